@@ -1,0 +1,1 @@
+"""Example rigs and plans, which `spectrarig init` copies."""

@@ -1,0 +1,53 @@
+"""Wavelength grids, tables of spectra and their files, colorimetry and paint mixing."""
+
+from .colorimetry import (
+    Illuminant,
+    delta_e76,
+    delta_e94,
+    delta_e2000,
+    encode_srgb,
+    rgb_weights,
+    rmse,
+    to_lab,
+    xyz_to_lab,
+    xyz_weights,
+)
+from .datasets import cie_illuminant, colorchecker_classic, illuminant_names
+from .errors import InputError, SpectrarigError, suggest
+from .geometry import PAPER_VIEW_DEG, angle_label, parse_angle, specular_deg
+from .grid import Floats, describe_grid, resample, resampling_matrix, same_grid, wavelength_grid
+from .mixing import absorption_ratio, mix_paints, opaque_reflectance
+from .table import Spectra
+
+__all__ = [
+    "PAPER_VIEW_DEG",
+    "Floats",
+    "Illuminant",
+    "InputError",
+    "Spectra",
+    "SpectrarigError",
+    "absorption_ratio",
+    "angle_label",
+    "cie_illuminant",
+    "colorchecker_classic",
+    "delta_e76",
+    "delta_e94",
+    "delta_e2000",
+    "describe_grid",
+    "encode_srgb",
+    "illuminant_names",
+    "mix_paints",
+    "opaque_reflectance",
+    "parse_angle",
+    "resample",
+    "resampling_matrix",
+    "rgb_weights",
+    "rmse",
+    "same_grid",
+    "specular_deg",
+    "suggest",
+    "to_lab",
+    "wavelength_grid",
+    "xyz_to_lab",
+    "xyz_weights",
+]

@@ -1,0 +1,111 @@
+"""Colour from spectra. Every function takes any leading shape, with wavelength or channel last."""
+
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .datasets import cie_illuminant, colour_matching_functions, colour_science
+from .errors import InputError
+from .grid import Floats, resampling_matrix, wavelength_grid
+from .table import Spectra
+
+Illuminant: TypeAlias = str | Spectra
+"""The name of a CIE illuminant, or a measured lamp."""
+
+_FINE_NM = wavelength_grid(360, 780, 1)
+_NEEDED_NM = (420.0, 680.0)
+_SRGB_STEPS = 16383
+
+
+def xyz_weights(wavelengths_nm: Floats, illuminant: Illuminant = "D65", observer_deg: int = 2) -> Floats:
+    """The (wavelengths, 3) matrix from reflectance to XYZ, with Y = 1 for a perfect white.
+
+    The sum runs at 1 nm over a spline through the reflectance, held flat past its ends as CIE 15 advises.
+    One path thus serves every grid, and a spiky lamp is not sampled coarsely.
+    """
+    lamp = cie_illuminant(illuminant) if isinstance(illuminant, str) else illuminant
+    for name, grid in (("The spectra", wavelengths_nm), (lamp.source, lamp.wavelengths_nm)):
+        if grid[0] > _NEEDED_NM[0] or grid[-1] < _NEEDED_NM[1]:
+            raise InputError(
+                f"{name}: {grid[0]:g}-{grid[-1]:g} nm is too narrow to give a colour. "
+                f"Use data that covers at least {_NEEDED_NM[0]:g}-{_NEEDED_NM[1]:g} nm."
+            )
+    power = lamp.resampled(_FINE_NM, hold_ends=True).values[0]
+    observer = colour_matching_functions(observer_deg).values[:, : len(_FINE_NM)]
+    fine = (observer * power).T
+    if not fine[:, 1].sum() > 0:
+        raise InputError(f"{lamp.source} gives no visible light, or has gaps. Check the lamp's values.")
+    weights: Floats = _to_one_nm(tuple(wavelengths_nm)) @ fine / fine[:, 1].sum()
+    return weights
+
+
+@cache
+def _to_one_nm(wavelengths_nm: tuple[float, ...]) -> Floats:
+    grid = np.array(wavelengths_nm, dtype=float)
+    if np.median(np.diff(grid)) < 2:
+        return resampling_matrix(grid, _FINE_NM, hold_ends=True)
+    from scipy.interpolate import CubicSpline
+
+    return np.asarray(CubicSpline(grid, np.eye(len(grid)))(np.clip(_FINE_NM, grid[0], grid[-1])).T)
+
+
+def xyz_to_lab(xyz: Floats, white_xyz: Floats) -> Floats:
+    """CIELAB, never clipped: L* passes 100 for a metallic near the specular angle."""
+    colour = colour_science()
+    return np.asarray(colour.XYZ_to_Lab(xyz, colour.XYZ_to_xyY(white_xyz)))
+
+
+def to_lab(
+    reflectance: Floats, wavelengths_nm: Floats, illuminant: Illuminant = "D65", observer_deg: int = 2
+) -> Floats:
+    weights = xyz_weights(wavelengths_nm, illuminant, observer_deg)
+    return xyz_to_lab(reflectance @ weights, weights.sum(axis=0))
+
+
+def delta_e76(reference_lab: Floats, lab: Floats) -> Floats:
+    return np.asarray(np.linalg.norm(lab - reference_lab, axis=-1))
+
+
+def delta_e94(reference_lab: Floats, lab: Floats) -> Floats:
+    """Asymmetric: the measured colour comes first."""
+    return np.asarray(colour_science().difference.delta_E_CIE1994(reference_lab, lab))
+
+
+def delta_e2000(reference_lab: Floats, lab: Floats, *, weigh_lightness: bool = True) -> Floats:
+    """CIEDE2000. Metamorfoze grades by the variant with SL = 1, which is `weigh_lightness=False`."""
+    parts = colour_science().difference.delta_e.intermediate_attributes_CIE2000(reference_lab, lab)
+    lightness = parts.delta_L_p / (parts.S_L if weigh_lightness else 1)
+    chroma, hue = parts.delta_C_p / parts.S_C, parts.delta_H_p / parts.S_H
+    return np.asarray(np.sqrt(lightness**2 + chroma**2 + hue**2 + parts.R_T * chroma * hue))
+
+
+def rmse(reference: Floats, estimate: Floats) -> Floats:
+    """Root-mean-square difference of each spectrum."""
+    return np.asarray(np.sqrt(np.mean((estimate - reference) ** 2, axis=-1)))
+
+
+def rgb_weights(wavelengths_nm: Floats, illuminant: Illuminant = "D65", space: str = "sRGB") -> Floats:
+    """The (wavelengths, 3) matrix from reflectance to linear RGB, for an eye adapted to the lamp (Bradford)."""
+    colour = colour_science()
+    weights = xyz_weights(wavelengths_nm, illuminant)
+    white_xy = colour.XYZ_to_xy(weights.sum(axis=0))
+    return np.asarray(colour.XYZ_to_RGB(weights, colour.RGB_COLOURSPACES[space], white_xy, "Bradford"))
+
+
+def encode_srgb(linear_rgb: Floats) -> NDArray[np.uint8]:
+    """Linear sRGB to 8-bit values, clipped to the gamut; NaN becomes black."""
+    steps = linear_rgb * np.float32(_SRGB_STEPS)
+    steps += 0.5
+    np.fmax(steps, 0, out=steps)
+    np.fmin(steps, _SRGB_STEPS, out=steps)
+    return _srgb_table().take(steps.astype(np.intp), mode="clip")
+
+
+@cache
+def _srgb_table() -> NDArray[np.uint8]:
+    # IEC 61966-2-1, as a table: a look-up is many times quicker than a power for each pixel.
+    linear = np.linspace(0, 1, _SRGB_STEPS + 1)
+    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return np.rint(255 * encoded).astype(np.uint8)

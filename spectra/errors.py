@@ -1,0 +1,25 @@
+"""The errors a user can act on. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SpectrarigError(Exception):
+    """Base of every expected failure. The command line prints it and exits with `exit_status`."""
+
+    exit_status = 3
+
+
+class InputError(SpectrarigError, ValueError):
+    """A file, option or array that cannot be used as given."""
+
+    exit_status = 2
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest choice, or else the list."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if nearest := get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
+    listed = list(by_lower_case.values())
+    return f"Choose from: {', '.join(listed[:20])}{', …' if len(listed) > 20 else '.'}"

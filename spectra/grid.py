@@ -1,0 +1,74 @@
+"""Wavelength grids, and moving spectra from one to another."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+MAX_WAVELENGTHS = 20_000
+_SAME_NM = 1e-6
+
+
+def wavelength_grid(first_nm: float, last_nm: float, step_nm: float) -> Floats:
+    """Evenly spaced wavelengths, with both ends."""
+    if not (0 < first_nm < last_nm and step_nm > 0 and (last_nm - first_nm) / step_nm < MAX_WAVELENGTHS):
+        raise InputError(
+            f"{first_nm:g}-{last_nm:g} nm in steps of {step_nm:g} is not a usable grid. "
+            f"Give a rising range with at most {MAX_WAVELENGTHS:,} steps, such as 400,700,10."
+        )
+    return first_nm + step_nm * np.arange(int((last_nm - first_nm) / step_nm + _SAME_NM) + 1, dtype=float)
+
+
+def same_grid(first: ArrayLike, second: ArrayLike) -> bool:
+    return np.shape(first) == np.shape(second) and bool(np.allclose(first, second, rtol=0, atol=1e-3))
+
+
+def describe_grid(wavelengths_nm: Floats) -> str:
+    return f"{wavelengths_nm[0]:g}-{wavelengths_nm[-1]:g} nm ({len(wavelengths_nm)} values)"
+
+
+def resampling_matrix(source_nm: Floats, target_nm: Floats, *, hold_ends: bool = False) -> Floats:
+    """The (source, target) matrix that moves spectra between two ascending grids.
+
+    Where the target is coarser, each value is the mean over its band; elsewhere it is interpolated
+    linearly. A target outside the source is an error, unless `hold_ends` repeats the end values.
+    """
+    if not hold_ends and (target_nm[0] < source_nm[0] - _SAME_NM or target_nm[-1] > source_nm[-1] + _SAME_NM):
+        raise InputError(
+            f"The spectra cover {source_nm[0]:g}-{source_nm[-1]:g} nm, but {target_nm[0]:g}-"
+            f"{target_nm[-1]:g} nm is needed. Nothing is extrapolated: use a narrower range or wider data."
+        )
+    centres = np.clip(target_nm, source_nm[0], source_nm[-1])
+    half_widths = np.gradient(target_nm) / 2 if len(target_nm) > 1 else np.zeros(1)
+    if len(source_nm) > 1:
+        source_steps = np.interp(centres, source_nm, np.gradient(source_nm))
+        half_widths[2 * half_widths <= source_steps + _SAME_NM] = 0
+    # A band that would overhang the data shrinks on both sides, so that its centre stays put.
+    half_widths = np.minimum(half_widths, np.minimum(centres - source_nm[0], source_nm[-1] - centres))
+
+    matrix = np.zeros((len(source_nm), len(target_nm)))
+    for column, centre, half in zip(matrix.T, centres, half_widths, strict=True):
+        inside = source_nm[np.abs(source_nm - centre) < half]
+        knots = np.concatenate([[centre - half], inside, [centre + half]])
+        spans = np.diff(knots) / (2 * half) if half > 0 else np.ones(1)
+        # The mean of a straight piece is its value half way along.
+        position = np.interp((knots[:-1] + knots[1:]) / 2, source_nm, np.arange(len(source_nm)))
+        below = position.astype(int)
+        np.add.at(column, below, spans * (1 - position + below))
+        np.add.at(column, np.minimum(below + 1, len(source_nm) - 1), spans * (position - below))
+    return matrix
+
+
+def resample(values: Floats, source_nm: Floats, target_nm: Floats, *, hold_ends: bool = False) -> Floats:
+    """(..., source) to (..., target). A missing (NaN) value spoils only the bands that it falls in."""
+    if same_grid(source_nm, target_nm):
+        return values
+    matrix = resampling_matrix(source_nm, target_nm, hold_ends=hold_ends)
+    missing = ~np.isfinite(values)
+    if not missing.any():
+        return values @ matrix
+    return np.where(missing @ matrix > 0, np.nan, np.where(missing, 0, values) @ matrix)

@@ -1,0 +1,54 @@
+"""A table of named spectra on one wavelength grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .errors import InputError, suggest
+from .grid import Floats, resample
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """`values` is (samples, wavelengths), with reflectance as a fraction; wavelengths ascend.
+
+    `source` names the file for messages. `notes` holds what its reader had to decide, such as the scale.
+    """
+
+    names: tuple[str, ...]
+    wavelengths_nm: Floats
+    values: Floats
+    source: str = "spectra"
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.values.shape != (len(self.names), len(self.wavelengths_nm)):
+            raise InputError(
+                f"{self.source}: values of shape {self.values.shape} do not fit {len(self.names)} names and "
+                f"{len(self.wavelengths_nm)} wavelengths. Give one row a name, with wavelength last."
+            )
+        if not np.all(np.diff(self.wavelengths_nm) > 0):
+            raise InputError(f"{self.source}: the wavelengths must rise, with none repeated. Sort them.")
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def resampled(self, wavelengths_nm: Floats, *, hold_ends: bool = False) -> "Spectra":
+        try:
+            values = resample(self.values, self.wavelengths_nm, wavelengths_nm, hold_ends=hold_ends)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+        return replace(self, wavelengths_nm=wavelengths_nm, values=values)
+
+    def take(self, rows: Sequence[int]) -> "Spectra":
+        return replace(self, names=tuple(self.names[row] for row in rows), values=self.values[list(rows)])
+
+    def row_of(self, name: str) -> int:
+        """The row with this name; letter case matters only where it tells two rows apart."""
+        if name in self.names:
+            return self.names.index(name)
+        for row, candidate in enumerate(self.names):
+            if candidate.casefold() == name.casefold():
+                return row
+        raise InputError(f"{self.source} has no spectrum named '{name}'. {suggest(name, self.names)}")

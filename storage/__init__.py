@@ -1,0 +1,45 @@
+"""The scan, model and result files, and reading image files."""
+
+from .angle_result import AngleResult, write_angle_result
+from .files import FilePath, StorageError, file_kind, new_file, require_new, require_space
+from .image_result import ImageResult, ImageResultWriter, create_image_result
+from .mask import Mask
+from .model import Arrays, StoredModel, read_model, write_model
+from .readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
+from .result import open_image_result, open_result
+from .scan import Scan, open_scan
+from .scan_writer import Entry, ScanWriter, claim_scan, write_scan
+
+__all__ = [
+    "MAX_FRAME_PIXELS",
+    "REFERENCE_ROLES",
+    "AngleResult",
+    "Arrays",
+    "Band",
+    "Entry",
+    "FilePath",
+    "ImageResult",
+    "ImageResultWriter",
+    "Mask",
+    "Reading",
+    "Role",
+    "Scan",
+    "ScanHeader",
+    "ScanWriter",
+    "StorageError",
+    "StoredModel",
+    "check_name",
+    "claim_scan",
+    "create_image_result",
+    "file_kind",
+    "new_file",
+    "open_image_result",
+    "open_result",
+    "open_scan",
+    "read_model",
+    "require_new",
+    "require_space",
+    "write_angle_result",
+    "write_model",
+    "write_scan",
+]

@@ -1,0 +1,19 @@
+"""Why a value in a result is unreliable. A mask of zero means good."""
+
+from enum import IntFlag
+
+
+class Mask(IntFlag):
+    SATURATED = 1
+    WEAK = 2
+    """Too little light, on the sample or on its reference, to divide by."""
+    BORDER = 4
+    """Outside some band's frame once the bands are aligned."""
+    UNFAMILIAR = 8
+    """Unlike anything the model was trained on."""
+    MISSING = 16
+    DRIFT = 32
+    """The lamp changed too much between the whites on either side."""
+
+    def describe(self) -> str:
+        return ", ".join(str(reason.name).lower() for reason in self)
