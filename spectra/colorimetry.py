@@ -87,7 +87,7 @@ def rmse(reference: Floats, estimate: Floats) -> Floats:
 
 
 def rgb_weights(wavelengths_nm: Floats, illuminant: Illuminant = "D65", space: str = "sRGB") -> Floats:
-    """The (wavelengths, 3) matrix from reflectance to linear RGB, for an eye adapted to the lamp (Bradford)."""
+    """The (wavelengths, 3) matrix from reflectance to linear RGB, adapted to the lamp (Bradford)."""
     colour = colour_science()
     weights = xyz_weights(wavelengths_nm, illuminant)
     white_xy = colour.XYZ_to_xy(weights.sum(axis=0))
@@ -100,7 +100,7 @@ def encode_srgb(linear_rgb: Floats) -> NDArray[np.uint8]:
     steps += 0.5
     np.fmax(steps, 0, out=steps)
     np.fmin(steps, _SRGB_STEPS, out=steps)
-    return _srgb_table().take(steps.astype(np.intp), mode="clip")
+    return np.asarray(_srgb_table().take(steps.astype(np.intp), mode="clip"))
 
 
 @cache

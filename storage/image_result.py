@@ -40,7 +40,7 @@ class ImageResultWriter:
         self.details: dict[str, Any] = {}
         self.extras: Arrays = {}
         self._path = path
-        self._offsets: dict[tuple[str, int, int], list[int]] = {}
+        self._offsets: dict[tuple[Any, ...], list[int]] = {}
         with create_hdf5(path, "result", {"simulated": simulated}) as file:
             self._reserve(file, "reflectance", (*shape, len(wavelengths_nm)), "<f4")
             self._reserve(file, "uncertainty", shape, "<f4")

@@ -16,3 +16,18 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip(f"no reference data at {folder}; set SPECTRARIG_REFERENCE_DATA")
     return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Returns what it printed, and checks its exit status."""
+    from spectrarig.app.cli import main
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert (ending.value.code or 0) == status, printed.out + printed.err
+        return printed.out + printed.err
+
+    return run

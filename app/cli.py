@@ -1,0 +1,31 @@
+"""The `spectrarig` command."""
+
+import io
+import sys
+
+import typer
+
+from ..spectra.errors import SpectrarigError
+
+app = typer.Typer(
+    help="Run a spectral imaging lab: capture, store, estimate, verify.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 done, 1 a failed verdict, 2 bad input, 3 an instrument or storage fault, 130 interrupted."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected Windows console cannot encode ΔE, which is no reason to fail.
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(arguments, prog_name="spectrarig")
+    except SpectrarigError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        typer.echo(f"Error: {error}. Check the path, its permissions and the disk's space.", err=True)
+        sys.exit(3)

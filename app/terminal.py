@@ -1,0 +1,44 @@
+"""How commands speak. Users' names and paths are printed as plain text, never as markup."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import typer
+
+from ..spectra.errors import InputError
+
+Output: TypeAlias = Annotated[
+    Path, typer.Option("--output", "-o", help="The file to write. It must not exist.")
+]
+Scale: TypeAlias = Annotated[
+    str | None, typer.Option(help="'percent' or 'fraction', for spectra whose file does not settle it.")
+]
+
+
+def say(text: str = "") -> None:
+    typer.echo(text)
+
+
+def note(notes: Iterable[str]) -> None:
+    for text in notes:
+        typer.echo(f"Note: {text}", err=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that never wrap, so that they can be pasted or searched."""
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in (cells[0], ["-" * width for width in widths], *cells[1:]):
+        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def numbers(text: str, count: int, option: str, example: str) -> list[float]:
+    """A comma-separated option such as `--corners`."""
+    try:
+        values = [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        values = []
+    if len(values) != count or not all(abs(value) < 1e12 for value in values):
+        raise InputError(f"{option} needs {count} numbers, such as {example}; '{text}' was given.")
+    return values
