@@ -14,6 +14,7 @@ from .colorimetry import (
 )
 from .datasets import cie_illuminant, colorchecker_classic, illuminant_names
 from .errors import InputError, SpectrarigError, suggest
+from .formats import read_spectra, read_toml, write_csv
 from .geometry import PAPER_VIEW_DEG, angle_label, parse_angle, specular_deg
 from .grid import Floats, describe_grid, resample, resampling_matrix, same_grid, wavelength_grid
 from .mixing import absorption_ratio, mix_paints, opaque_reflectance
@@ -39,6 +40,8 @@ __all__ = [
     "mix_paints",
     "opaque_reflectance",
     "parse_angle",
+    "read_spectra",
+    "read_toml",
     "resample",
     "resampling_matrix",
     "rgb_weights",
@@ -48,6 +51,7 @@ __all__ = [
     "suggest",
     "to_lab",
     "wavelength_grid",
+    "write_csv",
     "xyz_to_lab",
     "xyz_weights",
 ]
