@@ -1,0 +1,21 @@
+"""Arrays in, arrays out: reflectance estimators, filter choice and best viewing angles."""
+
+from .reflectance import (
+    METHODS,
+    Estimator,
+    Noise,
+    builtin_reflectances,
+    estimator_from_arrays,
+    left_out_estimates,
+    make_estimator,
+)
+
+__all__ = [
+    "METHODS",
+    "Estimator",
+    "Noise",
+    "builtin_reflectances",
+    "estimator_from_arrays",
+    "left_out_estimates",
+    "make_estimator",
+]

@@ -1,0 +1,176 @@
+"""The six estimators of Bochko, Tsumura and Miyake, "A Spectral Color Imaging System for Estimating
+Spectral Reflectance of Paint". Equation numbers are theirs; docs/methods.md lists each departure.
+"""
+
+import warnings
+from dataclasses import replace
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from ...spectra import Floats, InputError
+from .maps import Linear, Map, Piecewise, Polynomial, RadialBasis, monomials, with_constant
+from .ridge import least_squares
+from .system import working_system
+from .training import Training
+
+_RBF_UNITS = 20
+_RBF_EM_STEPS = 7
+_WEAK_COMPONENTS = 4
+_FIRST_CLUSTERS = 10
+_MAX_CLUSTERED = 2000
+_MAX_TERMS = 2500
+# Directions of F that are weaker than this hold rounding error, not signal.
+_RCOND = 1e-4
+
+
+def fit_pce(training: Training) -> Map:
+    """Eqs. 6-12."""
+    mean, basis = principal_components(training.reflectance)
+    to_weights = _component_weights(training, mean, basis)
+    weights = basis[:, : len(to_weights)] @ to_weights
+    weights[:, 0] += mean
+    return Linear(weights)
+
+
+def fit_we(training: Training) -> Map:
+    """Eqs. 13-14 when the noise is given, and otherwise Eqs. 15-16."""
+    system = working_system(training)
+    correlation = training.reflectance.T @ training.reflectance / len(training)
+    gain = _wiener(correlation, system, training)
+    return Linear(np.column_stack([np.zeros(len(gain)), gain]))
+
+
+def fit_mre(training: Training, order: int = 2) -> Map:
+    """Eqs. 17-20."""
+    if order < 1 or comb(training.n_bands + order, order) > _MAX_TERMS:
+        raise InputError(f"Order {order} cannot be fitted to {training.n_bands} bands. Use order 1 or 2.")
+    terms = monomials(training.responses.T, order)[1:].T
+    weights = least_squares(terms, training.reflectance).T
+    return Polynomial(np.column_stack([np.zeros(len(weights)), weights]), np.array(order))
+
+
+def fit_rpce(training: Training, weak_components: int = _WEAK_COMPONENTS) -> Map:
+    """Eqs. 21-27: PCE, and the next components predicted from its weights."""
+    mean, basis = principal_components(training.reflectance)
+    to_weights = _component_weights(training, mean, basis)
+    strong, weak = np.split(basis[:, : len(to_weights) + weak_components], [len(to_weights)], axis=1)
+    network = _rbf_network(training, to_weights, (training.reflectance - mean) @ weak)
+    # The network's inputs are PCE's weights, shifted and scaled, so PCE is linear in them too.
+    pce = strong @ to_weights
+    pce[:, 0] += mean
+    to_terms = np.vstack([np.eye(1, 1 + training.n_bands), network.to_inputs])
+    weights = weak @ network.weights
+    weights[:, : len(to_terms)] += pce @ np.linalg.pinv(to_terms)
+    return replace(network, weights=weights)
+
+
+def fit_plwe(training: Training) -> Map:
+    """Eqs. 28-29."""
+    system = working_system(training)
+    mixture = _mixture(training.responses, count_clusters(training.responses, training.seed), training.seed)
+    labels = mixture.predict(training.responses)
+    pooled = np.cov(training.reflectance.T, bias=True)
+    blocks, densities = [], []
+    for cluster in np.unique(labels):
+        members = training.take(labels == cluster)
+        mean = members.reflectance.mean(axis=0)
+        # As though each cluster had a few more members, drawn from the whole set.
+        shrinkage = training.n_bands / (training.n_bands + len(members))
+        covariance = (1 - shrinkage) * np.cov(members.reflectance.T, bias=True) + shrinkage * pooled
+        gain = _wiener(covariance, system, training)
+        blocks += [mean - gain @ system @ mean, gain]
+        densities.append(_log_density(mixture, cluster))
+    return Piecewise(np.column_stack(blocks), np.array(densities))
+
+
+def fit_re(training: Training) -> Map:
+    """Eqs. 30-31."""
+    return _rbf_network(training, np.eye(1 + training.n_bands)[1:], training.reflectance)
+
+
+def principal_components(reflectance: Floats) -> tuple[Floats, Floats]:
+    """The mean, and the eigenvectors of Eq. 6 as columns, strongest first."""
+    mean = reflectance.mean(axis=0)
+    _, singular, vectors = np.linalg.svd(reflectance - mean, full_matrices=False)
+    return mean, vectors[singular > 1e-9 * singular[0]].T
+
+
+def count_clusters(responses: Floats, seed: int = 0) -> int:
+    """The components that variational Bayes keeps, of ten: those with enough members for a covariance."""
+    from sklearn.mixture import BayesianGaussianMixture
+
+    enough = 2 * (responses.shape[1] + 1)
+    if (most := min(_FIRST_CLUSTERS, len(responses) // enough)) < 2:
+        return 1
+    mixture = BayesianGaussianMixture(
+        n_components=most,
+        weight_concentration_prior_type="dirichlet_distribution",
+        weight_concentration_prior=1e-3,
+        random_state=seed,
+    )
+    labels = _fitted(mixture, responses).predict(responses)
+    return max(1, int(np.sum(np.bincount(labels) >= max(enough, 0.02 * len(responses)))))
+
+
+def _component_weights(training: Training, mean: Floats, basis: Floats) -> Floats:
+    """Eq. 9 with its centring, as a matrix for (1, v)."""
+    system = working_system(training)
+    inverse = np.linalg.pinv(system @ basis[:, : training.n_bands], rcond=_RCOND)
+    return np.column_stack([-inverse @ system @ mean, inverse])
+
+
+def _wiener(moments: Floats, system: Floats, training: Training) -> Floats:
+    """Eq. 13. What an estimated F fails to explain counts as noise."""
+    noise = np.zeros(training.n_bands)
+    if training.noise:
+        noise += training.noise.variance(training.responses).mean(axis=0)
+    if training.system is None:
+        noise += np.mean((training.responses - training.reflectance @ system.T) ** 2, axis=0)
+    cross = system @ moments
+    return np.asarray(np.linalg.lstsq(cross @ system.T + np.diag(noise), cross, rcond=_RCOND**2)[0].T)
+
+
+def _rbf_network(training: Training, to_inputs: Floats, targets: Floats) -> RadialBasis:
+    """As Netlab's: EM places the centres, and the width is the greatest distance between two of them."""
+    inputs = (to_inputs @ with_constant(training.responses.T)).T
+    units = min(_RBF_UNITS, len(np.unique(inputs, axis=0)))
+    centres = _mixture(
+        inputs, units, training.seed, covariance_type="spherical", max_iter=_RBF_EM_STEPS
+    ).means_
+    width = np.linalg.norm(centres[:, None] - centres, axis=-1).max() / 2
+    centres = centres / width
+    exponents = np.column_stack([np.full(units, -0.5), -0.5 * np.sum(centres**2, axis=1), centres])
+    weights = np.zeros((targets.shape[1], 1 + len(to_inputs) + units))
+    network = RadialBasis(weights, to_inputs / width, exponents)
+    gaussians = network.terms(training.responses.T)[-units:].T
+    level, mean = gaussians.mean(axis=0), targets.mean(axis=0)
+    weights[:, -units:] = least_squares(gaussians - level, targets - mean).T
+    weights[:, 0] = mean - weights[:, -units:] @ level
+    return network
+
+
+def _mixture(points: Floats, n_components: int, seed: int, **options: Any) -> Any:
+    from sklearn.mixture import GaussianMixture
+
+    return _fitted(GaussianMixture(n_components, random_state=seed, **options), points)
+
+
+def _fitted(mixture: Any, points: Floats) -> Any:
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings():
+        # The paper stops EM early on purpose, and a partition need not be the best one.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return mixture.fit(points[:: -(-len(points) // _MAX_CLUSTERED)])
+
+
+def _log_density(mixture: Any, cluster: int) -> Floats:
+    """A component's weighted log density, as coefficients of `monomials(v, 2)`."""
+    mean, precision = mixture.means_[cluster], mixture.precisions_[cluster]
+    constant = (
+        np.log(mixture.weights_[cluster]) + (np.linalg.slogdet(precision)[1] - mean @ precision @ mean) / 2
+    )
+    products = (np.diag(np.diag(precision)) / 2 - precision)[np.triu_indices(len(mean))]
+    return np.concatenate([[constant], precision @ mean, products])

@@ -1,0 +1,111 @@
+"""What an estimator learns from, checked once."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...spectra import Floats, InputError
+
+MIN_PAIRS = 6
+MAX_BANDS = 64
+_MAX_REFLECTANCE = 2.0
+
+
+@dataclass(frozen=True)
+class Noise:
+    """One pixel's variance is `shot` × v + `read`², in the units of the responses v.
+
+    Each is one number, or one for each band. It describes the pixels to be predicted, not the
+    chart's patches, which are averages of many pixels.
+    """
+
+    shot: float | Floats = 0.0
+    read: float | Floats = 0.0
+
+    def __post_init__(self) -> None:
+        if not all(np.all(np.isfinite(part) & (np.asarray(part) >= 0)) for part in (self.shot, self.read)):
+            raise InputError("The shot and read noise must be finite and not negative. Check both.")
+
+    def variance(self, responses: Floats) -> Floats:
+        return np.asarray(self.shot * np.maximum(responses, 0) + np.square(self.read))
+
+    def added_to(self, responses: Floats, rng: np.random.Generator) -> Floats:
+        return np.asarray(rng.normal(responses, np.sqrt(self.variance(responses))))
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Responses (pairs, bands) with their reflectance (pairs, wavelengths), and what is known of the rig."""
+
+    responses: Floats
+    reflectance: Floats
+    wavelengths_nm: Floats
+    system: Floats | None = None
+    noise: Noise | None = None
+    library: Floats | None = None
+    seed: int = 0
+
+    def __len__(self) -> int:
+        return len(self.responses)
+
+    @property
+    def n_bands(self) -> int:
+        return int(self.responses.shape[1])
+
+    @property
+    def band_scale(self) -> Floats:
+        """About each band's response to a perfect white. Dividing by it makes the bands comparable."""
+        return np.asarray(np.abs(self.responses).mean(axis=0) / self.reflectance.mean())
+
+    def take(self, rows: NDArray[Any]) -> "Training":
+        return replace(self, responses=self.responses[rows], reflectance=self.reflectance[rows])
+
+    def checked(self) -> "Training":
+        if len(self.responses) != len(self.reflectance):
+            raise InputError(
+                f"There are {len(self.responses)} responses but {len(self.reflectance)} spectra. "
+                "Give one of each for every sample, in the same order."
+            )
+        if self.n_bands > MAX_BANDS:
+            raise InputError(f"{self.n_bands} bands are too many: the limit is {MAX_BANDS}. Bin them.")
+        if (distinct := len(np.unique(self.reflectance, axis=0))) < MIN_PAIRS:
+            raise InputError(
+                f"{distinct} different samples are too few to learn from. Give at least {MIN_PAIRS}; "
+                "a 24-patch chart is enough."
+            )
+        if len(dead := np.flatnonzero(np.ptp(self.responses, axis=0) == 0)):
+            raise InputError(
+                f"Band {dead[0] + 1} gives the same response to every sample. "
+                "Check its filter and exposure, or leave it out."
+            )
+        if self.system is not None and len(self.system) != self.n_bands:
+            raise InputError(
+                f"The responses have {self.n_bands} bands but the system has {len(self.system)}. "
+                "Give one row of the system for each band."
+            )
+        if self.noise and not {np.size(self.noise.shot), np.size(self.noise.read)} <= {1, self.n_bands}:
+            raise InputError(f"The noise does not fit {self.n_bands} bands. Give one value, or one a band.")
+        return self
+
+
+def as_table(values: ArrayLike, name: str, n_wavelengths: int | None = None) -> Floats:
+    """A finite (rows, columns) copy."""
+    table = np.array(values, dtype=float)
+    if table.ndim != 2 or not table.size or n_wavelengths not in (None, table.shape[1]):
+        columns = f"{n_wavelengths} wavelengths" if n_wavelengths else "bands"
+        raise InputError(f"The shape of the {name} is {table.shape}. Give a table of (rows, {columns}).")
+    if len(rows := np.flatnonzero(~np.isfinite(table).all(axis=1))):
+        raise InputError(f"Row {rows[0] + 1} of the {name} has a missing or infinite value. Leave it out.")
+    return table
+
+
+def as_reflectance(values: ArrayLike, name: str, n_wavelengths: int) -> Floats:
+    table = as_table(values, name, n_wavelengths)
+    if table.max() > _MAX_REFLECTANCE or table.mean() <= 0:
+        raise InputError(
+            f"The values of the {name} run from {table.min():g} to {table.max():g}. "
+            "Give reflectance as a fraction, not in percent."
+        )
+    return table
