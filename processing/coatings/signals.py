@@ -1,0 +1,101 @@
+"""From a goniometer's raw readings to net signals on the result's wavelengths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...spectra import Floats, resampling_matrix, same_grid
+from ...storage import Mask, Reading, Role, Scan
+
+Masks = NDArray[np.uint8]
+Indices = NDArray[np.intp]
+
+_BLOCK_VALUES = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """One row a reading. `net` has the dark removed, and is in counts if the scan is."""
+
+    readings: Sequence[Reading]
+    net: Floats
+    mask: Masks
+    exposure_s: Floats
+
+    def column(self, field: str) -> NDArray[Any]:
+        return np.array([getattr(reading, field) for reading in self.readings])
+
+
+def read_signals(scan: Scan, detector_nm: Floats, wavelengths_nm: Floats) -> dict[Role, Signals]:
+    """The whites, closing whites and objects. One whose dark was never taken is missing."""
+    groups = {role: scan.current(role) for role in (Role.DARK, Role.WHITE, Role.CLOSING_WHITE, Role.OBJECT)}
+    raw = scan.read_all([reading for readings in groups.values() for reading in readings])
+    bands = _to_bands(raw, scan.header.saturation, detector_nm, wavelengths_nm)
+    edges = np.cumsum([len(readings) for readings in groups.values()])[:-1]
+    values, masks = (dict(zip(groups, np.split(each, edges), strict=True)) for each in bands)
+
+    darks = groups.pop(Role.DARK)
+    settings = {setting: row for row, setting in enumerate({(d.round, d.exposure_s) for d in darks})}
+    rows = np.array([settings[each.round, each.exposure_s] for each in darks], np.intp)
+    # One row more than there are darks stays empty, and stands for any that is absent.
+    dark, dark_mask = pool(values[Role.DARK], masks[Role.DARK], rows, len(settings) + 1)
+
+    signals = {}
+    for role, readings in groups.items():
+        net, mask, exposure_s = values[role], masks[role], np.ones(len(readings))
+        if scan.header.signal == "counts":
+            rows = np.array([settings.get((each.round, each.exposure_s), -1) for each in readings], np.intp)
+            net -= dark[rows]
+            mask |= dark_mask[rows]
+            exposure_s = np.array([each.exposure_s for each in readings])
+        signals[role] = Signals(readings, net, mask, exposure_s[:, None])
+    return signals
+
+
+def pool(values: Floats, mask: Masks, groups: Indices, count: int) -> tuple[Floats, Masks]:
+    """The mean of each group of rows, with the faults of all its members. An empty group is missing."""
+    total = np.zeros((count, values.shape[1]), values.dtype)
+    faults = np.zeros((count, mask.shape[1]), np.uint8)
+    sizes = np.bincount(groups, minlength=count)
+    order, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
+    # Groups are many and small, so the loop runs over their first members, their second, and so on.
+    for member in range(sizes.max(initial=0)):
+        present = np.flatnonzero(sizes > member)
+        rows = order[starts[present] + member]
+        total[present] += values[rows]
+        faults[present] |= mask[rows]
+    total /= np.maximum(sizes, 1)[:, None]
+    total[sizes == 0], faults[sizes == 0] = np.nan, Mask.MISSING
+    return total, faults
+
+
+def flag(where: NDArray[np.bool_], reason: Mask) -> Masks:
+    return where * np.uint8(reason)
+
+
+def _to_bands(
+    raw: NDArray[Any], saturation: float, detector_nm: Floats, wavelengths_nm: Floats
+) -> tuple[Floats, Masks]:
+    """Each band's mean. A single saturated or missing pixel marks every band that it feeds."""
+    if same_grid(detector_nm, wavelengths_nm):
+        missing = ~np.isfinite(raw)
+        faults = flag(missing, Mask.MISSING) | flag(raw >= saturation, Mask.SATURATED)
+        return np.where(missing, np.nan, raw).astype(np.float32), faults
+
+    matrix = resampling_matrix(detector_nm, wavelengths_nm).astype(np.float32)
+    values = np.empty((len(raw), len(wavelengths_nm)), np.float32)
+    mask = np.zeros(values.shape, np.uint8)
+    step = max(1, _BLOCK_VALUES // len(detector_nm))
+    for block in (slice(start, start + step) for start in range(0, len(raw), step)):
+        pixels = raw[block].astype(np.float32)
+        missing = ~np.isfinite(pixels)
+        for reason, faulty in ((Mask.SATURATED, pixels >= saturation), (Mask.MISSING, missing)):
+            if faulty.any():
+                mask[block] |= flag(faulty @ matrix > 0, reason)
+        pixels[missing] = 0
+        values[block] = pixels @ matrix
+    values[mask & Mask.MISSING > 0] = np.nan
+    return values, mask
