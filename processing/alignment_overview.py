@@ -1,0 +1,80 @@
+"""What a small picture of each band tells alignment: roughly how far it moved, and where to look closer."""
+
+import cv2
+import numpy as np
+
+from ..spectra import Floats
+from .alignment_tiles import Image
+
+# A shift is looked for further out than a filter can cause, so that a chart which moved by a whole patch is
+# never mistaken for one that hardly moved.
+_SEARCH_FRACTION = 0.25
+
+
+def binned(image: Image, binning: int) -> Image:
+    """Block means, without the last partial blocks."""
+    if binning == 1:
+        return image
+    height, width = image.shape[0] // binning, image.shape[1] // binning
+    whole = image[: height * binning, : width * binning]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.float32)
+
+
+class Edges:
+    """The direction of each edge, as twice its angle, which is the same when the contrast is reversed."""
+
+    def __init__(self, image: Image) -> None:
+        smooth = cv2.GaussianBlur(image, (5, 5), 0.8)
+        across, down = cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1)
+        slope_squared = across * across + down * down
+        # Edges well above the usual slope count alike, so that no band's strongest edges decide alone.
+        faint = 4 * float(np.median(slope_squared[::5, ::5])) + 0.3 * float(slope_squared.mean()) + 1e-30
+        weight = 1 / (slope_squared + faint)
+        self.strength = np.asarray(slope_squared * weight, np.float32)
+        height, width = image.shape
+        field = np.zeros((cv2.getOptimalDFTSize(height), cv2.getOptimalDFTSize(width), 2), np.float32)
+        for part, values in enumerate([(across * across - down * down) * weight, 2 * across * down * weight]):
+            field[2 : height - 2, 2 : width - 2, part] = values[2:-2, 2:-2] - values.mean()
+        self._spectrum = cv2.dft(field)
+
+    def shifts_from(self, reference: "Edges") -> list[Floats]:
+        """The two likeliest x, y shifts. Dust and other marks of the sensor itself can make the first nil."""
+        product = cv2.mulSpectrums(self._spectrum, reference._spectrum, 0, conjB=True)
+        height, width = product.shape[:2]
+        down, across = (np.arange(-(r := int(n * _SEARCH_FRACTION)), r + 1) for n in (height, width))
+        scores = cv2.idft(product)[:, :, 0][down][:, across]
+        # Among the equal peaks of a repeating pattern, the nearest wins.
+        scores *= np.outer(1 - np.abs(down) / height, 1 - np.abs(across) / width)
+        shifts = []
+        for _ in range(2):
+            row, column = np.unravel_index(scores.argmax(), scores.shape)
+            shifts.append(np.array([across[column], down[row]], float))
+            scores[np.ix_(np.abs(down - down[row]) < 2, np.abs(across - across[column]) < 2)] = -np.inf
+        return shifts
+
+
+def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
+    """The x, y centres of squares with edges in every band, each as far as it can be from those before."""
+    step = max(int(side / 4), 1)
+    size = (max(round(side / step * 0.75), 1),) * 2
+    detail = np.mean([np.log(cv2.blur(binned(band.strength, step), size) + 1e-3) for band in edges], axis=0)
+    # What most of the frame has is background or noise, unless nothing has more.
+    detail = np.exp(detail.ravel())
+    detail = detail - 0.9 * np.quantile(detail, 0.1)
+    rows, columns = (length // step for length in edges[0].strength.shape)
+    y, x = (np.indices((rows, columns), np.float32).reshape(2, -1) + 0.5) * step
+    distance = np.hypot(x - np.average(x, weights=detail), y - np.average(y, weights=detail)) + side
+    places = []
+    for _ in range(count):
+        best = np.argmax(detail * distance)
+        places.append((x[best], y[best]))
+        distance = np.minimum(distance, np.hypot(x - x[best], y - y[best]))
+    return np.array(places, float)
+
+
+def has_detail(window: Image) -> bool:
+    """Whether anything stands out from the noise and from a smooth change of light."""
+    clean = np.asarray(cv2.medianBlur(window, 3), np.float32)
+    noise = 1.48 * np.median(np.abs(np.diff(np.diff(window, axis=0), axis=1))) / 2
+    features = cv2.GaussianBlur(clean, (0, 0), 1.5) - cv2.GaussianBlur(clean, (0, 0), 4)
+    return bool(np.abs(features[8:-8, 8:-8]).max(initial=0) > 1.5 * noise + 0.005 * np.abs(clean).mean())

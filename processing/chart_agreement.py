@@ -1,0 +1,58 @@
+"""Whether patches seen by an unknown camera are the ones that a reference describes.
+
+Each band is compared with the reference as seen through a range of plausible filters. In logarithms, the
+band's gain is an offset, uneven light is a plane and gamma is a slope, so none of them lowers the correlation.
+The model has too few terms to fit a wrong chart, as a free regression on 24 patches can.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spectra import Floats, Spectra
+from .chart_layout import Grid
+
+# Added before the logarithm, as a share of the light patches: flare and noise rule below it.
+_FLOOR = 0.05
+_TRIMMED = 0.1
+
+
+class Agreement:
+    def __init__(self, reference: Spectra, grid: Grid) -> None:
+        nm = reference.wavelengths_nm
+        centres = np.linspace(nm[0], nm[-1], 41)[:, None]
+        filters = np.vstack([np.exp(-0.5 * ((nm - centres) / sigma) ** 2) for sigma in (10, 25, 50, 100)])
+        self._expected = _logarithm(reference.values @ filters.T)
+        self._light = np.column_stack([np.ones(len(grid)), grid.cells])[:, : 3 if len(grid) >= 12 else 1]
+
+    def score(self, responses: Floats) -> float:
+        """The typical band's correlation with its best filter: near 1 for the right patches."""
+        return float(np.median(self._trimmed_fit(responses)[0]))
+
+    def outliers(self, responses: Floats) -> tuple[int, ...]:
+        """The patches that are wrong by far more than the rest, and by more than a third."""
+        errors = self._trimmed_fit(responses)[1]
+        usual = np.maximum(1.48 * np.median(np.abs(errors), axis=0), 0.06)
+        return tuple(np.flatnonzero(np.sqrt(np.mean((errors / usual) ** 2, axis=1)) > 5).tolist())
+
+    def _trimmed_fit(self, responses: Floats) -> tuple[Floats, Floats]:
+        """Fit without the worst few patches, so that glare on one does not condemn the chart."""
+        seen = _logarithm(responses)
+        kept = np.arange(len(seen))
+        for _ in range(3):
+            correlations, slopes, errors = self._fit(seen, kept)
+            kept = np.argsort(np.sum(errors**2, axis=1))[: len(seen) - int(_TRIMMED * len(seen))]
+        return correlations, errors / np.maximum(slopes, 0.3)
+
+    def _fit(self, seen: Floats, kept: NDArray[np.intp]) -> tuple[Floats, Floats, Floats]:
+        inverse = np.linalg.pinv(self._light[kept])
+        seen, expected = (each - self._light @ (inverse @ each[kept]) for each in (seen, self._expected))
+        seen_size, expected_size = (np.linalg.norm(each[kept], axis=0) + 1e-9 for each in (seen, expected))
+        correlations = seen[kept].T @ expected[kept] / np.outer(seen_size, expected_size)
+        best, correlation = correlations.argmax(axis=1), correlations.max(axis=1)
+        slopes = correlation * seen_size / expected_size[best]
+        return correlation, slopes, seen - slopes * expected[:, best]
+
+
+def _logarithm(values: Floats) -> Floats:
+    values = np.maximum(values, 0)
+    return np.asarray(np.log(values / (np.quantile(values, 0.9, axis=0) + 1e-30) + _FLOOR))

@@ -1,0 +1,157 @@
+"""Finding rows and columns of plain four-sided patches in an image, whatever their colours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spectra import Floats
+from .alignment_overview import binned
+from .alignment_tiles import Image
+
+_MIN_AREA_PX = 9
+_MAX_PATCHES = 4000
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """The patches that were seen: `cells` holds their column and row, and `centres` their x and y."""
+
+    cells: Floats
+    centres: Floats
+
+    @property
+    def extent(self) -> Floats:
+        return np.asarray(np.ptp(self.cells, axis=0) + 1)
+
+
+def homography(cells: Floats, points: Floats) -> Floats:
+    return np.asarray(cv2.findHomography(cells, points)[0], float)
+
+
+def project(matrix: Floats, cells: Floats) -> Floats:
+    """Where (..., 2) grid positions fall in the image."""
+    mapped = cells @ matrix[:, :2].T + matrix[:, 2]
+    return np.asarray(mapped[..., :2] / mapped[..., 2:])
+
+
+def find_lattices(image: Image, least: int) -> Iterator[Lattice]:
+    """Lattices of at least `least` patches. Small copies of the image come first: they have less noise."""
+    for binning in (8, 4, 2, 1):
+        if binning > 1 and min(image.shape[1:]) < 100 * binning:
+            continue
+        centres, sides = _patches(np.array([binned(band, binning) for band in image]))
+        centres, sides = (centres + 0.5) * binning - 0.5, sides * binning
+        unused = np.ones(len(centres), bool)
+        for seed in range(len(centres)):
+            if unused[seed] and len(members := _grow(seed, centres, sides)) >= least:
+                unused[list(members.values())] = False
+                cells = np.array(list(members), float)
+                if _is_spread(cells):
+                    yield Lattice(cells - cells.min(axis=0), centres[list(members.values())])
+
+
+def _edge_strength(image: Image) -> Image:
+    """The slope over all bands, each in units of its own noise, so that a dim band does not drown the rest."""
+    total = np.zeros(image.shape[1:], np.float32)
+    for band in image:
+        # Photon noise is even in the square root, and dark patches part from a black frame.
+        level = np.sqrt(np.maximum(band, 0) / (np.abs(band).mean() + 1e-30) + 0.02, dtype=np.float32)
+        level = cv2.medianBlur(level, 3)
+        squared = (
+            cv2.Scharr(level, -1, 1, 0, scale=1 / 32) ** 2 + cv2.Scharr(level, -1, 0, 1, scale=1 / 32) ** 2
+        )
+        total += squared / (np.quantile(squared[::3, ::3], 0.3) + 0.002**2)
+    return np.sqrt(total / len(image))
+
+
+def _patches(image: Image) -> tuple[Floats, Floats]:
+    """The centres (n, 2) and side vectors (n, 2, 2) of flat parallelograms, largest first."""
+    strength = _edge_strength(image)
+    found = []
+    for threshold in (1.5, 2.5, 4, 7, 12, 22, 40):
+        flat = cv2.morphologyEx((strength < threshold).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+        outlines, hierarchy = cv2.findContours(flat, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        for index, outline in enumerate(outlines):
+            area = cv2.contourArea(outline)
+            is_hole = hierarchy[0, index, 3] >= 0
+            if (
+                not is_hole
+                and _MIN_AREA_PX <= area < strength.size / 4
+                and (shape := _parallelogram(outline, area))
+            ):
+                found.append((area, *shape))
+    found = sorted(found, key=lambda patch: -patch[0])[: 5 * _MAX_PATCHES]
+    centres = np.array([patch[1] for patch in found]).reshape(-1, 2)
+    # Each threshold finds most patches again; the largest outline of each is the most complete.
+    kept, repeated = [], np.zeros(len(found), bool)
+    for index, (area, centre, _) in enumerate(found):
+        if not repeated[index]:
+            kept.append(index)
+            repeated |= np.hypot(*(centres - centre).T) < 0.25 * np.sqrt(area)
+    kept = kept[:_MAX_PATCHES]
+    return centres[kept], np.array([found[index][2] for index in kept]).reshape(-1, 2, 2)
+
+
+def _parallelogram(outline: NDArray[np.generic], area: float) -> tuple[Floats, Floats] | None:
+    hull = cv2.convexHull(outline)
+    if area < 0.85 * cv2.contourArea(hull):
+        return None
+    # Stretched until it is as wide as it is long, a parallelogram is a square, and a round patch a circle.
+    moments = cv2.moments(hull)
+    variances, axes = np.linalg.eigh([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
+    if variances[1] > 12 * variances[0]:
+        return None
+    stretch = axes * np.sqrt(variances / moments["m00"]) @ axes.T
+    square = cv2.boxPoints(cv2.minAreaRect((hull[:, 0] @ np.linalg.inv(stretch)).astype(np.float32)))
+    sides = (square[1:3] - square[:2]) @ stretch
+    # The edges themselves are not flat, and took about three pixels from each side's length.
+    sides *= 1 + 3 / np.linalg.norm(sides, axis=1, keepdims=True)
+    return np.array([moments["m10"], moments["m01"]]) / moments["m00"], sides
+
+
+def _grow(seed: int, centres: Floats, sides: Floats) -> dict[tuple[int, int], int]:
+    """The patches in step with one patch and its two nearest like neighbours, by their cells."""
+    areas = np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0])
+    offsets = (centres - centres[seed]) @ np.linalg.inv(sides[seed])
+    alike = np.abs(np.log(areas / areas[seed])) < 0.6
+    steps = []
+    for along, across in (offsets.T, offsets.T[::-1]):
+        beside = np.flatnonzero(
+            alike & (np.abs(across) < 0.25 * np.abs(along)) & (np.abs(np.abs(along) - 1.6) < 0.9)
+        )
+        if not len(beside):
+            return {}
+        steps.append(centres[beside[np.argmin(np.abs(along[beside]))]] - centres[seed])
+    matrix = np.vstack([np.column_stack([*steps, centres[seed]]), [0, 0, 1]])
+    members = {(0, 0): seed}
+    while len(members) < _MAX_PATCHES:
+        positions = project(np.linalg.inv(matrix), centres)
+        cells = np.rint(positions)
+        # Under perspective a patch's area follows its cell's.
+        depth = (cells @ matrix[2, :2] + matrix[2, 2]) / matrix[2, 2]
+        in_step = (np.abs(positions - cells).max(axis=1) < 0.18) & (
+            np.abs(areas * depth**3 / areas[seed] - 1.1) < 0.7
+        )
+        known = np.array(list(members))
+        near = np.all((cells >= known.min(axis=0) - 1) & (cells <= known.max(axis=0) + 1), axis=1)
+        new = {(int(cells[i, 0]), int(cells[i, 1])): int(i) for i in np.flatnonzero(in_step & near)[::-1]}
+        if not new.keys() - members.keys():
+            break
+        members = new | members
+        known, points = np.array(list(members), float), centres[list(members.values())]
+        if len(known) >= 8 and _is_spread(known):
+            matrix = homography(known, points)
+        elif np.linalg.matrix_rank(known) == 2:
+            matrix[:2] = np.linalg.lstsq(np.column_stack([known, np.ones(len(known))]), points)[0].T
+    return members
+
+
+def _is_spread(cells: Floats) -> bool:
+    """Whether the cells fix a homography, which all but one in a line do not."""
+    x, y = cells.T
+    zero, one = np.zeros(len(x)), np.ones(len(x))
+    rows = [[x, y, one, zero, zero, zero, x * x, x * y], [zero, zero, zero, x, y, one, x * y, y * y]]
+    return bool(np.linalg.matrix_rank(np.hstack(rows)) == 8)
