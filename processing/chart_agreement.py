@@ -8,8 +8,7 @@ The model has too few terms to fit a wrong chart, as a free regression on 24 pat
 import numpy as np
 from numpy.typing import NDArray
 
-from ..spectra import Floats, Spectra
-from .chart_layout import Grid
+from ..spectra import Floats, Grid, Spectra
 
 # Added before the logarithm, as a share of the light patches: flare and noise rule below it.
 _FLOOR = 0.05
@@ -22,7 +21,9 @@ class Agreement:
         centres = np.linspace(nm[0], nm[-1], 41)[:, None]
         filters = np.vstack([np.exp(-0.5 * ((nm - centres) / sigma) ** 2) for sigma in (10, 25, 50, 100)])
         self._expected = _logarithm(reference.values @ filters.T)
-        self._light = np.column_stack([np.ones(len(grid)), grid.cells])[:, : 3 if len(grid) >= 12 else 1]
+        self._light = np.column_stack([np.ones(grid.patches), grid.cells])[
+            :, : 3 if grid.patches >= 12 else 1
+        ]
 
     def score(self, responses: Floats) -> float:
         """The typical band's correlation with its best filter: near 1 for the right patches."""

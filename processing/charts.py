@@ -8,13 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..spectra import Floats, InputError, Spectra
+from ..spectra import Floats, Grid, InputError, Spectra
 from .alignment_tiles import Image
 from .chart_agreement import Agreement
 from .chart_lattice import Lattice, find_lattices, homography, project
-from .chart_layout import Grid, arrange_reference, parse_grid
-
-__all__ = ["ChartLocation", "Grid", "arrange_reference", "draw_overlay", "locate_chart", "parse_grid"]
 
 # The sampled square, in patch pitches: clear of wide gaps, of flare from neighbours and of inexact corners.
 _QUAD = 0.2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
@@ -39,9 +36,10 @@ class ChartLocation:
 
 
 def locate_chart(
-    image: Image, reference: Spectra, grid: Grid, corners: ArrayLike | None = None
+    image: Image, reference: Spectra, grid: tuple[int, int], corners: ArrayLike | None = None
 ) -> ChartLocation:
     """Find the chart in a (bands, h, w) image, or check the given corners. `reference` is row by row."""
+    grid = Grid(*grid)
     chart = _Chart(np.nan_to_num(image, posinf=0, neginf=0).astype(np.float32), reference, grid)
     found = chart.find() if corners is None else chart.confirm(_checked(corners, image.shape[1:]))
     quads = project(homography(grid.corner_cells, found), grid.cells[:, None] + _QUAD)
@@ -84,7 +82,7 @@ class _Chart:
 
     def find(self) -> Floats:
         largest = None
-        for lattice in find_lattices(self._image, max(4, len(self._grid) // 4)):
+        for lattice in find_lattices(self._image, max(4, self._grid.patches // 4)):
             placements = list(self._placements(lattice))
             if (best := self._best(placements)) is not None:
                 return best
@@ -146,7 +144,7 @@ class _Chart:
 
     def _straddles(self, corners: Floats) -> bool:
         """Whether many sampled areas differ from one quarter to another nearly as the patches do."""
-        quarters = self.probe(corners).reshape(len(self._grid), 2, 3, 2, 3, -1).mean(axis=(2, 4))
+        quarters = self.probe(corners).reshape(self._grid.patches, 2, 3, 2, 3, -1).mean(axis=(2, 4))
         levels = np.sqrt(np.maximum(quarters, 0))
         within = np.ptp(levels, axis=(1, 2)) / (levels.mean(axis=(1, 2)).std(axis=0) + 1e-30)
         return bool(np.mean(np.median(within, axis=1) > 0.5) > 0.15)

@@ -1,5 +1,6 @@
 """Wavelength grids, tables of spectra and their files, colorimetry and paint mixing."""
 
+from .chart_layout import Grid, arrange_reference, parse_grid
 from .colorimetry import (
     Illuminant,
     delta_e76,
@@ -23,12 +24,14 @@ from .table import Spectra
 __all__ = [
     "PAPER_VIEW_DEG",
     "Floats",
+    "Grid",
     "Illuminant",
     "InputError",
     "Spectra",
     "SpectrarigError",
     "absorption_ratio",
     "angle_label",
+    "arrange_reference",
     "cie_illuminant",
     "colorchecker_classic",
     "delta_e76",
@@ -40,6 +43,7 @@ __all__ = [
     "mix_paints",
     "opaque_reflectance",
     "parse_angle",
+    "parse_grid",
     "read_spectra",
     "read_toml",
     "resample",

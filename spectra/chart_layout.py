@@ -2,31 +2,29 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from string import ascii_uppercase
+from typing import NamedTuple
 
 import numpy as np
 
-from ..spectra import Floats, InputError, Spectra
+from .errors import InputError
+from .grid import Floats
+from .table import Spectra
 
 _MAX_SIDE = 60
 _POSITION = re.compile(r"([A-Z])\s*[:_-]?\s*0*([1-9]\d?)", re.ASCII)
 _LETTERS = [*ascii_uppercase, *(a + b for a in "AB" for b in ascii_uppercase)]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     columns: int
     rows: int
-
-    def __post_init__(self) -> None:
-        if not (2 <= self.columns <= _MAX_SIDE and 2 <= self.rows <= _MAX_SIDE):
-            raise InputError(f"The grid {self} is out of range. Give 2 to {_MAX_SIDE} columns and rows.")
 
     def __str__(self) -> str:
         return f"{self.columns}x{self.rows}"
 
-    def __len__(self) -> int:
+    @property
+    def patches(self) -> int:
         return self.columns * self.rows
 
     @property
@@ -45,12 +43,13 @@ _USUAL_GRIDS = {24: Grid(6, 4), 140: Grid(14, 10)}
 
 def parse_grid(text: str) -> Grid:
     if match := re.fullmatch(r"\s*(\d{1,6})\s*[xX×*,]\s*(\d{1,6})\s*", text):
-        return Grid(int(match[1]), int(match[2]))
+        return _checked(Grid(int(match[1]), int(match[2])))
     raise InputError(f"'{text}' is not a grid. Give columns by rows, such as 6x4.")
 
 
-def arrange_reference(reference: Spectra, grid: Grid | None = None) -> tuple[Spectra, Grid]:
+def arrange_reference(reference: Spectra, grid: tuple[int, int] | None = None) -> tuple[Spectra, Grid]:
     """The patches row by row, placed by names such as `B:3` or `B03`, or else in the order given."""
+    grid = None if grid is None else _checked(Grid(*grid))
     positions = [_position(name) for name in reference.names]
     named = [position for position in positions if position]
     letters = {letter for letter, _ in named}
@@ -63,12 +62,18 @@ def arrange_reference(reference: Spectra, grid: Grid | None = None) -> tuple[Spe
             f"{reference.source} has {len(reference)} patches, and their names do not give their positions. "
             "Give the chart's columns and rows with --grid, such as --grid 6x4."
         )
-    if len(grid) != len(reference):
+    if grid.patches != len(reference):
         raise InputError(
-            f"{reference.source} has {len(reference)} patches, but the grid {grid} has {len(grid)}. "
+            f"{reference.source} has {len(reference)} patches, but the grid {grid} has {grid.patches}. "
             "Correct --grid, or give this chart's own reference."
         )
     return reference, grid
+
+
+def _checked(grid: Grid) -> Grid:
+    if min(grid) < 2 or max(grid) > _MAX_SIDE:
+        raise InputError(f"The grid {grid} is out of range. Give 2 to {_MAX_SIDE} columns and rows.")
+    return grid
 
 
 def _position(name: str) -> tuple[int, int] | None:
