@@ -6,6 +6,7 @@ import sys
 import typer
 
 from ..spectra.errors import SpectrarigError
+from .commands import capture, info, look, process, report
 
 app = typer.Typer(
     help="Run a spectral imaging lab: capture, store, estimate, verify.",
@@ -14,10 +15,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(capture.init)
+app.command()(capture.check)
+app.command()(capture.capture)
+app.command()(info.info)
+app.command()(process.calibrate)
+app.command()(process.process)
+app.command()(report.verify)
+app.command()(report.report)
+app.command()(look.spectrum)
+app.command()(look.relight)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 0 done, 1 a failed verdict, 2 bad input, 3 an instrument or storage fault, 130 interrupted."""
+    """Exit status: 0 done, 1 a failed verdict, 2 bad input, 3 a device or disk fault, 130 interrupted."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected Windows console cannot encode ΔE, which is no reason to fail.
         sys.stdout.reconfigure(errors="replace")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import typer
 
@@ -12,7 +12,10 @@ Output: TypeAlias = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write. It must not exist.")
 ]
 Scale: TypeAlias = Annotated[
-    str | None, typer.Option(help="'percent' or 'fraction', for spectra whose file does not settle it.")
+    Literal["percent", "fraction"] | None, typer.Option(help="For spectra whose file does not settle it.")
+]
+ObjectName: TypeAlias = Annotated[
+    str | None, typer.Option("--object", metavar="NAME", help="Which object, if the scan holds several.")
 ]
 
 
@@ -42,3 +45,10 @@ def numbers(text: str, count: int, option: str, example: str) -> list[float]:
     if len(values) != count or not all(abs(value) < 1e12 for value in values):
         raise InputError(f"{option} needs {count} numbers, such as {example}; '{text}' was given.")
     return values
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"

@@ -100,7 +100,8 @@ def encode_srgb(linear_rgb: Floats) -> NDArray[np.uint8]:
     steps += 0.5
     np.fmax(steps, 0, out=steps)
     np.fmin(steps, _SRGB_STEPS, out=steps)
-    return np.asarray(_srgb_table().take(steps.astype(np.intp), mode="clip"))
+    encoded: NDArray[np.uint8] = _srgb_table().take(steps.astype(np.intp), mode="clip")
+    return encoded
 
 
 @cache

@@ -4,11 +4,12 @@ from .angle_result import AngleResult, write_angle_result
 from .files import FilePath, StorageError, file_kind, new_file, require_new, require_space
 from .image_result import ImageResult, ImageResultWriter, create_image_result
 from .mask import Mask
-from .model import Arrays, StoredModel, read_model, write_model
+from .model import Arrays, StoredModel, group_of, read_model, write_model
 from .readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
 from .result import open_image_result, open_result
 from .scan import Scan, open_scan
 from .scan_writer import Entry, ScanWriter, claim_scan, write_scan
+from .summary import describe
 
 __all__ = [
     "MAX_FRAME_PIXELS",
@@ -31,7 +32,9 @@ __all__ = [
     "check_name",
     "claim_scan",
     "create_image_result",
+    "describe",
     "file_kind",
+    "group_of",
     "new_file",
     "open_image_result",
     "open_result",

@@ -115,8 +115,14 @@ class ImageResult:
 
     @property
     def preview(self) -> NDArray[np.uint8]:
-        """(y, x, 3) sRGB under D65, at most 1,600 pixels on a side."""
+        """(y, x, 3) sRGB under D65, at most 768 pixels on a side."""
         return np.asarray(self._file["extras/preview"][()])
+
+    @property
+    def half_width_90(self) -> Floats:
+        """Times a pixel's `uncertainty`, the reach of its 90 % interval at each wavelength."""
+        stored = self._file.get("extras/half_width_90")
+        return np.full(len(self.wavelengths_nm), np.nan) if stored is None else np.asarray(stored[()])
 
     @property
     def extras(self) -> Arrays:
@@ -135,3 +141,9 @@ class ImageResult:
             for index, plane in enumerate(planes if planes.size else ()):
                 self.reflectance.read_direct(plane, (rows, columns, slice(index, index + 1)))
         return planes[..., 0]
+
+    def project(self, rows: slice, weights: Floats) -> Floats:
+        """Some rows of the cube times (wavelength, channels) weights, as (y, x, channels)."""
+        planes = self.planes(rows)
+        channels = planes.reshape(len(planes), -1).T @ weights.astype(np.float32)
+        return np.asarray(channels.reshape(*planes.shape[1:], -1))

@@ -33,8 +33,12 @@ class StoredModel:
 
     def under(self, group: str) -> Arrays:
         """The arrays of one group, by their names within it."""
-        prefix = f"{group}/"
-        return {name.removeprefix(prefix): a for name, a in self.arrays.items() if name.startswith(prefix)}
+        return group_of(self.arrays, group)
+
+
+def group_of(arrays: Arrays, group: str) -> Arrays:
+    prefix = f"{group}/"
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
 def write_model(path: FilePath, model: StoredModel) -> None:

@@ -71,10 +71,10 @@ class Scan:
     def targets(self, role: Role = Role.OBJECT) -> list[str]:
         return list(dict.fromkeys(reading.target for reading in self.current(role)))
 
-    def read(self, reading: Reading, rows: slice = slice(None)) -> NDArray[Any]:
-        """Some rows of a frame, unchecked: `verify` the reading first, or use `strips`."""
+    def read(self, reading: Reading, *window: slice) -> NDArray[Any]:
+        """A reading, or some rows and columns of it, unchecked: `verify` it first, or use `strips`."""
         with reporting_damage(self.path):
-            return np.asarray(self._counts[reading.row, rows])
+            return np.asarray(self._counts[(reading.row, *window)])
 
     def strips(self, reading: Reading, multiple: int = 1) -> Iterator[NDArray[Any]]:
         """A reading in cache-sized strips, each a `multiple` of rows. Raises at the end if it is damaged."""

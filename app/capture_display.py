@@ -1,0 +1,70 @@
+"""A capture as seen from the terminal: prompts for the operator, and a progress bar."""
+
+import sys
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
+from rich.progress import Progress as Bar
+
+from ..acquisition import Forecast, Monitor, Progress
+from ..instruments import Operator, Request
+from ..spectra import InputError
+from .terminal import duration, say
+
+
+class CaptureDisplay(Monitor, Operator):
+    """Prompts wait for Enter, unless the bench is simulated and can do the work itself."""
+
+    def __init__(self, *, prompts: bool) -> None:
+        self._prompts = prompts
+        self._console = Console(markup=False, highlight=False, soft_wrap=True)
+        left = TextColumn("{task.description}", markup=False)
+        self._bar = Bar(
+            BarColumn(),
+            MofNCompleteColumn(),
+            left,
+            console=self._console,
+            transient=True,
+            disable=not sys.stdout.isatty(),
+        )
+        self._task = self._bar.add_task("", total=None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._hide()
+
+    def starting(self, forecast: Forecast) -> None:
+        say(
+            f"{'Simulating' if forecast.simulated else 'Capturing'} about {forecast.readings} readings, "
+            f"{forecast.size_bytes / 1e6:,.1f} MB. Expect {duration(forecast.duration_s)} or more, "
+            f"plus {forecast.swaps} swaps."
+        )
+        self._bar.start()
+
+    def stored(self, progress: Progress) -> None:
+        text = f"{duration(progress.left_s)} left · {progress.entries[-1][0].describe()}"
+        self._bar.update(
+            self._task, completed=progress.frames_done, total=progress.frames_planned, description=text
+        )
+
+    def warn(self, message: str) -> None:
+        self._console.print(f"Warning: {message}")
+
+    def ask(self, request: Request) -> None:
+        if not self._prompts:
+            return
+        self._hide()
+        try:
+            input(f"{request.text} Then press Enter. ")
+        except EOFError:
+            raise InputError(
+                f"Nobody answered: {request.text} Run it from a terminal, with --resume."
+            ) from None
+        self._bar.start()
+
+    def _hide(self) -> None:
+        if not self._bar.disable:
+            self._bar.stop()

@@ -1,0 +1,83 @@
+"""`spectrarig spectrum` and `relight`: using a painting's spectra."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..terminal import Output, Scale, note, say, table
+
+
+def spectrum(
+    result: Path,
+    region: Annotated[str, typer.Option(metavar="X,Y[,W,H]", help="A pixel or a rectangle.")],
+    pigments: Annotated[
+        Path | None, typer.Option(help="A library of paints to look for candidates in.")
+    ] = None,
+    scale: Scale = None,
+) -> None:
+    """Print a region's mean spectrum, with pigment candidates."""
+    from ... import processing
+    from ...spectra import read_spectra
+    from ...storage import open_image_result
+
+    library = read_spectra(pigments, scale=scale) if pigments else None
+    with open_image_result(result) as opened:
+        found = processing.region_spectrum(opened, processing.parse_region(region))
+        simulated = "SIMULATED data. " * opened.simulated
+    candidates = (
+        processing.match_pigments(found.reflectance, found.wavelengths_nm, library) if library else []
+    )
+    say(f"{simulated}Mean of {found.pixels} pixels; {found.masked} masked ones left out.")
+    columns = zip(found.wavelengths_nm, found.reflectance, found.half_width_90, found.spread, strict=True)
+    table(
+        ["nm", "reflectance", "± (90 %)", "spread"],
+        [(f"{nm:g}", *(f"{v:.4f}" for v in rest)) for nm, *rest in columns],
+    )
+    if library:
+        say("\nCandidates:" if candidates[0].is_good else "\nNo good match. The nearest are:")
+        rows = [
+            (each.name, f"{each.distance:.3f}", f"{each.strength:.2f}", "good" * each.is_good)
+            for each in candidates
+        ]
+        table(["paint", "distance", "strength", "match"], rows)
+        note([*library.notes, processing.PIGMENT_CAUTION])
+
+
+def relight(
+    result: Path,
+    output: Output,
+    illuminant: Annotated[str, typer.Option(help="A CIE illuminant, or a file with a measured lamp.")] = "A",
+    against: Annotated[str, typer.Option(help="The lamp to compare it with.")] = "D65",
+) -> None:
+    """Draw a painting under two lamps, with a map of the difference, as a PNG."""
+    import numpy as np
+
+    from ... import processing
+    from ...spectra import InputError
+    from ...storage import new_file, open_image_result, require_new
+    from ..report.page import styled_figure
+    from ..report.painting_figures import draw_lamp_difference
+
+    if require_new(output).suffix.lower() != ".png":
+        raise InputError(f"The map is a PNG picture. End {output} in .png.")
+    with open_image_result(result) as opened:
+        first, second, difference = processing.lamp_difference(
+            opened, *map(processing.read_illuminant, (against, illuminant))
+        )
+        mark = " (simulated)" * opened.simulated
+    pictures = {
+        f"Reference: {Path(against).name}{mark}": first,
+        f"Under {Path(illuminant).name}{mark}": second,
+    }
+    with (
+        new_file(output) as partial,
+        styled_figure(14, min(0.5 + 4.3 * first.shape[0] / first.shape[1], 10)) as figure,
+    ):
+        draw_lamp_difference(figure, pictures, difference)
+        figure.savefig(partial, format="png")
+    known = difference[np.isfinite(difference)]
+    figures = (
+        f"mean ΔE00 {known.mean():.2f}, largest {known.max():.2f}" if known.size else "every pixel is masked"
+    )
+    say(f"Wrote {output}: {figures}.")

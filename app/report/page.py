@@ -1,0 +1,76 @@
+"""The frame that every report shares: one HTML file, with its pictures inside and users' text escaped."""
+
+import base64
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+MEASURED, ESTIMATED, MUTED = "#222222", "#c8501e", "#8a8a8a"
+
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": MUTED,
+    "axes.titlesize": 9,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "text.parse_math": False,  # A $ in a sample's name is a dollar sign.
+}
+
+
+def render_page(template: str, *, title: str, simulated: bool, **context: Any) -> str:
+    """`template` extends base.html, and fills its `content` block."""
+    page = _templates().get_template(template)
+    return page.render(title=title, simulated=simulated, version=version("spectrarig"), **context)
+
+
+@contextmanager
+def styled_figure(width_in: float, height_in: float, layout: Any = "constrained") -> Iterator[Figure]:
+    """Draw, and call `figure_uri` or save, inside the block."""
+    with matplotlib.rc_context(_STYLE):
+        yield Figure((width_in, height_in), dpi=130, layout=layout)
+
+
+def figure_uri(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png")
+    return _uri("png", buffer.getvalue())
+
+
+def image_uri(pixels: NDArray[np.uint8]) -> str:
+    """Grey (y, x) or sRGB (y, x, 3)."""
+    in_opencv_order = pixels[..., ::-1] if pixels.ndim == 3 else pixels
+    options = [
+        cv2.IMWRITE_JPEG_QUALITY,
+        92,
+        cv2.IMWRITE_JPEG_SAMPLING_FACTOR,
+        cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
+    ]
+    return _uri("jpeg", cv2.imencode(".jpg", in_opencv_order, options)[1].tobytes())
+
+
+def _uri(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )

@@ -1,0 +1,106 @@
+"""Reprocessing many scans, here or on a Dask cluster that shares their file system."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..spectra import InputError, SpectrarigError
+from ..storage import FilePath, open_result, open_scan, read_model
+from .process import Recipe, process
+
+
+class Outcome(NamedTuple):
+    """A scan is "skipped" if all its results were there already, made with the same model and settings."""
+
+    scan: Path
+    status: Literal["done", "skipped", "failed"]
+    results: tuple[Path, ...] = ()
+    error: str = ""
+    exit_status: int = 0
+
+
+def process_archive(
+    scans: Sequence[FilePath], folder: FilePath, recipe: Recipe | None = None, *, scheduler: str | None = None
+) -> Iterator[Outcome]:
+    """One outcome for each scan as it finishes; a bad scan does not stop the rest.
+
+    A result is named as its scan, with the object's name added where there are several.
+    """
+    paths = list(dict.fromkeys(Path(scan).absolute() for scan in scans))
+    for stem, count in Counter(path.stem.casefold() for path in paths).items():
+        if count > 1:
+            raise InputError(f"{count} scans are named '{stem}', and so would their results be. Rename them.")
+    recipe = recipe or Recipe()
+    if recipe.model is not None:
+        read_model(recipe.model, "camera")
+        recipe = replace(recipe, model=Path(recipe.model).absolute())
+    folder = Path(folder).absolute()
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Several scans need a folder as their output.")
+    if scheduler is None:
+        return (_process_one(path, folder, recipe) for path in paths)
+    return _on_cluster(scheduler, paths, folder, recipe)
+
+
+def _process_one(path: Path, folder: Path, recipe: Recipe) -> Outcome:
+    try:
+        with open_scan(path) as scan:
+            if not scan.complete:
+                raise InputError(
+                    f"{path} is unfinished. Complete it with `capture --resume`, or process it alone."
+                )
+            names = scan.targets() if scan.header.instrument == "camera" else []
+            outputs: dict[Path, str | None] = {folder / f"{path.stem}.h5": None}
+            if len(names) > 1:
+                outputs = {
+                    folder / f"{path.stem}-{n}-{_slug(name)}.h5": name for n, name in enumerate(names, 1)
+                }
+            due = {
+                out: name for out, name in outputs.items() if not _is_done(out, recipe.made_from(scan, name))
+            }
+        folder.mkdir(parents=True, exist_ok=True)
+        for output, name in due.items():
+            process(path, output, object_name=name, **vars(recipe))
+    except SpectrarigError as error:
+        return Outcome(path, "failed", error=str(error), exit_status=error.exit_status)
+    except Exception as error:
+        # One scan that trips over something unforeseen must not cost the night's other results.
+        return Outcome(path, "failed", error=f"{path}: {error!r}", exit_status=3)
+    return Outcome(path, "done" if due else "skipped", tuple(outputs))
+
+
+def _is_done(output: Path, made_from: object) -> bool:
+    if not output.exists():
+        return False
+    with open_result(output) as result:
+        if result.details.get("made_from") != made_from:
+            raise InputError(
+                f"{output} was made from another scan, model or settings, and nothing is ever overwritten. "
+                "Choose another folder, or remove it."
+            )
+    return True
+
+
+def _slug(name: str) -> str:
+    return "".join(letter if letter.isalnum() else "_" for letter in name)[:40]
+
+
+def _on_cluster(address: str, paths: list[Path], folder: Path, recipe: Recipe) -> Iterator[Outcome]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError('--scheduler needs Dask. Install it with: pip install ".[cluster]"') from None
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from None
+    with client:
+        # A result takes its name only when whole, so a task whose worker died can simply run again.
+        tasks = {client.submit(_process_one, path, folder, recipe, pure=False): path for path in paths}
+        for task in as_completed(tasks, loop=client.loop):
+            try:
+                yield task.result()
+            except Exception as error:
+                yield Outcome(tasks[task], "failed", error=f"{tasks[task]}: {error!r}", exit_status=3)

@@ -1,0 +1,262 @@
+"""Fitting an estimator to a scan: to its chart, or else to the rig's known curves."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..estimation import METHODS, builtin_reflectances, left_out_estimates, make_estimator
+from ..spectra import (
+    Floats,
+    Grid,
+    InputError,
+    Spectra,
+    arrange_reference,
+    colorchecker_classic,
+    read_spectra,
+    resampling_matrix,
+    rgb_weights,
+    wavelength_grid,
+)
+from ..storage import Arrays, FilePath, Role, Scan, StoredModel, open_scan, require_new, write_model
+from .camera_model import CameraModel
+from .charts import draw_overlay
+from .diagnosis import check_linearity, doubts
+from .figures_of_merit import accuracy, capture_figures
+from .patches import Patches, measure_noise, read_patches
+from .references import coarse_cell_px
+from .subject import Align, CameraScan, Subject
+
+DEFAULT_WAVELENGTHS_NM = wavelength_grid(400, 700, 10)
+
+
+def calibrate(
+    scan: FilePath,
+    output: FilePath,
+    *,
+    chart: Spectra | FilePath | None = None,
+    grid: tuple[int, int] | None = None,
+    corners: ArrayLike | None = None,
+    method: str = "auto",
+    paints: Spectra | None = None,
+    verification: Spectra | None = None,
+    wavelengths_nm: Floats | None = None,
+    object_name: str | None = None,
+    align: Align = "auto",
+) -> CameraModel:
+    """Fit a model to the chart in `scan`, and write it to `output`.
+
+    `chart` is the chart's reference: by default the one stored with the scan, or else a ColorChecker Classic.
+    `corners` are the corner patches' centres, clockwise from the first; without them the chart is searched
+    for. `paints` adds the user's own spectra to what the estimator knows. `verification` is the reference for
+    an imported scan's second chart.
+    """
+    require_new(output)
+    reference = read_chart(chart) if chart is not None and not isinstance(chart, Spectra) else chart
+    with open_scan(scan) as opened:
+        source = CameraScan(opened, align)
+        patches = None
+        if (
+            source.has(Role.CHART)
+            or reference
+            or corners is not None
+            or "system" not in opened.header.spectra
+        ):
+            role, target = (
+                (Role.CHART, "")
+                if source.has(Role.CHART) and not object_name
+                else source.choose_object(object_name)
+            )
+            subject = source.subject(role, target)
+            patches = chart_patches(source, subject, Role.CHART, reference, grid, corners)
+        else:
+            subject = source.subject(*source.choose_object(object_name))
+        model = fit_model(source, subject, patches, method, paints, wavelengths_nm, verification)
+    write_model(output, model.stored)
+    return model
+
+
+def read_chart(name: FilePath, scale: Any = None) -> Spectra:
+    """A file of spectra, or the word `colorchecker`."""
+    return colorchecker_classic() if str(name).lower() == "colorchecker" else read_spectra(name, scale=scale)
+
+
+def own_model(
+    source: CameraScan, subject: Subject, method: str, wavelengths_nm: Floats | None
+) -> CameraModel:
+    """The model that a scan can make from itself."""
+    header = source.scan.header
+    if source.has(Role.CHART):
+        chart = source.subject(Role.CHART)
+        return fit_model(
+            source, chart, chart_patches(source, chart, Role.CHART), method, None, wavelengths_nm
+        )
+    if "system" not in header.spectra:
+        raise InputError(
+            f"{source.scan.path} holds neither a chart nor the rig's curves, so it cannot calibrate itself. "
+            "Make a model with `spectrarig calibrate`, and give it with --model."
+        )
+    return fit_model(source, subject, None, method, None, wavelengths_nm)
+
+
+def chart_patches(
+    source: CameraScan,
+    subject: Subject,
+    role: Role,
+    reference: Spectra | None = None,
+    grid: tuple[int, int] | None = None,
+    corners: ArrayLike | None = None,
+) -> Patches:
+    header = source.scan.header
+    if reference is None and role in header.spectra:
+        reference, grid = header.spectra[role], grid or header.grids.get(role)
+    assumed = reference is None
+    try:
+        arranged = arrange_reference(reference or colorchecker_classic(), Grid(*grid) if grid else None)
+        return read_patches(subject, *arranged, corners)
+    except InputError as error:
+        hint = " A ColorChecker Classic was assumed: for another chart, give --chart." if assumed else ""
+        raise InputError(f"{source.scan.path}, '{subject.name}': {error}{hint}") from None
+
+
+def fit_model(
+    source: CameraScan,
+    subject: Subject,
+    patches: Patches | None,
+    method: str,
+    paints: Spectra | None,
+    wavelengths_nm: Floats | None,
+    verification: Spectra | None = None,
+) -> CameraModel:
+    scan = source.scan
+    if wavelengths_nm is None:
+        wavelengths_nm = _covered_grid(patches.reference if patches else None)
+    system = _system(scan, wavelengths_nm) if subject.scale == "white" else None
+    details: dict[str, Any] = {
+        "instrument": "camera",
+        "method": method,
+        "simulated": scan.header.simulated,
+        "bands": [band._asdict() for band in scan.header.bands],
+        "scale": subject.scale,
+        "scan": {"name": scan.path.name, "id": scan.id, "fingerprint": scan.fingerprint},
+        "capture": capture_figures(scan, subject),
+    }
+    if patches:
+        training = patches.reference.take(patches.usable).resampled(wavelengths_nm)
+        responses = patches.responses[patches.usable]
+        _require_enough(patches, scan)
+        details["gamma"] = check_linearity(responses, training, f"The chart in {scan.path}")
+        centres = patches.quads.mean(axis=1) * coarse_cell_px(subject.shape)
+    elif system is None:
+        raise InputError(
+            f"{scan.path} has no white reference, so its curves alone give no scale. Use a chart."
+        )
+    else:
+        training = builtin_reflectances(wavelengths_nm)
+        responses = training.values @ system.T
+        centres = np.random.default_rng(0).random((40, 2)) * subject.shape[::-1]
+
+    noise = measure_noise(subject, centres)
+    library = paints.resampled(wavelengths_nm).values if paints else None
+    estimator = make_estimator(method, wavelengths_nm, system, noise=noise, library=library)
+    estimator.fit(responses, training.values)
+    details |= {
+        "description": estimator.description,
+        "trained_on": training.source + (f" and {paints.source}" if paints else ""),
+        "notes": list(training.notes),
+    }
+    arrays: Arrays = {f"estimator/{name}": array for name, array in estimator.to_arrays().items()}
+    arrays["preview_weights"] = _preview_weights(wavelengths_nm)
+    model = CameraModel(StoredModel(details, arrays), estimator)
+
+    if patches:
+        details["corners"] = patches.corners.tolist()
+        details["notes"] += patches.notes + doubts(
+            responses, training, scan.header.bands, np.asarray(noise.read)
+        )
+        details["left_out"] = {method: accuracy(training, estimator.left_out)}
+        for other in (name for name in METHODS if name not in (method, "auto")):
+            try:
+                estimates = left_out_estimates(
+                    other, responses, training.values, wavelengths_nm, system, noise
+                )
+            except InputError:
+                continue  # A method that needs more patches than this chart has is not a rival.
+            details["left_out"][other] = accuracy(training, estimates)
+        details["accuracy"] = details["left_out"][method] | {"basis": "cross-validated"}
+        arrays |= _evidence("chart", model, subject.overview(), patches, training, estimator.left_out)
+    if source.has(Role.VERIFICATION) and (verification or "verification" in scan.header.spectra):
+        return verified(model, source, Role.VERIFICATION, verification)
+    return model
+
+
+def verified(
+    model: CameraModel, source: CameraScan, role: Role, reference: Spectra | None = None
+) -> CameraModel:
+    """The model with its errors measured afresh, on a chart in this scan."""
+    subject, order = source.subject(role), model.band_order(source.scan)
+    patches = chart_patches(source, subject, role, reference)
+    _require_enough(patches, source.scan)
+    truth = patches.reference.take(patches.usable).resampled(model.estimator.wavelengths_nm)
+    responses = patches.responses[patches.usable]
+    check_linearity(responses, truth, f"The chart in {source.scan.path}")
+    estimates = model.estimator.predict(responses[:, order])
+    trained = model.stored.arrays.get("chart/reference", np.empty((0, truth.values.shape[1])))
+    seen = sum(bool(np.isclose(trained, row, atol=2e-3).all(axis=1).any()) for row in truth.values)
+    figures = accuracy(truth, estimates) | {"basis": "second chart"}
+    details = model.details | {"notes": model.details["notes"] + patches.notes}
+    if seen < len(truth) / 2:
+        details["accuracy"] = figures
+    else:
+        # The chart that it was trained on cannot vouch for it, but can show that the rig has changed.
+        details["recheck"] = figures
+    evidence = _evidence("verification", model, subject.overview()[order], patches, truth, estimates)
+    return replace(
+        model,
+        stored=StoredModel(details, model.stored.arrays | (evidence if "recheck" not in details else {})),
+    )
+
+
+def _evidence(
+    group: str, model: CameraModel, overview: Floats, patches: Patches, truth: Spectra, estimates: Floats
+) -> Arrays:
+    return {
+        f"{group}/name": np.array(truth.names),
+        f"{group}/reference": truth.values,
+        f"{group}/estimate": estimates,
+        f"{group}/responses": patches.responses[patches.usable],
+        f"{group}/overlay": draw_overlay(model.preview(overview), patches.quads, patches.excluded),
+    }
+
+
+def _require_enough(patches: Patches, scan: Scan) -> None:
+    if len(patches.usable) < max(len(patches.reference) / 2, 1):
+        raise InputError(
+            f"{scan.path}: only {len(patches.usable)} of the chart's {len(patches.reference)} patches can be "
+            f"used. {patches.notes[0]} Check the exposure and the light, and capture the chart again."
+        )
+
+
+def _covered_grid(reference: Spectra | None) -> Floats:
+    """The default grid, less any ends that the reference does not reach."""
+    grid = DEFAULT_WAVELENGTHS_NM
+    if reference is None:
+        return grid
+    covered = grid[(grid >= reference.wavelengths_nm[0]) & (grid <= reference.wavelengths_nm[-1])]
+    return covered if len(covered) > 1 else grid
+
+
+def _system(scan: Scan, wavelengths_nm: Floats) -> Floats | None:
+    """F on the estimator's grid. Light from beyond the grid counts towards its ends; each row sums to 1."""
+    if (curves := scan.header.spectra.get("system")) is None:
+        return None
+    system = curves.values @ resampling_matrix(wavelengths_nm, curves.wavelengths_nm, hold_ends=True).T
+    return np.asarray(system / system.sum(axis=1, keepdims=True))
+
+
+def _preview_weights(wavelengths_nm: Floats) -> Floats:
+    try:
+        return rgb_weights(wavelengths_nm)
+    except InputError:
+        return np.full((len(wavelengths_nm), 3), 1 / len(wavelengths_nm))  # Too narrow for colour: grey.

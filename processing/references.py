@@ -1,0 +1,156 @@
+"""A scan's darks, flats and whites, reduced to what correcting a frame needs.
+
+Frames are streamed once, which also checks their checksums. Only coarse summaries stay in memory.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spectra import Floats, InputError
+from ..storage import Mask, Reading, Role, Scan
+
+Scale: TypeAlias = Literal["white", "flat", "exposure"]
+"""What a response of 1 means: a perfect white, the flat board, or a full sensor in a second."""
+
+COARSE_PX = 768
+_SMOOTHED_FROM_PX = 400
+"""In a smaller frame, one pixel already averages the board's grain away."""
+_WEAK_REFERENCE = 0.01
+
+
+def coarse_cell_px(shape: tuple[int, ...]) -> int:
+    return min(math.ceil(max(shape) / COARSE_PX), *shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Averaged frames. `coarse` holds block means; `saturated` is true where a block is clipped."""
+
+    coarse: Floats
+    saturated: NDArray[np.bool_]
+    exposure_s: float
+    time_s: float
+
+
+def summarise(scan: Scan, frames: Sequence[Reading]) -> Summary:
+    cell = coarse_cell_px(scan.header.shape)
+    height, width = (size // cell for size in scan.header.shape)
+    total = np.zeros((height, width), np.float32)
+    for frame in frames:
+        top = 0
+        for strip in scan.strips(frame, cell):
+            if rows := len(strip) // cell:
+                whole_cells = strip[: rows * cell, : width * cell]
+                total[top : top + rows] += cv2.resize(
+                    whole_cells, (width, rows), interpolation=cv2.INTER_AREA
+                )
+            top += rows
+    coarse = total / len(frames)
+    # Noise lifts some pixels of a block to the limit well before its mean gets there.
+    margin = 1 if cell == 1 and len(frames) == 1 else 0.985
+    time_s = float(np.mean([frame.time_s for frame in frames]))
+    return Summary(coarse, coarse >= margin * scan.header.saturation, frames[0].exposure_s, time_s)
+
+
+@dataclass(frozen=True, eq=False)
+class Dark:
+    """The dark for one exposure, as a weighted sum of frames. `hot` lists (y, x) pixels; `noise` is in counts."""
+
+    frames: tuple[tuple[Reading, float], ...]
+    coarse: Floats | float
+    hot: NDArray[np.intp]
+    noise: float
+    is_exact: bool = True
+
+
+def _choose_darks(scan: Scan, round_: int, exposure_s: float) -> tuple[tuple[Reading, float], ...]:
+    """The darks at this exposure; failing those, a straight line through the two nearest exposures."""
+    by_exposure: dict[float, list[Reading]] = {}
+    for dark in scan.current(Role.DARK):
+        if dark.round == round_:
+            by_exposure.setdefault(dark.exposure_s, []).append(dark)
+    nearest = sorted(by_exposure, key=lambda other_s: abs(other_s - exposure_s))[:2]
+    weights = dict.fromkeys(nearest[:1], 1.0)
+    if len(nearest) == 2 and not math.isclose(nearest[0], exposure_s, rel_tol=0.01):
+        # Far beyond both, the nearest two would magnify their noise; the widest pair does so least.
+        low_s = max((each for each in by_exposure if each < exposure_s), default=min(by_exposure))
+        high_s = min((each for each in by_exposure if each > exposure_s), default=max(by_exposure))
+        low_s, high_s = (min(by_exposure), max(by_exposure)) if low_s == high_s else (low_s, high_s)
+        share = (exposure_s - low_s) / (high_s - low_s)
+        weights = {low_s: 1 - share, high_s: share}
+    return tuple((dark, weights[key] / len(by_exposure[key])) for key in weights for dark in by_exposure[key])
+
+
+def summarise_dark(scan: Scan, round_: int, exposure_s: float) -> Dark:
+    frames = _choose_darks(scan, round_, exposure_s)
+    if not frames:
+        return Dark((), 0.0, np.empty((0, 2), np.intp), 0.5)
+    longest = max((frame for frame, _ in frames), key=lambda frame: frame.exposure_s)
+    sample = scan.read(longest, slice(0, 16)).astype(np.float32)
+    noise = max(robust_noise(sample), 0.5)
+    threshold = max(10 * noise, 0.005 * scan.header.saturation)
+    hot, top = [], 0
+    for strip in scan.strips(longest):
+        y, x = np.divmod(
+            np.flatnonzero(strip > strip.dtype.type(min(np.median(sample) + threshold, strip.max()))),
+            strip.shape[1],
+        )
+        # A warm corner is bright all over and subtracts well; a hot pixel stands out from a neighbour.
+        beside = np.minimum(strip[y, np.maximum(x - 2, 0)], strip[y, np.minimum(x + 2, strip.shape[1] - 1)])
+        hot.append(np.column_stack([y + top, x])[strip[y, x] > beside + threshold])
+        top += len(strip)
+    coarse = sum(weight * summarise(scan, [frame]).coarse for frame, weight in frames)
+    return Dark(
+        frames, coarse, np.concatenate(hot), noise, math.isclose(longest.exposure_s, exposure_s, rel_tol=0.01)
+    )
+
+
+def robust_noise(window: Floats) -> float:
+    """One pixel's standard deviation, from neighbours' differences, so that gradients and edges do not count."""
+    steps = np.abs(np.diff(window, axis=1)).ravel()
+    if not steps.size:
+        return 0.0
+    typical = steps[steps <= 5 * np.median(steps) + np.min(steps[steps > 0], initial=np.inf)]
+    return float(np.sqrt(np.mean(typical**2) / 2))
+
+
+def net_signal(summary: Summary, dark: Dark, shape: tuple[int, ...]) -> Floats:
+    """Counts above the dark, smoothed so that the board's grain and hot pixels are not printed on the object."""
+    net: Floats = np.nan_to_num(summary.coarse - dark.coarse).astype(np.float32)
+    if max(shape) > _SMOOTHED_FROM_PX:
+        return np.asarray(
+            cv2.GaussianBlur(cv2.medianBlur(net, 3), (5, 5), 1.0, borderType=cv2.BORDER_REPLICATE), np.float32
+        )
+    if len(dark.hot):
+        net[tuple(dark.hot.T)] = cv2.medianBlur(net, 3)[tuple(dark.hot.T)]
+    return net
+
+
+def reference_mask(summary: Summary, net: Floats, saturation: float) -> NDArray[np.uint8]:
+    """Where a flat cannot be divided by. A lone clipped block is a hot pixel, which is repaired instead."""
+    clipped = summary.saturated.view(np.uint8)
+    clipped = clipped & (cv2.boxFilter(clipped, -1, (3, 3), normalize=False) > 1)
+    weak = net < _WEAK_REFERENCE * saturation
+    return np.asarray(clipped * Mask.SATURATED.value | weak * Mask.WEAK.value, np.uint8)
+
+
+def find_tile(relative: Floats) -> NDArray[np.bool_]:
+    """The white tile is the brightest plateau of its frame, less its rim."""
+    plateau = relative > 0.6 * np.percentile(relative[::2, ::2], 99.7)
+    inner = cv2.erode(plateau.view(np.uint8), np.ones((5, 5), np.uint8)).astype(bool)
+    return inner if inner.any() else plateau
+
+
+def tile_level(relative: Floats, tile: NDArray[np.bool_], white: Summary, where: str) -> float:
+    if white.saturated[tile].mean() > 0.01:
+        raise InputError(
+            f"The white in {where} is saturated, so it cannot set the scale. Capture it with a shorter exposure."
+        )
+    inside = relative[tile]
+    return float(np.median(inside[:: max(1, inside.size // 20_000)]))

@@ -1,0 +1,97 @@
+"""A result's colours under any lamp."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..estimation.threads import map_blocks
+from ..spectra import (
+    Floats,
+    Illuminant,
+    InputError,
+    delta_e2000,
+    encode_srgb,
+    read_spectra,
+    rgb_weights,
+    xyz_to_lab,
+)
+from ..spectra.datasets import cie_illuminant, colour_science
+from ..storage import FilePath, ImageResult
+
+_STRIPS_AT_ONCE = 4
+_MAP_PX = 1000
+
+
+def read_illuminant(name_or_path: FilePath) -> Illuminant:
+    """A CIE illuminant's name, or a file with one measured lamp."""
+    path = Path(name_or_path)
+    if not path.exists() and not path.suffix[1:2].isalpha():
+        return cie_illuminant(str(name_or_path))
+    lamp = read_spectra(path, "emission")
+    if len(lamp) != 1:
+        raise InputError(f"{path} holds {len(lamp)} spectra, and a lamp is one. Keep only that one.")
+    return lamp
+
+
+def linear_rgb_strips(
+    result: ImageResult, illuminant: Illuminant = "D65", space: str = "sRGB"
+) -> Iterator[tuple[slice, Floats]]:
+    """Each strip's rows, and its (y, x, 3) linear RGB as seen by an eye adapted to the lamp."""
+    weights = rgb_weights(result.wavelengths_nm, illuminant, space)
+    strips = result.strips()
+    for start in range(0, len(strips), _STRIPS_AT_ONCE):
+        batch = strips[start : start + _STRIPS_AT_ONCE]
+        yield from zip(batch, map_blocks(lambda rows: result.project(rows, weights), batch), strict=True)
+
+
+def render(result: ImageResult, illuminant: Illuminant = "D65") -> NDArray[np.uint8]:
+    """The whole picture as (y, x, 3) sRGB."""
+    weights = rgb_weights(result.wavelengths_nm, illuminant)
+    picture = np.empty((*result.shape, 3), np.uint8)
+
+    def paint(rows: slice) -> None:
+        picture[rows] = encode_srgb(result.project(rows, weights))
+
+    map_blocks(paint, result.strips())
+    return picture
+
+
+def lamp_difference(
+    result: ImageResult, first: Illuminant, second: Illuminant
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Floats]:
+    """The picture under each lamp, and the ΔE00 between them that the eye's adaptation does not remove.
+
+    All three are reduced to at most 1,000 pixels a side; the difference is NaN where any pixel was masked.
+    """
+    weights = np.hstack([rgb_weights(result.wavelengths_nm, lamp) for lamp in (first, second)])
+    cell = min(-(-max(result.shape) // _MAP_PX), *result.shape)
+    height, width = (size // cell for size in result.shape)
+    rows_at_once = max(result.strips()[0].stop // cell, 1)
+
+    def reduce(top: int) -> Floats:
+        size = (width, min(rows_at_once, height - top))
+        rows = slice(top * cell, (top + size[1]) * cell)
+        layers = [
+            *np.split(result.project(rows, weights), 2, axis=-1),
+            (result.mask[rows] > 0).astype(np.float32),
+        ]
+        return np.dstack(
+            [cv2.resize(layer[:, : width * cell], size, interpolation=cv2.INTER_AREA) for layer in layers]
+        )
+
+    reduced = np.concatenate(map_blocks(reduce, range(0, height, rows_at_once)))
+    pictures = reduced[..., :3], reduced[..., 3:6]
+    to_xyz = colour_science().RGB_COLOURSPACES["sRGB"].matrix_RGB_to_XYZ.T
+    difference = np.concatenate(
+        [
+            delta_e2000(
+                *(xyz_to_lab(picture[top : top + 64] @ to_xyz, to_xyz.sum(axis=0)) for picture in pictures)
+            )
+            for top in range(0, height, 64)
+        ]
+    )
+    difference[reduced[..., 6] > 0] = np.nan
+    return encode_srgb(pictures[0]), encode_srgb(pictures[1]), difference
