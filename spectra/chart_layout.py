@@ -35,7 +35,8 @@ class Grid(NamedTuple):
     @property
     def corner_cells(self) -> Floats:
         """Clockwise from the first patch."""
-        return np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * [self.columns - 1, self.rows - 1]
+        right, bottom = self.columns - 1, self.rows - 1
+        return np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]], float)
 
 
 _USUAL_GRIDS = {24: Grid(6, 4), 140: Grid(14, 10)}

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ..spectra import Floats
-from .alignment_tiles import Image
+from ...spectra import Floats
+from .tiles import Image, noise_sigma
 
 # A shift is looked for further out than a filter can cause, so that a chart which moved by a whole patch is
 # never mistaken for one that hardly moved.
@@ -28,7 +28,7 @@ class Edges:
         across, down = cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1)
         slope_squared = across * across + down * down
         # Edges well above the usual slope count alike, so that no band's strongest edges decide alone.
-        faint = 4 * float(np.median(slope_squared[::5, ::5])) + 0.3 * float(slope_squared.mean()) + 1e-30
+        faint = 4 * float(np.median(slope_squared[::5, ::5])) + 0.1 * float(slope_squared.mean()) + 1e-30
         weight = 1 / (slope_squared + faint)
         self.strength = np.asarray(slope_squared * weight, np.float32)
         height, width = image.shape
@@ -43,8 +43,9 @@ class Edges:
         height, width = product.shape[:2]
         down, across = (np.arange(-(r := int(n * _SEARCH_FRACTION)), r + 1) for n in (height, width))
         scores = cv2.idft(product)[:, :, 0][down][:, across]
-        # Among the equal peaks of a repeating pattern, the nearest wins.
-        scores *= np.outer(1 - np.abs(down) / height, 1 - np.abs(across) / width)
+        # Among the nearly equal peaks of a repeating pattern, one that a filter could cause wins.
+        distance = np.hypot(down[:, None], across) / max(height, width)
+        scores *= np.interp(distance, [0, 0.035, 0.1], [1, 0.95, 0.6])
         shifts = []
         for _ in range(2):
             row, column = np.unravel_index(scores.argmax(), scores.shape)
@@ -75,6 +76,6 @@ def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
 def has_detail(window: Image) -> bool:
     """Whether anything stands out from the noise and from a smooth change of light."""
     clean = np.asarray(cv2.medianBlur(window, 3), np.float32)
-    noise = 1.48 * np.median(np.abs(np.diff(np.diff(window, axis=0), axis=1))) / 2
+    noise = noise_sigma(window)
     features = cv2.GaussianBlur(clean, (0, 0), 1.5) - cv2.GaussianBlur(clean, (0, 0), 4)
     return bool(np.abs(features[8:-8, 8:-8]).max(initial=0) > 1.5 * noise + 0.005 * np.abs(clean).mean())

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from ..spectra import Floats
-from .alignment_overview import binned
-from .alignment_tiles import Image
+from ...spectra import Floats
+from ..alignment.overview import binned
+from ..alignment.tiles import Image
 
 _MIN_AREA_PX = 9
 _MAX_PATCHES = 4000
@@ -95,7 +94,7 @@ def _patches(image: Image) -> tuple[Floats, Floats]:
     return centres[kept], np.array([found[index][2] for index in kept]).reshape(-1, 2, 2)
 
 
-def _parallelogram(outline: NDArray[np.generic], area: float) -> tuple[Floats, Floats] | None:
+def _parallelogram(outline: cv2.typing.MatLike, area: float) -> tuple[Floats, Floats] | None:
     hull = cv2.convexHull(outline)
     if area < 0.85 * cv2.contourArea(hull):
         return None

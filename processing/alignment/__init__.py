@@ -1,0 +1,8 @@
+"""The affine map that brings each band onto a reference band, measured on the subject itself."""
+
+from .fit import AlignmentError, Featureless, fit_alignment
+from .frames import OVERVIEW_PX
+from .overview import binned
+from .result import Alignment
+
+__all__ = ["OVERVIEW_PX", "Alignment", "AlignmentError", "Featureless", "binned", "fit_alignment"]

@@ -1,0 +1,163 @@
+"""Each band against a reference band: roughly on the overview, then closely on corrected windows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...estimation.threads import map_blocks
+from ...spectra import InputError
+from .frames import Frames, Reader
+from .joint import refine_together
+from .motion import Matches, Motion
+from .result import Alignment
+from .tiles import Image, Template
+
+# Standard errors: at the first no more is read, and past the second the band is not aligned.
+_GOOD_ENOUGH_PX = 0.06
+_USELESS_PX = 0.5
+_NEGLIGIBLE_PX = 0.1
+_SIGNIFICANT = 2  # over six terms together, chance gives twice the standard error once in a thousand
+# The centre and the four corners, as zones of a frame cut three by three.
+_ZONES = np.array([[1, 1], [0, 0], [2, 0], [2, 2], [0, 2]])
+
+
+class AlignmentError(InputError):
+    """A band that cannot be brought onto the others."""
+
+
+class Featureless(AlignmentError):
+    """No band has detail to align on, so none can fringe either."""
+
+
+class _Fit(NamedTuple):
+    motion: Motion
+    matches: Matches
+
+
+def fit_alignment(read: Reader, shape: tuple[int, int], overview: Image, names: Sequence[str]) -> Alignment:
+    """Measure every band against one of them.
+
+    `read(band, rows, columns)` gives a dark- and flat-corrected window, from any thread. `overview` is
+    (bands, h, w): block means of the raw frames, `ceil(max(shape) / OVERVIEW_PX)` pixels a side.
+    """
+    if len(names) == 1:
+        return Alignment.identity(1)
+    if min(overview.shape[1:]) < 32:
+        raise Featureless(f"A frame of {shape[1]} × {shape[0]} pixels is too small or narrow to align.")
+    frames = Frames(read, shape, overview)
+    # The middle band has most in common with the rest. If few match it, the fault may be its own.
+    attempts = []
+    for band in sorted(frames.bands, key=lambda band: abs(band - (len(names) - 1) // 2))[:3]:
+        reference = _Reference(frames, band)
+        fits = reference.fit_others()
+        if not (lost := [other for other in frames.bands if other != band and other not in fits]):
+            return _summarise(reference.polish(fits), band, frames)
+        attempts.append(lost)
+        blank = [other for other in frames.bands if not frames.has_detail(other)]
+        if len(blank) == len(names):
+            raise Featureless("No band has detail to align on. Put a chart or other target in view.")
+        if len(lost) < len(names) / 2:
+            break
+    lost = min(attempts, key=len)
+    cause = "too little detail in common with the other bands"
+    if blank and (len(lost) == len(names) - 1 or set(lost) <= set(blank)):
+        lost, cause = blank, "no detail"
+    raise AlignmentError(
+        f"Cannot align band{'s' * (len(lost) > 1)} {', '.join(names[band] for band in lost)}: {cause}. "
+        "Check the filter, focus and exposure, and that nothing moved, then capture again."
+    )
+
+
+class _Reference:
+    """One band, prepared once for comparison with each of the others."""
+
+    def __init__(self, frames: Frames, band: int) -> None:
+        self._frames, self._band = frames, band
+        self._rough = cache(lambda binning: Template(frames.whole(band, binning)))
+        self._close = cache(lambda binning: Template(frames.windows(band, binning)))
+        # Made now, or every thread would make its own.
+        self._close(1)
+        self._rough(frames.coarse)
+
+    def fit_others(self) -> dict[int, _Fit]:
+        """The bands that could be matched, directly or through a neighbour that could."""
+        others = sorted(set(self._frames.bands) - {self._band}, key=lambda band: abs(band - self._band))
+        fits = {band: fit for band, fit in zip(others, map_blocks(self._fit, others), strict=True) if fit}
+        for band in others:
+            for via in sorted(fits, key=lambda via: abs(via - band))[:2]:
+                if band not in fits and (fit := _Reference(self._frames, via)._fit(band)):
+                    first = fits[via].motion
+                    fits[band] = _Fit(first.then(fit.motion), fit.matches.after(first))
+        return fits
+
+    def polish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:
+        frames = self._frames
+        motions = [fits[band].motion if band in fits else Motion.shift() for band in frames.bands]
+        for binning in frames.binnings:
+            if len(fits) == 1 or all(self._is_good(motion) for motion in motions):
+                break
+            windows = [frames.windows(band, binning, motion) for band, motion in enumerate(motions)]
+            motions = refine_together(self._close(binning), windows, motions, self._band)
+        return {band: fit._replace(motion=motions[band]) for band, fit in fits.items()}
+
+    def _fit(self, band: int) -> _Fit | None:
+        frames = self._frames
+        for shift in frames.edges[band].shifts_from(frames.edges[self._band]):
+            motion = Motion.shift(*shift * frames.cell * frames.coarse)
+            # The rough fit must come within about a pixel of the frame's own, however large they are.
+            for binning in [frames.coarse, 1] if frames.cell > 4 else [frames.coarse]:
+                motion, _ = self._rough(binning).refine(frames.whole(band, binning), motion, 0.15)
+            if fit := self._fit_closely(band, replace(motion, blur_variance=0)):
+                return fit
+        return None
+
+    def _fit_closely(self, band: int, start: Motion) -> _Fit | None:
+        """Only corrected pixels have the last word: raw ones also show the sensor's own fixed marks."""
+        fit = None
+        for binning in self._frames.binnings:
+            start, template = fit.motion if fit else start, self._close(binning)
+            motion, matches = template.refine(self._frames.windows(band, binning, start), start, 0.05)
+            if not _is_match(matches, motion, template):
+                continue
+            if fit:
+                matches += fit.matches
+                motion = matches.fit(motion, fit.motion.blur_variance)
+            fit = _Fit(motion, matches)
+            if self._is_good(motion):
+                break
+        return fit if fit and fit.matches.error_across_edges_px(fit.motion) < _USELESS_PX else None
+
+    def _is_good(self, motion: Motion) -> bool:
+        # The mean square error over the frame is found at these four points.
+        points = (0.5 + (_ZONES[1:] - 1) / np.sqrt(12)) * self._frames.size
+        return bool(np.mean(motion.error_px(points) ** 2) < _GOOD_ENOUGH_PX**2)
+
+
+def _is_match(matches: Matches, motion: Motion, template: Template) -> bool:
+    """Whether more tiles look alike, within half a pixel of the motion, than chance would give."""
+    trust = matches.trust * template.windows.binning**2
+    agree = (matches.likeness > 0.4) & (trust > 1) & (matches.misfit(motion) < 0.5**2 * trust)
+    return bool(agree.sum() >= 0.2 * max(template.detailed, 35))
+
+
+def _summarise(fits: dict[int, _Fit], reference: int, frames: Frames) -> Alignment:
+    result = Alignment.identity(len(frames.bands))
+    places = _ZONES / 2 * (frames.size - 1)
+    variances = np.zeros(len(frames.bands))
+    for band, (motion, matches) in fits.items():
+        largest = np.linalg.norm(motion.at(places), axis=1).max()
+        if largest > _NEGLIGIBLE_PX and matches.size_across_edges_px(
+            motion
+        ) > _SIGNIFICANT * matches.error_across_edges_px(motion):
+            result.maps[band] += motion.terms
+            result.shift_px[band] = largest
+        else:
+            motion = replace(motion, terms=np.zeros((2, 3)))
+        in_zone = np.all(matches.points * 3 // frames.size == _ZONES[:, None], axis=2)
+        residuals = np.hypot(matches.leftover_px(motion, in_zone), motion.error_px(places))
+        result.centre_residual_px[band], result.corner_residual_px[band] = residuals[0], residuals[1:].max()
+        variances[band] = motion.blur_variance
+    return replace(result, reference=reference, blur_px=np.sqrt(variances - variances.min()))

@@ -1,0 +1,79 @@
+"""Reading as little of each band as alignment needs."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...estimation.threads import map_blocks
+from .motion import Motion
+from .overview import Edges, binned, detailed_places, has_detail
+from .tiles import Image, Windows
+
+Reader = Callable[[int, slice, slice], Image]
+
+OVERVIEW_PX = 768
+_WINDOW_PX = 128
+_WINDOWS = 12
+# Soft or noisy detail shows better in binned pixels. Each binning reads new windows, and only if needed.
+_BINNINGS = (1, 2, 4)
+
+
+class Frames:
+    """The bands as alignment sees them: small pictures of the whole, and corrected windows on demand."""
+
+    def __init__(self, read: Reader, shape: tuple[int, int], overview: Image) -> None:
+        self._read, self.size = read, np.array(shape[::-1])
+        self.cell = -(-max(shape) // OVERVIEW_PX)
+        self.bands = range(len(overview))
+        if self.cell == 1:
+            overview = np.array([self._window(band, np.zeros(2, int), self.size) for band in self.bands])
+        self._overview = overview
+        self._latest: dict[tuple[int, int], Windows] = {}
+        self.coarse = 2 if max(overview.shape) > OVERVIEW_PX / 2 and min(overview.shape[1:]) >= 96 else 1
+        self.edges = map_blocks(lambda band: Edges(self.whole(band, self.coarse).pixels[0]), self.bands)
+        scale = self.cell * self.coarse
+        self._places = scale * detailed_places(self.edges, _WINDOW_PX / scale, _WINDOWS * len(_BINNINGS))
+
+    def whole(self, band: int, binning: int) -> Windows:
+        pixels = _scaled(binned(self._overview[band], binning))
+        return Windows(pixels[None], np.zeros((1, 2)), self.cell * binning)
+
+    def windows(self, band: int, binning: int, motion: Motion | None = None) -> Windows:
+        """The same pieces of the subject in any band, given roughly how it has moved."""
+        if self.cell == 1:
+            return self.whole(band, binning)
+        size = np.minimum(_WINDOW_PX * binning, self.size)
+        centres = self._places[_BINNINGS.index(binning) * _WINDOWS :][:_WINDOWS]
+        centres = np.clip(centres, size / 2, self.size - size / 2)
+        if motion:
+            centres = centres + motion.at(centres)
+        origins = np.clip(np.rint(centres - size / 2), 0, self.size - size).astype(int)
+        windows = self._latest.get((band, binning))
+        if windows is None or np.abs(windows.origins - origins).max() > 2 * binning:
+            pixels = np.array([binned(self._window(band, origin, size), binning) for origin in origins])
+            windows = self._latest[band, binning] = Windows(_scaled(pixels), origins.astype(float), binning)
+        return windows
+
+    @property
+    def binnings(self) -> list[int]:
+        return [binning for binning in _BINNINGS if binning == 1 or self.size.min() >= 64 * binning]
+
+    def has_detail(self, band: int) -> bool:
+        return any(has_detail(pixels) for each in self.binnings for pixels in self.windows(band, each).pixels)
+
+    def _window(self, band: int, origin: NDArray[np.intp], size: NDArray[np.intp]) -> Image:
+        (left, top), (right, bottom) = origin.tolist(), (origin + size).tolist()
+        pixels = self._read(band, slice(top, bottom), slice(left, right))
+        known = np.isfinite(pixels)
+        if known.all():
+            return pixels
+        # A hole would be an edge that stays still while the subject moves.
+        total, share = (cv2.blur(a, (5, 5)) for a in (np.where(known, pixels, 0), known.astype(np.float32)))
+        return np.where(known, pixels, total / np.maximum(share, 0.01))
+
+
+def _scaled(pixels: Image) -> Image:
+    """Near 1, whatever the band's gain, so that the guards against division by zero are always small."""
+    return pixels / np.float32(np.abs(pixels[..., ::5, ::5]).mean() + 1e-30)

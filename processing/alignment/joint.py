@@ -1,0 +1,83 @@
+"""All bands fitted at once, for subjects where one band alone does not predict another.
+
+Where several paints meet in a tile, no band is a multiple of another, but the bands still span fewer
+dimensions than there are of them. Misalignment adds dimensions, so the maps that leave least in the weakest
+ones are the right ones.
+"""
+
+import numpy as np
+
+from ...spectra import Floats
+from .motion import SCATTER_FACTOR, Motion
+from .tiles import FREEDOM, Image, Template, Windows, derivatives
+
+_MAX_ROUNDS = 4
+_TOLERANCE_PX = 0.02
+_FLOOR_PX = 0.02
+
+
+def refine_together(
+    template: Template, bands: list[Windows], motions: list[Motion], reference: int
+) -> list[Motion]:
+    """Improve on `motions`, which count as evidence too, each by its covariance."""
+    count, scale = len(bands), bands[0].binning
+    blurs = np.array([motion.blur_variance for motion in motions]) / scale**2
+    extras = blurs.max() - blurs
+    smooth = [band.smoothed(extra) for band, extra in zip(bands, extras, strict=True)]
+    noise = np.array([band.noise_energy(extra) for band, extra in zip(bands, extras, strict=True)])
+    design = np.column_stack([template.points, np.ones(len(template.points))]) / scale
+
+    free = np.repeat(np.arange(count) != reference, 6)
+    prior = np.zeros((count, 6, count, 6))
+    for band in np.flatnonzero(free[::6]):
+        prior[band, :, band] = np.linalg.inv(motions[band].covariance)
+    prior = prior.reshape(6 * count, -1)[np.ix_(free, free)]
+    start = np.concatenate([motion.terms.ravel() for motion in motions])
+    terms, covariance = start.copy(), np.zeros((6 * count, 6 * count))
+
+    for _ in range(_MAX_ROUNDS):
+        cuts = [template.cut(*each, border=1) for each in zip(bands, smooth, motions, strict=True)]
+        rows = np.stack([derivatives(tiles) for tiles, _, _ in cuts], axis=1)
+        used = design * np.all([whole for _, _, whole in cuts], axis=0)[:, None]
+        sides, matrices = _tile_equations(rows[:, :, 0], rows[:, :, 2:], noise)
+        scores = (sides[:, :, None] * used[:, None]).reshape(len(used), -1)[:, free]
+        normal = np.tensordot(matrices, used[:, :, None] * used[:, None], (0, 0)).transpose(0, 2, 1, 3)
+        inverse = np.linalg.inv(normal.reshape(6 * count, -1)[np.ix_(free, free)] + prior)
+        step = inverse @ (scores.sum(axis=0) + prior @ (start - terms)[free])
+        terms[free] += step
+        covariance[np.ix_(free, free)] = inverse @ (SCATTER_FACTOR * scores.T @ scores + prior) @ inverse
+        blocks = covariance.reshape(count, 6, count, 6)
+        motions = [
+            Motion(terms.reshape(-1, 2, 3)[band], blocks[band, :, band], motion.blur_variance)
+            for band, motion in enumerate(motions)
+        ]
+        if np.abs(step.reshape(-1, 3) @ design.T).max() < _TOLERANCE_PX:
+            break
+    return motions
+
+
+def _tile_equations(values: Image, slopes: Image, noise: Floats) -> tuple[Floats, Floats]:
+    """Each tile's Gauss-Newton equations for an x and a y shift of every band: right side and matrix.
+
+    `values` is (tiles, bands, pixels) and `slopes` (tiles, bands, 2, pixels).
+    """
+    tiles, bands, _ = values.shape
+    slopes = slopes.reshape(tiles, 2 * bands, -1)
+    slope_gram = slopes @ slopes.mT
+    steepness = np.diagonal(slope_gram, axis1=1, axis2=2).reshape(tiles, bands, 2).sum(axis=2)
+    # Each band counts in units of its noise, and of the least shift that it could be trusted to show.
+    unit = 1 / np.sqrt(noise + _FLOOR_PX**2 * steepness + 1e-9)
+    slope_unit = np.repeat(unit, 2, axis=1)
+    slope_gram = slope_gram * slope_unit[:, :, None] * slope_unit[:, None]
+    cross = (values @ slopes.mT) * unit[:, :, None] * slope_unit[:, None]
+    energies, axes = np.linalg.eigh((values @ values.mT) * unit[:, :, None] * unit[:, None])
+
+    # Dimensions well above both the noise and the weakest one are the subject's. The rest should be empty.
+    level = 1 + np.maximum(energies[:, :1], 0)
+    inverse = energies / (energies**2 + (3 * level) ** 2)
+    subject = energies * inverse
+    emptiness = FREEDOM * subject[:, -1:] * (1 - subject) / level
+    weights = (axes * emptiness[:, None] @ axes.mT).repeat(2, axis=2)
+    # A shift that only mimics the subject's own dimensions cannot be seen.
+    visible = slope_gram - cross.mT @ (axes * inverse[:, None] @ axes.mT) @ cross
+    return np.sum(weights * cross, axis=1), weights.repeat(2, axis=1) * visible

@@ -1,0 +1,191 @@
+"""Sub-pixel motion between two bands, from small tiles that each have their own gain.
+
+A tile of 16 pixels mostly holds one edge between two paints, so there one band is a multiple of the other
+plus a plane, whatever the sign. What is left over, regressed on the reference's slopes and curvature, gives
+the tile's shift and the difference in blur.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...spectra import Floats
+from .motion import Matches, Motion
+
+Image = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+_TILE_PX = 16
+_STEP_PX = 8
+_MAX_TILES = 192
+_SMOOTHING_PX = 1.2
+_MAX_BLUR_PX = 5.0
+_MAX_ROUNDS = 8
+# Smoothing ties neighbouring pixels together, which leaves a tile about this many independent values.
+FREEDOM = 12
+# No tile is trusted to better than this, so that a few flawless ones cannot outvote the rest.
+_TILE_FLOOR_PX = 0.05
+
+
+@cache
+def _offsets(side: int) -> Floats:
+    return np.indices((side, side))[::-1].reshape(2, -1) - (side - 1) / 2
+
+
+_PLANE = np.linalg.qr(np.vstack([_offsets(_TILE_PX), np.ones(_TILE_PX**2)]).T)[0].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Pieces of one band: `pixels` is (windows, h, w), and `origins` their top left x, y in the frame."""
+
+    pixels: Image
+    origins: Floats
+    binning: int
+
+    def smoothed(self, extra_variance: float = 0.0) -> Image:
+        sigma = np.sqrt(_SMOOTHING_PX**2 + max(extra_variance, 0))
+        size = 2 * int(3 * sigma + 0.5) + 1
+        tall = self.pixels.reshape(-1, self.pixels.shape[2])
+        return np.asarray(cv2.GaussianBlur(tall, (size, size), sigma), np.float32).reshape(self.pixels.shape)
+
+    def noise_energy(self, extra_variance: float) -> float:
+        """The sum of squares that noise alone leaves in a smoothed tile."""
+        sigma = noise_sigma(self.pixels.reshape(-1, self.pixels.shape[2]))
+        return float(sigma**2 * _TILE_PX**2 / (4 * np.pi * (_SMOOTHING_PX**2 + extra_variance)))
+
+
+class Template:
+    """The most detailed tiles of the reference band, spread over its windows."""
+
+    def __init__(self, windows: Windows) -> None:
+        self.windows = windows
+        smooth = windows.smoothed()
+        self._window, self._corner = _choose_tiles(smooth)
+        centres = self._corner + (_TILE_PX - 1) / 2
+        self.points = windows.origins[self._window] + (centres + 0.5) * windows.binning - 0.5
+        self._noise = windows.noise_energy(0) * _SMOOTHING_PX**2
+        self._sharp = self._regressors(smooth)
+        energies = self._sharp[1][:, 0, 0]
+        self.detailed = int(np.sum(energies > 10 * windows.noise_energy(0) + 1e-4 * energies.max()))
+        """How many of the tiles hold more than noise."""
+
+    def refine(self, band: Windows, motion: Motion, tolerance_px: float) -> tuple[Motion, Matches]:
+        """Gauss-Newton steps from `motion`, blurring the sharper band until the two are alike."""
+        scale = band.binning
+        blur, applied = motion.blur_variance / scale**2, np.inf
+        for _ in range(_MAX_ROUNDS):
+            if abs(blur - applied) > 0.3 + 0.15 * abs(blur):
+                applied = blur if abs(blur) > 0.3 else 0.0
+                smooth = band.smoothed(-applied)
+                regressors = self._regressors(self.windows.smoothed(applied)) if applied > 0 else self._sharp
+            matches, more_blur = self._match(
+                regressors, _SMOOTHING_PX**2 + max(applied, 0), band, smooth, motion
+            )
+            blur = float(np.clip(applied + more_blur, -(_MAX_BLUR_PX**2), _MAX_BLUR_PX**2))
+            before, motion = motion, matches.fit(motion, blur * scale**2)
+            if np.abs(motion.at(self.points) - before.at(self.points)).max() < tolerance_px * scale:
+                break
+        return motion, matches
+
+    def cut(
+        self, band: Windows, smooth: Image, motion: Motion, border: int = 0
+    ) -> tuple[Image, Floats, Mask]:
+        """The same tiles from a smoothed band, the variance that interpolating added, and which are whole."""
+        _, height, width = smooth.shape
+        centres = (
+            self.points + motion.at(self.points) - band.origins[self._window] + 0.5
+        ) / band.binning - 0.5
+        middle = np.array([width - 1, height - 1]) / 2
+        whole = np.all(np.abs(centres - middle) < middle - _TILE_PX / 2 - 2, axis=1)
+        centres[:, 1] += self._window * height
+        side = _TILE_PX + 2 * border
+        offsets = ((np.eye(2) + motion.terms[:, :2]) @ _offsets(side)).astype(np.float32)
+        x, y = centres.T.astype(np.float32)[:, :, None] + offsets[:, None]
+        # Linear interpolation blurs a little, but unlike OpenCV's cubic it never moves an edge.
+        tiles = np.asarray(cv2.remap(smooth.reshape(-1, width), x, y, cv2.INTER_LINEAR), np.float32)
+        fractions = (centres - 0.5) % 1
+        return tiles.reshape(-1, side, side), (fractions * (1 - fractions)).mean(axis=1), whole
+
+    def _regressors(self, smooth: Image) -> tuple[Image, Floats]:
+        views = np.lib.stride_tricks.sliding_window_view(smooth, (_TILE_PX + 2,) * 2, axis=(1, 2))
+        rows = derivatives(views[self._window, self._corner[:, 1] - 1, self._corner[:, 0] - 1])
+        return rows, (rows @ rows.mT).astype(float)
+
+    def _match(
+        self, regressors: tuple[Image, Floats], variance: float, band: Windows, smooth: Image, motion: Motion
+    ) -> tuple[Matches, float]:
+        """The tiles' shifts, and the variance by which the band is still the more blurred."""
+        rows, gram = regressors
+        scale, moved = band.binning, motion.at(self.points)
+        tiles, interpolation, inside = self.cut(band, smooth, motion)
+        tiles = _without_plane(tiles.reshape(len(tiles), -1))
+        products = (rows @ tiles[:, :, None]).astype(float)
+        energy = np.vecdot(tiles, tiles).astype(float) + 1e-9
+
+        gram = gram + (1e-6 * gram[:, :1, :1] + 1e-9) * np.eye(4)
+        gain = products[:, 0, 0] / gram[:, 0, 0]
+        likeness = inside * gain * products[:, 0, 0] / energy
+        inverse = np.linalg.inv(gram)
+        solution = (inverse @ products)[:, :, 0]
+        unexplained = np.maximum(energy - np.vecdot(solution, products[:, :, 0]), 1e-5 * energy)
+        steps = solution[:, 1:] / np.where(gain == 0, 1, gain)[:, None]
+        noise = unexplained / FREEDOM / (gain**2 * likeness**2 + 1e-12)
+
+        # Noise has slopes too. Left in, they would pass for information along an edge, and stall the fit.
+        energies, axes = np.linalg.eigh(np.linalg.inv(inverse[:, 2:, 2:]))
+        false_slopes = np.minimum(self._noise / variance, unexplained / (gain**2 + 1e-12)) / (2 * variance)
+        real = np.clip(1 - 1.5 * false_slopes[:, None] / energies, 0.01, 1)
+        along_axes = (steps[:, None, 1:] @ axes)[:, 0] / np.maximum(real, 0.5)
+        sureness = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
+        shifts = moved + (axes @ along_axes[:, :, None])[:, :, 0] * scale
+        matches = Matches(self.points, shifts, axes * sureness[:, None] @ axes.mT / scale**2, likeness)
+        weights = 1 / (inverse[:, 1, 1] * noise + 0.05)
+        return matches, float(
+            np.quantile(steps[:, 0] - interpolation, 0.5, weights=weights, method="inverted_cdf")
+        )
+
+
+def noise_sigma(image: Image) -> float:
+    """From the finest diagonal differences, of which edges and smooth detail have few."""
+    diagonal = image[:-1:3, :-1:3] - image[1::3, :-1:3] - image[:-1:3, 1::3] + image[1::3, 1::3]
+    return float(1.48 * np.median(np.abs(diagonal)) / 2)
+
+
+def derivatives(tiles: Image) -> Image:
+    """(tiles, 4, pixels): the values, curvature and two slopes of bordered tiles, less any plane."""
+    here, left, right = tiles[:, 1:-1, 1:-1], tiles[:, 1:-1, :-2], tiles[:, 1:-1, 2:]
+    up, down = tiles[:, :-2, 1:-1], tiles[:, 2:, 1:-1]
+    terms: list[Floats] = [
+        here,
+        (left + right + up + down) / 2 - 2 * here,
+        (left - right) / 2,
+        (up - down) / 2,
+    ]
+    return _without_plane(np.stack(terms, axis=1).reshape(-1, _TILE_PX**2)).reshape(len(tiles), 4, -1)
+
+
+def _without_plane(tiles: Image) -> Image:
+    return tiles - (tiles @ _PLANE) @ _PLANE.T
+
+
+def _choose_tiles(smooth: Image) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The window and top left x, y of each tile: the most curved, but not all from one neighbourhood."""
+    count, height, width = smooth.shape
+    rows, columns = height // _STEP_PX, width // _STEP_PX
+    tall = smooth[:, : rows * _STEP_PX, : columns * _STEP_PX].reshape(count * rows * _STEP_PX, -1)
+    curvature = np.abs(cv2.Laplacian(tall, -1))
+    blocks = cv2.resize(curvature, (columns, count * rows), interpolation=cv2.INTER_AREA)
+    # Tiles are centred on blocks, and keep clear of the window's edge, where smoothing is one-sided.
+    edge = 2 if min(rows, columns) > 9 else 1
+    detail = blocks.reshape(count, rows, columns)[:, edge:-edge, edge:-edge]
+    window, row, column = np.indices(detail.shape).reshape(3, -1)
+    zone = (window * rows + row // 6) * columns + column // 6
+    order = np.lexsort((-detail.ravel(), zone))
+    rank = np.arange(len(order)) - np.searchsorted(zone[order], zone[order])
+    best = order[np.argsort(-detail.ravel()[order] / (2 + rank))[:_MAX_TILES]]
+    corners = (np.column_stack([column, row])[best] + edge) * _STEP_PX - (_TILE_PX - _STEP_PX) // 2
+    return window[best], corners
