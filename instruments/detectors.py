@@ -54,7 +54,8 @@ class Detector(Device):
         shortest_s, longest_s = self.exposure_range_s
         if not shortest_s <= exposure_s <= longest_s:
             raise InputError(
-                f"The {self.kind} cannot expose for {exposure_s:g} s. Choose {shortest_s:g} to {longest_s:g} s."
+                f"The {self.kind} cannot expose for {exposure_s:g} s. "
+                f"Choose {shortest_s:g} to {longest_s:g} s."
             )
         for _ in range(self.stale_readings):
             self._read_in_time(exposure_s)
@@ -63,7 +64,7 @@ class Detector(Device):
             raise self.fault(f"gave {reading.values.shape} values, not {self.shape}. Restore its settings.")
         if self.signal == "counts" and not np.isclose(reading.exposure_s, exposure_s, rtol=0.02, atol=1e-6):
             raise self.fault(
-                f"exposed for {reading.exposure_s:g} s, not {exposure_s:g} s. Turn off its automatic exposure.",
+                f"exposed for {reading.exposure_s:g} s, not {exposure_s:g} s. Turn off automatic exposure.",
                 retryable=True,
             )
         return reading
