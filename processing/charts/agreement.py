@@ -1,8 +1,8 @@
 """Whether patches seen by an unknown camera are the ones that a reference describes.
 
 Each band is compared with the reference as seen through a range of plausible filters. In logarithms, the
-band's gain is an offset, uneven light is a plane and gamma is a slope, so none of them lowers the correlation.
-The model has too few terms to fit a wrong chart, as a free regression on 24 patches can.
+band's gain is an offset and uneven light is a plane, so neither lowers the correlation. The model has too few
+terms to fit a wrong chart, as a free regression on 24 patches can.
 """
 
 import numpy as np
@@ -13,6 +13,7 @@ from ...spectra import Floats, Grid, Spectra
 # Added before the logarithm, as a share of the light patches: flare and noise rule below it.
 _FLOOR = 0.05
 _TRIMMED = 0.1
+_GAMMAS = (1.0, 2.2)
 
 
 class Agreement:
@@ -27,17 +28,20 @@ class Agreement:
 
     def score(self, responses: Floats) -> float:
         """The typical band's correlation with its best filter: near 1 for the right patches."""
-        return float(np.median(self._trimmed_fit(responses)[0]))
+        return max(float(np.median(self._trimmed_fit(responses, gamma)[0])) for gamma in _GAMMAS)
 
     def outliers(self, responses: Floats) -> tuple[int, ...]:
         """The patches that are wrong by far more than the rest, and by more than a third."""
-        errors = self._trimmed_fit(responses)[1]
-        usual = np.maximum(1.48 * np.median(np.abs(errors), axis=0), 0.06)
-        return tuple(np.flatnonzero(np.sqrt(np.mean((errors / usual) ** 2, axis=1)) > 5).tolist())
+        wrong = np.ones(len(responses), bool)
+        for gamma in _GAMMAS:
+            errors = self._trimmed_fit(responses, gamma)[1]
+            usual = np.maximum(1.48 * np.median(np.abs(errors), axis=0), 0.06)
+            wrong &= np.mean((errors / usual) ** 2, axis=1) > 5**2
+        return tuple(np.flatnonzero(wrong).tolist())
 
-    def _trimmed_fit(self, responses: Floats) -> tuple[Floats, Floats]:
+    def _trimmed_fit(self, responses: Floats, gamma: float) -> tuple[Floats, Floats]:
         """Fit without the worst few patches, so that glare on one does not condemn the chart."""
-        seen = _logarithm(responses)
+        seen = _logarithm(np.maximum(responses, 0) ** gamma)
         kept = np.arange(len(seen))
         for _ in range(3):
             correlations, slopes, errors = self._fit(seen, kept)

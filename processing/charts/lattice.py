@@ -10,8 +10,10 @@ from ...spectra import Floats
 from ..alignment.overview import binned
 from ..alignment.tiles import Image
 
-_MIN_AREA_PX = 9
+# Edges are not flat, and take about this much from the length of a patch's side.
+_EDGE_PX = 3
 _MAX_PATCHES = 4000
+_MAX_ROUNDS = 60
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,24 @@ def find_lattices(image: Image, least: int) -> Iterator[Lattice]:
     for binning in (8, 4, 2, 1):
         if binning > 1 and min(image.shape[1:]) < 100 * binning:
             continue
-        centres, sides = _patches(np.array([binned(band, binning) for band in image]))
+        # Tiny patches are placed poorly, and are left to the next larger copy while there is one.
+        centres, sides = _patches(
+            np.array([binned(band, binning) for band in image]), 4 if binning == 1 else 25
+        )
         centres, sides = (centres + 0.5) * binning - 0.5, sides * binning
-        unused = np.ones(len(centres), bool)
-        for seed in range(len(centres)):
-            if unused[seed] and len(members := _grow(seed, centres, sides)) >= least:
-                unused[list(members.values())] = False
-                cells = np.array(list(members), float)
-                if _is_spread(cells):
-                    yield Lattice(cells - cells.min(axis=0), centres[list(members.values())])
+        # A tiny or round patch does not show which way its sides run, so its diagonals are tried too.
+        for turned in (sides, np.sqrt(0.5) * np.array([[1, 1], [-1, 1]]) @ sides):
+            unused = np.ones(len(centres), bool)
+            for seed in range(len(centres)):
+                if unused[seed] and len(members := _grow(seed, centres, turned)) >= least:
+                    unused[list(members.values())] = False
+                    cells = np.array(list(members), float)
+                    if _is_spread(cells):
+                        yield Lattice(cells - cells.min(axis=0), centres[list(members.values())])
 
 
 def _edge_strength(image: Image) -> Image:
-    """The slope over all bands, each in units of its own noise, so that a dim band does not drown the rest."""
+    """The slope over all bands, each in units of its own noise, lest a dim band drown the rest."""
     total = np.zeros(image.shape[1:], np.float32)
     for band in image:
         # Photon noise is even in the square root, and dark patches part from a black frame.
@@ -66,11 +73,11 @@ def _edge_strength(image: Image) -> Image:
     return np.sqrt(total / len(image))
 
 
-def _patches(image: Image) -> tuple[Floats, Floats]:
+def _patches(image: Image, least_area: int) -> tuple[Floats, Floats]:
     """The centres (n, 2) and side vectors (n, 2, 2) of flat parallelograms, largest first."""
     strength = _edge_strength(image)
     found = []
-    for threshold in (1.5, 2.5, 4, 7, 12, 22, 40):
+    for threshold in (1.5, 2.5, 4, 7, 12, 22, 40, 70):
         flat = cv2.morphologyEx((strength < threshold).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
         outlines, hierarchy = cv2.findContours(flat, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
         for index, outline in enumerate(outlines):
@@ -78,18 +85,19 @@ def _patches(image: Image) -> tuple[Floats, Floats]:
             is_hole = hierarchy[0, index, 3] >= 0
             if (
                 not is_hole
-                and _MIN_AREA_PX <= area < strength.size / 4
+                and least_area <= area < strength.size / 4
                 and (shape := _parallelogram(outline, area))
             ):
                 found.append((area, *shape))
     found = sorted(found, key=lambda patch: -patch[0])[: 5 * _MAX_PATCHES]
     centres = np.array([patch[1] for patch in found]).reshape(-1, 2)
     # Each threshold finds most patches again; the largest outline of each is the most complete.
+    lengths = np.sqrt([patch[0] for patch in found]) + _EDGE_PX
     kept, repeated = [], np.zeros(len(found), bool)
-    for index, (area, centre, _) in enumerate(found):
+    for index, (centre, length) in enumerate(zip(centres, lengths, strict=True)):
         if not repeated[index]:
             kept.append(index)
-            repeated |= np.hypot(*(centres - centre).T) < 0.25 * np.sqrt(area)
+            repeated |= (np.hypot(*(centres - centre).T) < 0.25 * length) & (lengths > 0.75 * length)
     kept = kept[:_MAX_PATCHES]
     return centres[kept], np.array([found[index][2] for index in kept]).reshape(-1, 2, 2)
 
@@ -106,8 +114,7 @@ def _parallelogram(outline: cv2.typing.MatLike, area: float) -> tuple[Floats, Fl
     stretch = axes * np.sqrt(variances / moments["m00"]) @ axes.T
     square = cv2.boxPoints(cv2.minAreaRect((hull[:, 0] @ np.linalg.inv(stretch)).astype(np.float32)))
     sides = (square[1:3] - square[:2]) @ stretch
-    # The edges themselves are not flat, and took about three pixels from each side's length.
-    sides *= 1 + 3 / np.linalg.norm(sides, axis=1, keepdims=True)
+    sides *= 1 + _EDGE_PX / np.linalg.norm(sides, axis=1, keepdims=True)
     return np.array([moments["m10"], moments["m01"]]) / moments["m00"], sides
 
 
@@ -126,7 +133,7 @@ def _grow(seed: int, centres: Floats, sides: Floats) -> dict[tuple[int, int], in
         steps.append(centres[beside[np.argmin(np.abs(along[beside]))]] - centres[seed])
     matrix = np.vstack([np.column_stack([*steps, centres[seed]]), [0, 0, 1]])
     members = {(0, 0): seed}
-    while len(members) < _MAX_PATCHES:
+    for _ in range(_MAX_ROUNDS):
         positions = project(np.linalg.inv(matrix), centres)
         cells = np.rint(positions)
         # Under perspective a patch's area follows its cell's.
@@ -137,9 +144,10 @@ def _grow(seed: int, centres: Floats, sides: Floats) -> dict[tuple[int, int], in
         known = np.array(list(members))
         near = np.all((cells >= known.min(axis=0) - 1) & (cells <= known.max(axis=0) + 1), axis=1)
         new = {(int(cells[i, 0]), int(cells[i, 1])): int(i) for i in np.flatnonzero(in_step & near)[::-1]}
-        if not new.keys() - members.keys():
+        # Members are judged afresh each time, so that clutter taken in early does not skew the rest.
+        if new.keys() == members.keys() or len(new) < 3:
             break
-        members = new | members
+        members = new
         known, points = np.array(list(members), float), centres[list(members.values())]
         if len(known) >= 8 and _is_spread(known):
             matrix = homography(known, points)

@@ -16,7 +16,7 @@ from .lattice import Lattice, find_lattices, homography, project
 # The sampled square, in patch pitches: clear of wide gaps, of flare from neighbours and of inexact corners.
 _QUAD = 0.2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _PROBES = np.stack(np.meshgrid(*[np.linspace(-0.2, 0.2, 6)] * 2), axis=-1).reshape(-1, 2)
-_AGREES = 0.9
+_AGREES = 0.93
 # One reading of a chart beats another when it leaves this many times less unexplained.
 _CLEARLY = 2.0
 _TURNS = [np.roll(order, -start) for order in ([0, 1, 2, 3], [0, 3, 2, 1]) for start in range(4)]
@@ -64,14 +64,21 @@ class _Chart:
         return self.agreement.score(np.median(self.probe(corners), axis=1))
 
     def find(self) -> Floats:
-        largest = None
+        found, seen, misfits = None, 0, []
         for lattice in find_lattices(self._image, max(4, self._grid.patches // 4)):
-            placements = list(self._placements(lattice))
-            if (best := self._best(placements)) is not None:
-                return best
-            if self._is_colourful(lattice) and (largest is None or len(lattice.cells) > len(largest.cells)):
-                largest = lattice
-        raise InputError(self._why_not_found(largest))
+            if len(lattice.cells) <= seen:
+                continue
+            if (corners := self._best(lattice)) is None:
+                misfits.append(lattice)
+                continue
+            # A few patches settle where the chart is, but more place its corners better.
+            found, seen = corners, len(lattice.cells)
+            if seen >= 0.8 * self._grid.patches:
+                break
+        if found is None:
+            charts = filter(self._looks_like_chart, misfits)
+            raise InputError(self._why_not_found(max(charts, key=lambda each: len(each.cells), default=None)))
+        return found
 
     def confirm(self, corners: Floats) -> Floats:
         scores = [self.score(corners[turn]) for turn in _TURNS]
@@ -97,7 +104,8 @@ class _Chart:
             remedy = str(error)
         raise InputError(f"{cause} {remedy}")
 
-    def _best(self, placements: list[Floats]) -> Floats | None:
+    def _best(self, lattice: Lattice) -> Floats | None:
+        placements = list(self._placements(lattice))
         scores = np.array([self.score(corners) for corners in placements])
         if not len(scores) or scores.max() < _AGREES:
             return None
@@ -119,7 +127,7 @@ class _Chart:
             for offset in product(*(range(min(n, 0), max(n, 0) + 1) for n in spare)):
                 placed = cells + offset
                 covered = np.all((placed >= 0) & (placed <= grid.corner_cells[2]), axis=1)
-                if covered.mean() < 0.85 or len(np.unique(placed[covered], axis=0)) < 4:
+                if covered.mean() < 0.85:
                     continue
                 corners = project(homography(placed, lattice.centres), grid.corner_cells)
                 if np.all((corners >= 0) & (corners <= size - 1)):
@@ -132,8 +140,10 @@ class _Chart:
         within = np.ptp(levels, axis=(1, 2)) / (levels.mean(axis=(1, 2)).std(axis=0) + 1e-30)
         return bool(np.mean(np.median(within, axis=1) > 0.5) > 0.15)
 
-    def _is_colourful(self, lattice: Lattice) -> bool:
-        """Tiles, mesh and perforated benches are lattices too, but of one colour."""
+    def _looks_like_chart(self, lattice: Lattice) -> bool:
+        """Tiles and perforated benches are lattices of one colour, and clutter makes sparse ones."""
+        if len(lattice.cells) < 0.6 * lattice.extent.prod():
+            return False
         x, y = np.rint(lattice.centres).astype(int).T
         values = self._image[:, y, x]
         return bool(np.median(values.std(axis=1) / (np.abs(values).mean(axis=1) + 1e-30)) > 0.35)
@@ -147,7 +157,7 @@ class _Chart:
             )
         # Read with rows and columns exchanged, a reference listed column by column is a mirror image.
         other = _Chart(self._image, self._reference, Grid(grid.rows, grid.columns))
-        if (corners := other._best(list(other._placements(lattice)))) is not None:
+        if (corners := other._best(lattice)) is not None:
             if _is_clockwise(corners):
                 return f"The chart matches {source} with --grid {other._grid}, not {grid}."
             return (
@@ -156,7 +166,7 @@ class _Chart:
         short, long = sorted(lattice.extent.astype(int))
         if [short, long] != sorted([grid.columns, grid.rows]):
             return (
-                f"The chart in view shows {long}x{short} patches, and they do not match the {grid} of {source}. "
+                f"The chart in view shows {long}x{short} patches, which do not match the {grid} of {source}. "
                 "Check the reference, --grid, and that all of the chart is in view; or give --corners."
             )
         return (
@@ -172,7 +182,7 @@ def _checked(corners: ArrayLike, shape: tuple[int, ...]) -> Floats:
     for number, (x, y) in enumerate(points, 1):
         if not (0 <= x <= shape[1] - 1 and 0 <= y <= shape[0] - 1):
             raise InputError(
-                f"--corners: corner {number} is outside the image. Count x from its left edge and y from its top."
+                f"--corners: corner {number} is outside the image. Count x from the left, y from the top."
             )
     if _is_clockwise(points[::-1]):
         raise InputError("--corners run anticlockwise. Give them clockwise, starting from the first patch.")
