@@ -23,7 +23,7 @@ class ExposurePolicy(Settings):
 
 
 class References(Settings):
-    """`max_dark` is how much of the white's signal a dark may hold before it counts as a light leak."""
+    """`max_dark` is the share of the detector's range, beyond usual dark current, that counts as a light leak."""
 
     white: SpectraSource | None = None
     dark_frames: int = Field(default=4, ge=1, le=256)

@@ -9,8 +9,10 @@ from .exposure import brightest, find_exposure
 from .plan import Plan
 from .stations import Station
 
-_BRIGHT_DARK = 0.25
-"""No sensor's offset and dark current fill this much of its range."""
+_BRIGHT_OFFSET = 0.25
+"""No sensor's offset fills this much of its range."""
+_DARK_CURRENT_PER_S = 0.002
+"""The share of its range that an uncooled CCD may gather by itself."""
 _DIM_WHITE = 0.3
 _NO_LIGHT = 0.005
 _REFERENCE_NAMES = {Role.WHITE: "white tile", Role.FLAT: "flat board", Role.CLOSING_WHITE: "white tile"}
@@ -47,8 +49,11 @@ class Taker:
     def take(self, step: Reading) -> list[Entry]:
         """Darks come first, so that no stored reading ever lacks them. Safe to call again after a fault."""
         commanded = self._station.go_to(step)
+        if self._offset is None:
+            self._offset = self._measure_offset()
+        offset = self._offset
         self.set_shutter(True)
-        values, exposure_s = self._expose(step)
+        values, exposure_s = self._expose(step, offset)
         time_s = self._clock.now_s()
         # Asked again afterwards: a button or an interlock may have acted during the exposure.
         read_back = self._station.confirm(commanded)
@@ -60,55 +65,55 @@ class Taker:
             return [(reading, values)]
 
         level = brightest(values)
-        darks = self._take_darks(reading, level)
-        self._judge(reading, level)
+        darks = self._take_darks(reading, offset)
+        self._judge(reading, level, brightest(darks[0][1]) if darks else offset)
         self._darks[step.round, exposure_s] += len(darks)
         self._exposures_s[step.round, step.band] = self._last_s = exposure_s
         return [*darks, (reading, values)]
 
-    def _expose(self, step: Reading) -> Exposure:
+    def _measure_offset(self) -> float:
+        """What the detector reads with no light and no time."""
+        if self._detector.signal != "counts":
+            return 0.0
+        self.set_shutter(False)
+        offset = brightest(self._detector.expose(self._detector.exposure_range_s[0]).values)
+        if offset > _BRIGHT_OFFSET * self._detector.saturation:
+            raise self._leak(offset / self._detector.saturation, self._detector.exposure_range_s[0])
+        return offset
+
+    def _expose(self, step: Reading, offset: float) -> Exposure:
         detector, policy = self._detector, self._plan.exposure
         if detector.signal != "counts":
             return detector.expose(detector.nearest_exposure_s(policy.start_s))
         if self._station.adapts_each_reading:
-            return find_exposure(detector.expose, detector, policy, self._last_s, coarse=True)
+            return find_exposure(detector, policy, self._last_s, offset, coarse=True)
         exposure_s = self._exposures_s.get((step.round, step.band)) or policy.fixed_s.get(step.band)
         if exposure_s is None:
             start_s = self._exposures_s.get((step.round - 1, step.band), policy.start_s)
-            return find_exposure(detector.expose, detector, policy, start_s, coarse=False)
+            return find_exposure(detector, policy, start_s, offset, coarse=False)
         return detector.expose(exposure_s)._replace(exposure_s=exposure_s)
 
-    def _take_darks(self, lit: Reading, lit_level: float) -> list[Entry]:
+    def _take_darks(self, lit: Reading, offset: float) -> list[Entry]:
         darks: list[Entry] = []
         for repeat in range(self._darks[lit.round, lit.exposure_s], self._plan.references.dark_frames):
             self.set_shutter(False)
             values = self._detector.expose(lit.exposure_s).values
-            if not darks:
-                self._refuse_leak(brightest(values), lit_level, lit.exposure_s)
             self._station.shutter.confirm(False)
+            share = (brightest(values) - offset) / self._detector.saturation
+            if share > self._plan.references.max_dark + _DARK_CURRENT_PER_S * lit.exposure_s:
+                raise self._leak(share, lit.exposure_s)
             dark = Reading(Role.DARK, repeat=repeat, round=lit.round, exposure_s=lit.exposure_s)
             darks.append((dark._replace(time_s=self._clock.now_s()), values))
         return darks
 
-    def _refuse_leak(self, dark_level: float, lit_level: float, exposure_s: float) -> None:
-        saturation = self._detector.saturation
-        if self._offset is None:
-            self._offset = brightest(self._detector.expose(self._detector.exposure_range_s[0]).values)
-        # Against at least a good part of the range: beside a black panel, mere dark current would look large.
-        signal = max(lit_level - self._offset, _DIM_WHITE * saturation)
-        share = (dark_level - self._offset) / signal
-        limit = self._plan.references.max_dark
-        if self._station.adapts_each_reading:
-            # Dim angles take many seconds and gather real dark current; a leak shows on the white already.
-            limit *= max(1.0, exposure_s)
-        if share > limit or dark_level > _BRIGHT_DARK * saturation:
-            raise InstrumentError(
-                f"Light reaches the {self._detector.kind} with the shutter closed: the {exposure_s:g} s dark "
-                f"holds {max(share, dark_level / saturation):.1%} of the signal. Darken the room and check "
-                "the shutter. If it is dark current, cool the sensor or raise references.max_dark in the plan."
-            )
+    def _leak(self, share: float, exposure_s: float) -> InstrumentError:
+        return InstrumentError(
+            f"Light reaches the {self._detector.kind} with the shutter closed: the {exposure_s:g} s dark fills "
+            f"{share:.1%} of its range. Darken the room and check the shutter. If it is dark current, cool "
+            "the sensor or raise references.max_dark in the plan."
+        )
 
-    def _judge(self, reading: Reading, level: float) -> None:
+    def _judge(self, reading: Reading, level: float, dark_level: float) -> None:
         share = level / self._detector.saturation
         name = _REFERENCE_NAMES.get(reading.role)
         where = reading.band or f"{reading.view_deg:g}°"
@@ -122,7 +127,7 @@ class Taker:
                 f"The {name} saturates the {self._detector.kind} at {where} in {reading.exposure_s:g} s. Dim "
                 "the lamp or stop down, shorten a fixed exposure, or use a board no brighter than the tile."
             )
-        elif level - (self._offset or 0) < _NO_LIGHT * self._detector.saturation:
+        elif level - dark_level < _NO_LIGHT * self._detector.saturation:
             raise InstrumentError(
                 f"No light from the {name} reaches the {self._detector.kind} at {where} in "
                 f"{reading.exposure_s:g} s. Check the lamp, the lens cap and the filter."

@@ -1,4 +1,4 @@
-"""A scan's darks, flats and whites, reduced to what correcting a frame needs.
+"""Frames and darks, reduced to what correcting a band needs.
 
 Frames are streamed once, which also checks their checksums. Only coarse summaries stay in memory.
 """
@@ -6,26 +6,18 @@ Frames are streamed once, which also checks their checksums. Only coarse summari
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ..spectra import Floats, InputError
-from ..storage import Mask, Reading, Role, Scan
-
-Scale: TypeAlias = Literal["white", "flat", "exposure"]
-"""What a response of 1 means: a perfect white, the flat board, or a full sensor in a second."""
-
-COARSE_PX = 768
-_SMOOTHED_FROM_PX = 400
-"""In a smaller frame, one pixel already averages the board's grain away."""
-_WEAK_REFERENCE = 0.01
+from ..storage import Reading, Role, Scan
+from .alignment import OVERVIEW_PX
 
 
 def coarse_cell_px(shape: tuple[int, ...]) -> int:
-    return min(math.ceil(max(shape) / COARSE_PX), *shape)
+    return min(math.ceil(max(shape) / OVERVIEW_PX), *shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +29,18 @@ class Summary:
     exposure_s: float
     time_s: float
 
+    def above(self, dark: "Dark") -> Floats:
+        net = np.subtract(self.coarse, dark.coarse, dtype=np.float32)
+        net[~np.isfinite(net)] = 0
+        return net
+
 
 def summarise(scan: Scan, frames: Sequence[Reading]) -> Summary:
+    if len({frame.exposure_s for frame in frames}) > 1:
+        raise InputError(
+            f"The frames of {frames[0].describe()} have different exposures, and cannot be averaged. "
+            "Import one exposure for each band."
+        )
     cell = coarse_cell_px(scan.header.shape)
     height, width = (size // cell for size in scan.header.shape)
     total = np.zeros((height, width), np.float32)
@@ -116,41 +118,7 @@ def robust_noise(window: Floats) -> float:
     steps = np.abs(np.diff(window, axis=1)).ravel()
     if not steps.size:
         return 0.0
-    typical = steps[steps <= 5 * np.median(steps) + np.min(steps[steps > 0], initial=np.inf)]
+    # With noise under one count most steps are zero, and the median alone would call the rest outliers.
+    median, high = np.percentile(steps, [50, 95])
+    typical = steps[steps <= (5 * median or high)]
     return float(np.sqrt(np.mean(typical**2) / 2))
-
-
-def net_signal(summary: Summary, dark: Dark, shape: tuple[int, ...]) -> Floats:
-    """Counts above the dark, smoothed so that the board's grain and hot pixels are not printed on the object."""
-    net: Floats = np.nan_to_num(summary.coarse - dark.coarse).astype(np.float32)
-    if max(shape) > _SMOOTHED_FROM_PX:
-        return np.asarray(
-            cv2.GaussianBlur(cv2.medianBlur(net, 3), (5, 5), 1.0, borderType=cv2.BORDER_REPLICATE), np.float32
-        )
-    if len(dark.hot):
-        net[tuple(dark.hot.T)] = cv2.medianBlur(net, 3)[tuple(dark.hot.T)]
-    return net
-
-
-def reference_mask(summary: Summary, net: Floats, saturation: float) -> NDArray[np.uint8]:
-    """Where a flat cannot be divided by. A lone clipped block is a hot pixel, which is repaired instead."""
-    clipped = summary.saturated.view(np.uint8)
-    clipped = clipped & (cv2.boxFilter(clipped, -1, (3, 3), normalize=False) > 1)
-    weak = net < _WEAK_REFERENCE * saturation
-    return np.asarray(clipped * Mask.SATURATED.value | weak * Mask.WEAK.value, np.uint8)
-
-
-def find_tile(relative: Floats) -> NDArray[np.bool_]:
-    """The white tile is the brightest plateau of its frame, less its rim."""
-    plateau = relative > 0.6 * np.percentile(relative[::2, ::2], 99.7)
-    inner = cv2.erode(plateau.view(np.uint8), np.ones((5, 5), np.uint8)).astype(bool)
-    return inner if inner.any() else plateau
-
-
-def tile_level(relative: Floats, tile: NDArray[np.bool_], white: Summary, where: str) -> float:
-    if white.saturated[tile].mean() > 0.01:
-        raise InputError(
-            f"The white in {where} is saturated, so it cannot set the scale. Capture it with a shorter exposure."
-        )
-    inside = relative[tile]
-    return float(np.median(inside[:: max(1, inside.size // 20_000)]))

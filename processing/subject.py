@@ -11,8 +11,9 @@ from ..estimation.threads import map_blocks
 from ..spectra import Floats, InputError
 from ..storage import Mask, Role, Scan
 from .alignment import Alignment, AlignmentError, Featureless, fit_alignment
-from .correction import MAX_CORRECTED_DRIFT, BandReferences, CorrectedBand
-from .references import Scale, coarse_cell_px
+from .correction import CorrectedBand
+from .lighting import MAX_CORRECTED_DRIFT, BandReferences, Scale
+from .references import coarse_cell_px
 
 Window: TypeAlias = tuple[Floats, NDArray[np.uint8]]
 """Responses as (bands, y, x), and their (y, x) mask."""

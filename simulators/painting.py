@@ -8,7 +8,7 @@ from .pigments import mix, recipe
 from .scenes import Scene
 
 # (strokes, length, width), in shares of the canvas: broad underpainting first, then finer work.
-_LAYERS = ((900, 0.07, 0.05), (3000, 0.05, 0.014), (4500, 0.028, 0.007))
+_LAYERS = ((1500, 0.07, 0.06), (3000, 0.05, 0.014), (4500, 0.028, 0.007))
 _POPPIES = 170
 
 
@@ -63,7 +63,7 @@ class _Landscape:
         paint = (
             np.outer(
                 (1 - glow) ** 3 * np.clip(1.15 - 2 * y, 0.06, 1),
-                recipe({"ultramarine": 0.7, "cerulean": 1.6}),
+                recipe({"ultramarine": 0.5, "cerulean": 1.3, "umber": 0.03}),
             )
             + np.outer(3 + 60 * cloud, recipe({"white": 1}))
             + np.outer(glow**2, recipe({"yellow": 0.5, "white": 3}))
@@ -81,12 +81,12 @@ class _Landscape:
             (0.065 - from_sun, {"yellow": 5, "red": 0.12, "white": 1}, around_sun),
             (
                 y - 0.5 - 0.05 * np.sin(7 * x + far),
-                {"ultramarine": 1, "madder": 0.35, "white": 4},
+                {"ultramarine": 1, "madder": 0.2, "umber": 0.2, "white": 6},
                 0.4 * np.cos(7 * x + far),
             ),
             (
                 y - 0.59 - 0.035 * np.sin(4 * x + near),
-                {"green": 1, "yellow": 1.2, "white": 1.5},
+                {"green": 1, "yellow": 0.8, "ochre": 1.2, "white": 2},
                 0.2 * np.cos(4 * x + near),
             ),
             (y - wheat_edge, {"yellow": 3, "ochre": 2.5, "white": 1.5}, -1.1 + 0.4 * np.sin(11 * x)),

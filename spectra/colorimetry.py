@@ -109,4 +109,4 @@ def _srgb_table() -> NDArray[np.uint8]:
     # IEC 61966-2-1, as a table: a look-up is many times quicker than a power for each pixel.
     linear = np.linspace(0, 1, _SRGB_STEPS + 1)
     encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return np.rint(255 * encoded).astype(np.uint8)
+    return np.asarray(np.rint(255 * encoded), np.uint8)

@@ -1,7 +1,9 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import tomli_w
 from hypothesis import settings
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -31,3 +33,50 @@ def cli(capsys):
         return printed.out + printed.err
 
     return run
+
+
+@pytest.fixture(scope="session")
+def write_plan():
+    """Write a plan and its simulated rig into a folder. Keywords replace the plan's keys, `rig` the rig's."""
+
+    def write(folder, instrument="camera", *, rig=None, **plan):
+        simulated = {"driver": "simulated"}
+        if instrument == "camera":
+            base_rig = {
+                "camera": simulated | {"width_px": 192, "height_px": 128},
+                "wheel": simulated,
+                "filters": [
+                    {"name": f"{370 + 60 * n}nm", "slot": n, "wavelength_nm": 370 + 60 * n}
+                    for n in range(1, 6)
+                ],
+            }
+            base = {
+                "chart": {"reference": "colorchecker"},
+                "objects": ["canvas"],
+                "references": {"dark_frames": 2},
+            }
+        else:
+            base_rig = {"spectrometer": simulated, "stage": simulated}
+            base = {"angles": ["45as15", "45as45", "45as110"], "panels": ["metallic-01", "pearl-01"]}
+        (folder / "rig.toml").write_text(tomli_w.dumps(base_rig | {"shutter": simulated} | (rig or {})))
+        keys = {key: value for key, value in (base | plan).items() if value is not None}
+        (folder / "plan.toml").write_text(tomli_w.dumps({"rig": "rig.toml"} | keys))
+        return folder / "plan.toml"
+
+    return write
+
+
+@pytest.fixture
+def unchanged():
+    """A `with` block that fails if anything in the folder is added, removed or altered."""
+
+    @contextmanager
+    def watch(folder):
+        def contents():
+            return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+        before = contents()
+        yield
+        assert contents() == before
+
+    return watch
