@@ -1,5 +1,6 @@
 """Arrays in, arrays out: reflectance estimators, filter choice and best viewing angles."""
 
+from .angles import AnglePredictor
 from .reflectance import (
     METHODS,
     Estimator,
@@ -12,6 +13,7 @@ from .reflectance import (
 
 __all__ = [
     "METHODS",
+    "AnglePredictor",
     "Estimator",
     "Noise",
     "builtin_reflectances",

@@ -1,0 +1,24 @@
+"""The best viewing angles for a family of coatings, and every other angle predicted from them."""
+
+from .checks import checked_design, checked_panels, describe_angles, locate_angles, supported_angles
+from .methods import ANGLE_METHODS, Design, left_out_trials
+from .panels import Panels
+from .paper import candidate_angles, error_curve, fidelity, reconstruct
+from .predictor import AnglePredictor
+
+__all__ = [
+    "ANGLE_METHODS",
+    "AnglePredictor",
+    "Design",
+    "Panels",
+    "candidate_angles",
+    "checked_design",
+    "checked_panels",
+    "describe_angles",
+    "error_curve",
+    "fidelity",
+    "left_out_trials",
+    "locate_angles",
+    "reconstruct",
+    "supported_angles",
+]

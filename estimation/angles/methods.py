@@ -1,0 +1,73 @@
+"""Each method by name, as a way to choose angles and a way to predict from them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ...spectra import Floats, InputError, suggest
+from . import gaussian, paper
+from .panels import Indices, Panels, left_out_rows
+
+
+class Filler(Protocol):
+    def predict(self, measured: Floats) -> Floats:
+        """(panels, selected, channels) to (panels, angles, channels)."""
+
+
+class Method(NamedTuple):
+    choose: Callable[[Panels, int, Indices, Indices], Indices]
+    """From the panels, the number of angles, those forced and those free to be chosen."""
+    fit: Callable[[Panels, Indices], Filler]
+    filler: type[Filler]
+
+
+ANGLE_METHODS = {
+    "auto": Method(gaussian.choose_angles, gaussian.LocalGaussian.fit, gaussian.LocalGaussian),
+    "pca": Method(paper.choose_angles, paper.pooled_map, paper.LinearMap),
+    "pca-wavelength": Method(paper.choose_angles, paper.wavelength_map, paper.LinearMap),
+    "qr": Method(paper.pivot_angles, paper.pooled_map, paper.LinearMap),
+    "cubic": Method(paper.choose_angles, paper.Cubic.fit, paper.Cubic),
+}
+
+
+class Design(NamedTuple):
+    """A method, and the choice that it is left: `n_angles`, of which `forced` are given."""
+
+    method: str
+    n_angles: int
+    forced: Indices
+    free: Indices
+
+
+def method_named(name: str) -> Method:
+    if name not in ANGLE_METHODS:
+        raise InputError(f"'{name}' is not a way to predict angles. {suggest(name, ANGLE_METHODS)}")
+    return ANGLE_METHODS[name]
+
+
+def predict_with(filler: Filler, selected: Indices, measured: Floats) -> Floats:
+    predicted = filler.predict(measured)
+    predicted[:, selected] = measured
+    return predicted
+
+
+def left_out_trials(
+    panels: Panels, designs: Sequence[Design], folds: int, enough: int
+) -> Iterator[tuple[int, Indices, Floats]]:
+    """For each fold and design: the design's index, the panels left out, and their predictions.
+
+    Each fold chooses its angles afresh. Methods that choose alike share the work.
+    """
+    for rows in left_out_rows(len(panels.reflectance), folds, enough):
+        training, left_out = panels.without(rows), panels.reflectance[rows]
+        choices: dict[object, Indices] = {}
+        for index, (name, count, forced, free) in enumerate(designs):
+            choose, fit, _ = method_named(name)
+            key = (choose, count, forced.tobytes(), free.tobytes())
+            if key not in choices:
+                choices[key] = (
+                    np.sort(forced) if len(forced) == count else choose(training, count, forced, free)
+                )
+            selected = choices[key]
+            yield index, rows, predict_with(fit(training, selected), selected, left_out[:, selected])

@@ -1,0 +1,178 @@
+"""The method of Koirala, Hauta-Kasari, Hiltunen and Parkkinen, and the baselines that stand beside it."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+from typing import Self
+
+import numpy as np
+
+from ...spectra import Floats
+from .panels import Indices, Panels, products
+
+_CANDIDATE_STEP_DEG = 5.0
+_MAX_COMBINATIONS = 20_000
+_SHORTLIST = 200
+
+
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    """`offset + gain @ measured`, for one map that serves every channel or for one map a channel.
+
+    `gain` is (maps, angles, selected), and `offset` is (angles, maps).
+    """
+
+    gain: Floats
+    offset: Floats
+
+    @classmethod
+    def from_basis(cls, basis: Floats, mean: Floats, selected: Indices) -> Self:
+        # Eq. 10 prints a transpose here, but a few rows of an orthonormal basis are not orthonormal.
+        gain = basis @ np.linalg.pinv(basis[:, selected])
+        return cls(gain, mean - np.einsum("mas,sm->am", gain, mean[selected]))
+
+    def predict(self, measured: Floats) -> Floats:
+        if len(self.gain) == 1:
+            return np.asarray(self.offset + self.gain[0] @ measured)
+        return np.asarray(self.offset + (self.gain @ measured.T).T)
+
+
+def pooled_map(panels: Panels, selected: Indices) -> LinearMap:
+    basis = panels.components[1][None, :, : len(selected)]
+    return LinearMap.from_basis(basis, panels.mean[:, None], selected)
+
+
+def wavelength_map(panels: Panels, selected: Indices) -> LinearMap:
+    mean, basis = _wavelength_components(panels, len(selected))
+    return LinearMap.from_basis(basis, mean, selected)
+
+
+@dataclass(frozen=True, eq=False)
+class Cubic:
+    """Shape-preserving cubics between the measured angles, held flat beyond the outermost.
+
+    A cubic spline would be a straw man: it swings far below zero beside the specular lobe.
+    """
+
+    view_deg: Floats
+    selected: Indices
+
+    @classmethod
+    def fit(cls, panels: Panels, selected: Indices) -> Self:
+        return cls(panels.view_deg, selected)
+
+    def predict(self, measured: Floats) -> Floats:
+        from scipy.interpolate import PchipInterpolator
+
+        known_deg = self.view_deg[self.selected]
+        if len(known_deg) == 1:
+            return np.repeat(measured, len(self.view_deg), axis=1)
+        inside_deg = np.clip(self.view_deg, known_deg[0], known_deg[-1])
+        return np.asarray(PchipInterpolator(known_deg, measured, axis=1)(inside_deg))
+
+
+def fidelity(panels: Panels) -> Floats:
+    """The share of the variance that the first 1, 2, … pooled components hold (Eq. 4)."""
+    variances, _ = panels.components
+    return np.asarray(np.cumsum(variances) / variances.sum())
+
+
+def reconstruct(panels: Panels, count: int, per_wavelength: bool = False) -> Floats:
+    """The panels as their first `count` components give them (Eqs. 5 and 6)."""
+    if per_wavelength:
+        mean, basis = _wavelength_components(panels, count)
+        return np.asarray(mean + (basis @ (basis.mT @ (panels.reflectance - mean).T)).T)
+    basis = panels.components[1][:, :count]
+    return np.asarray(panels.mean[:, None] + basis @ (basis.T @ panels.centred))
+
+
+def error_curve(panels: Panels, count: int) -> Floats:
+    """The mean RMSE of that reconstruction at each angle (Fig. 3)."""
+    residual = reconstruct(panels, count)
+    residual -= panels.reflectance
+    return np.asarray(np.sqrt(np.einsum("pac,pac->pa", residual, residual) / residual.shape[2]).mean(axis=0))
+
+
+def candidate_angles(curve: Floats, view_deg: Floats) -> Indices:
+    """The ends and the local extrema of an error curve, read in steps of 5° as the paper's evidently were."""
+    steps = [0]
+    for index, angle in enumerate(view_deg):
+        if angle >= view_deg[steps[-1]] + _CANDIDATE_STEP_DEG - 1e-6:
+            steps.append(index)
+    grid = np.unique([*steps, len(view_deg) - 1])
+    rises = np.diff(curve[grid])
+    return np.asarray(np.union1d(grid[1:-1][rises[1:] * rises[:-1] < 0], grid[[0, -1]]))
+
+
+def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
+    """The combination of candidates that predicts the training panels with the least mean RMSE."""
+    wanted = count - len(forced)
+    candidates = np.intersect1d(candidate_angles(error_curve(panels, count), panels.view_deg), free)
+    if len(candidates) < wanted:
+        candidates = np.union1d(candidates, np.setdiff1d(pivot_angles(panels, count, forced, free), forced))
+    variances, basis = panels.components
+    while comb(len(candidates), wanted) > _MAX_COMBINATIONS:
+        # Noise makes extrema of its own. Those that the components say least about go first.
+        candidates = np.delete(candidates, (basis[candidates, :count] ** 2).sum(axis=1).argmin())
+    sets = np.sort([[*forced, *each] for each in combinations(candidates.tolist(), wanted)]).astype(np.intp)
+
+    # The mean square error has a closed form, which spares working out most sets' mean RMSE.
+    unexplained = basis[:, count:] * variances[count:] @ basis[:, count:].T
+    rows = basis[sets, :count]
+    inverses = np.linalg.inv(rows.mT @ rows + 1e-14 * np.eye(count)) @ rows.mT
+    excess = (inverses @ unexplained[sets[..., None], sets[:, None]] * inverses).sum(axis=(1, 2))
+    # A set that cannot tell the components apart loses their variance too.
+    excess += ((inverses @ rows - np.eye(count)) ** 2).sum(axis=1) @ variances[:count]
+    best = np.argsort(excess)[:_SHORTLIST]
+    return np.asarray(sets[best[_mean_rmse(panels, sets[best], basis[:, :count] @ inverses[best]).argmin()]])
+
+
+def pivot_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
+    """Sparse sensor placement: the pivots of a QR factorisation of the basis, with `forced` taken first."""
+    rows, chosen = panels.components[1][:, :count].copy(), forced.tolist()
+    for step in range(count):
+        if step >= len(chosen):
+            others = np.setdiff1d(free, chosen)
+            chosen.append(int(others[(rows[others] ** 2).sum(axis=1).argmax()]))
+        pivot = rows[chosen[step]]
+        rows = rows - np.outer(rows @ pivot, pivot) / (pivot @ pivot + 1e-30)
+    return np.sort(np.array(chosen, np.intp))
+
+
+def fill_gaps(reflectance: Floats, view_deg: Floats, wanted_deg: Floats) -> Floats:
+    """At angles that were never scanned: a spline across gaps, and a straight line beyond the ends.
+
+    Both are linear, so this is the same as interpolating and extrapolating the basis, as the paper does.
+    """
+    from scipy.interpolate import CubicSpline
+
+    spline = CubicSpline(view_deg, np.eye(len(view_deg)), bc_type="natural")
+    inside_deg = np.clip(wanted_deg, view_deg[0], view_deg[-1])
+    beyond_deg = wanted_deg - inside_deg
+    # The slope is taken over a few degrees, since noise rules the last one.
+    reach_deg = min(_CANDIDATE_STEP_DEG, view_deg[-1] - view_deg[0])
+    rise = spline(inside_deg) - spline(inside_deg - np.sign(beyond_deg) * reach_deg)
+    return np.asarray((spline(inside_deg) + rise * np.abs(beyond_deg[:, None]) / reach_deg) @ reflectance)
+
+
+def _wavelength_components(panels: Panels, count: int) -> tuple[Floats, Floats]:
+    """The (angles, channels) mean and the (channels, angles, count) bases of Eqs. 2 and 3."""
+    mean = panels.reflectance.mean(axis=0)
+    axes, strengths, _ = np.linalg.svd((panels.reflectance - mean).T, full_matrices=False)
+    real = strengths[:, None, :count] > 1e-9 * strengths.max()
+    return mean, axes[..., :count] * real
+
+
+def _mean_rmse(panels: Panels, sets: Indices, gains: Floats) -> Floats:
+    """For each set of angles and its (angles, set) gain, from second moments and not from every channel."""
+    used = np.unique(sets)
+    moments = products(panels.centred, used)
+    own = np.einsum("pac,pac->ap", panels.centred, panels.centred) / panels.centred.shape[2]
+    across, among = np.ascontiguousarray(moments.transpose(1, 2, 0)), moments[:, used].transpose(1, 2, 0)
+    errors = []
+    for places, gain in zip(np.searchsorted(used, sets), gains, strict=True):
+        pairs = (gain[:, :, None] * gain[:, None]).reshape(len(gain), -1)
+        squares = own + pairs @ among[places[:, None], places].reshape(pairs.shape[1], -1)
+        squares -= 2 * (gain[:, None] @ across[:, places])[:, 0]
+        errors.append(np.sqrt(np.abs(squares)).mean())
+    return np.array(errors)
