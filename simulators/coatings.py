@@ -2,8 +2,8 @@
 
 The model follows Germer and Nadal, "Modeling the appearance of special effect pigment coatings" (2001).
 Light refracts into the coat, meets the flakes that happen to be tilted towards the detector, and refracts
-out again. What passes between the flakes is scattered by a pigmented base. The coat's own mirror reflection
-is not part of a `Coating`.
+out again. What passes between the flakes is scattered by a pigmented base. Any roughness of the coat adds a
+colourless haze; its mirror reflection is not part of a `Coating`.
 """
 
 import math
@@ -28,8 +28,9 @@ _PAPER_PANELS: dict[Kind, int] = {"metallic": 21, "pearl": 9}
 class Flakes:
     """One kind of flake, hiding the share `coverage` of the base.
 
-    `slope` is the root-mean-square slope. `shape` bends its distribution from exponential (1) to Gaussian (2).
-    `lean_deg` is the mean tilt that spraying leaves. `films` are (material, nm), from the outside to the `core`.
+    `slope` is the root-mean-square slope. `shape` bends its distribution from exponential (1) to Gaussian
+    (2) and beyond. `lean_deg` is the mean tilt that spraying leaves. `films` are (material, nm), from the
+    outside to the `core`.
     """
 
     coverage: float
@@ -47,8 +48,14 @@ class Flakes:
             self.shape / (2 * math.pi * width**2 * area) * np.exp(-((slopes / width) ** self.shape))
         )
 
+    def lobe(self, lit_rad: Floats, seen_rad: Floats) -> Floats:
+        """The reflectance factor that these flakes would have as perfect mirrors."""
+        tilt_rad = (seen_rad - lit_rad) / 2
+        foreshortening = 4 * np.cos(lit_rad) * np.cos(seen_rad) * np.cos(tilt_rad) ** 4
+        return np.asarray(np.pi * self.coverage * self.slope_density(tilt_rad) / foreshortening)
+
     def mirror(self, local_rad: Floats, wavelengths_nm: Floats) -> Floats:
-        """One flake's reflectance as (polarisation, angle, wavelength), by Airy's sum from the core outwards."""
+        """One flake's reflectance as (polarisation, angle, wavelength), by Airy's sum."""
         invariant = _COAT_INDEX * np.sin(local_rad)
         below = _admittances(_index(self.core, wavelengths_nm), invariant)
         amplitude = np.zeros_like(below)
@@ -77,25 +84,28 @@ class Pigment:
 
 @dataclass(frozen=True)
 class Coating:
-    """`tint` colours the binder above the flakes; `base` is the K/S of the paint beneath them."""
+    """`tint` colours the binder above the flakes, and `base` is the K/S of the paint beneath them.
+
+    `haze` describes the rough share of the coat's surface, whose facets scatter as flakes do.
+    """
 
     name: str
     kind: Kind
     flakes: tuple[Flakes, ...]
     tint: Pigment
     base: Pigment
+    haze: Flakes = Flakes(coverage=0.0, slope=0.1)
 
     def reflectance(self, view_deg: ArrayLike, wavelengths_nm: Floats, incidence_deg: float = 45.0) -> Floats:
         """Reflectance factors (π × BRDF) in the plane of incidence, as (angles, wavelengths)."""
         # Both angles run from the normal, and are equal in the specular direction.
-        lit_rad, lit_passes = _refract(np.radians([[incidence_deg]]))
-        seen_rad, seen_passes = _refract(np.radians(np.reshape(view_deg, (-1, 1)) - 90.0))
+        outside_rad = np.radians([[incidence_deg]]), np.radians(np.reshape(view_deg, (-1, 1)) - 90.0)
+        (lit_rad, lit_passes), (seen_rad, seen_passes) = map(_refract, outside_rad)
         passes = lit_passes * seen_passes / _COAT_INDEX**2
-        tilt_rad, local_rad = (seen_rad - lit_rad) / 2, (seen_rad + lit_rad) / 2
+        haze = self.haze.lobe(*outside_rad) * (1 - _refract((outside_rad[0] + outside_rad[1]) / 2)[1])
 
-        facets = np.pi / (4 * np.cos(lit_rad) * np.cos(seen_rad) * np.cos(tilt_rad) ** 4)
         glitter = sum(
-            each.coverage * each.slope_density(tilt_rad) * each.mirror(local_rad, wavelengths_nm)
+            each.lobe(lit_rad, seen_rad) * each.mirror((lit_rad + seen_rad) / 2, wavelengths_nm)
             for each in self.flakes
         )
         path = 1 / np.cos(lit_rad) + 1 / np.cos(seen_rad)
@@ -104,7 +114,7 @@ class Coating:
         body = opaque_reflectance(self.base.absorption(wavelengths_nm))
         body = body * (1 - sum(each.coverage for each in self.flakes))
         diffuse = body / (1 - _INTERNAL_REFLECTANCE * body)
-        return np.asarray((passes * (facets * glitter * tinted + diffuse)).mean(axis=0))
+        return np.asarray((haze + passes * (glitter * tinted + diffuse)).mean(axis=0))
 
     def batch(self, seed: int, amount: float = 1.0) -> "Coating":
         """The same paint, mixed and sprayed again. At `amount` 1 each quantity strays by about 1 %."""
@@ -150,29 +160,32 @@ def coating_named(name: str, seed: int = 0) -> Coating:
         return math.exp(random.uniform(math.log(low), math.log(high)))
 
     def flakes(coverage: float, slope: float, **build: Any) -> Flakes:
-        return Flakes(coverage, slope, random.uniform(0.9, 2.0), random.normal(0, 1.5), **build)
+        return Flakes(coverage, slope, random.uniform(1, 2.5), random.normal(0, 2.3), **build)
 
     if "solid" in name.lower():
         return Coating(name, "solid", (), Pigment(), pigment(between(0.3, 10), between(0.005, 0.5)))
+    haze = Flakes(random.random() ** 2, between(0.04, 0.3), random.uniform(1, 2))
     if "pearl" in name.lower():
         titania = ("titania", random.uniform(50, 160))
         # A silica platelet of even thickness travels much further in hue than coated mica does.
-        travelling = {"core": "titania", "films": (titania, ("silica", random.uniform(200, 450)))}
+        travelling = {"core": "titania", "films": (titania, ("silica", random.uniform(300, 600)))}
         build = travelling if random.random() < 0.6 else {"core": "mica", "films": (titania,)}
-        coverage = random.uniform(0.5, 0.9)
+        coverage = random.uniform(0.4, 0.8)
         mixture = (
-            flakes(0.7 * coverage, between(0.08, 0.2), **build),
+            flakes(0.7 * coverage, between(0.1, 0.25), **build),
             flakes(0.3 * coverage, between(0.2, 0.45), **build),
         )
         tint = pigment(between(0.01, 0.1), 0)
-        return Coating(name, "pearl", mixture, tint, pigment(between(0.05, 5), between(0.01, 1)))
-    coverage, flat_share = random.uniform(0.35, 0.85), random.uniform(0.2, 0.8)
+        return Coating(name, "pearl", mixture, tint, pigment(between(0.02, 1), between(0.005, 0.3)), haze)
+    coverage, flat_slope = random.uniform(0.2, 0.6), between(0.04, 0.2)
+    # The flatter the flakes lie, the fewer manage it.
+    flat_share = random.uniform(0.2, 0.8) * min(1, (flat_slope / 0.15) ** 2)
     mixture = (
-        flakes(coverage * flat_share, between(0.06, 0.2)),
+        flakes(coverage * flat_share, flat_slope),
         flakes(coverage * (1 - flat_share), between(0.2, 0.5)),
     )
-    tint = pigment(between(0.02, 1.0), between(0.01, 0.3))
-    return Coating(name, "metallic", mixture, tint, pigment(8 * tint.strength, between(0.05, 1.5)))
+    tint = pigment(between(0.02, 1.0), between(0.03, 0.4))
+    return Coating(name, "metallic", mixture, tint, pigment(2 * tint.strength, between(0.01, 0.3)), haze)
 
 
 def _random(name: str, seed: int) -> np.random.Generator:

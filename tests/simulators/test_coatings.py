@@ -55,3 +55,9 @@ def test_a_batch_strays_in_proportion():
     assert np.array_equal(master, same)
     assert 0 < delta_e76(master, near).mean() < 1
     assert delta_e76(master, far).mean() == pytest.approx(5 * delta_e76(master, near).mean(), rel=0.2)
+
+
+def test_the_panels_are_as_varied_as_the_papers():
+    curves = np.concatenate([panel.reflectance(PAPER_VIEW_DEG, NM).T for panel in paper_panels()])
+    variances = np.linalg.eigvalsh(np.cov(curves.T))
+    assert 0.997 < variances[-7:].sum() / variances.sum() < 0.9992  # theirs hold 99.92 %
