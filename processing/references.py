@@ -6,6 +6,7 @@ Frames are streamed once, which also checks their checksums. Only coarse summari
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..spectra import Floats, InputError
 from ..storage import Reading, Role, Scan
-from .alignment import OVERVIEW_PX
+from .alignment import OVERVIEW_PX, binned
 
 
 def coarse_cell_px(shape: tuple[int, ...]) -> int:
@@ -48,16 +49,24 @@ def summarise(scan: Scan, frames: Sequence[Reading]) -> Summary:
         top = 0
         for strip in scan.strips(frame, cell):
             if rows := len(strip) // cell:
-                whole_cells = strip[: rows * cell, : width * cell]
-                total[top : top + rows] += cv2.resize(
-                    whole_cells, (width, rows), interpolation=cv2.INTER_AREA
-                )
+                total[top : top + rows] += _block_means(strip, cell)
             top += rows
     coarse = total / len(frames)
     # Noise lifts some pixels of a block to the limit well before its mean gets there.
     margin = 1 if cell == 1 and len(frames) == 1 else 0.985
     time_s = float(np.mean([frame.time_s for frame in frames]))
     return Summary(coarse, coarse >= margin * scan.header.saturation, frames[0].exposure_s, time_s)
+
+
+def _block_means(strip: NDArray[Any], cell: int) -> Floats:
+    # OpenCV halves an image several times faster than it shrinks it by any other factor.
+    while cell % 2 == 0:
+        rows, columns = (size // 2 for size in strip.shape)
+        strip, cell = (
+            cv2.resize(strip[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA),
+            cell // 2,
+        )
+    return binned(strip, cell)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +106,10 @@ def summarise_dark(scan: Scan, round_: int, exposure_s: float) -> Dark:
     sample = scan.read(longest, slice(0, 16)).astype(np.float32)
     noise = max(robust_noise(sample), 0.5)
     threshold = max(10 * noise, 0.005 * scan.header.saturation)
+    bright = np.array(min(np.median(sample) + threshold, scan.header.saturation - 1), scan.header.dtype)
     hot, top = [], 0
     for strip in scan.strips(longest):
-        y, x = np.divmod(
-            np.flatnonzero(strip > strip.dtype.type(min(np.median(sample) + threshold, strip.max()))),
-            strip.shape[1],
-        )
+        y, x = np.divmod(np.flatnonzero(strip > bright), strip.shape[1])
         # A warm corner is bright all over and subtracts well; a hot pixel stands out from a neighbour.
         beside = np.minimum(strip[y, np.maximum(x - 2, 0)], strip[y, np.minimum(x + 2, strip.shape[1] - 1)])
         hot.append(np.column_stack([y + top, x])[strip[y, x] > beside + threshold])

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
+from .confinement import permitted
 from .errors import InputError, suggest
 
 
@@ -31,7 +32,7 @@ class Settings(BaseModel):
 
 def _beside_settings(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).resolve()
+    return permitted(folder / path.expanduser())
 
 
 RelativePath = Annotated[Path, AfterValidator(_beside_settings)]
