@@ -18,7 +18,9 @@ from .tiles import Image, Template
 # Standard errors: at the first no more is read, and past the second the band is not aligned.
 _GOOD_ENOUGH_PX = 0.06
 _USELESS_PX = 0.5
-_NEGLIGIBLE_PX = 0.1
+# Less motion than this, as a root mean square across the edges, does less harm than resampling would.
+_NEGLIGIBLE_PX = 0.06
+_SOFTEST_REFERENCE_PX = 2.5
 _SIGNIFICANT = 2  # over six terms together, chance gives twice the standard error once in a thousand
 # The centre and the four corners, as zones of a frame cut three by three.
 _ZONES = np.array([[1, 1], [0, 0], [2, 0], [2, 2], [0, 2]])
@@ -45,7 +47,7 @@ def fit_alignment(read: Reader, shape: tuple[int, int], overview: Image, names: 
     """
     if len(names) == 1:
         return Alignment.identity(1)
-    if min(overview.shape[1:]) < 32:
+    if min(shape) < 32 or min(overview.shape[1:]) < 24:
         raise Featureless(f"A frame of {shape[1]} × {shape[0]} pixels is too small or narrow to align.")
     frames = Frames(read, shape, overview)
     # The middle band has most in common with the rest. If few match it, the fault may be its own.
@@ -54,18 +56,27 @@ def fit_alignment(read: Reader, shape: tuple[int, int], overview: Image, names: 
         reference = _Reference(frames, band)
         fits = reference.fit_others()
         if not (lost := [other for other in frames.bands if other != band and other not in fits]):
+            sharpest = min(fits, key=lambda other: fits[other].motion.blur_variance)
+            if fits[sharpest].motion.blur_variance < -(_SOFTEST_REFERENCE_PX**2):
+                better = _Reference(frames, sharpest)
+                if len(better_fits := better.fit_others()) == len(fits):
+                    reference, fits, band = better, better_fits, sharpest
             return _summarise(reference.polish(fits), band, frames)
         attempts.append(lost)
-        blank = [other for other in frames.bands if not frames.has_detail(other)]
-        if len(blank) == len(names):
-            raise Featureless("No band has detail to align on. Put a chart or other target in view.")
         if len(lost) < len(names) / 2:
             break
-    lost = min(attempts, key=len)
-    cause = "too little detail in common with the other bands"
-    if blank and (len(lost) == len(names) - 1 or set(lost) <= set(blank)):
-        lost, cause = blank, "no detail"
-    raise AlignmentError(
+    raise _failure(frames, min(attempts, key=len), names)
+
+
+def _failure(frames: Frames, lost: list[int], names: Sequence[str]) -> AlignmentError:
+    blank = [band for band in frames.bands if not frames.has_detail(band)]
+    if len(lost) == len(names) - 1:
+        if len(blank) == len(names):
+            return Featureless("No band has detail to align on. Put a chart or other target in view.")
+        # No two bands match, so only a lack of detail can say which are at fault.
+        lost = blank or lost
+    cause = "no detail" if set(lost) <= set(blank) else "too little detail in common with the other bands"
+    return AlignmentError(
         f"Cannot align band{'s' * (len(lost) > 1)} {', '.join(names[band] for band in lost)}: {cause}. "
         "Check the filter, focus and exposure, and that nothing moved, then capture again."
     )
@@ -140,20 +151,19 @@ def _is_match(matches: Matches, motion: Motion, template: Template) -> bool:
     """Whether more tiles look alike, within half a pixel of the motion, than chance would give."""
     trust = matches.trust * template.windows.binning**2
     agree = (matches.likeness > 0.4) & (trust > 1) & (matches.misfit(motion) < 0.5**2 * trust)
-    return bool(agree.sum() >= 0.2 * max(template.detailed, 35))
+    return bool(agree.sum() >= 0.2 * max(template.detailed, min(len(agree), 35)))
 
 
 def _summarise(fits: dict[int, _Fit], reference: int, frames: Frames) -> Alignment:
     result = Alignment.identity(len(frames.bands))
     places = _ZONES / 2 * (frames.size - 1)
     variances = np.zeros(len(frames.bands))
-    for band, (motion, matches) in fits.items():
-        largest = np.linalg.norm(motion.at(places), axis=1).max()
-        if largest > _NEGLIGIBLE_PX and matches.size_across_edges_px(
-            motion
-        ) > _SIGNIFICANT * matches.error_across_edges_px(motion):
+    for band, (fitted, matches) in fits.items():
+        motion = matches.visible_part(fitted)
+        doubt = _SIGNIFICANT * matches.error_across_edges_px(motion)
+        if matches.size_across_edges_px(motion) > max(doubt, _NEGLIGIBLE_PX):
             result.maps[band] += motion.terms
-            result.shift_px[band] = largest
+            result.shift_px[band] = np.linalg.norm(motion.at(places), axis=1).max()
         else:
             motion = replace(motion, terms=np.zeros((2, 3)))
         in_zone = np.all(matches.points * 3 // frames.size == _ZONES[:, None], axis=2)

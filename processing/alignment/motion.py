@@ -1,6 +1,6 @@
 """One affine motion from many local shifts, some of them wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,6 +102,13 @@ class Matches:
         return np.asarray(
             np.linalg.norm(np.linalg.solve(precision, np.tensordot(weights, errors, 1)), axis=(1, 2))
         )
+
+    def visible_part(self, motion: Motion) -> Motion:
+        """The motion without its part along the edges, if they all run one way: that part is only noise."""
+        (weak, strong), axes = np.linalg.eigh(self.precision.sum(axis=0))
+        if weak > 0.01 * strong:
+            return motion
+        return replace(motion, terms=np.outer(axes[:, 1], axes[:, 1]) @ motion.terms)
 
     def size_across_edges_px(self, motion: Motion) -> float:
         moved = motion.at(self.points)

@@ -31,6 +31,7 @@ class Edges:
         faint = 4 * float(np.median(slope_squared[::5, ::5])) + 0.1 * float(slope_squared.mean()) + 1e-30
         weight = 1 / (slope_squared + faint)
         self.strength = np.asarray(slope_squared * weight, np.float32)
+        self._image = image
         height, width = image.shape
         field = np.zeros((cv2.getOptimalDFTSize(height), cv2.getOptimalDFTSize(width), 2), np.float32)
         for part, values in enumerate([(across * across - down * down) * weight, 2 * across * down * weight]):
@@ -38,20 +39,31 @@ class Edges:
         self._spectrum = cv2.dft(field)
 
     def shifts_from(self, reference: "Edges") -> list[Floats]:
-        """The two likeliest x, y shifts. Dust and other marks of the sensor itself can make the first nil."""
+        """The likeliest x, y shifts, in order. Dust and other marks on the sensor can make the first nil."""
         product = cv2.mulSpectrums(self._spectrum, reference._spectrum, 0, conjB=True)
         height, width = product.shape[:2]
         down, across = (np.arange(-(r := int(n * _SEARCH_FRACTION)), r + 1) for n in (height, width))
         scores = cv2.idft(product)[:, :, 0][down][:, across]
-        # Among the nearly equal peaks of a repeating pattern, one that a filter could cause wins.
+        # Among the nearly equal peaks of a repeating pattern, one that a filter could cause comes first.
         distance = np.hypot(down[:, None], across) / max(height, width)
-        scores *= np.interp(distance, [0, 0.035, 0.1], [1, 0.95, 0.6])
-        shifts = []
-        for _ in range(2):
-            row, column = np.unravel_index(scores.argmax(), scores.shape)
-            shifts.append(np.array([across[column], down[row]], float))
-            scores[np.ix_(np.abs(down - down[row]) < 2, np.abs(across - across[column]) < 2)] = -np.inf
-        return shifts
+        near = scores * np.interp(distance, [0, 0.035, 0.1], [1, 0.95, 0.6])
+        highest, first = (np.unravel_index(each.argmax(), each.shape) for each in (scores, near))
+        near[max(first[0] - 1, 0) : first[0] + 2, max(first[1] - 1, 0) : first[1] + 2] = -np.inf
+        peaks = [first, np.unravel_index(near.argmax(), near.shape)]
+
+        def evidence(peak: tuple[np.intp, ...]) -> float:
+            return float(scores[peak]) * (1 + self._likeness(reference, across[peak[1]], down[peak[0]]))
+
+        # A chart's edges repeat, but its colours do not: they tell whether it really moved that far.
+        if highest != first and evidence(highest) > 1.05 * evidence(first):
+            peaks = [highest]
+        return [np.array([across[column], down[row]], float) for row, column in peaks]
+
+    def _likeness(self, reference: "Edges", x: int, y: int) -> float:
+        height, width = self._image.shape
+        mine = self._image[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
+        theirs = reference._image[max(-y, 0) : height - max(y, 0), max(-x, 0) : width - max(x, 0)]
+        return abs(float(cv2.matchTemplate(mine, theirs, cv2.TM_CCOEFF_NORMED)[0, 0]))
 
 
 def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
@@ -76,6 +88,7 @@ def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
 def has_detail(window: Image) -> bool:
     """Whether anything stands out from the noise and from a smooth change of light."""
     clean = np.asarray(cv2.medianBlur(window, 3), np.float32)
-    noise = noise_sigma(window)
+    # Demosaicing smooths noise, which then shows in full only between larger pixels.
+    noise = max(noise_sigma(window), 2 * noise_sigma(binned(window, 2)))
     features = cv2.GaussianBlur(clean, (0, 0), 1.5) - cv2.GaussianBlur(clean, (0, 0), 4)
     return bool(np.abs(features[8:-8, 8:-8]).max(initial=0) > 1.5 * noise + 0.005 * np.abs(clean).mean())

@@ -137,16 +137,19 @@ class Template:
 
         # Noise has slopes too. Left in, they would pass for information along an edge, and stall the fit.
         energies, axes = np.linalg.eigh(np.linalg.inv(inverse[:, 2:, 2:]))
-        false_slopes = np.minimum(self._noise / variance, unexplained / (gain**2 + 1e-12)) / (2 * variance)
-        real = np.clip(1 - 1.5 * false_slopes[:, None] / energies, 0.01, 1)
+        own_noise = np.minimum(self._noise / variance, unexplained / (gain**2 + 1e-12))
+        real = np.clip(1 - 0.75 * own_noise[:, None] / variance / energies, 0.01, 1)
         along_axes = (steps[:, None, 1:] @ axes)[:, 0] / np.maximum(real, 0.5)
         sureness = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
         shifts = moved + (axes @ along_axes[:, :, None])[:, :, 0] * scale
         matches = Matches(self.points, shifts, axes * sureness[:, None] @ axes.mT / scale**2, likeness)
-        weights = 1 / (inverse[:, 1, 1] * noise + 0.05)
-        return matches, float(
-            np.quantile(steps[:, 0] - interpolation, 0.5, weights=weights, method="inverted_cdf")
+
+        # The fit also smooths the reference's noise away, which is no sign that the band is blurred.
+        blurs = (
+            steps[:, 0] - interpolation + own_noise * (inverse[:, 1, 0] - inverse[:, 1, 1] / (2 * variance))
         )
+        votes = 1 / (inverse[:, 1, 1] * noise + 0.05)
+        return matches, float(np.quantile(blurs, 0.5, weights=votes, method="inverted_cdf"))
 
 
 def noise_sigma(image: Image) -> float:
