@@ -107,7 +107,7 @@ class Runner:
     def _make_safe(self) -> None:
         self._rig.station.halt()
         with suppress(InstrumentError):  # The shutter tries again, and reports, when it is let go.
-            self._rig.station.shutter.set_open(False)
+            self._rig.station.shutter.ensure_closed()
 
     def _request(self, step: Reading) -> Request:
         spots = self._session.spots

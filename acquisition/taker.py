@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from ..instruments import Exposure, InstrumentError
 from ..storage import Entry, Reading, Role
 from .exposure import brightest, find_exposure
@@ -62,6 +64,11 @@ class Taker:
             exposure_s=exposure_s, commanded=commanded, read_back=read_back, time_s=time_s
         )
         if self._detector.signal != "counts":
+            if reading.role in _REFERENCE_NAMES and np.isnan(values).all():
+                raise InstrumentError(
+                    f"The {self._detector.kind} found too much or too little light on the white tile at "
+                    f"{reading.view_deg:g}°. Check the lamp and the aim."
+                )
             return [(reading, values)]
 
         level = brightest(values)
