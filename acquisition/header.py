@@ -16,7 +16,8 @@ from .rig import CameraRig, GoniometerRig
 from .session import Session
 
 # A replugged device may get another port, and folders may move; the files' contents are compared instead.
-_FREE_TO_CHANGE = {"port", "transcript", "rig", "file", "operator", "notes", "simulation", "max_dark"}
+_FREE_TO_CHANGE = {"port", "baud", "transcript", "timeout_s", "folder", "example", "adapters", "rig", "file"}
+_FREE_TO_CHANGE |= {"operator", "notes", "simulation", "max_dark"}
 
 
 def make_header(session: Session, rig: OpenRig) -> ScanHeader:

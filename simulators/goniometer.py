@@ -43,10 +43,11 @@ class GoniometerBench(Bench):
         self.panels: dict[str, Coating] = {}
         self.white: tuple[Spectra, Floats] | None = None
         self._panel: Coating | None = None
+        self._factors: dict[tuple[float, ...], Floats] = {}
         self._response = _WHITE_PER_S * black_body(DETECTOR_NM, 4500) * bell(DETECTOR_NM, 580, 360)
 
     def place(self, role: str, target: str = "", spot: int = 0) -> None:
-        self._panel = None
+        self._panel, self._factors = None, {}
         if role == "object":
             self._panel = self.panels.get(target) or coating_named(target, self.seed)
             if spot:
@@ -64,7 +65,7 @@ class GoniometerBench(Bench):
             factor = self._white(view_deg, wavelengths_nm)[0]
         else:
             glare = _GLARE * bell(view_deg, specular_deg(self.incidence_deg), 4)
-            factor = self._panel.reflectance(view_deg, wavelengths_nm, self.incidence_deg)[0] + glare
+            factor = self._panel_factor(self._panel, wavelengths_nm) + glare
         unshadowed = 1 - np.exp(-(((view_deg - (90 - self.incidence_deg)) / 6) ** 6))
         return np.asarray(
             self.light() * unshadowed * factor * np.interp(wavelengths_nm, DETECTOR_NM, self._response)
@@ -76,6 +77,16 @@ class GoniometerBench(Bench):
         spread = np.sqrt(signal / _ELECTRONS_PER_COUNT + _READ_NOISE**2)
         counts = _BIAS + signal + spread * self._random.standard_normal(len(DETECTOR_NM))
         return np.asarray(np.clip(np.rint(counts), 0, FULL_SCALE), np.float32)
+
+    def _panel_factor(self, panel: Coating, wavelengths_nm: Floats) -> Floats:
+        # The coating model is most of a dry run's work, and an angle is read several times running.
+        view_deg = round(self.arm.view_deg(), 3)
+        key = (view_deg, len(wavelengths_nm), wavelengths_nm[0], wavelengths_nm[-1])
+        if key not in self._factors:
+            self._factors = {
+                key: panel.reflectance(np.array([view_deg]), wavelengths_nm, self.incidence_deg)[0]
+            }
+        return self._factors[key]
 
     def _white(self, view_deg: Floats, wavelengths_nm: Floats) -> Floats:
         if self.white is None:
