@@ -18,14 +18,20 @@ _MAX_ROUNDS = 60
 
 @dataclass(frozen=True)
 class Lattice:
-    """The patches that were seen: `cells` holds their column and row, and `centres` their x and y."""
+    """The patches that were seen: `cells` holds their column and row, and `centres` their x and y.
+
+    `scatter` is how far a typical centre lies from its place, in cells.
+    """
 
     cells: Floats
     centres: Floats
+    scatter: float
 
     @property
     def extent(self) -> Floats:
-        return np.asarray(np.ptp(self.cells, axis=0) + 1)
+        """Columns and rows, not counting outer ones that hold only a stray patch or two."""
+        counts = [np.bincount(axis) for axis in self.cells.T.astype(int)]
+        return np.array([np.ptp(np.flatnonzero(each > each.max() / 3)) + 1 for each in counts])
 
 
 def homography(cells: Floats, points: Floats) -> Floats:
@@ -54,9 +60,23 @@ def find_lattices(image: Image, least: int) -> Iterator[Lattice]:
             for seed in range(len(centres)):
                 if unused[seed] and len(members := _grow(seed, centres, turned)) >= least:
                     unused[list(members.values())] = False
-                    cells = np.array(list(members), float)
-                    if _is_spread(cells):
-                        yield Lattice(cells - cells.min(axis=0), centres[list(members.values())])
+                    lattice = _pruned(np.array(list(members), float), centres[list(members.values())])
+                    if lattice and len(lattice.cells) >= least:
+                        yield lattice
+
+
+def _pruned(cells: Floats, centres: Floats) -> Lattice | None:
+    """Without the clutter that fell in step by chance, and so less exactly than the patches."""
+    kept = np.ones(len(cells), bool)
+    for _ in range(3):
+        if not _is_spread(cells[kept]):
+            return None
+        matrix = homography(centres[kept], cells[kept])
+        errors = np.linalg.norm(project(matrix, centres) - cells, axis=1)
+        kept = errors < max(2.5 * np.median(errors), 0.03)
+    if not _is_spread(cells[kept]):
+        return None
+    return Lattice(cells[kept] - cells[kept].min(axis=0), centres[kept], float(np.median(errors)))
 
 
 def _edge_strength(image: Image) -> Image:

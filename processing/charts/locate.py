@@ -141,8 +141,8 @@ class _Chart:
         return bool(np.mean(np.median(within, axis=1) > 0.5) > 0.15)
 
     def _looks_like_chart(self, lattice: Lattice) -> bool:
-        """Tiles and perforated benches are lattices of one colour, and clutter makes sparse ones."""
-        if len(lattice.cells) < 0.6 * lattice.extent.prod():
+        """Tiles and perforated benches are lattices of one colour, and clutter makes ragged ones."""
+        if len(lattice.cells) < max(0.6 * lattice.extent.prod(), 9) or lattice.scatter > 0.04:
             return False
         x, y = np.rint(lattice.centres).astype(int).T
         values = self._image[:, y, x]

@@ -1,0 +1,116 @@
+"""Band alignment against OpenCV's findTransformECC: error and time at the paper's frame size.
+
+Run `python benchmarks/alignment.py`. Every frame is simulated: a scene in five bands, each moved by a known
+affine map (up to 20 px, 0.5 % in scale and 0.1°), with noise of 0.5 % of white and one band blurred by 2 px.
+"""
+
+import cv2
+import numpy as np
+from common import best_times_s, print_table
+from sklearn.datasets import load_sample_image
+
+from spectrarig.processing.alignment import OVERVIEW_PX, binned, fit_alignment
+from spectrarig.simulators import PAPER_SHAPE, colour_chart, painting
+from spectrarig.spectra import colorchecker_classic
+
+BANDS_NM = np.array([430.0, 490, 550, 610, 670])
+SIZE = PAPER_SHAPE[::-1]
+TRIALS = 5
+
+
+def scenes():
+    yield "Painting", np.moveaxis(painting(PAPER_SHAPE, 7).reflectance(BANDS_NM), 2, 0)
+    chart = colour_chart(PAPER_SHAPE, colorchecker_classic(), (6, 4))
+    yield "ColorChecker", np.moveaxis(chart.reflectance(BANDS_NM), 2, 0)
+    # A photograph's own colours are already fringed, so its bands are made from its grey alone.
+    grey = cv2.cvtColor(load_sample_image("china.jpg"), cv2.COLOR_RGB2GRAY).astype(np.float32) / 255
+    grey = cv2.resize(grey**2.2, SIZE, interpolation=cv2.INTER_CUBIC)
+    gains = np.cos(np.linspace(0, 3, SIZE[0]) + np.arange(5)[:, None, None]).astype(np.float32)
+    yield "Photograph, contrast reversing across it", 0.5 + gains * (grey - 0.5)
+
+
+def capture(scene, seed):
+    random = np.random.default_rng(seed)
+    frames, maps = [], []
+    for band, plane in enumerate(scene):
+        turn, scale, x, y = random.uniform(-1, 1, 4) * [0.1, 0.005, 14, 14]
+        affine = cv2.getRotationMatrix2D((SIZE[0] / 2, SIZE[1] / 2), turn, 1 + scale)
+        affine[:, 2] += x, y
+        frame = cv2.GaussianBlur(plane, (0, 0), np.hypot(0.6, 2 * (band == seed % 5)))
+        frame = cv2.warpAffine(frame, affine, SIZE, flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
+        frames.append(frame + 0.005 * random.standard_normal(PAPER_SHAPE, np.float32))
+        maps.append(np.vstack([affine, [0, 0, 1]]))
+    return np.array(frames), np.array(maps)
+
+
+def ours(frames):
+    overview = np.array([binned(frame, -(-SIZE[0] // OVERVIEW_PX)) for frame in frames])
+    found = fit_alignment(
+        lambda band, *window: frames[band][window], PAPER_SHAPE, overview, BANDS_NM.astype(str)
+    )
+    return found.maps, found.reference
+
+
+def ecc(frames, finest, on_edges):
+    """Phase correlation, then affine ECC down a pyramid to 1/2**finest of full size.
+
+    On edge strength, rather than on the frames themselves, it copes with reversed contrast.
+    """
+    pyramids = []
+    for frame in frames:
+        levels = [frame]
+        for _ in range(3):
+            levels.append(cv2.pyrDown(levels[-1]))
+        levels = levels[finest:]
+        if on_edges:
+            levels = [cv2.magnitude(cv2.Sobel(each, -1, 1, 0), cv2.Sobel(each, -1, 0, 1)) for each in levels]
+        pyramids.append(levels[::-1])
+    maps = np.tile(np.eye(2, 3, dtype=np.float32), (5, 1, 1))
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-4)
+    for band in (0, 1, 3, 4):
+        first, second = pyramids[2][0].copy(), pyramids[band][0].copy()
+        shift, _ = cv2.phaseCorrelate(first, second, cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F))
+        maps[band, :, 2] = np.divide(shift, 2)
+        for template, image in zip(pyramids[2], pyramids[band], strict=True):
+            maps[band, :, 2] *= 2
+            try:
+                maps[band] = cv2.findTransformECC(template, image, maps[band], cv2.MOTION_AFFINE, stop)[1]
+            except cv2.error:
+                maps[band] = np.nan
+                break
+    maps[:, :, 2] *= 2**finest
+    return maps, 2
+
+
+def errors_px(found, reference, maps):
+    """The worst band's RMS error over the frame, and its error in the worst corner."""
+    points = np.array([[x, y, 1] for x in np.linspace(0, SIZE[0], 21) for y in np.linspace(0, SIZE[1], 21)])
+    errors = np.linalg.norm((found - (maps @ np.linalg.inv(maps[reference]))[:, :2]) @ points.T, axis=1)
+    return np.sqrt(np.mean(errors**2, axis=1)).max(), errors.max()
+
+
+def main():
+    methods = {
+        "spectrarig": ours,
+        "ECC, quarter size": lambda frames: ecc(frames, 2, False),
+        "ECC on edges, quarter size": lambda frames: ecc(frames, 2, True),
+        "ECC on edges, half size": lambda frames: ecc(frames, 1, True),
+    }
+    rows = []
+    for name, scene in scenes():
+        errors = []
+        for seed in range(TRIALS):
+            frames, maps = capture(scene, seed)
+            errors.append([errors_px(*method(frames), maps) for method in methods.values()])
+        times = best_times_s(
+            *(lambda method=method, frames=frames: method(frames) for method in methods.values())
+        )
+        for method, worst, time_s in zip(methods, np.max(errors, axis=0), times, strict=True):
+            cells = ["fails" if np.isnan(error) else f"{error:.2f}" for error in worst]
+            rows.append([name, method, *cells, f"{time_s:.2f}"])
+    print(f"The worst band in {TRIALS} trials, each with another band blurred.\n")
+    print_table(["Scene", "Method", "RMS error, px", "Corner error, px", "Time, s"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,173 @@
+import json
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spectrarig.processing.alignment import (
+    OVERVIEW_PX,
+    Alignment,
+    AlignmentError,
+    Featureless,
+    binned,
+    fit_alignment,
+)
+from spectrarig.simulators import colour_chart, painting
+from spectrarig.spectra import colorchecker_classic
+
+SMALL, LARGE = (300, 400), (800, 1200)
+
+
+@cache
+def scene(name, shape):
+    made = painting(shape, 3) if name == "painting" else colour_chart(shape, colorchecker_classic(), (6, 4))
+    return np.moveaxis(made.reflectance(np.array([430.0, 490, 550, 610, 670])), 2, 0).copy()
+
+
+def noisy(frames, sigma=0.004):
+    return np.float32(frames + sigma * np.random.default_rng(0).standard_normal(frames.shape, np.float32))
+
+
+def moved(bands, shift_px, seed=0, blur_px=(0, 0, 0, 0, 0)):
+    """The frames, and the true map from the scene to each."""
+    random, size = np.random.default_rng(seed), bands.shape[:0:-1]
+    frames, maps = [], []
+    for band, blur in zip(bands, blur_px, strict=True):
+        turn, scale, x, y = random.uniform(-1, 1, 4) * [0.1, 0.005, shift_px, shift_px]
+        affine = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), turn, 1 + scale) + np.array(
+            [[0, 0, x], [0, 0, y]]
+        )
+        band = cv2.GaussianBlur(band, (0, 0), np.hypot(0.6, blur))
+        frames.append(cv2.warpAffine(band, affine, size, borderMode=cv2.BORDER_REFLECT))
+        maps.append(np.vstack([affine, [0, 0, 1]]))
+    return noisy(np.array(frames)), np.array(maps)
+
+
+def fit(frames, raw=None, read=None):
+    cell = -(-max(frames.shape) // OVERVIEW_PX)
+    overview = np.array([binned(frame, cell) for frame in (frames if raw is None else raw)])
+    read = read or (lambda band, *window: frames[band][window])
+    return fit_alignment(read, frames.shape[1:], overview, [f"f{band}" for band in range(len(frames))])
+
+
+def assert_recovers(found, maps, shape):
+    points = np.array([[x, y, 1] for x in np.linspace(0, shape[1], 9) for y in np.linspace(0, shape[0], 9)])
+    true = (maps @ np.linalg.inv(maps[found.reference]))[:, :2]
+    errors = np.linalg.norm((found.maps - true) @ points.T, axis=1)
+    assert np.sqrt(np.mean(errors**2, axis=1)).max() < 0.1
+    assert errors.max() < 0.33
+
+
+@settings(max_examples=6)
+@given(st.sampled_from(["painting", "chart"]), st.integers(0, 1000), st.floats(1e-3, 1e4))
+def test_affine_maps_are_recovered_at_any_gain(name, seed, gain):
+    frames, maps = moved(scene(name, SMALL), 8, seed)
+    frames[seed % 5] *= gain
+    assert_recovers(fit(frames), maps, SMALL)
+
+
+@pytest.mark.parametrize(("soft", "blur_px"), [(0, 2), (2, 2), (2, 3)])
+def test_a_blurred_band_is_aligned_and_called_soft(soft, blur_px):
+    frames, maps = moved(scene("painting", LARGE), 20, blur_px=blur_px * np.eye(5)[soft])
+    found = fit(frames)
+    assert_recovers(found, maps, LARGE)
+    assert np.flatnonzero(found.soft).tolist() == [soft]
+    assert found.blur_px[soft] == pytest.approx(blur_px, rel=0.15)
+
+
+def test_contrast_may_reverse_within_a_band():
+    grey = scene("painting", SMALL)[2]
+    gains = np.cos(np.linspace(0, 4, SMALL[1]) + np.arange(5)[:, None, None])
+    frames, maps = moved(np.float32(0.5 + gains * (grey - 0.3)), 6)
+    assert_recovers(fit(frames), maps, SMALL)
+
+
+@pytest.mark.parametrize("name", ["painting", "chart"])
+def test_an_aligned_rig_is_left_exactly_alone(name):
+    found = fit(noisy(scene(name, SMALL)))
+    assert np.array_equal(found.maps, Alignment.identity(5).maps)
+    assert not found.soft.any()
+
+
+def test_a_chart_moved_by_most_of_a_patch_is_not_locked_onto_the_next():
+    frames = noisy(scene("chart", LARGE))
+    frames[1] = np.roll(frames[1], 135, axis=1)
+    assert fit(frames).maps[1] @ [600, 400, 1] == pytest.approx([735, 400], abs=0.1)
+
+
+def test_dust_and_dead_pixels_do_not_hold_the_bands_still():
+    frames, maps = moved(scene("painting", LARGE), 10)
+    random = np.random.default_rng(1)
+    dust = cv2.GaussianBlur(random.standard_normal(LARGE, np.float32), (0, 0), 3) > 0.12
+    raw = np.where(dust, frames / 2, frames)
+    frames[:, random.random(LARGE) < 0.002] = np.nan
+    assert_recovers(fit(frames, raw), maps, LARGE)
+
+
+def test_a_large_frame_is_read_only_in_small_windows():
+    frames, _ = moved(scene("chart", LARGE), 10)
+    sizes = []
+
+    def read(band, *window):
+        sizes.append(frames[band][window].size)
+        return frames[band][window]
+
+    fit(frames, read=read)
+    assert sum(sizes) < frames.size / 4
+
+
+def test_motion_that_is_not_affine_shows_in_the_residuals():
+    frames = noisy(scene("painting", SMALL))
+    y, x = np.indices(SMALL, np.float32)
+    frames[0] = cv2.remap(frames[0], x + 1.5 * (x / 200 - 1) * (y / 150 - 1), y, cv2.INTER_LINEAR)
+    residuals = fit(frames).corner_residual_px
+    assert residuals[0] > 0.4 > residuals[1:].max()
+
+
+def test_stripes_move_only_across_themselves():
+    frames = noisy(np.zeros((3, *SMALL)) + np.repeat(np.random.default_rng(0).random(40), 10))
+    frames[0] = np.roll(frames[0], 2, axis=1)
+    assert fit(frames).maps[0] @ [200, 150, 1] == pytest.approx([202, 150], abs=0.1)
+
+
+@pytest.mark.parametrize("band", [0, 2])
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda frame: noisy(frame * 0 + 0.3), "no detail"),
+        (lambda frame: frame[::-1, ::-1], "too little detail"),
+    ],
+)
+def test_a_band_that_cannot_be_aligned_is_named(band, spoil, cause):
+    frames = noisy(scene("painting", SMALL))
+    frames[band] = spoil(frames[band])
+    with pytest.raises(AlignmentError, match=f"band f{band}: {cause}") as caught:
+        fit(frames)
+    assert not isinstance(caught.value, Featureless)
+
+
+@pytest.mark.parametrize(
+    ("level", "sigma"), [(0, 0), (0, 1), (0.8, 0.01), (np.linspace(0.2, 0.8, 120), 0.002)]
+)
+def test_a_subject_without_detail_is_featureless(level, sigma):
+    with pytest.raises(Featureless):
+        fit(noisy(np.zeros((3, 100, 120)) + level, sigma))
+
+
+def test_details_survive_json():
+    found = fit(moved(scene("chart", SMALL), 5)[0])
+    again = Alignment.from_details(json.loads(json.dumps(found.to_details())))
+    assert np.array_equal(again.maps, found.maps)
+    assert again.to_details() == found.to_details()
+
+
+def test_a_known_shift_is_found_in_the_dim_band_of_a_real_capture(reference_data):
+    frames = np.float32([tifffile.imread(path) for path in sorted(reference_data.glob("capture/chart_*"))])
+    before = fit(frames)
+    frames[0] = np.roll(frames[0], (3, -4), axis=(0, 1))
+    assert before.shift_px.max() < 1
+    assert (fit(frames).maps[0] - before.maps[0]) @ [102, 85, 1] == pytest.approx([-4, 3], abs=0.1)
