@@ -176,8 +176,9 @@ class MicroManagerWheel(_MicroManaged, FilterWheel):
         return self._ask(lambda: self._core.getState(self._label)) + 1
 
     def _move(self, slot: int) -> None:
-        if self.position() != slot or self._ask(lambda: self._core.deviceBusy(self._label)):
-            self._set(lambda: self._core.setState(self._label, slot - 1), _TURN_S)
+        core, label = self._core, self._label
+        if self._ask(lambda: core.deviceBusy(label) or core.getState(label) != slot - 1):
+            self._set(lambda: core.setState(label, slot - 1), _TURN_S)
 
 
 class MicroManagerShutter(_MicroManaged, Shutter):

@@ -34,7 +34,7 @@ class PR655(SerialDevice, Spectrometer):
         9600,
         "\r",
         "\r\n",
-        (("D111", r"0+,PR-.*"), ("D120", r"0+,\d+(?:,[ \d.]+){7}")),
+        (("D111", r"0+,PR-.*"), ("D120", r"0+,\d+(?:,[ \d.]+){4,}")),
         chatter=r"[DMS][A-Z]?\d+\r",
         reply_s=5.0,
         character_gap_s=0.05,
@@ -51,11 +51,13 @@ class PR655(SerialDevice, Spectrometer):
         self.lab.clock.sleep(0.5)
         self.link.send("PHOTO", end="")
         self._require_model(model := self._query("D111"), "PR-6")
-        points, _, first_nm, last_nm, *_ = self._query("D120", rf"\d+(?:, *{NUMBER}){{7}}").split(",")
+        points, _, first_nm, last_nm, *_ = self._query("D120", rf"\d+(?:, *{NUMBER}){{4,}}").split(",")
         self.wavelengths_nm = np.linspace(float(first_nm), float(last_nm), int(points))
         for setting in ("SE0", "SN1", "SU1"):  # Adaptive exposure, no averaging, SI units.
             self._query(setting, ".*")
-        self._latest = self._report("D5", 2 * self.dialect.reply_s)
+        self._latest: _Report | None = None
+        with suppress(InstrumentError):  # No source says what it does if it has yet to measure anything.
+            self._latest = self._report("D5", 2 * self.dialect.reply_s)
         return f"{model}, serial number {self._query('D110')}"
 
     def _disconnect(self) -> None:

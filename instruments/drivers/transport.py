@@ -160,6 +160,10 @@ class SerialLink:
                 )
 
     def _open(self) -> serial.Serial:
+        if self._name.lower().startswith("spy://"):
+            raise self._fault(
+                "cannot use a spy:// port, which would overwrite its log. Set transcript instead."
+            )
         try:
             return serial.serial_for_url(
                 self._name,

@@ -83,11 +83,8 @@ class Emulator(ABC):
                 yield self.late_s if late else _LATENCY_S
                 late = False
                 text = self._garbled(step) if garbled else step
-                cuts = sorted(self._random.integers(len(text), size=3)) if split else []
-                for start, end in zip([0, *cuts], [*cuts, None], strict=True):
-                    yield text[start:end]
-                    if end is not None:
-                        yield _SPLIT_GAP_S
+                cut = self._random.integers(len(text)) if split else 0
+                yield from (text[:cut], _SPLIT_GAP_S * split, text[cut:])
 
     def _garbled(self, text: str) -> str:
         start = self._random.integers(len(text))
