@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from .text import FilePath
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)'*\s*[-=+@]")
 
 
 def write_csv(path: FilePath, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
@@ -23,14 +24,11 @@ def write_csv(path: FilePath, header: Sequence[object], rows: Iterable[Sequence[
         writer.writerows(map(_cell, row) for row in rows)
 
 
+def as_text(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else f"{value:.7g}"
-    text = "" if value is None else str(value)
-    if isinstance(value, str) and text.lstrip(" ").startswith(FORMULA_STARTS) and not _is_number(text):
-        return f"'{text}"
-    return text
-
-
-def _is_number(text: str) -> bool:
-    return text.isascii() and text[1:].replace(".", "", 1).isdigit() and text[0] in "+-"
+    return as_text(value) if isinstance(value, str) else "" if value is None else str(value)

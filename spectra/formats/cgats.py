@@ -1,0 +1,205 @@
+"""CGATS.17 and its dialects: X-Rite, Barbieri, BabelColor and ArgyllCMS."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import Floats
+from .found import FoundSpectra, refuse_repeats
+from .headings import wavelength_headings
+from .sheet import Sheet, parse_number, split_text
+from .text import FilePath, error_at
+from .writing import as_text
+
+_MARKER = re.compile(r'^[ \t"]*((?:BEGIN|END)_DATA(?:_FORMAT)?)\b"*', re.MULTILINE | re.IGNORECASE)
+_MARKERS = ["BEGIN_DATA_FORMAT", "END_DATA_FORMAT", "BEGIN_DATA", "END_DATA"]
+_KEYWORD = re.compile(r'^[ \t"]*(\w+)"*[ \t;,:]+"*([^"\n#]*)', re.MULTILINE)
+_PAIRED = ("SPECTRAL_DEC", "SPECTRAL_PCT", "SPECTRAL_PC")
+
+
+def is_cgats(text: str) -> bool:
+    return bool(_MARKER.search(text, 0, 200_000))
+
+
+def parse_cgats(text: str, source: str, *, allow_gaps: bool) -> FoundSpectra:
+    """The first table that holds spectra."""
+    markers = list(_MARKER.finditer(text))
+    end, line, fields = 0, 1, []
+    for first in range(0, len(markers), 4):
+        table = markers[first : first + 4]
+        for place, name in enumerate(_MARKERS):
+            if place >= len(table) or table[place][1].upper() != name:
+                at = table[place].start() if place < len(table) else len(text.rstrip())
+                raise error_at(
+                    source,
+                    text.count("\n", 0, at) + 1,
+                    f"{name} is missing, so the file is cut short or damaged. Export it again.",
+                )
+        header = text[end : table[0].start()] + text[table[1].end() : table[2].start()]
+        keywords = {key.upper(): value.strip(" \t;,") for key, value in _KEYWORD.findall(header)}
+        names = re.sub(r"#.*", "", text[table[0].end() : table[1].start()])
+        fields = re.findall(r'[^\s";,]+', names)
+        format_line = line + text.count("\n", end, table[0].end()) + 1
+        line += text.count("\n", end, table[2].end())
+        end = table[2].end()
+        if any(name in _PAIRED for name in fields) or _spectral_fields(fields)[0]:
+            separator = next((mark for mark in "\t;," if mark in names.strip()), " ")
+            body = _sets(text[end : table[3].start()], source, line, separator, len(fields))
+            _check_counts(keywords, len(fields), body, format_line)
+            found = _spectra(body, fields, keywords, format_line, allow_gaps)
+            _read_scale(found, text.lstrip()[:20].upper(), keywords)
+            return found
+    raise InputError(
+        f"{source} holds no spectra, only {', '.join(fields[:8])}. Export it again with spectral data."
+    )
+
+
+def _spectral_fields(fields: Sequence[str]) -> tuple[list[int], Floats]:
+    places, numbers = wavelength_headings(fields)
+    return (places if len(places) > 2 and numbers.min() >= 100 else []), numbers
+
+
+def _sets(data: str, source: str, line: int, separator: str, width: int) -> Sheet:
+    data = re.sub(r"(?m)^[ \t]*#.*", "", data)
+    # A spreadsheet trebles the quotes. Some writers leave names with spaces unquoted, between tabs.
+    sheet = split_text(data.replace('"""', '"'), source, separator=separator, first_line=line)
+    if separator in " \t" and any(row.rstrip().count("\t") != width - 1 for row in sheet.rows[:1]):
+        other = split_text(data, source, separator="\t" if separator == " " else " ", first_line=line)
+        sheet = other if other.rows[0].rstrip().count("\t") == width - 1 else sheet
+    if sheet.rows and sheet.rows[0].count("\t") < width - 1:
+        sheet = _unwrapped(sheet, width)
+    sheet.refuse_overhang(width)
+    return sheet
+
+
+def _unwrapped(sheet: Sheet, width: int) -> Sheet:
+    """A set may run over several lines, but the next must start on a new one."""
+    joined = Sheet(sheet.source, [], [])
+    filled = width
+    for row, line in zip(sheet.rows, sheet.lines, strict=True):
+        cells = row.strip().count("\t") + 1
+        if filled + cells > width:
+            joined.rows.append(row.strip())
+            joined.lines.append(line)
+            filled = cells
+        else:
+            joined.rows[-1] += "\t" + row.strip()
+            filled += cells
+    return joined
+
+
+def _check_counts(keywords: Mapping[str, str], fields: int, body: Sheet, line: int) -> None:
+    for key, actual in (("NUMBER_OF_FIELDS", fields), ("NUMBER_OF_SETS", len(body))):
+        if parse_number(keywords.get(key, "")) not in (None, actual):
+            raise error_at(
+                body.source,
+                body.lines[-1] if body and key.endswith("SETS") else line,
+                f"{key} is {keywords[key][:20]}, but there are {actual}. Export the file again, or correct {key}.",
+            )
+    if not body:
+        raise error_at(body.source, line, "no data follows these fields. Export the file again.")
+
+
+def _spectra(
+    body: Sheet, fields: list[str], keywords: Mapping[str, str], line: int, allow_gaps: bool
+) -> FoundSpectra:
+    places = [place for place, name in enumerate(fields) if name in _PAIRED]
+    if places:
+        # The standard's own form: each value follows a field that holds its wavelength.
+        beside = body.numbers([place - 1 for place in places])
+        for row in np.flatnonzero((beside != beside[0]).any(axis=1))[:1]:
+            raise body.error(
+                row, "its wavelengths differ from the first set's. Save it in a file of its own."
+            )
+        wavelengths_nm = beside[0]
+    else:
+        places, wavelengths_nm = _spectral_fields(fields)
+    refuse_repeats(wavelengths_nm, body.source, [line] * len(places))
+    start, end, bands = (
+        parse_number(keywords.get(f"SPECTRAL_{k}", "")) for k in ("START_NM", "END_NM", "BANDS")
+    )
+    if start and end and bands:
+        # ArgyllCMS rounds the wavelengths in its field names.
+        exact_nm = np.linspace(start, end, len(places))
+        if bands != len(places) or np.abs(exact_nm - wavelengths_nm).max() > 1:
+            raise error_at(
+                body.source,
+                line,
+                f"the header declares {bands:g} bands over {start:g}-{end:g} nm, but the fields are "
+                f"{len(places)} over {wavelengths_nm[0]:g}-{wavelengths_nm[-1]:g} nm. Export the file again.",
+            )
+        wavelengths_nm = exact_nm.round(9)
+    labels = {
+        name: [cell.strip('"') for cell in body.column(place)]
+        for place, name in enumerate(fields)
+        if re.search(r"NAME|ID$|LOC$|SAMPLE|_DEG$|ANGLE", name.upper())
+    }
+    found = FoundSpectra(
+        body.source, wavelengths_nm, body.numbers(places, allow_gaps=allow_gaps), labels, body.lines
+    )
+    found.full_scale = 100.0 if "_PC" in fields[places[0]] else 1.0 if "_DEC" in fields[places[0]] else None
+    found.preamble = "\n".join(f"{key} {value}" for key, value in keywords.items())
+    return found
+
+
+def _read_scale(found: FoundSpectra, signature: str, keywords: Mapping[str, str]) -> None:
+    measured = " ".join(
+        keywords.get(key, "") for key in ("MEAS_TYPE", "MEASUREMENT_MODE", "QUANTITY", "DEVICE_CLASS")
+    )
+    if not re.search(r"(?i)refl|transm", measured):
+        found.is_lamp = bool(
+            re.match(r"(SPECT|CCSS|CMF)\b", signature)
+            or re.search(r"(?i)emiss|ambient|flash|display|power|energy|radian|sensitiv", measured)
+        )
+    norm = parse_number(keywords.get("SPECTRAL_NORM", ""))
+    found.full_scale = (
+        norm if norm and norm > 0 else found.full_scale or (100.0 if signature[:4] == "CTI3" else None)
+    )
+
+
+def write_cgats(
+    path: FilePath,
+    description: str,
+    labels: Mapping[str, Sequence[str | float]],
+    wavelengths_nm: Floats,
+    reflectance: Floats,
+) -> None:
+    """(sets, wavelengths) in percent, as ArgyllCMS and LittleCMS read it. CGATS cannot mark a missing value."""
+    steps = np.diff(wavelengths_nm)
+    if not (len(steps) and np.allclose(steps, steps[0]) and steps[0] >= 1):
+        raise InputError(
+            "CGATS needs evenly spaced wavelengths, at least 1 nm apart. Export to .csv instead."
+        )
+    fields = ["SAMPLE_ID", *labels, *(f"SPEC_{round(nm):03d}" for nm in wavelengths_nm)]
+    declared = {
+        "MEAS_TYPE": "REFLECTIVE",
+        "SPECTRAL_BANDS": str(len(wavelengths_nm)),
+        "SPECTRAL_START_NM": f"{wavelengths_nm[0]:f}",
+        "SPECTRAL_END_NM": f"{wavelengths_nm[-1]:f}",
+        "SPECTRAL_NORM": "100.0",
+    }
+    with Path(path).open("x", encoding="utf-8", newline="\n") as file:
+        file.write(f'CGATS.17\nORIGINATOR "spectrarig"\nDESCRIPTOR {_field(description)}\n')
+        file.writelines(f'KEYWORD "{key}"\n{key} "{value}"\n' for key, value in declared.items())
+        file.writelines(f'KEYWORD "{name}"\n' for name in fields[1:] if name != "SAMPLE_NAME")
+        file.write(f"NUMBER_OF_FIELDS {len(fields)}\nBEGIN_DATA_FORMAT\n")
+        file.write("\t".join(fields) + f"\nEND_DATA_FORMAT\nNUMBER_OF_SETS {len(reflectance)}\nBEGIN_DATA\n")
+        numbers = "\t".join(["%.5f"] * len(wavelengths_nm))
+        for row, spectrum in enumerate((100 * reflectance.astype(float)).tolist()):
+            cells = [
+                str(row + 1),
+                *(_field(column[row]) for column in labels.values()),
+                numbers % tuple(spectrum),
+            ]
+            file.write("\t".join(cells) + "\n")
+        file.write("END_DATA\n")
+
+
+def _field(value: str | float) -> str:
+    """Readers disagree on how to escape a quote, and none takes a line break."""
+    if not isinstance(value, str):
+        return f"{value:.3f}"
+    return '"' + " ".join(as_text(value).replace('"', "'").split()) + '"'

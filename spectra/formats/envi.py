@@ -1,0 +1,174 @@
+"""ENVI headers, and the cubes and spectral libraries that they describe."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..grid import Floats
+from .found import FoundSpectra, refuse_repeats, to_nanometres
+from .sheet import check_size, parse_number
+from .text import FilePath, error_at, quoted, read_text
+
+_MAX_HEADER_BYTES = 20_000_000
+_DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".sli", ".bsq", ".bil", ".bip", ".bin", ".cube", ".lib")
+_DTYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
+_AXES = {"bsq": "byx", "bil": "ybx", "bip": "yxb"}
+
+
+def envi_header_path(path: FilePath) -> Path | None:
+    """The header, if `path` is either half of an ENVI pair."""
+    path = Path(path)
+    if path.suffix.lower() == ".hdr":
+        return path
+    if path.suffix.lower() in _DATA_SUFFIXES and path.is_file():
+        return _beside(path, [f"{path.name}.hdr", f"{path.stem}.hdr"])
+    return None
+
+
+def _beside(path: Path, names: Sequence[str]) -> Path | None:
+    spellings = (path.with_name(n[:-4] + case(n[-4:])) for n in names for case in (str, str.upper))
+    return next((candidate for candidate in spellings if candidate.is_file()), None)
+
+
+class EnviFile:
+    """A header that has been checked against its data. `shape` is (bands, lines, samples)."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = envi_header_path(path) or Path(path)
+        self.notes: list[str] = []
+        self._fields = _read_fields(self.path)
+        self.shape = tuple(self._integer(key, 1) for key in ("bands", "lines", "samples"))
+        self._offset = self._integer("header offset", 0, default=0)
+        self._axes = _AXES.get(self.text("interleave").lower(), "byx" if self.shape[0] == 1 else "")
+        if not self._axes:
+            raise self._error("interleave", "must be bsq, bil or bip")
+        if (code := self._integer("data type", 1)) not in _DTYPES:
+            raise self._error("data type", "is not a type of real number")
+        if "byte order" not in self._fields and code != 1:
+            self.notes.append(f"{self.path} gives no byte order, so it was read as little-endian.")
+        self.dtype = np.dtype((">" if self._integer("byte order", 0, default=0) else "<") + _DTYPES[code])
+
+        names = [self.path.stem + suffix for suffix in _DATA_SUFFIXES]
+        data = Path(path) if Path(path) != self.path else _beside(self.path, names)
+        if data is None:
+            raise InputError(f"{self.path} has no data file beside it, such as {names[1]}. Copy both files.")
+        self._data = data
+        expected, actual = self._offset + math.prod(self.shape) * self.dtype.itemsize, data.stat().st_size
+        if expected != actual:
+            raise InputError(
+                f"{self.path} describes {' × '.join(map(str, self.shape))} values in {expected:,} bytes, but "
+                f"{data.name} has {actual:,}. Copy the data again, or correct the header."
+            )
+
+    def text(self, key: str) -> str:
+        return self._fields.get(key, (0, ""))[1]
+
+    def items(self, key: str, count: int) -> list[str]:
+        """A list in braces, which has `count` items if it has any."""
+        items = [item.strip() for item in self.text(key).rstrip(", \n").split(",")] if self.text(key) else []
+        if items and len(items) != count:
+            raise self._error(key, f"lists {len(items)} items for {count}")
+        return items
+
+    def wavelengths_nm(self, count: int) -> Floats | None:
+        numbers = [parse_number(item) for item in self.items("wavelength", count)]
+        if None in numbers:
+            raise self._error("wavelength", f"has no number as its item {numbers.index(None) + 1}")
+        if not numbers or re.match(r"(?i)index|wavenumber|.hz", self.text("wavelength units")):
+            return None
+        wavelengths_nm = to_nanometres(np.array(numbers, float))
+        refuse_repeats(wavelengths_nm, str(self.path), [self._fields["wavelength"][0]] * count)
+        return wavelengths_nm
+
+    def read(self, bands: slice = slice(None), lines: slice = slice(None)) -> NDArray[Any]:
+        """(bands, lines, samples), in this machine's byte order. Only what is asked for is read."""
+        sizes = dict(zip("byx", self.shape, strict=True))
+        stored = np.memmap(
+            self._data, self.dtype, "r", self._offset, tuple(sizes[axis] for axis in self._axes)
+        )
+        window = stored.transpose([self._axes.index(axis) for axis in "byx"])[bands, lines]
+        return np.array(window, self.dtype.newbyteorder("="), order="C")
+
+    def _integer(self, key: str, least: int, default: int | None = None) -> int:
+        if not self.text(key) and default is not None:
+            return default
+        number = parse_number(self.text(key))
+        if number is None or number < least or not number.is_integer():
+            raise self._error(key, f"must be a whole number, at least {least}")
+        return int(number)
+
+    def _error(self, key: str, problem: str) -> InputError:
+        if key not in self._fields:
+            return InputError(f"{self.path} does not give '{key}'. Add it to the header.")
+        line, value = self._fields[key]
+        return error_at(self.path, line, f"{key} = {quoted(value)} {problem}. Correct the header.")
+
+
+def _read_fields(path: Path) -> dict[str, tuple[int, str]]:
+    """The line and value of each key."""
+    text = read_text(path, _MAX_HEADER_BYTES)
+    if not text.lstrip().upper().startswith("ENVI"):
+        raise error_at(path, 1, "an ENVI header starts with the word ENVI. Check that it is the right file.")
+    fields = {}
+    lines = ((n, line) for n, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith(";"))
+    for number, line in lines:
+        key, equals, value = line.partition("=")
+        parts = [value.strip()]
+        if parts[0].startswith("{"):
+            while "}" not in parts[-1]:
+                if (following := next(lines, None)) is None:
+                    raise error_at(
+                        path, number, "this { is never closed, so the header is cut short. Copy it again."
+                    )
+                parts.append(following[1])
+            value = "\n".join(parts)[1:].rpartition("}")[0]
+        else:
+            value = value.partition(";")[0]
+        if equals:
+            fields[" ".join(key.lower().replace("_", " ").split())] = (number, value.strip())
+    return fields
+
+
+def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> FoundSpectra:
+    file = EnviFile(path)
+    bands, count, samples = file.shape
+    source = str(file.path)
+    if bands != 1:
+        raise InputError(
+            f"{source} is an image cube, not a spectral library. Read it with `spectrarig import`."
+        )
+    check_size(source, count, count * samples)
+    wavelengths_nm = file.wavelengths_nm(samples)
+    if wavelengths_nm is None:
+        raise InputError(f"{source} gives no wavelengths in nm or µm. Add them to the header.")
+    names = file.items("spectra names", count) or [""] * count
+    values = file.read()[0].astype(float)
+    # The USGS libraries mark a deleted value with -1.23e34.
+    missing = ~(np.abs(values) < 1e30) | (values == parse_number(file.text("data ignore value")))
+    for row, column in np.argwhere(missing)[: 0 if allow_gaps else 1]:
+        raise InputError(
+            f"{source}: spectrum {row + 1} ({quoted(names[row])}) has no value at "
+            f"{wavelengths_nm[column]:g} nm. Save the library without that spectrum or that band."
+        )
+    values[missing] = np.nan
+    full_scale = parse_number(file.text("reflectance scale factor"))
+    return FoundSpectra(
+        source, wavelengths_nm, values, {"name": names}, full_scale=full_scale, notes=file.notes
+    )
+
+
+def envi_header(fields: Mapping[str, object]) -> str:
+    """A list goes in braces. ENVI has no escapes, so its own punctuation is swapped out of each item."""
+    harmless = str.maketrans("{},;=\0", "()    ")
+    lines = ["ENVI"]
+    for key, value in fields.items():
+        if isinstance(value, list):
+            value = "{" + ",\n ".join(" ".join(str(item).translate(harmless).split()) for item in value) + "}"
+        lines.append(f"{key} = {value}")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,78 @@
+"""What each format's parser hands back, before the scale is settled."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import MAX_WAVELENGTHS, Floats
+from .records import keyword
+from .sheet import parse_number
+from .text import error_at
+
+HEADING = ""
+"""The label that holds each spectrum's column heading, where spectra run down the page."""
+
+_NAME_WORDS = (
+    r".*name|nom|nombre|bezeichnung",
+    r"patch|sample|panel|label|colou?r|paint|pigment|filter|probe|sample_loc",
+    r".*id",
+)
+
+
+@dataclass
+class FoundSpectra:
+    """`values` is (spectra, wavelengths) as written. `labels` holds the text beside them, by its heading.
+
+    `lines` gives each spectrum's line, where it has one. `full_scale` is the value that the file declares
+    to mean 1, and `is_lamp` that it declares the spectra to be light, which has no such value.
+    """
+
+    source: str
+    wavelengths_nm: Floats
+    values: Floats
+    labels: dict[str, list[str]]
+    lines: Sequence[int] = ()
+    preamble: str = ""
+    full_scale: float | None = None
+    is_lamp: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.wavelengths_nm) > MAX_WAVELENGTHS:
+            raise InputError(
+                f"{self.source} has {len(self.wavelengths_nm):,} wavelengths; the limit is "
+                f"{MAX_WAVELENGTHS:,}. Export it at a coarser step."
+            )
+        if np.any(np.diff(self.wavelengths_nm) < 0):
+            order = np.argsort(self.wavelengths_nm)
+            self.wavelengths_nm, self.values = self.wavelengths_nm[order], self.values[:, order]
+
+    def name_label(self, ignoring: Sequence[str] = ()) -> str | None:
+        """The label that best names the spectra: one that tells them apart, and is called a name."""
+
+        def rank(label: str) -> tuple[bool, int, bool]:
+            texts = self.labels[label]
+            useless = not any(texts) or (len(texts) > 1 and len(set(texts)) == 1)
+            called = (i for i, word in enumerate(_NAME_WORDS) if re.fullmatch(word, keyword(label)))
+            numeric = parse_number(texts[0]) is not None
+            return useless, min(next(called, 3), 3 if numeric else 2), numeric
+
+        return min((label for label in self.labels if label not in ignoring), key=rank, default=None)
+
+
+def refuse_repeats(wavelengths_nm: Floats, source: str, lines: Sequence[int]) -> None:
+    """`lines` gives the line of each wavelength."""
+    first = np.unique(wavelengths_nm, return_index=True)[1]
+    if len(first) < len(wavelengths_nm):
+        again = np.setdiff1d(np.arange(len(wavelengths_nm)), first)[0]
+        raise error_at(
+            source, lines[again], f"{wavelengths_nm[again]:g} nm is given twice. Keep one of them."
+        )
+
+
+def to_nanometres(wavelengths: Floats) -> Floats:
+    """No light that a lab measures lies below 30 nm, so smaller numbers are micrometres."""
+    return np.round(wavelengths * 1000, 6) if wavelengths.max() <= 30 else wavelengths

@@ -1,0 +1,65 @@
+"""Tables of named columns, such as a list of frames."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..errors import InputError
+from .sheet import Sheet
+from .text import FilePath, error_at, quoted
+from .workbook import read_sheets
+
+MAX_TITLE_ROWS = 500
+
+
+def keyword(text: str) -> str:
+    """ "Exposure (s)", "exposure_s" and "EXPOSURE S." are all "exposure_s"."""
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row: its cells and their headings as written, by column. Both are "" where there is no column."""
+
+    source: str
+    line: int
+    cells: dict[str, str]
+    headings: dict[str, str]
+
+    def error(self, problem: str) -> InputError:
+        return error_at(self.source, self.line, problem)
+
+
+def find_records(path: FilePath, columns: Mapping[str, str], required: Sequence[str]) -> list[Record] | None:
+    """The rows under the first header that has every `required` column, or None if there is no such header.
+
+    `columns` gives each column a regular expression that the `keyword` of its heading must match.
+    """
+    for sheet in read_sheets(path):
+        for row in range(min(len(sheet), MAX_TITLE_ROWS)):
+            keywords = [keyword(cell) for cell in sheet.cells(row)[:200]]
+            places = {
+                name: [place for place, word in enumerate(keywords) if re.fullmatch(pattern, word)]
+                for name, pattern in columns.items()
+            }
+            if all(places[name] for name in required):
+                return _records(sheet, row, places)
+    return None
+
+
+def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> list[Record]:
+    header = sheet.cells(header_row)
+    for name, found in places.items():
+        if len(found) > 1:
+            both = " and ".join(quoted(header[place]) for place in found[:2])
+            raise sheet.error(header_row, f"{both} both give the {name}. Rename or delete one of them.")
+    body = sheet.take([r for r in range(header_row + 1, len(sheet)) if not sheet.rows[r].startswith("#")])
+    body.refuse_overhang(len(header))
+    headings = {name: header[found[0]] if found else "" for name, found in places.items()}
+    records = []
+    for row, line in enumerate(body.lines):
+        cells = body.cells(row) + [""] * len(header)
+        named = {name: cells[found[0]] if found else "" for name, found in places.items()}
+        records.append(Record(sheet.source, line, named, headings))
+    return records

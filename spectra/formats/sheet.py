@@ -1,0 +1,216 @@
+"""Rows of cells, and splitting delimited text into them."""
+
+import csv
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from ..errors import InputError
+from ..grid import Floats
+from .text import error_at, quoted
+
+MAX_CELLS = 20_000_000
+MAX_ROWS = 2_000_000
+
+_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
+_SPACED_CELL = re.compile(r'"+([^"]*)"+|(\S+(?: [\[(][^\])]{1,20}[\])])?)')
+_SPACED_DECIMAL_COMMAS = re.compile(r"(?:^|,)\d+ +[-+]?\d+,\d")
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_FORMULA_GUARD = re.compile(r"^'(?='* *[-=+@])")
+
+
+def parse_number(text: str) -> float | None:
+    """A finite number with either decimal mark, or None."""
+    text = text.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", ".").replace("−", "-"))
+    return number if math.isfinite(number) else None
+
+
+def clean_cell(cell: str) -> str:
+    """Without padding, or the apostrophe that keeps a spreadsheet from running the text."""
+    cell = cell.strip()
+    return _FORMULA_GUARD.sub("", cell) if cell.startswith("'") else cell
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows that are not blank, each as its cells joined by tabs, and the line that each starts on.
+
+    Rows stay joined so that NumPy can parse millions of numbers without a Python object for each.
+    """
+
+    source: str
+    rows: list[str]
+    lines: list[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Sequence[int]) -> "Sheet":
+        return replace(self, rows=[self.rows[r] for r in rows], lines=[self.lines[r] for r in rows])
+
+    def cells(self, row: int) -> list[str]:
+        return [clean_cell(cell) for cell in self.rows[row].split("\t")]
+
+    def column(self, column: int) -> list[str]:
+        """Empty where a row is too short."""
+        parts = (row.split("\t", column + 1) for row in self.rows)
+        return [clean_cell(cells[column]) if column < len(cells) else "" for cells in parts]
+
+    def error(self, row: int, problem: str) -> InputError:
+        return error_at(self.source, self.lines[row], problem)
+
+    def refuse_overhang(self, width: int) -> None:
+        """Numbers past the last heading mean that a row's cells have shifted."""
+        for row, text in enumerate(self.rows):
+            if text.count("\t") >= width and any(
+                parse_number(c) is not None for c in self.cells(row)[width:]
+            ):
+                raise self.error(
+                    row,
+                    f"{len(self.cells(row))} cells, where the table has {width} columns. Look for a stray "
+                    "separator; decimal commas need semicolons or tabs between the cells.",
+                )
+
+    def numbers(self, columns: Sequence[int], *, allow_gaps: bool = False) -> Floats:
+        """(rows, columns). A cell may end in %, which is dropped. Gaps become NaN, where they are allowed."""
+        plain = (row.replace("%", "") for row in self.rows)
+        values = _load(plain, columns)
+        if values is None:
+            self._refuse_thousands(columns)
+            values = _load((row.replace("%", "").translate(_SWAP_MARKS) for row in self.rows), columns)
+        if values is None:
+            values = np.array([self._parse_row(row, columns, allow_gaps) for row in range(len(self))])
+        return values
+
+    def _parse_row(self, row: int, columns: Sequence[int], allow_gaps: bool) -> Floats:
+        cells = self.rows[row].replace("%", "").split("\t")
+        if len(cells) <= max(columns):
+            raise self.error(
+                row,
+                f"the row ends after {len(cells)} of {max(columns) + 1} cells, so it is cut short or is not "
+                "part of the table. Complete it or delete it.",
+            )
+        numbers = [parse_number(cells[column]) for column in columns]
+        for column, number in zip(columns, numbers, strict=True):
+            if number is None and not (allow_gaps and cells[column].strip().lower() in _GAPS):
+                found = quoted(cells[column].strip()) if cells[column].strip() else "nothing"
+                raise self.error(
+                    row,
+                    f"column {column + 1} holds {found} where a number belongs. Correct it or delete the row.",
+                )
+        return np.array(numbers, float)
+
+    def _refuse_thousands(self, columns: Sequence[int]) -> None:
+        """Among 987 and 1,234 the comma may group thousands, unless some other cell shows that it cannot."""
+        suspect, plain = None, False
+        for row in range(len(self)):
+            cells = self.cells(row)
+            for cell in (cells[column] for column in columns if column < len(cells)):
+                if _THOUSANDS.fullmatch(cell):
+                    suspect = suspect or (row, cell)
+                elif "," in cell:
+                    return
+                else:
+                    plain = plain or bool(parse_number(cell))
+        if suspect and plain:
+            raise self.error(
+                suspect[0],
+                f"the comma in {suspect[1]} may mark decimals or thousands. Save the numbers with a decimal "
+                "point and no thousands separator.",
+            )
+
+
+def _load(rows: Iterator[str], columns: Sequence[int]) -> Floats | None:
+    try:
+        values = np.loadtxt(rows, delimiter="\t", usecols=columns, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
+
+
+def split_text(text: str, source: str, *, separator: str | None = None, first_line: int = 1) -> Sheet:
+    """Delimited text. A `separator` of " " stands for any run of white space."""
+    check_size(source, text.count("\n"), max(map(text.count, "\t;,")))
+    lines = text.split("\n")
+    separator = separator or _find_separator(lines)
+    sheet = Sheet(source, [], [])
+    numbered = enumerate(lines, first_line)
+    for number, line in numbered:
+        if separator == " ":
+            row = "\t".join(a.replace("\t", " ") or b for a, b in _SPACED_CELL.findall(line))
+        elif '"' in line:
+            # A quoted cell may run on over the next lines, which the csv module then takes.
+            following = chain([line + "\n"], (more + "\n" for _, more in numbered))
+            try:
+                cells = next(csv.reader(following, delimiter=separator, skipinitialspace=True))
+            except csv.Error:
+                raise error_at(source, number, "a quotation mark is never closed. Remove it.") from None
+            row = join_cells(cells)
+        else:
+            row = line if separator == "\t" else line.replace("\t", " ").replace(separator, "\t")
+        if row and not row.isspace():
+            sheet.rows.append(row)
+            sheet.lines.append(number)
+    if sheet.rows and lines[-1].strip():
+        _refuse_cut_number(sheet)
+    return sheet
+
+
+def join_cells(cells: Sequence[str]) -> str:
+    return "\0".join(cells).replace("\t", " ").replace("\n", " ").replace("\0", "\t")
+
+
+def _find_separator(lines: Sequence[str]) -> str:
+    """The first candidate to yield about as many numbers as any other. A comma may be a decimal mark."""
+    sample = [
+        re.sub(r'"([^"]*)"', lambda m: re.sub(r"[\t;|, ]", "", m[1]), line[:2000])
+        for line in (*lines[:100], *lines[100:][-100:])
+    ]
+    scores = dict.fromkeys("\t;|, ", 0.0)
+    for line in sample:
+        for separator in scores:
+            cells = line.split(None if separator == " " else separator)
+            numbers = sum(parse_number(cell.strip().rstrip("%")) is not None for cell in cells)
+            if separator == " ":
+                scores[separator] += numbers if numbers > 1 and 2 * numbers > len(cells) else 0
+            elif separator == "," and "." not in line and _SPACED_DECIMAL_COMMAS.search(line.strip()):
+                continue
+            elif len(cells) > 1:
+                scores[separator] += numbers + 0.01 * len(cells)
+    return next(separator for separator, score in scores.items() if 2 * score >= max(scores.values()))
+
+
+def _refuse_cut_number(sheet: Sheet) -> None:
+    """A file without a final line end may stop inside a number. A fixed format gives that away."""
+    *earlier, last = (row.rsplit("\t", 1)[-1].strip() for row in sheet.rows[-13:])
+    earlier += [cell.strip() for cell in sheet.rows[-1].split("\t")[-13:-1] if len(sheet) < 13]
+    fractions = [
+        found[1] for cell in earlier if (found := re.fullmatch(r"-?\d*[.,](\d+(?:[eE].\d+)?)", cell))
+    ]
+    fixed = (
+        len(fractions) >= 12 and len(set(map(len, fractions))) == 1 and any(f[-1] == "0" for f in fractions)
+    )
+    if (found := re.fullmatch(r"-?\d+([.,]?)(\d*)", last)) and (
+        (found[1] and not found[2]) or (fixed and len(found[2]) < len(fractions[0]))
+    ):
+        raise sheet.error(-1, f"the file ends inside the number {last}, so it was cut short. Copy it again.")
+
+
+def check_size(source: str, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(
+            f"{source} spans {rows:,} rows and {cells:,} cells; the limits are {MAX_ROWS:,} and "
+            f"{MAX_CELLS:,}. Delete stray cells far from the table, or split it."
+        )

@@ -1,0 +1,75 @@
+"""Excel workbooks, as sheets of cells."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+from ..errors import InputError
+from .sheet import Sheet, check_size, join_cells, split_text
+from .text import MAX_FILE_BYTES, FilePath, decode, quoted, read_bytes
+
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_sheets(path: FilePath) -> Iterator[Sheet]:
+    """The one table of a text file, or each sheet of a workbook."""
+    content = read_bytes(path)
+    if is_workbook(content):
+        yield from workbook_sheets(content, str(path))
+    else:
+        yield split_text(decode(content, path), str(path))
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith(_WORKBOOK_MAGIC)
+
+
+def workbook_sheets(content: bytes, source: str) -> Iterator[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if content.startswith(b"PK"):
+            _check_unpacked_size(content, source)
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
+            for name in workbook.sheet_names:
+                table = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = [
+                    join_cells([str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in cells])
+                    for cells in table
+                ]
+                label = source if len(workbook.sheet_names) == 1 else f"{source}, sheet {quoted(name)}"
+                sheet = Sheet(label, rows, list(range(1, len(rows) + 1)))
+                yield sheet.take([index for index, row in enumerate(rows) if row.strip()])
+    except InputError:
+        raise
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise InputError(
+            f"{source} is not a whole workbook ({error}). Save it again as .xlsx or CSV."
+        ) from error
+
+
+def _check_unpacked_size(content: bytes, source: str) -> None:
+    """The library would allocate every cell up to the farthest one, however empty the rest."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > 2 * MAX_FILE_BYTES:
+            raise InputError(f"{source} unpacks to over {2 * MAX_FILE_BYTES / 1e6:.0f} MB. Save it as CSV.")
+        sheets = [name for name in archive.namelist() if re.match(r"xl/worksheets/[^/]+\.xml", name)]
+        if not sheets:
+            raise ValueError("it holds no Excel sheet")
+        for xml in map(archive.read, sheets):
+            rows = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
+            letters = set(re.findall(rb'c r="([A-Z]{1,9})\d', xml))
+            columns = max(
+                (sum(26**i * (c - 64) for i, c in enumerate(name[::-1])) for name in letters), default=0
+            )
+            check_size(source, rows, rows * columns)
