@@ -3,6 +3,7 @@
 from .angle_result import AngleResult, write_angle_result
 from .files import FilePath, StorageError, file_kind, new_file, require_new, require_space
 from .image_result import ImageResult, ImageResultWriter, create_image_result
+from .images import CHANNELS, ImageFile, ImageStack, open_stack, read_image
 from .mask import Mask
 from .model import Arrays, StoredModel, group_of, read_model, write_model
 from .readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
@@ -12,6 +13,7 @@ from .scan_writer import Entry, ScanWriter, claim_scan, write_scan
 from .summary import describe
 
 __all__ = [
+    "CHANNELS",
     "MAX_FRAME_PIXELS",
     "REFERENCE_ROLES",
     "AngleResult",
@@ -19,8 +21,10 @@ __all__ = [
     "Band",
     "Entry",
     "FilePath",
+    "ImageFile",
     "ImageResult",
     "ImageResultWriter",
+    "ImageStack",
     "Mask",
     "Reading",
     "Role",
@@ -39,6 +43,8 @@ __all__ = [
     "open_image_result",
     "open_result",
     "open_scan",
+    "open_stack",
+    "read_image",
     "read_model",
     "require_new",
     "require_space",
