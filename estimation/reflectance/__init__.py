@@ -1,6 +1,7 @@
 """A spectrum from a few camera bands: the estimators, their comparison, and the choice of filters."""
 
-from .estimator import METHODS, Estimator, estimator_from_arrays, left_out_estimates, make_estimator
+from .estimator import Estimator, estimator_from_arrays, left_out_estimates, make_estimator
+from .fitting import METHODS
 from .prior import builtin_reflectances
 from .training import Noise
 

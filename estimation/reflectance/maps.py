@@ -5,13 +5,18 @@ last axis, every step is one long vector operation or one matrix product.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
+
+_DARK = 0.002
+_EXACT = ("order", "log_density")
+_LOG_SPREAD = (-9.0, -1.0)
 
 
 def with_constant(bands: Floats) -> Floats:
@@ -45,6 +50,17 @@ class Map(ABC):
 
     @abstractmethod
     def terms(self, bands: Floats) -> Floats: ...
+
+    def spread(self, bands: Floats, terms: Floats) -> Floats:
+        """Each pixel's expected error, but for a common factor. A brighter paint has more room to differ."""
+        return np.asarray(np.sqrt(np.abs(bands.mean(axis=0)) + _DARK))
+
+    def in_float32(self) -> Self:
+        """A copy for quick prediction."""
+        arrays: dict[str, Any] = {
+            name: a.astype(np.float32) for name, a in vars(self).items() if name not in _EXACT
+        }
+        return replace(self, **arrays)
 
     def __call__(self, responses: Floats) -> Floats:
         """Unclipped spectra for (n, bands) responses, in the precision of the map's own arrays."""
@@ -97,3 +113,45 @@ class Piecewise(Map):
         scores = self.log_density @ monomials(bands.astype(float), 2)
         chosen = (scores == scores.max(axis=0)).astype(bands.dtype)
         return np.asarray(chosen[:, None] * with_constant(bands)).reshape(-1, bands.shape[1])
+
+
+def network_inputs(bands: Floats) -> Floats:
+    """(2 × bands + 2, n). All but two grow in proportion to the light, as a spectrum does."""
+    n_bands = len(bands)
+    inputs = np.empty((2 * n_bands + 2, bands.shape[1]), bands.dtype)
+    inputs[0] = 1
+    inputs[2 : 2 + n_bands] = bands
+    roots = np.abs(bands, out=inputs[2 + n_bands :])
+    roots += _DARK
+    level = roots.sum(axis=0) / n_bands
+    roots *= level
+    np.multiply(level * level, level, out=inputs[1])
+    np.sqrt(roots, out=roots)
+    np.sqrt(inputs[1], out=inputs[1])
+    return inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Map):
+    """Two layers of rectified units. Terms: the second layer and the whitened inputs."""
+
+    whitening: Floats
+    first: Floats
+    second: Floats
+    log_spread: Floats
+    """(terms,)"""
+
+    def layers(self, bands: Floats) -> tuple[Floats, Floats]:
+        """The first layer, and the terms."""
+        units = len(self.second)
+        terms = np.empty((self.weights.shape[1], bands.shape[1]), bands.dtype)
+        hidden = self.first @ np.matmul(self.whitening, network_inputs(bands), out=terms[units:])
+        hidden.clip(0, np.inf, out=hidden)
+        np.matmul(self.second, hidden, out=terms[:units]).clip(0, np.inf, out=terms[:units])
+        return hidden, terms
+
+    def terms(self, bands: Floats) -> Floats:
+        return self.layers(bands)[1]
+
+    def spread(self, bands: Floats, terms: Floats) -> Floats:
+        return np.asarray(np.exp((self.log_spread @ terms).clip(*_LOG_SPREAD)))

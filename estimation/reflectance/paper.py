@@ -3,6 +3,7 @@ Spectral Reflectance of Paint". Equation numbers are theirs; docs/methods.md lis
 """
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from math import comb
 from typing import Any
@@ -12,8 +13,8 @@ import numpy as np
 from ...spectra import Floats, InputError
 from .maps import Linear, Map, Piecewise, Polynomial, RadialBasis, monomials, with_constant
 from .ridge import least_squares
-from .system import working_system
-from .training import Training
+from .system import CameraModel, fit_camera, given_camera, noise_growth
+from .training import Noise, Training
 
 _RBF_UNITS = 20
 _RBF_EM_STEPS = 7
@@ -21,14 +22,14 @@ _WEAK_COMPONENTS = 4
 _FIRST_CLUSTERS = 10
 _MAX_CLUSTERED = 2000
 _MAX_TERMS = 2500
-# Directions of F that are weaker than this hold rounding error, not signal.
-_RCOND = 1e-4
+# Responses that vary less than this, in power, are lost in the rounding of float32.
+_RCOND = 1e-8
 
 
 def fit_pce(training: Training) -> Map:
     """Eqs. 6-12."""
     mean, basis = principal_components(training.reflectance)
-    to_weights = _component_weights(training, mean, basis)
+    to_weights = _component_weights(training, basis)
     weights = basis[:, : len(to_weights)] @ to_weights
     weights[:, 0] += mean
     return Linear(weights)
@@ -36,10 +37,10 @@ def fit_pce(training: Training) -> Map:
 
 def fit_we(training: Training) -> Map:
     """Eqs. 13-14 when the noise is given, and otherwise Eqs. 15-16."""
-    system = working_system(training)
+    camera, noise = _camera(training, training.noise)
     correlation = training.reflectance.T @ training.reflectance / len(training)
-    gain = _wiener(correlation, system, training)
-    return Linear(np.column_stack([np.zeros(len(gain)), gain]))
+    gain = _wiener(correlation, camera.system, noise)
+    return Linear(np.column_stack([-gain @ camera.flare, gain]))
 
 
 def fit_mre(training: Training, order: int = 2) -> Map:
@@ -54,7 +55,7 @@ def fit_mre(training: Training, order: int = 2) -> Map:
 def fit_rpce(training: Training, weak_components: int = _WEAK_COMPONENTS) -> Map:
     """Eqs. 21-27: PCE, and the next components predicted from its weights."""
     mean, basis = principal_components(training.reflectance)
-    to_weights = _component_weights(training, mean, basis)
+    to_weights = _component_weights(training, basis)
     strong, weak = np.split(basis[:, : len(to_weights) + weak_components], [len(to_weights)], axis=1)
     network = _rbf_network(training, to_weights, (training.reflectance - mean) @ weak)
     # The network's inputs are PCE's weights, shifted and scaled, so PCE is linear in them too.
@@ -68,7 +69,7 @@ def fit_rpce(training: Training, weak_components: int = _WEAK_COMPONENTS) -> Map
 
 def fit_plwe(training: Training) -> Map:
     """Eqs. 28-29."""
-    system = working_system(training)
+    camera, noise = _camera(training, training.noise)
     mixture = _mixture(training.responses, count_clusters(training.responses, training.seed), training.seed)
     labels = mixture.predict(training.responses)
     pooled = np.cov(training.reflectance.T, bias=True)
@@ -79,8 +80,8 @@ def fit_plwe(training: Training) -> Map:
         # As though each cluster had a few more members, drawn from the whole set.
         shrinkage = training.n_bands / (training.n_bands + len(members))
         covariance = (1 - shrinkage) * np.cov(members.reflectance.T, bias=True) + shrinkage * pooled
-        gain = _wiener(covariance, system, training)
-        blocks += [mean - gain @ system @ mean, gain]
+        gain = _wiener(covariance, camera.system, noise)
+        blocks += [mean - gain @ members.responses.mean(axis=0), gain]
         densities.append(_log_density(mixture, cluster))
     return Piecewise(np.column_stack(blocks), np.array(densities))
 
@@ -88,6 +89,16 @@ def fit_plwe(training: Training) -> Map:
 def fit_re(training: Training) -> Map:
     """Eqs. 30-31."""
     return _rbf_network(training, np.eye(1 + training.n_bands)[1:], training.reflectance)
+
+
+FITS: dict[str, Callable[[Training], Map]] = {
+    "pce": fit_pce,
+    "we": fit_we,
+    "mre": fit_mre,
+    "rpce": fit_rpce,
+    "plwe": fit_plwe,
+    "re": fit_re,
+}
 
 
 def principal_components(reflectance: Floats) -> tuple[Floats, Floats]:
@@ -114,22 +125,26 @@ def count_clusters(responses: Floats, seed: int = 0) -> int:
     return max(1, int(np.sum(np.bincount(labels) >= max(enough, 0.02 * len(responses)))))
 
 
-def _component_weights(training: Training, mean: Floats, basis: Floats) -> Floats:
+def _component_weights(training: Training, basis: Floats) -> Floats:
     """Eq. 9 with its centring, as a matrix for (1, v)."""
-    system = working_system(training)
-    inverse = np.linalg.pinv(system @ basis[:, : training.n_bands], rcond=_RCOND)
-    return np.column_stack([-inverse @ system @ mean, inverse])
+    camera, misfit = _camera(training, None)
+    basis = basis[:, : training.n_bands]
+    # Without misfit this is the inverse of F B, or least squares where there are fewer components than bands.
+    inverse = _wiener(np.diag(np.var(training.reflectance @ basis, axis=0)), camera.system @ basis, misfit)
+    return np.column_stack([-inverse @ training.responses.mean(axis=0), inverse])
 
 
-def _wiener(moments: Floats, system: Floats, training: Training) -> Floats:
-    """Eq. 13. What an estimated F fails to explain counts as noise."""
-    noise = np.zeros(training.n_bands)
-    if training.noise:
-        noise += training.noise.variance(training.responses).mean(axis=0)
-    if training.system is None:
-        noise += np.mean((training.responses - training.reflectance @ system.T) ** 2, axis=0)
+def _camera(training: Training, noise: Noise | None) -> tuple[CameraModel, Floats]:
+    """The camera and its noise matrix, which includes whatever an estimated F fails to explain."""
+    camera = fit_camera(training) if training.system is None else given_camera(training.system, training)
+    moments = camera.misfit_moments * np.mean(noise_growth(training.responses) ** 2)
+    return camera, moments + (np.diag(noise.variance(training.responses).mean(axis=0)) if noise else 0)
+
+
+def _wiener(moments: Floats, system: Floats, noise: Floats) -> Floats:
+    """Eq. 13."""
     cross = system @ moments
-    return np.asarray(np.linalg.lstsq(cross @ system.T + np.diag(noise), cross, rcond=_RCOND**2)[0].T)
+    return np.asarray(np.linalg.lstsq(cross @ system.T + noise, cross, rcond=_RCOND)[0].T)
 
 
 def _rbf_network(training: Training, to_inputs: Floats, targets: Floats) -> RadialBasis:

@@ -5,15 +5,115 @@ from importlib import import_module
 
 import numpy as np
 
-from ...spectra import Floats, Spectra, wavelength_grid
+from ...spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, wavelength_grid
 from ...spectra.datasets import colour_science, tabulate
+from .pigments import random_absorption, titanium_white_absorption
+from .system import smooth_basis
 
 _GRID_NM = wavelength_grid(380, 780, 5)
+_MODELLED_SHARE = 0.7
+# So many of the user's own paints count as much as all the built-in knowledge.
+_WORTH_OF_BUILTIN = 1000
+_MAX_OWN_SHARE = 0.85
+_RESEMBLANCE = 0.08
 
 
 def builtin_reflectances(wavelengths_nm: Floats) -> Spectra:
     """The measured reflectances that colour-science ships: CIE 2017 and CQS samples, and two charts."""
     return _measured().resampled(np.asarray(wavelengths_nm, dtype=float), hold_ends=True)
+
+
+def plausible_paints(
+    count: int,
+    wavelengths_nm: Floats,
+    rng: np.random.Generator,
+    own: Floats | None = None,
+    unseen: Floats | None = None,
+) -> Floats:
+    """(count, wavelengths) paints, made from the pigment model, the built-in spectra and the user's `own`.
+
+    No measured spectrum that resembles one of `unseen` is used, so that those stay a fair test.
+    """
+    builtin, own = (
+        _unlike(measured, unseen)
+        for measured in (
+            builtin_reflectances(wavelengths_nm).values,
+            np.empty((0, len(wavelengths_nm))) if own is None else own,
+        )
+    )
+    n_own = int(count * min(len(own) / (len(own) + _WORTH_OF_BUILTIN), _MAX_OWN_SHARE))
+    n_builtin = int((count - n_own) * (1 - _MODELLED_SHARE)) if len(builtin) else 0
+    paints = np.vstack(
+        [
+            _modelled(count - n_own - n_builtin, wavelengths_nm, rng),
+            _variations(builtin, n_builtin, wavelengths_nm, rng),
+            _variations(own, n_own, wavelengths_nm, rng),
+        ]
+    )
+    # A binder scatters some blue light, and any paint may lie in a shadow or nearer the lamp.
+    haze = (
+        0.04
+        * rng.random((count, 1)) ** 3
+        * np.minimum(400 / wavelengths_nm, 1.05) ** rng.uniform(4, 12, (count, 1))
+    )
+    light = sometimes(0.2, rng, count, 0.25, 1.0, otherwise=1) * rng.lognormal(0, 0.07, (count, 1))
+    return rng.permutation(light * (paints + haze * (1 - paints)))
+
+
+def _modelled(count: int, wavelengths_nm: Floats, rng: np.random.Generator) -> Floats:
+    """One or two pigments, from a faint tint to a masstone, in a slightly yellowed binder."""
+    pigments = random_absorption(count, wavelengths_nm, rng)
+    ratio = pigments + np.roll(pigments, 1, axis=0) * sometimes(0.75, rng, count, 0.03, 1)
+    ratio *= sometimes(1, rng, count, 0.08, 300)
+    ratio += sometimes(1, rng, count, 7e-4, 0.06) * (550 / wavelengths_nm) ** rng.uniform(0, 5, (count, 1))
+    # Most paint in a museum is older than titanium white, or was used without white.
+    ratio += sometimes(0.35, rng, count, 0.7, 2.5) * titanium_white_absorption(wavelengths_nm)
+    return _painted(ratio, rng.uniform(0.75, 1, (count, 1)), wavelengths_nm, rng)
+
+
+def _variations(measured: Floats, count: int, wavelengths_nm: Floats, rng: np.random.Generator) -> Floats:
+    """Measured paints with their edges shifted, mixed in pairs, and made stronger or weaker."""
+    from scipy.ndimage import map_coordinates
+
+    if not count:
+        return measured[:0]
+    paints = measured[rng.integers(len(measured), size=count)]
+    surface = rng.uniform(0, 0.9, (count, 1)) * np.clip(paints.min(axis=1, keepdims=True), 0, 0.045)
+    # The white's cut near 400 nm belongs to the white, and stays where it is.
+    shift_nm = rng.normal(0, 10, (count, 1)) * np.clip((wavelengths_nm - 400) / 50, 0, 1)
+    columns = np.interp(wavelengths_nm + shift_nm, wavelengths_nm, np.arange(len(wavelengths_nm)))
+    places = np.broadcast_arrays(np.arange(count)[:, None], columns)
+    ratio = np.exp(map_coordinates(np.log(absorption_ratio(paints - surface) + 1e-5), places, order=1))
+    ratio += np.roll(ratio, 1, axis=0) * sometimes(0.3, rng, count, 0.03, 1)
+    return _painted(ratio * rng.lognormal(0, 0.7, (count, 1)), 1.0, wavelengths_nm, rng)
+
+
+def _painted(
+    ratio: Floats, ground: Floats | float, wavelengths_nm: Floats, rng: np.random.Generator
+) -> Floats:
+    """Reflectance from K/S, changed a little at random, under a surface that reflects (Saunderson)."""
+    # Glazes, washes and coarse grains all bend Kubelka and Munk's law; a power covers them.
+    ratio = ratio ** rng.lognormal(0, 0.25, (len(ratio), 1))
+    ripple = rng.normal(0, 0.12, ratio.shape) @ smooth_basis(wavelengths_nm, 50).T
+    surface = rng.uniform(0, 0.04, (len(ratio), 1))
+    body, inner = opaque_reflectance(ratio * np.exp(ripple)), rng.uniform(0, 0.6, (len(ratio), 1))
+    return np.asarray(surface + (ground - surface) * body * (1 - inner) / (1 - inner * body))
+
+
+def sometimes(
+    chance: float, rng: np.random.Generator, count: int, low: float, high: float, otherwise: float = 0
+) -> Floats:
+    """A column of amounts, log-uniform between `low` and `high`."""
+    amounts = low * (high / low) ** rng.random((count, 1))
+    return np.where(rng.random((count, 1)) < chance, amounts, otherwise)
+
+
+def _unlike(measured: Floats, unseen: Floats | None) -> Floats:
+    """By the angle between spectra, since a chart's reference may be on another scale."""
+    if unseen is None:
+        return measured
+    lengths = np.outer(np.linalg.norm(measured, axis=1), np.linalg.norm(unseen, axis=1))
+    return np.asarray(measured[np.all(measured @ unseen.T < np.cos(_RESEMBLANCE) * lengths, axis=1)])
 
 
 @cache

@@ -1,35 +1,136 @@
-"""The system matrix F of v = F r + n, learnt from a chart or checked against one."""
+"""The camera of Eq. 3, v = F r + n, learnt from a chart or put right by one."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...spectra import Floats
-from .ridge import ridge
+from ...spectra import Floats, resampling_matrix
 from .training import Training
 
-_SMOOTH_OVER_NM = 30.0
+_FINEST_STEP_NM = 5
+_MAX_WORKING_WAVELENGTHS = 101
+_SMOOTH_OVER_NM = 15.0
+_FLARE_SCALE = 0.3
+_CLEAR_GAIN = 1.1
+_PENALTIES = np.logspace(-11, 1, 37)
+
+
+@dataclass(frozen=True, eq=False)
+class CameraModel:
+    system: Floats
+    flare: Floats
+    """Each band's response to a perfect black."""
+    misfit: Floats
+    """(pairs, bands): what the model misses in each pair when fitted without it, over `noise_growth`."""
+
+    def ideal(self, reflectance: Floats) -> Floats:
+        return np.asarray(reflectance @ self.system.T + self.flare)
+
+    @property
+    def misfit_moments(self) -> Floats:
+        """Uneven light moves all bands together, so the misfit is far from independent between them."""
+        moments = self.misfit.T @ self.misfit / len(self.misfit)
+        return np.asarray(0.9 * moments + 0.1 * np.diag(np.diag(moments)))
+
+    def strayed(self, responses: Floats, rng: np.random.Generator) -> Floats:
+        """With errors like the misfit, whose tails are longer than a Gaussian's."""
+        errors = rng.multivariate_normal(np.zeros(len(self.flare)), self.misfit_moments, len(responses))
+        size = noise_growth(responses) * rng.lognormal(-0.05, 0.3, (len(responses), 1))
+        return np.asarray(responses + size * errors)
+
+
+def noise_growth(responses: Floats) -> Floats:
+    """How errors grow with brightness, as a column."""
+    return np.asarray(np.sqrt(np.abs(responses).mean(axis=1, keepdims=True) + 0.05))
 
 
 def matern(distance: Floats) -> Floats:
     """The Matérn 5/2 correlation, at a distance given in length scales."""
-    scaled = np.sqrt(5) * np.abs(distance)
+    scaled = 5**0.5 * np.abs(distance)
     return np.asarray((1 + scaled + scaled**2 / 3) * np.exp(-scaled))
 
 
-def estimate_system(training: Training) -> Floats:
-    """F (bands, wavelengths) from the pairs alone. Each row is a smooth curve."""
-    wavelengths_nm = training.wavelengths_nm
-    variances, curves = np.linalg.eigh(matern((wavelengths_nm[:, None] - wavelengths_nm) / _SMOOTH_OVER_NM))
-    basis = curves * np.sqrt(np.maximum(variances, 0))
-    terms = training.reflectance @ basis
-    return np.hstack([basis @ ridge(terms, band[:, None])[0] for band in training.responses.T]).T
+def smooth_basis(wavelengths_nm: Floats, over_nm: float) -> Floats:
+    """The matrix that turns white noise into a smooth curve of unit variance."""
+    correlation = matern((wavelengths_nm[:, None] - wavelengths_nm) / over_nm)
+    return np.linalg.cholesky(correlation + 1e-6 * np.eye(len(wavelengths_nm)))
 
 
-def working_system(training: Training) -> Floats:
-    """The given F, with any band's gain that the pairs plainly contradict put right; or else an estimate."""
-    if training.system is None:
-        return estimate_system(training)
-    expected = training.reflectance @ training.system.T
+def working_grid(wavelengths_nm: Floats) -> Floats:
+    """The grid itself or, if it is finer than a paint's spectrum needs, a coarser one."""
+    count = min(int(np.ptp(wavelengths_nm) / _FINEST_STEP_NM) + 2, _MAX_WORKING_WAVELENGTHS)
+    if len(wavelengths_nm) <= count:
+        return wavelengths_nm
+    return np.linspace(wavelengths_nm[0], wavelengths_nm[-1], count)
+
+
+def fit_camera(training: Training) -> CameraModel:
+    """The given F (or none) with the smooth change that the pairs call for, keeping it positive."""
+    coarse_nm = working_grid(training.wavelengths_nm)
+    down = resampling_matrix(training.wavelengths_nm, coarse_nm)
+    up = resampling_matrix(coarse_nm, training.wavelengths_nm)
+    start = (
+        np.zeros((training.n_bands, len(down)))
+        if training.system is None
+        else _with_gains(training.system, training)[0]
+    )
+    growth = noise_growth(training.responses)
+    terms = np.column_stack([training.reflectance @ down, np.ones(len(training))]) / growth
+    unexplained = (training.responses - training.reflectance @ start.T) / growth
+    basis = np.pad(smooth_basis(coarse_nm, _SMOOTH_OVER_NM), (0, 1))
+    basis[-1, -1] = _FLARE_SCALE
+    # A dark frame that was too bright leaves a little negative flare.
+    lowest = np.column_stack([-np.maximum(start @ up.T, 0), np.full(len(start), -0.02)])
+    changes, misfit = _smooth_regression(terms, unexplained, basis, lowest)
+    if training.system is not None:
+        # A true F would only take on the chart's noise. Any correction must prove itself on left-out pairs.
+        as_given = (training.responses - training.reflectance @ training.system.T) / growth
+        if np.mean(as_given**2) < _CLEAR_GAIN * np.mean(misfit**2):
+            return CameraModel(training.system, np.zeros(training.n_bands), as_given)
+    return CameraModel(start + changes[:, :-1] @ down.T, changes[:, -1], misfit)
+
+
+def given_camera(system: Floats, training: Training) -> CameraModel:
+    """F taken at its word, but for any band's gain that the pairs plainly contradict."""
+    corrected, contradicted = _with_gains(system, training)
+    system = np.where(contradicted[:, None], corrected, system)
+    return CameraModel(system, np.zeros(training.n_bands), np.zeros_like(training.responses))
+
+
+def _with_gains(system: Floats, training: Training) -> tuple[Floats, NDArray[np.bool_]]:
+    """F with each band's gain fitted, and whether that gain differs from 1 beyond doubt."""
+    expected = training.reflectance @ system.T
     power = np.sum(expected**2, axis=0)
     gain = np.sum(expected * training.responses, axis=0) / power
     standard_error = np.std(training.responses - gain * expected, axis=0) / np.sqrt(power)
-    return np.asarray(training.system * np.where(np.abs(gain - 1) > 5 * standard_error, gain, 1)[:, None])
+    return system * gain[:, None], np.abs(gain - 1) > 5 * standard_error
+
+
+def _smooth_regression(
+    terms: Floats, targets: Floats, basis: Floats, lowest: Floats
+) -> tuple[Floats, Floats]:
+    """For each column of targets, weights above `lowest` with the prior `basis` × white noise.
+
+    The prior's strength is the likeliest one. Returns the weights as rows, and leave-one-out residuals.
+    """
+    from scipy.optimize import nnls
+
+    left, singular, right = np.linalg.svd(terms @ basis, full_matrices=False)
+    projected = left.T @ targets
+    beyond = np.sum((targets - left @ projected) ** 2, axis=0) + 1e-20
+    penalties = singular[0] ** 2 * _PENALTIES[:, None]
+    shrunk = penalties / (penalties + singular**2)
+    surprise = len(terms) * np.log(shrunk @ projected**2 + beyond) - np.log(shrunk).sum(axis=1, keepdims=True)
+
+    roughness = np.linalg.inv(basis)
+    compact = singular[:, None] * right @ roughness
+    weights, residuals = lowest.copy(), np.empty_like(targets)
+    for band, penalty in enumerate(penalties[surprise.argmin(axis=0), 0]):
+        design = np.vstack([compact, np.sqrt(penalty) * roughness])
+        wanted = np.pad(projected[:, band], (0, len(basis))) - design @ lowest[band]
+        above = nnls(design, wanted, maxiter=100 * len(basis))[0]
+        weights[band] += above
+        leverage = np.sum((left @ np.linalg.qr(design[:, above > 0])[0][: len(compact)]) ** 2, axis=1)
+        residuals[:, band] = (targets[:, band] - terms @ weights[band]) / np.maximum(1 - leverage, 1e-6)
+    return weights, residuals

@@ -35,6 +35,10 @@ class Noise:
         return np.asarray(rng.normal(responses, np.sqrt(self.variance(responses))))
 
 
+TYPICAL_NOISE = Noise(shot=1 / 30_000, read=15 / 30_000)
+"""A cooled CCD's pixel with 30,000 electrons on white and 15 of read noise, for responses with white at 1."""
+
+
 @dataclass(frozen=True, eq=False)
 class Training:
     """Responses (pairs, bands) with their reflectance (pairs, wavelengths), and what is known of the rig."""
@@ -46,6 +50,8 @@ class Training:
     noise: Noise | None = None
     library: Floats | None = None
     seed: int = 0
+    unseen: Floats | None = None
+    """In cross-validation, the spectra left out. A prior must not hold their likes."""
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -61,6 +67,18 @@ class Training:
 
     def take(self, rows: NDArray[Any]) -> "Training":
         return replace(self, responses=self.responses[rows], reflectance=self.reflectance[rows])
+
+    def without(self, left_out: NDArray[np.bool_]) -> "Training":
+        return replace(self.take(~left_out), unseen=self.reflectance[left_out])
+
+    def divided_by(self, scale: Floats) -> "Training":
+        """The same rig, with each band in other units."""
+        return replace(
+            self,
+            responses=self.responses / scale,
+            system=None if self.system is None else self.system / scale[:, None],
+            noise=self.noise and Noise(self.noise.shot / scale, self.noise.read / scale),
+        )
 
     def checked(self) -> "Training":
         if len(self.responses) != len(self.reflectance):
@@ -85,6 +103,8 @@ class Training:
                 f"The responses have {self.n_bands} bands but the system has {len(self.system)}. "
                 "Give one row of the system for each band."
             )
+        if self.system is not None and len(blind := np.flatnonzero(~self.system.any(axis=1))):
+            raise InputError(f"Row {blind[0] + 1} of the system is all zeros. Check that filter's curve.")
         if self.noise and not {np.size(self.noise.shot), np.size(self.noise.read)} <= {1, self.n_bands}:
             raise InputError(f"The noise does not fit {self.n_bands} bands. Give one value, or one a band.")
         return self

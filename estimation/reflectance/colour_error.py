@@ -1,0 +1,28 @@
+"""ΔE94 to first order, for the optimisers that need it as a matrix."""
+
+import numpy as np
+
+from ...spectra import Floats, InputError, xyz_weights
+
+_TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]])
+_LINEAR_BELOW = (6 / 29) ** 3
+
+
+def relative_xyz_weights(wavelengths_nm: Floats) -> Floats:
+    """(wavelengths, 3) to X/Xn, Y/Yn and Z/Zn under D65; zero for a range too narrow to have a colour."""
+    try:
+        weights = xyz_weights(wavelengths_nm)
+    except InputError:
+        return np.zeros((len(wavelengths_nm), 3))
+    return np.asarray(weights / weights.sum(axis=0))
+
+
+def colour_error_matrices(relative_xyz: Floats) -> Floats:
+    """(n, 3, 3): a small change of each colour's relative XYZ, times this, has the length ΔE94."""
+    roots = np.cbrt(np.maximum(relative_xyz, _LINEAR_BELOW))
+    _, a, b = _TO_LAB @ roots.T
+    chroma, hue = np.hypot(a, b)[:, None], np.arctan2(b, a)[:, None]
+    along = (np.cos(hue) * _TO_LAB[1] + np.sin(hue) * _TO_LAB[2]) / (1 + 0.045 * chroma)
+    across = (np.cos(hue) * _TO_LAB[2] - np.sin(hue) * _TO_LAB[1]) / (1 + 0.015 * chroma)
+    rows = np.stack(np.broadcast_arrays(_TO_LAB[0], along, across), axis=1)
+    return np.asarray(rows / (3 * roots[:, None] ** 2))
