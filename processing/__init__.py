@@ -3,7 +3,22 @@
 from .archive import Outcome, process_archive
 from .calibration import calibrate, read_chart
 from .camera_model import CameraModel
-from .coatings import reflectance_factors
+from .coatings import (
+    ColourTravel,
+    Comparison,
+    PanelVerdict,
+    Tolerances,
+    Verification,
+    colour_travel,
+    compare_predictions,
+    flop_index,
+    open_angles,
+    paper_tables,
+    predict_angles,
+    reflectance_factors,
+    select_angles,
+    verify_panels,
+)
 from .pigments import PIGMENT_CAUTION, Candidate, match_pigments
 from .process import Recipe, as_result, process
 from .regions import Region, RegionSpectrum, parse_region, region_spectrum
@@ -14,16 +29,27 @@ __all__ = [
     "PIGMENT_CAUTION",
     "CameraModel",
     "Candidate",
+    "ColourTravel",
+    "Comparison",
     "Outcome",
+    "PanelVerdict",
     "Recipe",
     "Region",
     "RegionSpectrum",
+    "Tolerances",
     "Verdict",
+    "Verification",
     "as_result",
     "calibrate",
+    "colour_travel",
+    "compare_predictions",
+    "flop_index",
     "lamp_difference",
     "match_pigments",
+    "open_angles",
+    "paper_tables",
     "parse_region",
+    "predict_angles",
     "process",
     "process_archive",
     "read_chart",
@@ -31,5 +57,7 @@ __all__ = [
     "reflectance_factors",
     "region_spectrum",
     "render",
+    "select_angles",
     "verify",
+    "verify_panels",
 ]

@@ -44,7 +44,9 @@ def checked_panels(reflectance: ArrayLike, view_deg: ArrayLike, incidence_deg: f
 def locate_angles(wanted_deg: ArrayLike, view_deg: Floats) -> Indices:
     """Where each wanted angle stands in `view_deg`, or -1."""
     apart = np.abs(np.reshape(wanted_deg, (-1, 1)) - view_deg)
-    return np.where(apart.min(axis=1) <= SAME_DEG, apart.argmin(axis=1), -1)
+    # The extra column stands for "nowhere", and wins unless an angle is close enough.
+    found = np.column_stack([np.full(len(apart), SAME_DEG), apart]).argmin(axis=1)
+    return np.asarray(found - 1)
 
 
 def describe_angles(view_deg: ArrayLike, incidence_deg: float) -> str:

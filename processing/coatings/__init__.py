@@ -1,5 +1,28 @@
 """Angle scans of coatings: reflectance factors, the best angles, prediction and verdicts."""
 
 from .factors import reflectance_factors
+from .prediction import Comparison, compare_predictions, predict_angles
+from .selection import METHOD_TITLES, paper_tables, select_angles
+from .sources import open_angles
+from .tolerances import Tolerances
+from .travel import ColourTravel, colour_travel, flop_index
+from .verdicts import PanelVerdict, Verification
+from .verification import verify_panels
 
-__all__ = ["reflectance_factors"]
+__all__ = [
+    "METHOD_TITLES",
+    "ColourTravel",
+    "Comparison",
+    "PanelVerdict",
+    "Tolerances",
+    "Verification",
+    "colour_travel",
+    "compare_predictions",
+    "flop_index",
+    "open_angles",
+    "paper_tables",
+    "predict_angles",
+    "reflectance_factors",
+    "select_angles",
+    "verify_panels",
+]

@@ -90,7 +90,12 @@ def _relative_to_white(
     signals: dict[Role, Signals], view_deg: Floats, header: ScanHeader
 ) -> tuple[Floats, Masks, dict[str, Any]]:
     opening, closing, panels = (signals[role] for role in (Role.WHITE, Role.CLOSING_WHITE, Role.OBJECT))
-    rounds = np.unique(np.concatenate([each.column("round") for each in signals.values()]))
+    of_round, time_s = (
+        np.concatenate([s.column(name) for s in signals.values()]) for name in ("round", "time_s")
+    )
+    rounds = np.unique(of_round)
+    starts_s, ends_s = np.array([np.sort(time_s[of_round == each])[[0, -1]] for each in rounds]).T
+    pauses_s = np.append(starts_s[1:], np.inf) - ends_s
 
     def rows_of(each: Signals) -> Indices:
         return np.searchsorted(rounds, each.column("round")) * len(view_deg) + _angle_rows(each, view_deg)
@@ -99,7 +104,7 @@ def _relative_to_white(
     full_scale = header.saturation if header.signal == "counts" else brightest
     floor = _WEAK_SHARE * full_scale
     whites = bracket_whites(
-        opening, closing, (rows_of(opening), rows_of(closing)), (len(rounds), len(view_deg)), floor
+        opening, closing, (rows_of(opening), rows_of(closing)), pauses_s, len(view_deg), floor
     )
     rows = rows_of(panels)
     white = whites.at(rows, panels.column("time_s"))

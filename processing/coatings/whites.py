@@ -10,6 +10,8 @@ from .signals import Indices, Masks, Signals, flag, pool
 
 DRIFT_NOTED = 0.005
 DRIFT_MASKED = 0.03
+# After a longer pause the lamp may have been restarted, so its new level says nothing about the old.
+_LONGEST_PAUSE_S = 1800.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +36,25 @@ class Whites:
 
 
 def bracket_whites(
-    opening: Signals, closing: Signals, rows: tuple[Indices, Indices], shape: tuple[int, int], floor: float
+    opening: Signals,
+    closing: Signals,
+    rows: tuple[Indices, Indices],
+    pauses_s: Floats,
+    angles: int,
+    floor: float,
 ) -> Whites:
-    """`rows` place the two sets in the table of `shape` (rounds, angles). Below `floor` a white is weak."""
-    count, angles = shape[0] * shape[1], shape[1]
+    """`rows` place the two sets in a table of rounds by `angles`. Below `floor` a white is weak.
+
+    `pauses_s` is the time from the end of each round to the start of the next.
+    """
+    count = len(pauses_s) * angles
     rate, mask, time_s = _averaged(opening, rows[0], count)
     later, later_mask, later_s = _averaged(closing, rows[1], count)
-    # A round without a closing white is closed by the next round that has a white at that angle.
+    # A round without a closing white is closed by the next white at that angle, if the session ran on.
     next_white = np.full(angles, -1)
-    for first in range(count - angles, -1, -angles):
-        own = np.arange(first, first + angles)
+    for own, pause_s in zip(np.arange(count).reshape(-1, angles)[::-1], pauses_s[::-1], strict=True):
+        if pause_s > _LONGEST_PAUSE_S:
+            next_white[:] = -1
         unclosed = np.isnan(later_s[own]) & (next_white >= 0)
         for target, source in ((later, rate), (later_mask, mask), (later_s, time_s)):
             target[own[unclosed]] = source[next_white[unclosed]]

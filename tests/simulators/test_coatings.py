@@ -41,9 +41,10 @@ def test_panels_are_named_and_repeatable():
 
 
 def test_a_solid_hardly_changes_with_angle_and_a_metallic_flops():
-    solid, metallic = (coating_named(name).reflectance([120, 25], NM).mean(1) for name in ("solid", "silver"))
-    assert solid[0] / solid[1] == pytest.approx(1, abs=0.12)
-    assert metallic[0] > 4 * metallic[1]
+    paints = [coating_named("solid"), *paper_panels()[:21]]
+    solid, *metallics = (np.divide(*paint.reflectance([120, 25], NM).mean(axis=1)) for paint in paints)
+    assert solid == pytest.approx(1, abs=0.12)
+    assert min(metallics) > 1.5 and np.median(metallics) > 4
 
 
 def test_a_batch_strays_in_proportion():

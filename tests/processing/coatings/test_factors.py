@@ -85,6 +85,12 @@ def test_the_white_is_interpolated_in_time(factors, closed_by, drift, mask):
     assert (result.mask == mask).all()
 
 
+def test_the_next_mornings_white_says_nothing_about_yesterday(factors):
+    result = factors(references() + panel(time_s=60) + references(lamp=30_000, time_s=60_000, round=1))
+    assert np.allclose(result.reflectance[0].T, [0.05, 3.5], rtol=1e-4)
+    assert not result.mask.any()
+
+
 def test_a_reading_uses_the_references_of_its_round(factors):
     result = factors(references() + references(lamp=20_000, round=1) + panel(lamp=20_000, round=1))
     assert np.allclose(result.reflectance[0].T, [0.05, 3.5], rtol=1e-4)
