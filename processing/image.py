@@ -11,7 +11,10 @@ from ..storage import FilePath, ImageResultWriter, Mask, Role, create_image_resu
 from .calibration import verified
 from .camera_model import CameraModel
 from .figures_of_merit import capture_figures
+from .references import coarse_cell_px
 from .subject import CameraScan, Subject
+
+_OVERVIEW_FROM_CELL_PX = 4
 
 
 def process_image(
@@ -47,6 +50,9 @@ def process_image(
             "bands": encode_srgb(overview / _white_levels(subject, overview)),
             "half_width_90": estimator.half_width_90,
         }
+        if coarse_cell_px(subject.shape) > _OVERVIEW_FROM_CELL_PX:
+            spectra = estimator.predict(np.moveaxis(overview[order], 0, -1))
+            writer.extras["overview"] = np.moveaxis(spectra, -1, 0).astype(np.float16, order="C")
         described = {each["name"]: each for each in scan.header.details.get("objects", [])}
         writer.details = {
             "object": described.get(subject.name, {"name": subject.name}),

@@ -119,6 +119,11 @@ class ImageResult:
         return np.asarray(self._file["extras/preview"][()])
 
     @property
+    def overview(self) -> h5py.Dataset | None:
+        """The preview's spectra as float16 planes, kept only where the cube is too large to skim."""
+        return self._file.get("extras/overview")
+
+    @property
     def half_width_90(self) -> Floats:
         """Times a pixel's `uncertainty`, the reach of its 90 % interval at each wavelength."""
         stored = self._file.get("extras/half_width_90")
