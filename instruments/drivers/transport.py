@@ -6,6 +6,7 @@ no other, and throws away all that precedes that answer. Devices answer in order
 Two markers take turns, so that a late answer to one recovery cannot end the next.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -175,8 +176,9 @@ class SerialLink:
                 exclusive=True,
             )
         except Exception as error:  # Each system's back end has errors of its own.
+            cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
             raise self._fault(
-                f"cannot be reached on {self._name} ({error}). Correct its port, or close the program that "
+                f"cannot be reached on {self._name} ({cause}). Correct its port, or close the program that "
                 f"is using it. {_visible_ports()}"
             ) from error
 
