@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..spectra.errors import SpectrarigError
-from .commands import capture, info, look, process, report
+from .commands import angles, capture, console, demo, export, import_, info, look, process, report
 
 app = typer.Typer(
     help="Run a spectral imaging lab: capture, store, estimate, verify.",
@@ -15,16 +15,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(demo.demo)
 app.command()(capture.init)
 app.command()(capture.check)
 app.command()(capture.capture)
+app.command("import")(import_.import_)
 app.command()(info.info)
 app.command()(process.calibrate)
 app.command()(process.process)
+app.command()(export.export)
 app.command()(report.verify)
 app.command()(report.report)
 app.command()(look.spectrum)
 app.command()(look.relight)
+app.add_typer(angles.angles, name="angles")
+app.command()(console.console)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -80,3 +80,18 @@ def unchanged():
         assert contents() == before
 
     return watch
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """The demo's output, made once however many processes share the tests. Do not change it."""
+    from filelock import FileLock
+
+    from spectrarig.app.demo import run_demo
+
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "spectrarig-demo"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            run_demo(folder)
+    return folder

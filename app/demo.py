@@ -1,0 +1,84 @@
+"""The whole job on both simulated rigs, through the same calls that the commands make."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from .. import acquisition, processing, storage
+from ..simulators import PAINTS, GoniometerBench, coating_named, paint_chart
+from ..spectra import InputError, Spectra, angle_label, wavelength_grid, write_csv
+from .report.write import write_report
+
+Say = Callable[[str], None]
+
+_MASTER = "metallic-05"
+_BATCHES = {"master": 0.0, "batch-1": 1.0, "batch-2": 1.5, "batch-3": 12.0}
+"""How far each panel strays from the master's recipe, in per cent."""
+
+
+def run_demo(folder: storage.FilePath, say: Say = lambda text: None) -> None:
+    """Fill a new or empty folder with plans, scans, models, results and reports."""
+    folder = Path(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder. Choose another name.")
+    acquisition.init(folder)
+    _painting(folder, say)
+    _coatings(folder, say)
+
+
+def _painting(folder: Path, say: Say) -> None:
+    scan, model, result = (folder / f"painting-{kind}.h5" for kind in ("scan", "model", "result"))
+    _write_table(folder / "paint-chart.csv", paint_chart())
+    _write_table(folder / "paints.csv", PAINTS)
+    plan = _edit_plan(folder / "painting.toml", verification={"reference": "paint-chart.csv"})
+    say(f"Painting: captured {acquisition.capture(plan, scan).frames_done} frames through five filters.")
+    processing.calibrate(scan, model)
+    processing.process(scan, result, model=model)
+    say(f"  {processing.verify(result).summary}")
+    write_report(result, folder / "painting.html")
+
+
+def _coatings(folder: Path, say: Say) -> None:
+    dense, model, short, result = (
+        folder / f"coatings-{kind}.h5" for kind in ("scan", "model", "short-scan", "result")
+    )
+    say(
+        f"Coatings: captured {acquisition.capture(folder / 'coatings.toml', dense).frames_done} spectra of 30 panels."
+    )
+    selected = processing.select_angles([dense], folds=5)
+    storage.write_model(model, selected)
+    details = selected.details
+    say(
+        f"  {', '.join(map(angle_label, details['selected_deg']))} predict all 123 angles, with a mean "
+        f"ΔE*ab of {details['accuracy']['mean_de']:.2f} on left-out panels."
+    )
+    write_report(model, folder / "coatings-angles.html")
+
+    acquisition.write_short_plan(folder / "coatings-short.toml", details["plan_deg"], details["scan_details"])
+    plan = _edit_plan(folder / "coatings-short.toml", panels=list(_BATCHES))
+    bench = GoniometerBench()
+    bench.panels = {
+        name: coating_named(_MASTER).batch(seed, amount)
+        for seed, (name, amount) in enumerate(_BATCHES.items())
+    }
+    acquisition.capture(plan, short, bench=bench)
+    batch = processing.verify_panels(short, "master", folder / "tolerances.toml", model=model)
+    storage.write_angle_result(result, batch.as_result())
+    say("  " + "; ".join(f"{each.name}: {each.status}" for each in batch.verdicts) + ".")
+    write_report(result, folder / "coatings-batch.html")
+
+
+def _edit_plan(path: Path, **changes: Any) -> Path:
+    """A copy of a plan with some keys changed, leaving the commented example as it is."""
+    copy = path.with_name(f"demo-{path.name}")
+    copy.write_text(tomli_w.dumps(tomllib.loads(path.read_text("utf-8")) | changes), "utf-8")
+    return copy
+
+
+def _write_table(path: Path, spectra: Spectra) -> None:
+    table = spectra.resampled(wavelength_grid(380, 780, 5))
+    rows = [[name, *values] for name, values in zip(table.names, table.values.round(5).tolist(), strict=True)]
+    write_csv(path, ["simulated paint", *table.wavelengths_nm.astype(int).tolist()], rows)

@@ -1,0 +1,31 @@
+import subprocess
+import sys
+
+from spectrarig.processing import verify
+from spectrarig.storage import describe
+
+
+def test_the_demo_runs_both_instruments_and_marks_everything_as_simulated(demo_folder):
+    files = sorted(demo_folder.glob("*.h5"))
+    assert {(facts["instrument"], facts["kind"]) for facts in map(describe, files)} == {
+        (instrument, kind) for instrument in ("camera", "goniometer") for kind in ("scan", "model", "result")
+    }
+    assert all(describe(path)["simulated"] for path in files)
+    assert [("Simulated" in page.read_text("utf-8")) for page in demo_folder.glob("*.html")] == [True] * 3
+    assert verify(demo_folder / "painting-result.h5").status == "pass"
+
+
+def test_info_describes_every_kind_of_file(demo_folder, cli):
+    for path in demo_folder.glob("*.h5"):
+        assert f"{path}: SIMULATED" in cli("info", path)
+
+
+def test_the_demo_never_writes_into_a_used_folder(demo_folder, cli, unchanged):
+    with unchanged(demo_folder):
+        assert "not an empty folder" in cli("demo", demo_folder, status=2)
+
+
+def test_the_command_starts_without_slow_libraries():
+    slow = "{'colour', 'cv2', 'h5py', 'matplotlib', 'pydantic', 'scipy', 'sklearn'}"
+    script = f"import sys, spectrarig.app.cli; print({slow} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
