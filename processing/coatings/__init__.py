@@ -2,7 +2,7 @@
 
 from .factors import reflectance_factors
 from .prediction import Comparison, compare_predictions, predict_angles
-from .selection import METHOD_TITLES, paper_tables, select_angles
+from .selection import METHOD_TITLES, STANDARD_ASPECULAR_DEG, paper_tables, select_angles
 from .sources import open_angles
 from .tolerances import Tolerances
 from .travel import ColourTravel, colour_travel, flop_index
@@ -11,6 +11,7 @@ from .verification import verify_panels
 
 __all__ = [
     "METHOD_TITLES",
+    "STANDARD_ASPECULAR_DEG",
     "ColourTravel",
     "Comparison",
     "PanelVerdict",

@@ -18,7 +18,7 @@ from ...estimation.angles import (
     reconstruct,
     supported_angles,
 )
-from ...spectra import Floats, InputError, delta_e76, rmse, specular_deg, to_lab
+from ...spectra import Floats, InputError, delta_e76, rmse, specular_deg, xyz_to_lab, xyz_weights
 from ...storage import Arrays, StoredModel
 from .sources import AngleSource, source_name
 from .training import read_training
@@ -103,17 +103,17 @@ def paper_tables(
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Tables 1 (reconstruction) and 2 (prediction) of Koirala et al. Like theirs, these are training errors."""
     training = read_training(sources)
-    panels, wavelengths_nm = training.panels, training.results[0].wavelengths_nm
+    panels, weights = training.panels, xyz_weights(training.results[0].wavelengths_nm)
     truth, method = panels.reflectance, "pca-wavelength" if per_wavelength else "pca"
     reconstructions, predictions = [], []
     for count in range(1, min(up_to, supported_angles(panels, method)) + 1):
-        errors = _summary(_errors(truth, reconstruct(panels, count, per_wavelength), wavelengths_nm))
+        errors = _summary(_errors(truth, reconstruct(panels, count, per_wavelength), weights))
         reconstructions.append(
             {"components": count, "fidelity": float(fidelity(panels)[count - 1]), **errors}
         )
         predictor = AnglePredictor(count, method).fit(truth, panels.view_deg)
         predicted = predictor.predict(truth[:, locate_angles(predictor.selected_deg_, panels.view_deg)])
-        errors = _summary(_errors(truth, predicted, wavelengths_nm))
+        errors = _summary(_errors(truth, predicted, weights))
         predictions.append({"n_angles": count, "selected_deg": predictor.selected_deg_.tolist(), **errors})
     return reconstructions, predictions
 
@@ -135,11 +135,11 @@ def _study(
         if fixed.min() >= 0:
             standards[name] = Design(chosen.method, len(fixed), fixed, fixed[:0])
 
-    designs = [*rivals, *standards.values()]
+    designs, weights = [*rivals, *standards.values()], xyz_weights(wavelengths_nm)
     errors: list[list[Floats]] = [[] for _ in designs]
     tested, predictions = [], []
     for index, rows, predicted in left_out_trials(panels, designs, folds, _ENOUGH_PANELS):
-        errors[index].append(_errors(panels.reflectance[rows], predicted, wavelengths_nm))
+        errors[index].append(_errors(panels.reflectance[rows], predicted, weights))
         if index == own:
             tested.append(rows)
             predictions.append(predicted)
@@ -150,7 +150,7 @@ def _study(
     rows = np.concatenate(tested)
     evidence: Arrays = {"rows": rows}
     for name, values in (("measured", panels.reflectance[rows]), ("predicted", np.concatenate(predictions))):
-        evidence[f"{name}_lab"] = to_lab(values, wavelengths_nm)
+        evidence[f"{name}_lab"] = _lab(values, weights)
         evidence[f"{name}_srgb"] = display_colours(values, wavelengths_nm)
     basis = f"{len(rows)} left-out panels, with the angles chosen again in each of {len(tested)} folds"
     return {
@@ -160,10 +160,14 @@ def _study(
     }, evidence
 
 
-def _errors(truth: Floats, estimate: Floats, wavelengths_nm: Floats) -> Floats:
+def _errors(truth: Floats, estimate: Floats, weights: Floats) -> Floats:
     """(panels, 2): ΔE*ab (D65, 2°) and RMSE, each as a panel's mean over angles."""
-    differences = delta_e76(*to_lab(np.stack([truth, estimate]), wavelengths_nm))
+    differences = delta_e76(_lab(truth, weights), _lab(estimate, weights))
     return np.stack([differences.mean(axis=1), rmse(truth, estimate).mean(axis=1)], axis=1)
+
+
+def _lab(reflectance: Floats, weights: Floats) -> Floats:
+    return xyz_to_lab(reflectance @ weights, weights.sum(axis=0))
 
 
 def _summary(errors: Floats) -> dict[str, float]:
