@@ -15,6 +15,13 @@ _MAX_SIDE = 60
 _POSITION = re.compile(r"([A-Z])\s*[:_-]?\s*0*([1-9]\d?)", re.ASCII)
 _LETTERS = [*ascii_uppercase, *(a + b for a in "AB" for b in ascii_uppercase)]
 
+_CLASSIC_NAMES = [
+    *("darkskin", "lightskin", "bluesky", "foliage", "blueflower", "bluishgreen"),
+    *("orange", "purplishblue", "moderatered", "purple", "yellowgreen", "orangeyellow"),
+    *("blue", "green", "red", "yellow", "magenta", "cyan"),
+    *("white", "neutral8", "neutral65", "neutral5", "neutral35", "black"),
+]
+
 
 class Grid(NamedTuple):
     columns: int
@@ -49,7 +56,7 @@ def parse_grid(text: str) -> Grid:
 
 
 def arrange_reference(reference: Spectra, grid: tuple[int, int] | None = None) -> tuple[Spectra, Grid]:
-    """The patches row by row, placed by names such as `B:3` or `B03`, or else in the order given."""
+    """The patches row by row, placed by names such as `B:3`, `B03` or `dark skin`, or else as given."""
     grid = None if grid is None else _checked(Grid(*grid))
     positions = [_position(name) for name in reference.names]
     named = [position for position in positions if position]
@@ -68,6 +75,10 @@ def arrange_reference(reference: Spectra, grid: tuple[int, int] | None = None) -
             f"{reference.source} has {len(reference)} patches, but the grid {grid} has {grid.patches}. "
             "Correct --grid, or give this chart's own reference."
         )
+    # What follows a grey's name varies: "white 9.5 (.05 D)", "White", "Neutral_6.5".
+    names = [re.sub(r"\(.*|(?<=white).*|(?<=black).*|[\W_]", "", name.lower()) for name in reference.names]
+    if sorted(names) == sorted(_CLASSIC_NAMES):
+        return reference.take([names.index(name) for name in _CLASSIC_NAMES]), grid
     return reference, grid
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.spectra import Grid, InputError, Spectra, arrange_reference, parse_grid
+from spectrarig.spectra import Grid, InputError, Spectra, arrange_reference, colorchecker_classic, parse_grid
 
 
 def table(names):
@@ -54,6 +54,11 @@ def test_other_names_keep_their_order(style):
     names = tuple(style.format(n) for n in range(24, 0, -1))
     arranged, grid = arrange_reference(table(names))
     assert (arranged.names, grid) == (names, (6, 4))
+
+
+def test_the_colorcheckers_own_names_place_its_patches():
+    names = [name.title() for name in colorchecker_classic().names]
+    assert list(arrange_reference(table(sorted(names)))[0].names) == names
 
 
 def test_a_reading_that_is_no_patch_is_left_out():
