@@ -70,7 +70,8 @@ def ecc(frames, finest, on_edges):
     for band in (0, 1, 3, 4):
         first, second = pyramids[2][0].copy(), pyramids[band][0].copy()
         shift, _ = cv2.phaseCorrelate(first, second, cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F))
-        maps[band, :, 2] = np.divide(shift, 2)
+        # A start beyond the known range has locked onto another patch, and is worse than none.
+        maps[band, :, 2] = np.divide(shift, 2) if np.hypot(*shift) * 8 < 45 else 0
         for template, image in zip(pyramids[2], pyramids[band], strict=True):
             maps[band, :, 2] *= 2
             try:

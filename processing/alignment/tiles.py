@@ -16,7 +16,6 @@ from ...spectra import Floats
 from .motion import Matches, Motion
 
 Image = NDArray[np.float32]
-Mask = NDArray[np.bool_]
 
 _TILE_PX = 16
 _STEP_PX = 8
@@ -67,10 +66,10 @@ class Template:
         self._window, self._corner = _choose_tiles(smooth)
         centres = self._corner + (_TILE_PX - 1) / 2
         self.points = windows.origins[self._window] + (centres + 0.5) * windows.binning - 0.5
-        self._noise = windows.noise_energy(0) * _SMOOTHING_PX**2
+        self._noise = windows.noise_energy(0)
         self._sharp = self._regressors(smooth)
         energies = self._sharp[1][:, 0, 0]
-        self.detailed = int(np.sum(energies > 10 * windows.noise_energy(0) + 1e-4 * energies.max()))
+        self.detailed = int(np.sum(energies > 10 * self._noise + 1e-4 * energies.max()))
         """How many of the tiles hold more than noise."""
 
     def refine(self, band: Windows, motion: Motion, tolerance_px: float) -> tuple[Motion, Matches]:
@@ -78,6 +77,7 @@ class Template:
         scale = band.binning
         blur, applied = motion.blur_variance / scale**2, np.inf
         for _ in range(_MAX_ROUNDS):
+            # The curvature term covers a small difference in blur, so smoothing is redone only for more.
             if abs(blur - applied) > 0.3 + 0.15 * abs(blur):
                 applied = blur if abs(blur) > 0.3 else 0.0
                 smooth = band.smoothed(-applied)
@@ -93,7 +93,7 @@ class Template:
 
     def cut(
         self, band: Windows, smooth: Image, motion: Motion, border: int = 0
-    ) -> tuple[Image, Floats, Mask]:
+    ) -> tuple[Image, Floats, NDArray[np.bool_]]:
         """The same tiles from a smoothed band, the variance that interpolating added, and which are whole."""
         _, height, width = smooth.shape
         centres = (
@@ -118,7 +118,10 @@ class Template:
     def _match(
         self, regressors: tuple[Image, Floats], variance: float, band: Windows, smooth: Image, motion: Motion
     ) -> tuple[Matches, float]:
-        """The tiles' shifts, and the variance by which the band is still the more blurred."""
+        """The tiles' shifts, and the variance by which the band is still the more blurred.
+
+        `variance` is that of the Gaussian which the regressors were smoothed with.
+        """
         rows, gram = regressors
         scale, moved = band.binning, motion.at(self.points)
         tiles, interpolation, inside = self.cut(band, smooth, motion)
@@ -137,7 +140,7 @@ class Template:
 
         # Noise has slopes too. Left in, they would pass for information along an edge, and stall the fit.
         energies, axes = np.linalg.eigh(np.linalg.inv(inverse[:, 2:, 2:]))
-        own_noise = np.minimum(self._noise / variance, unexplained / (gain**2 + 1e-12))
+        own_noise = np.minimum(self._noise * _SMOOTHING_PX**2 / variance, unexplained / (gain**2 + 1e-12))
         real = np.clip(1 - 0.75 * own_noise[:, None] / variance / energies, 0.01, 1)
         along_axes = (steps[:, None, 1:] @ axes)[:, 0] / np.maximum(real, 0.5)
         sureness = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
