@@ -1,7 +1,7 @@
 """One subject of a scan as an image of responses: corrected, then aligned with a single resampling."""
 
 import math
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ from .references import coarse_cell_px
 Window: TypeAlias = tuple[Floats, NDArray[np.uint8]]
 """Responses as (bands, y, x), and their (y, x) mask."""
 
-Align: TypeAlias = Literal["auto", "off"]
+Align: TypeAlias = Literal["auto", "chart", "off"]
 
 _CUBIC_REACH_PX = 3
 _WARP = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
@@ -33,8 +33,8 @@ class CameraScan:
             raise InputError(
                 f"{scan.path} is an angle scan, not an image. Use `spectrarig process` or `angles`."
             )
-        if align not in ("auto", "off"):
-            raise InputError(f"'{align}' is no way to align. Choose 'auto' or 'off'.")
+        if align not in get_args(Align):
+            raise InputError(f"'{align}' is no way to align. Choose auto, chart or off.")
         self.scan, self.align = scan, align
         self.references = [BandReferences(scan, band) for band in scan.header.bands]
         self._subjects: dict[tuple[Role, str], Subject] = {}
@@ -83,8 +83,7 @@ class Subject:
                 f"{scan.path} has a white or flat for only some bands. Import one for each band."
             )
         self.scale: Scale = self.bands[0].lighting.scale
-        self._unlit = [band.name for band in self.bands if not _has_light(band)]
-        self._everywhere = Mask.WEAK if self._unlit else Mask(0)
+        self._everywhere = Mask(0) if all(map(_has_light, self.bands)) else Mask.WEAK
         if any(abs(band.lighting.drift or 0) > MAX_CORRECTED_DRIFT for band in self.bands):
             self._everywhere |= Mask.DRIFT
         fitted = self._align(source, role)
@@ -95,25 +94,29 @@ class Subject:
         if source.align == "off":
             self.notes.append("Band alignment was turned off, so edges may show coloured fringes.")
             return None
+        if source.align == "chart" and role is Role.OBJECT:
+            self.notes.append(
+                f"'{self.name}' is aligned as the chart was, which holds only if it did not move."
+            )
+            return source.subject(Role.CHART).alignment
         overview = np.array([band.coarse_counts for band in self.bands])
         names = [band.name for band in self.bands]
         try:
             return fit_alignment(
                 lambda band, *window: self.bands[band].read(*window)[0], self.shape, overview, names
             )
-        except AlignmentError as error:
-            if role is Role.OBJECT and source.has(Role.CHART) and not self._unlit:
+        except Featureless:
+            if role is Role.OBJECT and source.has(Role.CHART):
                 self.notes.append(
-                    f"'{self.name}' has too little detail to align on, so it is aligned as the chart was."
+                    f"'{self.name}' has no detail to align on, so it is aligned as the chart was."
                 )
                 return source.subject(Role.CHART).alignment
-            if isinstance(error, Featureless):
-                self.notes.append(
-                    f"'{self.name}' has no detail to align on, so its bands were left as they are."
-                )
-                return None
+            self.notes.append(f"'{self.name}' has no detail to align on, so its bands were left as they are.")
+            return None
+        except AlignmentError as error:
             raise AlignmentError(
-                f"{source.scan.path}, '{self.name}': {error} If the rig needs no alignment, add --align off."
+                f"{source.scan.path}, '{self.name}': {error} If the object is just plain, use --align chart; "
+                "if the rig needs no alignment, --align off."
             ) from None
 
     def read(self, rows: slice, columns: slice) -> Window:

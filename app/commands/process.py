@@ -10,7 +10,10 @@ from ..terminal import ObjectName, Output, Scale, note, numbers, say, table
 if TYPE_CHECKING:
     from ...processing import Recipe
 
-Align = Annotated[Literal["auto", "off"], typer.Option(help="'off' skips band alignment.")]
+Align = Annotated[
+    Literal["auto", "chart", "off"],
+    typer.Option(help="Align the bands on the object, as the chart was, or not at all."),
+]
 Wavelengths = Annotated[
     str | None,
     typer.Option(metavar="FIRST,LAST,STEP", help="In nm. Default: 400,700,10; for angles, 380,780,5."),
