@@ -6,7 +6,20 @@ import sys
 import typer
 
 from ..spectra.errors import SpectrarigError
-from .commands import angles, capture, console, demo, export, import_, info, look, process, report
+from .commands import (
+    angles,
+    capture,
+    compare,
+    console,
+    demo,
+    export,
+    filters,
+    import_,
+    info,
+    look,
+    process,
+    report,
+)
 
 app = typer.Typer(
     help="Run a spectral imaging lab: capture, store, estimate, verify.",
@@ -28,6 +41,8 @@ app.command()(report.verify)
 app.command()(report.report)
 app.command()(look.spectrum)
 app.command()(look.relight)
+app.command()(compare.compare)
+app.command()(filters.filters)
 app.add_typer(angles.angles, name="angles")
 app.command()(console.console)
 

@@ -13,11 +13,17 @@ from .prior import plausible_paints, sometimes
 from .system import CameraModel, fit_camera, noise_growth, working_grid
 from .training import TYPICAL_NOISE, Noise, Training
 
+QUICK_EFFORT = 0.16
+"""For when many fits are needed. Such a fit errs a few per cent more than a full one."""
+
 _PAINTS = 60_000
 _STEPS = 2200
 _MAX_PROCESS_PAIRS = 300
 _MAX_PROCESS_SHARE = 0.97
 _NEIGHBOURS = 16
+# So many measured pairs count as much as all the built-in knowledge of paint.
+_WORTH_OF_PRIOR = 1000
+_MAX_OWN_SHARE = 0.85
 # One of the user's own paints says more about their paintings than one patch of a chart.
 _LIBRARY_WEIGHT = 8
 
@@ -47,7 +53,8 @@ def _fit(training: Training, count: int, steps: int) -> AutoFit:
     grid, camera = training.wavelengths_nm, fit_camera(training)
     library = [] if training.library is None else [training.library] * _LIBRARY_WEIGHT
     own = np.vstack([training.reflectance, *library])
-    spectra = plausible_paints(count, grid, rng, own, training.unseen)
+    own_share = min(len(own) / (len(own) + _WORTH_OF_PRIOR), _MAX_OWN_SHARE)
+    spectra = plausible_paints(count, grid, rng, own, own_share, training.unseen)
     responses = _as_pixels(camera.strayed(camera.ideal(spectra), rng), training.noise, rng)
     network = trained(new_network(responses, spectra, rng), responses, spectra, grid, steps // 4, rng)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...spectra import Floats
 from . import paper
-from .auto import fit_auto
+from .auto import QUICK_EFFORT, fit_auto
 from .maps import Map
 from .training import Training
 from .trust import ErrorScale
@@ -16,8 +16,6 @@ METHODS = ("pce", "we", "mre", "rpce", "plwe", "re", "auto")
 
 _LEAVE_ONE_OUT_UP_TO = 32
 _FOLDS = 6
-# A lighter fit for each fold keeps `auto` quick. It errs a little more than the full one.
-_FOLD_EFFORT = 0.16
 
 
 class Fit:
@@ -31,7 +29,7 @@ class Fit:
         if method == "auto":
             auto = fit_auto(training)
             self.map, name, self._relative_errors = auto.network, auto.description, auto.relative_errors
-            self._refit, self._folds = lambda part: fit_auto(part, _FOLD_EFFORT).network, _FOLDS
+            self._refit, self._folds = lambda part: fit_auto(part, QUICK_EFFORT).network, _FOLDS
         else:
             self._refit = partial(paper.fit_mre, order=order) if method == "mre" else paper.FITS[method]
             self._folds = len(training) if len(training) <= _LEAVE_ONE_OUT_UP_TO else _FOLDS

@@ -12,9 +12,6 @@ from .system import smooth_basis
 
 _GRID_NM = wavelength_grid(380, 780, 5)
 _MODELLED_SHARE = 0.7
-# So many of the user's own paints count as much as all the built-in knowledge.
-_WORTH_OF_BUILTIN = 1000
-_MAX_OWN_SHARE = 0.85
 _RESEMBLANCE = 0.08
 
 
@@ -28,6 +25,7 @@ def plausible_paints(
     wavelengths_nm: Floats,
     rng: np.random.Generator,
     own: Floats | None = None,
+    own_share: float = 0.0,
     unseen: Floats | None = None,
 ) -> Floats:
     """(count, wavelengths) paints, made from the pigment model, the built-in spectra and the user's `own`.
@@ -41,7 +39,7 @@ def plausible_paints(
             np.empty((0, len(wavelengths_nm))) if own is None else own,
         )
     )
-    n_own = int(count * min(len(own) / (len(own) + _WORTH_OF_BUILTIN), _MAX_OWN_SHARE))
+    n_own = int(count * own_share) if len(own) else 0
     n_builtin = int((count - n_own) * (1 - _MODELLED_SHARE)) if len(builtin) else 0
     paints = np.vstack(
         [
