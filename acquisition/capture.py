@@ -57,6 +57,8 @@ def capture(
             runner = Runner(session, rig, monitor, taken, retakes)
             forecast = runner.forecast(header.reading_bytes)
             require_space(path, forecast.size_bytes)
+            for note in header.details["notes"]:
+                monitor.warn(note)
             monitor.starting(forecast)
             spare = len(header.bands) or forecast.readings // 4 + _SPARE_SPECTRA
             writer = ScanWriter(path) if stored else ScanWriter.create(path, header, forecast.readings, spare)

@@ -51,7 +51,7 @@ class CaptureDisplay(Monitor, Operator):
         )
 
     def warn(self, message: str) -> None:
-        self._console.print(f"Warning: {message}")
+        self._console.print(f"Note: {message}")
 
     def ask(self, request: Request) -> None:
         if not self._prompts:

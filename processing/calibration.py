@@ -164,7 +164,8 @@ def fit_model(
     details |= {
         "description": estimator.description,
         "trained_on": training.source + (f" and {paints.source}" if paints else ""),
-        "notes": list(training.notes),
+        "file_notes": [*training.notes, *(paints.notes if paints else ())],
+        "notes": [],
     }
     arrays: Arrays = {f"estimator/{name}": array for name, array in estimator.to_arrays().items()}
     arrays["preview_weights"] = _preview_weights(wavelengths_nm)

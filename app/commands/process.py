@@ -65,6 +65,7 @@ def calibrate(
         object_name=object_name,
         align=align,
     )
+    note(model.details["file_notes"])
     if left_out := model.details.get("left_out"):
         rows = [
             (name, f"{each['mean_rmse']:.4f}", f"{each.get('mean_de94', float('nan')):.2f}")
