@@ -3,6 +3,7 @@
 from .capture import Captured, capture
 from .connect import OpenRig, check, is_all_simulated, open_rig
 from .examples import init, write_short_plan
+from .importing import import_scan
 from .monitor import Forecast, Monitor, Progress
 from .session import Session, load_session
 from .stand_in import make_bench
@@ -16,6 +17,7 @@ __all__ = [
     "Session",
     "capture",
     "check",
+    "import_scan",
     "init",
     "is_all_simulated",
     "load_session",

@@ -19,6 +19,7 @@ from .coatings import (
     select_angles,
     verify_panels,
 )
+from .export import Exported, export
 from .pigments import PIGMENT_CAUTION, Candidate, match_pigments
 from .process import Recipe, as_result, process
 from .regions import Region, RegionSpectrum, parse_region, region_spectrum
@@ -31,6 +32,7 @@ __all__ = [
     "Candidate",
     "ColourTravel",
     "Comparison",
+    "Exported",
     "Outcome",
     "PanelVerdict",
     "Recipe",
@@ -43,6 +45,7 @@ __all__ = [
     "calibrate",
     "colour_travel",
     "compare_predictions",
+    "export",
     "flop_index",
     "lamp_difference",
     "match_pigments",

@@ -3,7 +3,7 @@
 from .angle_result import AngleResult, write_angle_result
 from .files import FilePath, StorageError, file_kind, new_file, require_new, require_space
 from .image_result import ImageResult, ImageResultWriter, create_image_result
-from .images import CHANNELS, ImageFile, ImageStack, open_stack, read_image
+from .images import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
 from .mask import Mask
 from .model import Arrays, StoredModel, group_of, read_model, write_model
 from .readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
@@ -39,6 +39,7 @@ __all__ = [
     "describe",
     "file_kind",
     "group_of",
+    "is_image",
     "new_file",
     "open_image_result",
     "open_result",

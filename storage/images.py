@@ -17,7 +17,23 @@ from .readings import MAX_FRAME_PIXELS
 
 CHANNELS = ("red", "green", "blue")
 
-_RAW_SUFFIXES = ".3fr .arw .cr2 .cr3 .dng .fff .iiq .mos .nef .nrw .orf .pef .raf .rw2 .srw".split()
+_RAW_SUFFIXES = [
+    ".3fr",
+    ".arw",
+    ".cr2",
+    ".cr3",
+    ".dng",
+    ".fff",
+    ".iiq",
+    ".mos",
+    ".nef",
+    ".nrw",
+    ".orf",
+    ".pef",
+    ".raf",
+    ".rw2",
+    ".srw",
+]
 _LOSSY_TIFF = {6, 7, 34892}
 _GROUP_BYTES = 128_000_000
 
@@ -111,9 +127,8 @@ class ImageStack:
         logger.addFilter(complaints.append)
         resources.callback(logger.removeFilter, complaints.append)
         tiff = resources.enter_context(tifffile.TiffFile(self.path))
-        self._pages: list[Any] = [
-            page for page in map(lambda p: p.aspage(), tiff.pages) if not page.is_reduced
-        ]
+        pages = [page.aspage() for page in tiff.pages]
+        self._pages: list[Any] = [page for page in pages if not page.is_reduced]
         for complaint in complaints:
             if complaint.levelno >= logging.ERROR:
                 raise ValueError(complaint.getMessage().rpartition("> ")[2])
@@ -200,6 +215,12 @@ class ImageStack:
                 )
             self._group = first, group
         return ImageFile(self._group[1][page - first].copy())
+
+
+def is_image(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in (".tif", ".tiff", ".png", ".jpg", ".jpeg", *_RAW_SUFFIXES) or bool(
+        envi_header_path(path)
+    )
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..grid import MAX_WAVELENGTHS, Floats
+from .headings import declared_full_scale
 from .records import keyword
 from .sheet import parse_number
 from .text import error_at
@@ -49,13 +50,19 @@ class FoundSpectra:
         if np.any(np.diff(self.wavelengths_nm) < 0):
             order = np.argsort(self.wavelengths_nm)
             self.wavelengths_nm, self.values = self.wavelengths_nm[order], self.values[:, order]
+        for label in [label for label in self.labels if keyword(label) in ("scale", "unit", "units")]:
+            if len(units := set(self.labels.pop(label))) > 1:
+                raise InputError(
+                    f"{self.source} mixes {' and '.join(sorted(units)[:3])} as its {label}. Use one."
+                )
+            self.full_scale = declared_full_scale(f"scale {units.pop()}") or self.full_scale
 
-    def name_label(self, ignoring: Sequence[str] = ()) -> str | None:
-        """The label that best names the spectra: one that tells them apart, and is called a name."""
+    def name_label(self, ignoring: Sequence[str] = (), *, unique: bool = True) -> str | None:
+        """The label that best names the spectra. If names should be `unique`, a constant one comes last."""
 
         def rank(label: str) -> tuple[bool, int, bool]:
             texts = self.labels[label]
-            useless = not any(texts) or (len(texts) > 1 and len(set(texts)) == 1)
+            useless = not any(texts) or (unique and len(texts) > 1 and len(set(texts)) == 1)
             called = (i for i, word in enumerate(_NAME_WORDS) if re.fullmatch(word, keyword(label)))
             numeric = parse_number(texts[0]) is not None
             return useless, min(next(called, 3), 3 if numeric else 2), numeric

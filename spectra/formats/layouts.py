@@ -209,9 +209,8 @@ def _spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool)
     labels = {names[key] or f"column {key + 1}": body.column(key) for key in keys}
     found = _gather(body, wavelengths_nm, values, labels, [names[place] for place in columns], allow_gaps)
     found.preamble, found.notes = preamble, notes
-    found.full_scale = (
-        100.0 if all(percent) else None if any(percent) else words.declared_full_scale(preamble)
-    )
+    if all(percent) or not any(percent):
+        found.full_scale = 100.0 if all(percent) else found.full_scale or words.declared_full_scale(preamble)
     found.is_lamp = all(words.LAMP.search(text) for text in described)
     return found
 

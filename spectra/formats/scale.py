@@ -39,6 +39,8 @@ def settle_scale(
                 f"{source} declares that {full_scale:g} means 100 %, but its values reach about "
                 f"{np.median(levels):.3g}. Correct its header."
             )
+        if full_scale == 1 and scale != "percent":
+            return found.values, []
     elif scale:
         full_scale, reason = _FULL_SCALES[scale], "as asked"
     else:
