@@ -2,7 +2,7 @@
 
 import logging
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,6 +55,7 @@ class ImageStack:
         self.wavelengths_nm: Floats | None = None
         self.names: list[str] = []
         self.notes: list[str] = []
+        self._read: Callable[[int], ImageFile]
         self._group: tuple[int, NDArray[Any]] | None = None
         if not self.path.is_file():
             raise InputError(
@@ -123,9 +124,13 @@ class ImageStack:
 
         # A stack that was cut short loses its last pages, which tifffile only logs.
         complaints: list[logging.LogRecord] = []
-        logger = tifffile.logger()
-        logger.addFilter(complaints.append)
-        resources.callback(logger.removeFilter, complaints.append)
+
+        def intercept(record: logging.LogRecord) -> bool:
+            complaints.append(record)
+            return False
+
+        tifffile.logger().addFilter(intercept)
+        resources.callback(tifffile.logger().removeFilter, intercept)
         tiff = resources.enter_context(tifffile.TiffFile(self.path))
         pages = [page.aspage() for page in tiff.pages]
         self._pages: list[Any] = [page for page in pages if not page.is_reduced]

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -171,9 +170,10 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
         for view_deg in angles
     ]
     gaps = np.isnan(np.array([spectrum for _, spectrum in entries])).any(axis=1)
-    if lacking := Counter(entries[row][0].target for row in np.flatnonzero(gaps)):
+    if lacking := list(dict.fromkeys(entries[row][0].target for row in np.flatnonzero(gaps))):
+        _refuse_misspelt(lacking, first.source)
         notes.append(
-            f"{gaps.sum()} of {count} spectra lack values, which stay missing: {', '.join(list(lacking)[:5])}."
+            f"{gaps.sum()} of {count} spectra lack values, which stay missing: {', '.join(lacking[:5])}."
         )
     header = ScanHeader(
         "goniometer",
@@ -188,3 +188,14 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
         details={"objects": [{"name": name} for name in spots], "spots": max(map(len, spots.values()))},
     )
     return header, entries
+
+
+def _refuse_misspelt(incomplete: Sequence[str], source: str) -> None:
+    """Two incomplete samples called "Silver" and "silver." are probably one."""
+    spellings: dict[str, str] = {}
+    for name in incomplete:
+        if (other := spellings.setdefault(keyword(name), name)) != name:
+            raise InputError(
+                f"{source}: '{other}' and '{name}' both lack values, and may be one sample. Spell them alike, "
+                "or give them clearly different names."
+            )

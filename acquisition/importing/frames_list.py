@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...spectra import InputError, suggest
+from ...spectra.confinement import permitted
 from ...spectra.formats import Record, find_records, keyword, parse_number, quoted
 from ...storage import CHANNELS, Band, ImageStack, Role, open_stack
 
@@ -89,7 +90,7 @@ def _frames(
     if cells["channel"] and not channel:
         raise record.error(f"{quoted(cells['channel'])} is not a colour channel. Write red, green or blue.")
     if path not in pages:
-        with open_stack(path) as stack:
+        with open_stack(permitted(path)) as stack:
             pages[path] = stack_bands(stack)
             notes += stack.notes
     count = len(pages[path])
@@ -117,6 +118,8 @@ def _frames(
 def _locate(record: Record, folder: Path) -> Path:
     """A list written on Windows or macOS has their slashes, letter case and accents."""
     name = record.cells["file"]
+    if not name:
+        raise record.error("the row names no file. Complete it or delete it.")
     path = folder / name.replace("\\", "/")
     try:
         if path.is_file():

@@ -135,7 +135,7 @@ def _spectra(
     labels = {
         name: [cell.strip('"') for cell in body.column(place)]
         for place, name in enumerate(fields)
-        if re.search(r"NAME|ID$|LOC$|SAMPLE|_DEG$|ANGLE", name.upper())
+        if re.search(r"NAME|ID$|LOC$|SAMPLE|_DEG$|ANGLE|ORIGIN", name.upper())
     }
     found = FoundSpectra(
         body.source, wavelengths_nm, body.numbers(places, allow_gaps=allow_gaps), labels, body.lines
@@ -173,7 +173,7 @@ def write_cgats(
         raise InputError(
             "CGATS needs evenly spaced wavelengths, at least 1 nm apart. Export to .csv instead."
         )
-    fields = ["SAMPLE_ID", *labels, *(f"SPEC_{round(nm):03d}" for nm in wavelengths_nm)]
+    fields = ["SAMPLE_ID", *labels, *(f"SPECTRAL_NM_{round(nm)}" for nm in wavelengths_nm)]
     declared = {
         "MEAS_TYPE": "REFLECTIVE",
         "SPECTRAL_BANDS": str(len(wavelengths_nm)),

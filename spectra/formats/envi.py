@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..confinement import permitted
 from ..errors import InputError
 from ..grid import Floats
 from .found import FoundSpectra, refuse_repeats, to_nanometres
@@ -58,7 +59,7 @@ class EnviFile:
         data = Path(path) if Path(path) != self.path else _beside(self.path, names)
         if data is None:
             raise InputError(f"{self.path} has no data file beside it, such as {names[1]}. Copy both files.")
-        self._data = data
+        self._data = permitted(data)
         expected, actual = self._offset + math.prod(self.shape) * self.dtype.itemsize, data.stat().st_size
         if expected != actual:
             raise InputError(
@@ -112,7 +113,7 @@ class EnviFile:
 
 def _read_fields(path: Path) -> dict[str, tuple[int, str]]:
     """The line and value of each key."""
-    text = read_text(path, _MAX_HEADER_BYTES)
+    text = read_text(permitted(path), _MAX_HEADER_BYTES)
     if not text.lstrip().upper().startswith("ENVI"):
         raise error_at(path, 1, "an ENVI header starts with the word ENVI. Check that it is the right file.")
     fields = {}

@@ -17,6 +17,7 @@ from .text import error_at, quoted
 _SEARCHED_COLUMNS = 8
 _PROBED_ROWS = 3000
 _LONGEST_NM = 250_000
+_SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGNORECASE)
 _TOTALS = {"total", "totals", "sum", "summe", "grand_total"}
 
 
@@ -50,8 +51,8 @@ def _along_a_row(sheet: Sheet) -> _Axis | None:
         places, numbers = words.wavelength_headings(cells)
         with_unit = bool(places) and bool(words.WAVELENGTH.search(re.sub(r"[\d_]", " ", cells[places[0]])))
         if words.could_be_wavelengths(np.sort(numbers) if numbers.sum() > 300 else numbers, named=with_unit):
-            below = (sheet.cells(r)[places[0] :] for r in range(row + 1, min(row + 4, len(sheet))))
-            if row + 1 == len(sheet) or any(2 * _count_numbers(b) >= min(len(places), 40) for b in below):
+            below = (sheet.cells(r)[places[0] :] for r in range(row + 1, min(row + 200, len(sheet))))
+            if row + 1 == len(sheet) or any(3 * _count_numbers(b) >= min(len(places), 40) for b in below):
                 return _Axis(row, None, with_unit, float(np.ptp(to_nanometres(numbers))))
         if row and min(_count_numbers(cells), _count_numbers(sheet.cells(row - 1))) > 8:
             break  # The numbers have begun, and had no header.
@@ -97,14 +98,16 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> Found
     header[0] = header[0].lstrip("# ")
     places, numbers = words.wavelength_headings(header)
     wavelengths_nm = to_nanometres(numbers)
-    for place in sorted(set(range(places[0], places[-1])) - set(places)):
-        if not header[place] or header[place][0].isdigit():
+    first_row = (body.cells(0) if body else []) + [""] * len(header)
+    for place in sorted(set(range(max(places[0] - 1, 0), min(places[-1] + 2, len(header)))) - set(places)):
+        # A spoilt heading must not turn a column of values into a label.
+        if _SPOILT_HEADING.fullmatch(header[place]) and re.fullmatch(r"-?\d*[.,]\d+%?", first_row[place]):
             raise sheet.error(
                 header_row, f"heading {place + 1}, {quoted(header[place])}, is not a wavelength. Correct it."
             )
     _check_wavelengths(wavelengths_nm, sheet.source, [sheet.lines[header_row]] * len(places))
 
-    first_value = "".join(body.cells(0)[places[0] : places[0] + 1]) if body else ""
+    first_value = first_row[places[0]]
     is_units = bool(re.fullmatch(r"[\[(]\D*[\])]|\D*%\D*", first_value))
     last = len(body) - bool(body and keyword(body.cells(-1)[0]) in _TOTALS)
     notes += [f"{sheet.source}: the row of totals was left out."] * (len(body) - last)
@@ -139,21 +142,18 @@ def _body(sheet: Sheet, first: int) -> tuple[Sheet, list[str]]:
         or (sheet.rows[row].count("\t") >= width and _count_numbers(sheet.cells(row)) > 1)
     ]
     notes = []
-    while rows and _is_footer(sheet.cells(rows[-1])):
+    while rows and _is_footer(sheet.cells(rows[-1]), width):
         if not sheet.rows[row := rows.pop()].startswith(">"):
             text = quoted(" ".join(sheet.cells(row)).strip())
             notes = [f"{sheet.source}: the text from line {sheet.lines[row]} on ({text}) was left out."]
     return sheet.take(rows), notes
 
 
-def _is_footer(cells: Sequence[str]) -> bool:
-    """Words, or a "Key: value" pair; not the stump of a row."""
-    filled = [cell for cell in cells if cell]
-    return (
-        not _count_numbers(filled)
-        or filled[0].endswith((":", "="))
-        or (len(filled) < 3 and ":" in filled[0][3:])
-    )
+def _is_footer(cells: Sequence[str], separators: int) -> bool:
+    """A few words, or a "Key: value" pair; not a whole row, nor the stump of one."""
+    filled = [cell for cell in cells if cell] or [""]
+    is_words = not _count_numbers(filled) and (len(filled) <= separators or filled[0].startswith(">"))
+    return is_words or filled[0].endswith((":", "=")) or (len(filled) < 3 and ":" in filled[0][3:])
 
 
 def _check_wavelengths(wavelengths_nm: Floats, source: str, lines: Sequence[int]) -> None:
@@ -166,9 +166,9 @@ def _check_wavelengths(wavelengths_nm: Floats, source: str, lines: Sequence[int]
 
 def _spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) -> FoundSpectra:
     width = sheet.rows[first].count("\t") + 1
-    # A damaged first row must be reported, and not taken for a header.
-    while first and _is_damaged_row(sheet.cells(first - 1), column, width):
-        first -= 1
+    # A fault or a comment among the first rows must not turn those above it into a header.
+    while earlier := [r for r in range(max(first - 3, 0), first) if _is_data(sheet.cells(r), column, width)]:
+        first = earlier[0]
     body, notes = _body(sheet, first)
     cells = body.column(column)
     kept = [row for row, cell in enumerate(cells) if not cell.startswith("#")]
@@ -215,8 +215,13 @@ def _spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool)
     return found
 
 
-def _is_damaged_row(cells: Sequence[str], column: int, width: int) -> bool:
-    return len(cells) == width and cells[column][:1].isdigit() and _count_numbers(cells) >= max(width - 1, 1)
+def _is_data(cells: Sequence[str], column: int, width: int) -> bool:
+    """Even with a slip in its wavelength, such as 4O0."""
+    return (
+        len(cells) == width
+        and bool(re.fullmatch(r"0[.,]\S+|\d\w\w\w?([.,]\w*)?( ?nm)?", cells[column]))
+        and bool(_count_numbers([*cells[:column], *cells[column + 1 :]]))
+    )
 
 
 def _column_headings(sheet: Sheet, first: int, width: int) -> tuple[list[str], list[str]]:

@@ -66,7 +66,9 @@ def _names(found: FoundSpectra, stem: str) -> tuple[str, ...]:
     label = found.name_label(ignoring=[HEADING])
     names = found.labels[label] if label is not None else [""] * count
     headings = found.labels.get(HEADING, [""])
-    if len(set(headings)) > 1:
+    if len(set(headings)) > 1 and len(set(names)) == 1:
+        names = headings
+    elif len(set(headings)) > 1:
         names = [f"{name} {heading}".strip() for name, heading in zip(names, headings, strict=True)]
     elif not (any(names) or QUANTITY.search(headings[0]) or PERCENT.search(headings[0])):
         names = headings[:1] * count

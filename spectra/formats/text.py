@@ -12,7 +12,7 @@ FilePath: TypeAlias = str | PathLike[str]
 MAX_FILE_BYTES = 200_000_000
 
 # On a few names among thousands of digits, a longer list only makes the library guess wrongly.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "latin_1"]
 
 
 def read_bytes(path: FilePath, limit_bytes: int = MAX_FILE_BYTES) -> bytes:

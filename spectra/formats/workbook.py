@@ -34,7 +34,9 @@ def workbook_sheets(content: bytes, source: str) -> Iterator[Sheet]:
             _check_unpacked_size(content, source)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             for name in workbook.sheet_names:
-                table = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                table = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 rows = [
                     join_cells([str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in cells])
                     for cells in table

@@ -1,0 +1,267 @@
+"""Every export is read back by somebody else's program."""
+
+import csv
+import io
+import shutil
+import subprocess
+import tracemalloc
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageCms
+
+from spectrarig.acquisition import import_scan
+from spectrarig.processing import Region, export
+from spectrarig.processing.export.tiff import reserve_tiff
+from spectrarig.spectra import (
+    InputError,
+    colorchecker_classic,
+    delta_e76,
+    delta_e2000,
+    read_spectra,
+    to_lab,
+    wavelength_grid,
+)
+from spectrarig.spectra.datasets import colour_science
+from spectrarig.storage import (
+    AngleResult,
+    Mask,
+    create_image_result,
+    open_scan,
+    open_stack,
+    write_angle_result,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(geotransform|NaN values)")
+
+NM = wavelength_grid(400, 700, 10)
+NAME = '=Grün}\nbands = 1, "<b>'
+
+
+def write_result(path, cube, mask):
+    height, width = mask.shape
+    with create_image_result(path, mask.shape, NM, simulated=True) as writer:
+        rows, columns = writer.tile
+        planes = np.pad(np.moveaxis(cube, -1, 0).astype(np.float32), [(0, 0), (0, rows), (0, columns)])
+        mask = np.pad(mask, [(0, rows), (0, columns)])
+        for top in range(0, height, rows):
+            for left in range(0, width, columns):
+                tile = np.s_[..., top : top + rows, left : left + columns]
+                writer.write_tile(
+                    top, left, planes[tile].copy(), np.zeros(writer.tile, "f4"), mask[tile].copy()
+                )
+        writer.details = {"object": {"name": NAME}, "pixels_per_inch": 300.0}
+        writer.extras = {"half_width_90": np.ones(len(NM))}
+    return path
+
+
+@pytest.fixture(scope="module")
+def cube():
+    """The chart's patches in columns, over three strips that darken downwards."""
+    patches = colorchecker_classic().resampled(NM).values
+    return (np.linspace(1, 0.5, 300)[:, None, None] * patches).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def mask():
+    mask = np.zeros((300, 24), np.uint8)
+    mask[5, 3], mask[250, 7] = Mask.SATURATED, Mask.UNFAMILIAR
+    return mask
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory, cube, mask):
+    return write_result(tmp_path_factory.mktemp("export") / "result.h5", cube, mask)
+
+
+def run(program, *arguments, stdin=None):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed (Debian: argyll and liblcms2-utils)")
+    return subprocess.run(
+        [program, *arguments], input=stdin, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_envi_opens_in_spectral_python(result, cube, mask, tmp_path):
+    from spectral.io import envi
+
+    export(result, tmp_path / "out.hdr")
+    image = envi.open(tmp_path / "out.hdr")
+    np.testing.assert_array_equal(image[:, :, :], np.where(mask[..., None], np.nan, cube))
+    assert image.bands.centers == NM.tolist()
+    assert "SIMULATED" in image.metadata["description"]
+
+
+@pytest.mark.parametrize(("name", "bands"), [("out.img", False), ("out.tif", True)])
+def test_cubes_open_in_gdal(result, cube, mask, tmp_path, name, bands):
+    import rasterio
+
+    export(result, tmp_path / name, bands=bands, keep_unfamiliar=True)
+    with rasterio.open(tmp_path / name) as image:
+        values = np.moveaxis(image.read(masked=True), 0, -1)
+        assert [float(image.tags(band)["wavelength"]) for band in image.indexes] == NM.tolist()
+    np.testing.assert_array_equal(values.mask.any(axis=-1), mask == Mask.SATURATED)
+    assert (values == cube).all()
+
+
+@settings(max_examples=6)
+@given(st.integers(1, 140), st.integers(1, 5), st.sampled_from(["out.hdr", "out.tif"]))
+def test_cubes_round_trip(tmp_path_factory, height, width, name):
+    folder, cube = tmp_path_factory.mktemp("cube"), np.random.default_rng(0).random((height, width, 31), "f4")
+    export(
+        write_result(folder / "r.h5", cube, np.zeros((height, width), "u1")),
+        folder / name,
+        bands="tif" in name,
+    )
+    with open_stack(folder / name) as stack:
+        np.testing.assert_array_equal(np.dstack([stack.read(n).counts for n in range(stack.pages)]), cube)
+
+
+@pytest.mark.parametrize("big", [False, True])
+def test_colour_tiff_keeps_its_tags(result, mask, tmp_path, monkeypatch, big):
+    if big:
+        monkeypatch.setitem(reserve_tiff.__globals__, "BIGTIFF_BYTES", 1000)
+    export(result, tmp_path / "out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
+        page = tiff.pages[0]
+        assert (tiff.is_bigtiff, page.dtype, page.resolution) == (big, np.uint16, (300, 300))
+        assert "SIMULATED" in page.description
+        assert ImageCms.getProfileDescription(io.BytesIO(page.iccprofile)).strip() == "ProPhoto RGB"
+        np.testing.assert_array_equal(page.asarray()[..., 3], np.where(mask, 0, 65535))
+
+
+def test_littlecms_sees_the_spectras_own_colours(result, cube, tmp_path):
+    export(result, tmp_path / "out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
+        (tmp_path / "out.icc").write_bytes(tiff.pages[0].iccprofile)
+        rgb = tiff.asarray()[::149, :, :3].reshape(-1, 3) / 257
+    lines = "".join(f"{r} {g} {b}\n" for r, g, b in rgb)
+    printed = run("transicc", "-n", "-t1", f"-i{tmp_path / 'out.icc'}", "-o*Lab", stdin=lines)
+    assert (
+        delta_e2000(to_lab(cube[::149], NM, "D50").reshape(-1, 3), np.loadtxt(io.StringIO(printed))).max()
+        < 0.1
+    )
+
+
+def test_png(cli, result, cube, mask, tmp_path):
+    assert "SIMULATED" in cli("export", result, "-o", tmp_path / "out.png")
+    colour = colour_science()
+    srgb = colour.XYZ_to_sRGB(colour.Lab_to_XYZ(to_lab(cube, NM))).clip(0, 1)
+    with Image.open(tmp_path / "out.png") as image:
+        assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        assert NAME in image.info["Description"]
+        pixels = np.asarray(image)
+    assert np.abs(pixels[..., :3] - 255 * srgb).max() < 1.5
+    np.testing.assert_array_equal(pixels[..., 3], np.where(mask, 0, 255))
+
+
+def test_a_measured_lamp_and_no_needless_alpha(cli, cube, tmp_path):
+    result = write_result(tmp_path / "r.h5", cube[:2], np.zeros((2, 24), "u1"))
+    planck = 1e17 * NM**-5 / np.expm1(1.4388e7 / (2856 * NM))
+    np.savetxt(tmp_path / "lamp.txt", np.c_[NM, planck])
+    pictures = []
+    for index, lamp in enumerate([tmp_path / "lamp.txt", "A", "D65"]):
+        cli("export", result, "--illuminant", lamp, "-o", tmp_path / f"{index}.png")
+        pictures.append(np.asarray(Image.open(tmp_path / f"{index}.png"), int))
+    assert pictures[0].shape == (2, 24, 3)
+    assert np.abs(pictures[0] - pictures[1]).max() <= 2 < 10 < np.abs(pictures[0] - pictures[2]).max()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.cgats"])
+def test_regions_leave_masked_pixels_out(cli, result, cube, tmp_path, name):
+    cli("export", result, "--region", "3,4,1,2", "--region", "9,200", "-o", tmp_path / name)
+    np.testing.assert_allclose(read_spectra(tmp_path / name).values, [cube[4, 3], cube[200, 9]], atol=1e-6)
+    text = (tmp_path / name).read_text("utf-8")
+    assert "simulated" in text
+    assert "\"'=Grün" in text
+
+
+def test_argyll_computes_the_same_colours_from_cgats(result, cube, tmp_path):
+    export(result, tmp_path / "out.txt", regions=[Region(x, 0) for x in range(24)])
+    run("txt2ti3", tmp_path / "out.txt", tmp_path / "argyll")
+    run("spec2cie", tmp_path / "argyll.ti3", tmp_path / "lab.ti3")
+    text = (tmp_path / "lab.ti3").read_text("utf-8")
+    fields = text.split("BEGIN_DATA_FORMAT\n")[1].split("\n")[0].split()
+    rows = text.split("BEGIN_DATA\n")[1].splitlines()[:24]
+    lab = [[float(row.split()[fields.index(f"LAB_{c}") - len(fields)]) for c in "LAB"] for row in rows]
+    assert delta_e76(to_lab(cube[0], NM, "D50"), np.array(lab)).max() < 0.3
+
+
+@pytest.fixture
+def angles(tmp_path):
+    reflectance = np.random.default_rng(0).uniform(3, 4, (2, 3, 31))
+    mask = np.zeros(reflectance.shape, np.uint8)
+    mask[1, 2, 5] = Mask.SATURATED
+    measured = np.array([[True, False, True]] * 2)
+    result = AngleResult(
+        ("=1+1", "pearl"), np.array([25.0, 90, 150]), NM, reflectance, mask, measured, 40.0, True
+    )
+    write_angle_result(tmp_path / "angles.h5", result)
+    return result
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.cgats"])
+def test_angle_tables_import_again(angles, tmp_path, name):
+    notes = export(tmp_path / "angles.h5", tmp_path / name).notes
+    header = import_scan(tmp_path / name, tmp_path / "scan.h5")
+    assert (header.view_deg, header.incidence_deg, header.simulated) == ((25, 90, 150), 40, True)
+    expected = np.where(angles.mask, np.nan, angles.reflectance).reshape(6, 31)
+    if name == "out.cgats":
+        assert "left out" in notes[0]
+        expected[5] = np.nan
+    with open_scan(tmp_path / "scan.h5") as scan:
+        assert tuple(scan.targets()) == angles.names
+        np.testing.assert_allclose(scan.read_all(scan.readings), expected, rtol=1e-6)
+
+
+def test_angle_csv_says_what_was_predicted_or_masked(angles, tmp_path):
+    export(tmp_path / "angles.h5", tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert (rows[1]["name"], rows[1]["aspecular_deg"], rows[1]["origin"]) == (
+        "'=1+1",
+        "40",
+        "simulated, predicted",
+    )
+    assert (rows[5]["mask"], rows[5]["450"]) == ("saturated", "")
+
+
+def test_results_open_in_xarray(result, cube, angles, tmp_path):
+    import xarray
+
+    with xarray.open_dataset(result, engine="h5netcdf") as image:
+        assert image.reflectance.sel(y=7, x=2, wavelength_nm=550) == cube[7, 2, 15]
+    with xarray.open_dataset(tmp_path / "angles.h5", engine="h5netcdf") as panels:
+        np.testing.assert_allclose(
+            panels.reflectance.sel(sample="pearl", view_deg=90), angles.reflectance[1, 1], 1e-6
+        )
+
+
+def test_refusals_change_nothing(result, angles, tmp_path):
+    (tmp_path / "taken.img").write_text("mine")
+    for source, name, options, message in [
+        (result, "taken.hdr", {}, "already exists"),
+        (result, "out.jpg", {}, "names no format"),
+        (result, "out.png", {"bands": True}, "--bands"),
+        (result, "out.hdr", {"illuminant": "A"}, "--illuminant"),
+        (result, "out.png", {"regions": [Region(0, 0)]}, "--region"),
+        (result, "out.csv", {"regions": [Region(3, 5)]}, "masked"),
+        (tmp_path / "angles.h5", "out.png", {}, "angle scan"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            export(source, tmp_path / name, **options)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["angles.h5", "taken.img"]
+
+
+@pytest.mark.parametrize("name", ["out.hdr", "out.tif", "out.png"])
+def test_memory_is_a_fraction_of_the_cube(cube, tmp_path, name):
+    tall = np.tile(cube, (40, 1, 1))
+    result = write_result(tmp_path / "r.h5", tall, np.zeros(tall.shape[:2], "u1"))
+    export(result, tmp_path / f"warm {name}")
+    tracemalloc.start()
+    export(result, tmp_path / name)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < tall.nbytes / 8

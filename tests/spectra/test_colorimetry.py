@@ -1,0 +1,101 @@
+import warnings
+
+import numpy as np
+import pytest
+
+from spectrarig.spectra import (
+    InputError,
+    Spectra,
+    cie_illuminant,
+    delta_e76,
+    delta_e94,
+    delta_e2000,
+    encode_srgb,
+    rgb_weights,
+    to_lab,
+    wavelength_grid,
+)
+from spectrarig.spectra.datasets import colour_science
+
+OBSERVERS = {2: "CIE 1931 2 Degree Standard Observer", 10: "CIE 1964 10 Degree Standard Observer"}
+
+# Sharma, Wu and Dalal (2005), Table 1. They straddle the hue angle's discontinuities.
+SHARMA = [
+    (50, 2.6772, -79.7751, 50, 0, -82.7485, 2.0425),
+    (50, -1.3802, -84.2814, 50, 0, -82.7485, 1.0000),
+    (50, 0, 0, 50, -1, 2, 2.3669),
+    (50, 2.49, -0.001, 50, -2.49, 0.0009, 7.1792),
+    (50, 2.49, -0.001, 50, -2.49, 0.0011, 7.2195),
+    (50, -0.001, 2.49, 50, 0.0009, -2.49, 4.8045),
+    (50, -0.001, 2.49, 50, 0.0011, -2.49, 4.7461),
+    (50, 2.5, 0, 73, 25, -18, 27.1492),
+    (50, 2.5, 0, 61, -5, 29, 22.8977),
+    (50, 2.5, 0, 56, -27, -3, 31.9030),
+    (60.2574, -34.0099, 36.2677, 60.4626, -34.1751, 39.4387, 1.2644),
+    (22.7233, 20.0904, -46.694, 23.0331, 14.973, -42.5619, 2.0373),
+    (2.0776, 0.0795, -1.135, 0.9033, -0.0636, -0.5514, 0.9082),
+]
+
+
+def paints(nm):
+    edge, peak = 1 / (1 + np.exp((590 - nm) / 12)), np.exp(-(((nm - 470) / 40) ** 2))
+    return np.array([0.04 + 0.8 * edge, 0.05 + 0.5 * peak, 0.9 - 0.6 * peak, 0.1 + 2 * peak + edge])
+
+
+@pytest.mark.parametrize("step_nm", [1, 5, 10])
+@pytest.mark.parametrize(("illuminant", "observer_deg"), [("D65", 2), ("A", 10), ("D50", 2)])
+def test_lab_agrees_with_colour_science(step_nm, illuminant, observer_deg):
+    colour, nm = colour_science(), wavelength_grid(380, 780, step_nm)
+    conditions = colour.MSDS_CMFS[OBSERVERS[observer_deg]], colour.SDS_ILLUMINANTS[illuminant]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        white, *xyz = (
+            colour.sd_to_XYZ(colour.SpectralDistribution(values, nm), *conditions) / 100
+            for values in [np.ones_like(nm), *paints(nm)]
+        )
+    expected = colour.XYZ_to_Lab(xyz, colour.XYZ_to_xy(white))
+
+    listed = to_lab(paints(nm), nm, illuminant, observer_deg)
+    assert delta_e76(expected, listed).max() < 0.06
+    np.testing.assert_allclose(to_lab(paints(nm)[0], nm, illuminant, observer_deg), listed[0])
+    cube = to_lab(paints(nm).reshape(2, 2, -1), nm, illuminant, observer_deg)
+    np.testing.assert_allclose(cube, listed.reshape(2, 2, 3))
+
+
+def test_ciede2000_gives_sharmas_values():
+    pairs = np.array(SHARMA)
+    np.testing.assert_allclose(delta_e2000(pairs[:, :3], pairs[:, 3:6]), pairs[:, 6], atol=1e-4)
+    np.testing.assert_allclose(delta_e2000(pairs[:, 3:6], pairs[:, :3]), pairs[:, 6], atol=1e-4)
+
+
+def test_weights_of_the_other_differences():
+    grey, red = np.array([90.0, 0, 0]), np.array([90.0, 40, 0])
+    assert delta_e2000(grey, grey - [5, 0, 0], weigh_lightness=False) == pytest.approx(5)
+    assert delta_e94(grey, red) == pytest.approx(40)
+    assert delta_e94(red, grey) == pytest.approx(40 / (1 + 0.045 * 40))
+
+
+@pytest.mark.parametrize("illuminant", ["D65", "A", "FL11"])
+def test_white_is_white_under_any_lamp(illuminant):
+    nm = wavelength_grid(400, 700, 10)
+    np.testing.assert_allclose(np.ones(31) @ rgb_weights(nm, illuminant), 1, atol=1e-3)
+    np.testing.assert_allclose(to_lab(np.ones(31), nm, illuminant), [100, 0, 0], atol=1e-9)
+
+
+def test_a_measured_lamp_counts_by_its_shape_alone():
+    nm, lamp = wavelength_grid(400, 700, 10), cie_illuminant("A")
+    dim = Spectra(("ours",), lamp.wavelengths_nm, lamp.values / 1000)
+    np.testing.assert_allclose(to_lab(paints(nm), nm, dim), to_lab(paints(nm), nm, "A"))
+
+
+def test_srgb_encoding():
+    linear = np.random.default_rng(0).random(2000) ** 3
+    assert np.abs(encode_srgb(linear) - 255 * colour_science().cctf_encoding(linear, "sRGB")).max() < 0.62
+    assert encode_srgb(np.array([-1, np.nan, 7])).tolist() == [0, 0, 255]
+
+
+def test_what_cannot_give_a_colour_is_refused():
+    with pytest.raises(InputError, match="too narrow"):
+        to_lab(np.ones(11), wavelength_grid(500, 600, 10))
+    with pytest.raises(InputError, match="not a CIE illuminant"):
+        cie_illuminant("D66")
