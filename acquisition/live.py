@@ -56,9 +56,8 @@ class Sight:
         linear = cv2.resize(self.values, size, interpolation=cv2.INTER_AREA) / np.float32(self.saturation)
         picture = np.repeat(encode_srgb(linear)[..., None], 3, axis=-1)
         if mark_saturated:
-            clipped = (self.values >= self.saturation).view(np.uint8)
-            spread = cv2.dilate(clipped, np.ones((cell + 1, cell + 1), np.uint8)) if cell > 1 else clipped
-            picture[cv2.resize(spread, size, interpolation=cv2.INTER_NEAREST_EXACT) > 0] = SATURATED_RGB
+            clipped = (self.values >= self.saturation).astype(np.float32)
+            picture[cv2.resize(clipped, size, interpolation=cv2.INTER_AREA) > 0] = SATURATED_RGB
         return picture
 
     def loupe(self, across: float = 0.5, down: float = 0.5) -> "Sight":

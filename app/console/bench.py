@@ -189,8 +189,10 @@ class BenchPage(Page):
     async def _follow(self) -> None:
         job = self.desk.job
         if job and job is not self._job:
-            self._job, self._plan.value, self._dry_run.value = job, job.plan, job.dry_run
-            self._output.value = job.output or self._output.value
+            self._job = job
+            if job.state != "done" and job.plan in self._plan.options:
+                self._plan.value, self._dry_run.value = job.plan, job.dry_run
+                self._output.value = job.output or self._output.value
             self._sights.clear(is_camera=self._filter.visible)
         job = job if job and job.plan == self._plan.value else None
         self._enable_controls()
@@ -202,7 +204,7 @@ class BenchPage(Page):
         if job and (sight := job.sight):
             if job.controls and self._automatic.value:
                 self._exposure.value = float(f"{1000 * sight.reading.exposure_s:.3g}")
-            await self._sights.show(sight)
+            await self._sights.show(sight, job.simulated)
 
     def _enable_controls(self) -> None:
         job = self.desk.running

@@ -56,7 +56,11 @@ class SightDisplay:
         self._focus.show()
         self._histogram.show([], {"min": 0, "max": 100}, {"type": "log", "min": 0.001, "max": 100})
 
-    async def show(self, sight: Sight) -> None:
+    async def show(self, sight: Sight, simulated: bool) -> None:
+        self._caption.text = sight.reading.describe() + " (simulated)" * simulated
+        await self._show(sight)
+
+    async def _show(self, sight: Sight) -> None:
         if sight is self._shown:
             return
         if self._shown is None or self._shown.reading[:3] != sight.reading[:3]:
@@ -69,7 +73,6 @@ class SightDisplay:
         if math.isfinite(sight.saturation):
             time = f"{1000 * sight.reading.exposure_s:,.5g} ms"
             self._exposure.show(time, f"{sight.level:.0%}", f"{sight.saturated:.3%}")
-        self._caption.text = sight.reading.describe()
         self._empty.visible, self._caption.visible = False, True
 
     async def _show_frame(self, sight: Sight) -> None:
@@ -114,7 +117,7 @@ class SightDisplay:
     async def _redraw(self) -> None:
         sight, self._shown = self._shown, None
         if sight:
-            await self.show(sight)
+            await self._show(sight)
 
 
 _CLICKED_SHARES = "e => emit(e.offsetX / e.target.clientWidth, e.offsetY / e.target.clientHeight)"

@@ -126,13 +126,14 @@ class Viewer:
                 self._marks[mark] = self._add_mark(mark)
 
     def _add_mark(self, mark: Mark) -> list[Any]:
-        (bottom, left), (top, right) = bounds = _bounds(mark.region)
-        style = {"color": mark.colour, "weight": 2, "fill": False, "interactive": False}
-        is_pixel = mark.region[2:] == (1, 1)
-        where = (
-            [[(top + bottom) / 2, (left + right) / 2], style | {"radius": 6}] if is_pixel else [bounds, style]
-        )
-        outline = self._map.generic_layer(name="circleMarker" if is_pixel else "rectangle", args=where)
+        (_, left), (top, right) = bounds = _bounds(mark.region)
+        where: list[Any]
+        if mark.region[2:] == (1, 1):
+            dot = {"radius": 5, "color": "#000", "weight": 1.5, "fillColor": mark.colour, "fillOpacity": 1}
+            shape, where, style = "circleMarker", [top - 0.5, left + 0.5], dot
+        else:
+            shape, where, style = "rectangle", bounds, {"color": mark.colour, "weight": 2, "fill": False}
+        outline = self._map.generic_layer(name=shape, args=[where, style | {"interactive": False}])
         text = {"content": str(mark.number), "permanent": True, "direction": "right", "className": "number"}
         return [outline, self._map.generic_layer(name="tooltip", args=[[top, right], text])]
 

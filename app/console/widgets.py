@@ -25,7 +25,7 @@ def hint(text: str = "") -> ui.label:
 
 
 def button(text: str, action: Callable[[], Any], *, main: bool = False) -> ui.button:
-    made = ui.button(text, on_click=action, color=None).props("unelevated no-caps")
+    made = ui.button(text, on_click=action, color=None).props("unelevated no-caps :ripple=false")
     return made.classes("main" if main else "plain")
 
 
@@ -39,7 +39,7 @@ def choice(
     label: str, options: Iterable[str] = (), action: Callable[[], Any] | None = None, *, blank: str = ""
 ) -> ui.select:
     """It starts at its first option. `blank` words a first option whose value is the empty string."""
-    made = ui.select([], label=label).props(f"{FIELD} options-dense")
+    made = ui.select([], label=label).props(f"{FIELD} options-dense transition-duration=0")
     offer(made, options, blank=blank)
     return made.on_value_change(action) if action else made
 
