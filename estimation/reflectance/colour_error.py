@@ -20,9 +20,10 @@ def relative_xyz_weights(wavelengths_nm: Floats) -> Floats:
 def colour_error_matrices(relative_xyz: Floats) -> Floats:
     """(n, 3, 3): a small change of each colour's relative XYZ, times this, has the length ΔE94."""
     roots = np.cbrt(np.maximum(relative_xyz, _LINEAR_BELOW))
-    _, a, b = _TO_LAB @ roots.T
+    slopes = 1 / (3 * roots**2)
+    _, a, b = _TO_LAB @ (roots + slopes * np.minimum(relative_xyz - _LINEAR_BELOW, 0)).T
     chroma, hue = np.hypot(a, b)[:, None], np.arctan2(b, a)[:, None]
     along = (np.cos(hue) * _TO_LAB[1] + np.sin(hue) * _TO_LAB[2]) / (1 + 0.045 * chroma)
     across = (np.cos(hue) * _TO_LAB[2] - np.sin(hue) * _TO_LAB[1]) / (1 + 0.015 * chroma)
     rows = np.stack(np.broadcast_arrays(_TO_LAB[0], along, across), axis=1)
-    return np.asarray(rows / (3 * roots[:, None] ** 2))
+    return np.asarray(rows * slopes[:, None])

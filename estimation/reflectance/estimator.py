@@ -15,8 +15,9 @@ from .training import Noise, Training, as_reflectance, as_table
 from .trust import ErrorScale, Familiar, familiar_responses
 
 _MAPS = {kind.__name__: kind for kind in (Linear, Network, Piecewise, Polynomial, RadialBasis)}
+# Not a power of two: rows that far apart fall in the same few cache lines, which costs a tenth of the speed.
 _CACHE_PIXELS = 4112
-_THREAD_PIXELS = 65_536
+_THREAD_PIXELS = 16 * _CACHE_PIXELS
 
 
 @dataclass(eq=False, repr=False)
@@ -56,10 +57,11 @@ class Estimator:
         """(..., bands) to float32 (..., wavelengths) in [0, 1]. A pixel with a NaN gives NaN."""
         pixels, shape = self._pixels(responses)
         out = np.empty((len(pixels), len(self.wavelengths_nm)), np.float32)
+        blocks = _blocks(len(pixels), _THREAD_PIXELS)
         map_blocks(
             lambda rows: self.predict_planes(pixels[rows].T, out[rows].T),
-            _blocks(len(pixels), _THREAD_PIXELS),
-            threads,
+            blocks,
+            threads if blocks[1:] else 1,
         )
         return out.reshape(shape)
 

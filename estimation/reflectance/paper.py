@@ -20,7 +20,7 @@ _RBF_UNITS = 20
 _RBF_EM_STEPS = 7
 _WEAK_COMPONENTS = 4
 _FIRST_CLUSTERS = 10
-_MAX_CLUSTERED = 2000
+_MAX_CLUSTERED = 1200
 _MAX_TERMS = 2500
 # Responses that vary less than this, in power, are lost in the rounding of float32.
 _RCOND = 1e-8
@@ -148,7 +148,9 @@ def _wiener(moments: Floats, system: Floats, noise: Floats) -> Floats:
 
 
 def _rbf_network(training: Training, to_inputs: Floats, targets: Floats) -> RadialBasis:
-    """As Netlab's: EM places the centres, and the width is the greatest distance between two of them."""
+    """EM places the centres, as in Netlab. Its wider Gaussians would need weights too large for float32."""
+    # Centred inputs keep |x|² small, and with it the rounding error of the exponents.
+    to_inputs = np.column_stack([-to_inputs[:, 1:] @ training.responses.mean(axis=0), to_inputs[:, 1:]])
     inputs = (to_inputs @ with_constant(training.responses.T)).T
     units = min(_RBF_UNITS, len(np.unique(inputs, axis=0)))
     centres = _mixture(

@@ -31,7 +31,11 @@ class CameraModel:
     def misfit_moments(self) -> Floats:
         """Uneven light moves all bands together, so the misfit is far from independent between them."""
         moments = self.misfit.T @ self.misfit / len(self.misfit)
-        return np.asarray(0.9 * moments + 0.1 * np.diag(np.diag(moments)))
+        variances = np.diag(moments)
+        shared = (moments**2 / (np.outer(variances, variances) + 1e-40))[~np.eye(len(moments), dtype=bool)]
+        # A small chart shows correlations that are chance. Schäfer and Strimmer's shrinkage removes them.
+        chance = np.clip(np.sum((1 - shared) ** 2) / (len(self.misfit) * shared.sum() + 1e-9), 0.1, 1)
+        return np.asarray((1 - chance) * moments + chance * np.diag(variances))
 
     def strayed(self, responses: Floats, rng: np.random.Generator) -> Floats:
         """With errors like the misfit, whose tails are longer than a Gaussian's."""
