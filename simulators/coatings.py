@@ -7,6 +7,7 @@ colourless haze; its mirror reflection is not part of a `Coating`.
 """
 
 import math
+import re
 import zlib
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
@@ -21,6 +22,7 @@ Kind: TypeAlias = Literal["metallic", "pearl", "solid"]
 _COAT_INDEX = 1.5
 _INTERNAL_REFLECTANCE = 0.596  # of diffuse light, from inside a coat of that index
 _INDEX_AT_550_NM = {"aluminium": 0.96 + 6.69j, "titania": 2.4, "silica": 1.46, "mica": 1.58}
+_WINDOWS_NM = {"red": (760, 160), "yellow": (720, 210), "green": (525, 35), "blue": (455, 40)}
 _PAPER_PANELS: dict[Kind, int] = {"metallic": 21, "pearl": 9}
 
 
@@ -148,10 +150,15 @@ def paper_panels(seed: int = 0) -> list[Coating]:
 
 
 def coating_named(name: str, seed: int = 0) -> Coating:
-    """The same paint for the same name and seed: metallic, unless the name says "pearl" or "solid"."""
+    """The same paint for the same name and seed: metallic, unless the name says "pearl" or "solid".
+
+    The words red, yellow, green and blue choose its pigment.
+    """
     random = _random(name, seed)
     window_nm = random.choice([random.uniform(430, 540), random.uniform(700, 780)])
     width_nm = random.uniform(30, 60) if window_nm < 600 else random.uniform(150, 200)
+    for word in re.findall("[a-z]+", name.lower()):
+        window_nm, width_nm = _WINDOWS_NM.get(word, (window_nm, width_nm))
 
     def pigment(strength: float, black: float) -> Pigment:
         return Pigment(strength, window_nm, width_nm, black)

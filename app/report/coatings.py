@@ -18,7 +18,9 @@ _MOST_COLUMNS = 8
 
 
 def angle_result_page(result: AngleResult) -> str:
-    travel, verification = colour_travel(result), result.details.get("verification")
+    verification = result.details.get("verification")
+    conditions = verification["tolerances"] if verification else {"illuminant": "D65", "observer_deg": 2}
+    travel = colour_travel(result, conditions["illuminant"], conditions["observer_deg"])
     rows = list(range(len(result.names)))
     if verification:
         rows.sort(key=lambda row: verification["verdicts"][row]["status"] == "pass")
@@ -33,6 +35,8 @@ def angle_result_page(result: AngleResult) -> str:
             f"{len(result.view_deg)} angles",
             describe_grid(result.wavelengths_nm),
         ],
+        illuminant=conditions["illuminant"],
+        observer_deg=conditions["observer_deg"],
         notes=result.details.get("notes", ()),
         model=result.details.get("model"),
         verification=verification and _verdict_table(verification, result.incidence_deg),

@@ -99,7 +99,7 @@ def require_support(panels: Panels, design: Design) -> None:
 
 
 def _scanned(panels: Panels, angles: Sequence[float | str]) -> Indices:
-    wanted_deg = np.array([parse_angle(angle, panels.incidence_deg) for angle in angles])
+    wanted_deg = np.array([parse_angle(angle, panels.incidence_deg) for angle in np.ravel(angles).tolist()])
     found = locate_angles(wanted_deg, panels.view_deg)
     for angle in wanted_deg[found < 0]:
         nearest = panels.view_deg[np.abs(panels.view_deg - angle).argmin()]

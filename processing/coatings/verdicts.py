@@ -157,7 +157,7 @@ class Verification:
         if status == "pass":
             reasons = ["within limits"]
         if predicted:
-            doubt = np.hypot(self.panels.lightness_uncertainty[row], self.master.lightness_uncertainty[0])
+            doubt = np.fmax(self.panels.lightness_uncertainty[row], self.master.lightness_uncertainty[0])
             reasons.append(f"rests on predicted values (L* uncertain by up to {np.nanmax(doubt):.1f})")
         return PanelVerdict(self.panels.names[row], status, "; ".join(reasons), bool(predicted))
 

@@ -62,3 +62,10 @@ def test_the_panels_are_as_varied_as_the_papers():
     curves = np.concatenate([panel.reflectance(PAPER_VIEW_DEG, NM).T for panel in paper_panels()])
     variances = np.linalg.eigvalsh(np.cov(curves.T))
     assert 0.997 < variances[-7:].sum() / variances.sum() < 0.9992  # theirs hold 99.92 %
+
+
+def test_a_colour_in_the_name_is_honoured():
+    red, blue = (
+        to_lab(coating_named(f"solid {word}").reflectance(90, NM)[0], NM) for word in ("red", "blue")
+    )
+    assert red[1] > 10 and blue[2] < -10

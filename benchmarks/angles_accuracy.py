@@ -1,0 +1,153 @@
+"""Angle prediction on left-out samples, with the angles chosen again for each one.
+
+python benchmarks/angles_accuracy.py [real] [simulated] [trust]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from common import print_table, reference_data
+from pysensors import SSPOR
+from pysensors.basis import SVD
+
+from spectrarig.acquisition import capture, init
+from spectrarig.estimation import AnglePredictor
+from spectrarig.estimation.angles import Panels, fidelity
+from spectrarig.processing import open_angles
+from spectrarig.simulators.coatings import coating_named, paper_panels
+from spectrarig.simulators.goniometer import GoniometerBench
+from spectrarig.spectra import PAPER_VIEW_DEG as VIEW_DEG
+from spectrarig.spectra import delta_e76, rmse, wavelength_grid, xyz_to_lab, xyz_weights
+
+SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]).T
+NM = wavelength_grid(380, 780, 5)
+# Seeds below 40 were in view while the method was designed. These were not.
+UNSEEN_SEEDS = range(100, 105)
+ROWS = [
+    ("Ours", "auto", 7),
+    ("Ours", "auto", 5),
+    ("The paper's, pooled", "pca", 7),
+    ("The paper's, by wavelength", "pca-wavelength", 7),
+    ("PySensors (SVD, QR)", "pysensors", 7),
+    ("Cubic, at the paper's angles", "cubic", 7),
+]
+
+
+def short(predictor, dense):
+    return dense[:, np.isin(VIEW_DEG, predictor.selected_deg_)]
+
+
+def predicted(method, n_angles, training, sample):
+    if method == "pysensors":
+        sensors = SSPOR(SVD(n_angles, random_state=0), n_sensors=n_angles)
+        sensors.fit(np.concatenate(training.mT), quiet=True, seed=0)
+        return sensors.predict(sample[sensors.selected_sensors].T, method="unregularized").T
+    predictor = AnglePredictor(n_angles, method).fit(training, VIEW_DEG)
+    return predictor.predict(short(predictor, sample[None]))[0]
+
+
+def lab(reflectance, weights):
+    return xyz_to_lab(reflectance @ weights, weights.sum(axis=0))
+
+
+def left_out(method, n_angles, samples, weights):
+    """Mean ΔE*ab, the worst sample's, and mean RMSE."""
+    estimates = np.array(
+        [
+            predicted(method, n_angles, np.delete(samples, row, 0), sample)
+            for row, sample in enumerate(samples)
+        ]
+    )
+    # Ours never predicts below zero, so the rivals get the same help.
+    estimates = np.maximum(estimates, 0)
+    errors = delta_e76(lab(samples, weights), lab(estimates, weights)).mean(axis=1)
+    return errors.mean(), errors.max(), rmse(samples, estimates).mean()
+
+
+def compare(samples, weights):
+    rows = []
+    for title, method, n_angles in ROWS:
+        mean, worst, spectral = left_out(method, n_angles, samples, weights)
+        rows.append([title, n_angles, f"{mean:.2f}", f"{worst:.1f}", f"{spectral:.4f}"])
+    print_table(["Method", "Angles", "Mean ΔE*ab", "Worst sample", "RMSE"], rows)
+
+
+def scanned(seed):
+    """The 30 panels as the simulated goniometer measures them: with noise, drift and backlash."""
+    with tempfile.TemporaryDirectory() as folder:
+        init(folder)
+        capture(
+            Path(folder, "coatings.toml"),
+            Path(folder, "scan.h5"),
+            dry_run=True,
+            bench=GoniometerBench(seed=seed),
+        )
+        return open_angles(Path(folder, "scan.h5")).reflectance.astype(float)
+
+
+def ideal(paints):
+    return np.array([paint.reflectance(VIEW_DEG, NM) for paint in paints])
+
+
+def finishes():
+    return np.load(reference_data() / "angles" / "measured_finishes_rgb.npz")["reflectance"].astype(float)
+
+
+def real():
+    print("30 real finishes (Dupuy and Jakob), linear sRGB\n")
+    compare(finishes(), SRGB_TO_XYZ)
+
+
+def simulated():
+    print("30 simulated panels, seed 0\n")
+    compare(scanned(0), xyz_weights(NM))
+    rows = []
+    for seed in (0, *UNSEEN_SEEDS):
+        samples, share = scanned(seed), fidelity(Panels(ideal(paper_panels(seed)), VIEW_DEG))[6]
+        ours, paper = (left_out(method, 7, samples, xyz_weights(NM))[0] for method in ("auto", "pca"))
+        rows.append([seed, f"{100 * share:.2f} %", f"{ours:.2f}", f"{paper:.2f}", f"{ours / paper:.2f}"])
+    print_table(["Seed", "Seven components hold", "Ours", "The paper's, pooled", "Ratio"], rows)
+
+
+def trust():
+    def judged(predictor, dense):
+        readings = short(predictor, dense)
+        uncertainty = predictor.uncertainty(readings)
+        covered = (np.abs(predictor.predict(readings) - dense) < 2 * uncertainty)[uncertainty > 0]
+        return covered.mean(), np.mean(predictor.unfamiliarity(readings) > 1)
+
+    training, weights = scanned(0), xyz_weights(NM)
+    full, metallic = (AnglePredictor().fit(each, VIEW_DEG) for each in (training, training[:21]))
+    paints = [paint for seed in UNSEEN_SEEDS for paint in paper_panels(seed)]
+    fresh, batches = ideal(paints), ideal(paint.batch(1, 5) for paint in paints)
+    cases = {
+        "New paints of the same families": judged(full, fresh),
+        "Batches of the training paints": judged(full, ideal(paint.batch(1, 5) for paint in paper_panels())),
+        "Pearls, after training on metallics": judged(metallic, fresh[[p.kind == "pearl" for p in paints]]),
+        "Solids": judged(full, ideal(coating_named(f"solid {number}") for number in range(30))),
+        "Angles given in reverse order": judged(full, fresh[:, ::-1]),
+    }
+    samples = finishes()
+    in_turn = [
+        judged(AnglePredictor().fit(np.delete(samples, row, 0), VIEW_DEG), samples[[row]])
+        for row in range(30)
+    ]
+    cases["Real finishes, left out in turn"] = np.mean(in_turn, axis=0)
+    print_table(
+        ["Panels", "Within two uncertainties", "Flagged unfamiliar"],
+        [[name, *(f"{100 * share:.0f} %" for share in shares)] for name, shares in cases.items()],
+    )
+
+    master, batch = lab(fresh, weights), lab(batches, weights)
+    master_hat, batch_hat = (lab(full.predict(short(full, each)), weights) for each in (fresh, batches))
+    print(f"Batches of new paints differ from their masters by ΔE*ab {delta_e76(master, batch).mean():.2f}.")
+    for name, reference in (("measured", master), ("predicted", master_hat)):
+        miss = delta_e76(batch - master, batch_hat - reference).mean()
+        print(f"Against a {name} master, a predicted batch's difference is wrong by {miss:.2f}.")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("real", "simulated", "trust"):
+        {"real": real, "simulated": simulated, "trust": trust}[part]()

@@ -1,0 +1,58 @@
+"""The lab's loop from the command line, on the simulated goniometer."""
+
+import re
+from pathlib import Path
+
+from spectrarig.storage import open_result, read_model
+
+
+def test_select_capture_predict_verify_and_report(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("init", ".")
+    panels = [f"metallic-{number:02d}" for number in range(1, 13)]
+    angles = [10, 25, 60, 75, 90, 100, 110, 120, 150, 160, 170]
+    Path("dense.toml").write_text(f'rig = "goniometer-rig.toml"\nangles = {angles}\npanels = {panels}')
+    cli("capture", "dense.toml", "-o", "dense.h5", "--dry-run")
+
+    select = (
+        "angles",
+        "select",
+        "dense.h5",
+        "-o",
+        "model.h5",
+        "-n",
+        5,
+        "--force",
+        "45as15,45as45",
+        "--folds",
+        3,
+    )
+    printed = cli(*select, "--tables")
+    assert all(word in printed for word in ("SIMULATED", "paper, pooled", "cubic", "ASTM", "DIN", "Table 2"))
+    assert "already exists" in cli(*select, status=2)
+    chosen = read_model("model.h5").details["selected_deg"]
+    assert {90, 120} < set(chosen)
+
+    plan = Path("model-plan.toml")
+    plan.write_text(plan.read_text().replace("panel-1", "metallic-01").replace("panel-2", "<i>$x$"))
+    cli("capture", plan, "-o", "short.h5", "--dry-run")
+    cli("angles", "predict", "short.h5", "--model", "model.h5", "-o", "full.h5")
+    full = open_result("full.h5")
+    assert full.simulated and full.view_deg.tolist() == angles
+    assert full.view_deg[full.measured[0]].tolist() == chosen
+
+    against = ("--master", "dense.h5", "--master-name", "metallic-01", "--tolerances", "tolerances.toml")
+    outputs = ("-o", "v.csv", "-o", "v.html", "-o", "v.h5", "--each-angle")
+    printed = cli("angles", "verify", "short.h5", *against, "--model", "model.h5", *outputs, status=1)
+    assert re.search(r"metallic-01 +PASS .*rests on predicted", printed)
+    assert re.search(r"<i>\$x\$ +FAIL", printed)
+    assert re.search(
+        r"metallic-01 +INVALID .*missing at", cli("angles", "verify", "short.h5", *against, status=1)
+    )
+    assert len(Path("v.csv").read_text("utf-8").splitlines()) == 1 + 2 * 6
+    assert open_result("v.h5").details["verification"]["master"] == "metallic-01"
+
+    page = Path("v.html").read_text("utf-8")
+    assert "1 pass, 1 fail" in page and "Simulated" in page and "<i>$x$" not in page
+    cli("report", "model.h5", "-o", "model.html")
+    assert Path("model.html").read_text("utf-8").count("<img") == 4
