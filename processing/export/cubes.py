@@ -8,7 +8,7 @@ import numpy as np
 from ...estimation.threads import map_blocks
 from ...spectra.formats import envi_header
 from ...storage import ImageResult, Mask, new_file, require_new, require_space
-from .source import describe, masked
+from .source import describe, masked, read_tile, tile_columns
 from .tiff import reserve_tiff
 
 _GDAL_METADATA, _GDAL_NODATA = 42112, 42113
@@ -70,10 +70,11 @@ def _write_planes(result: ImageResult, path: Path, offset: int, keep: Mask) -> N
     def copy(rows: slice) -> None:
         # One wavelength of one strip stays in the cache between its read and its write.
         blank = np.flatnonzero(masked(result, rows, keep))
-        plane = np.empty((rows.stop - rows.start, width, 1), "<f4")
+        plane = np.empty((rows.stop - rows.start, width), "<f4")
         with path.open("r+b") as file:
             for band in range(len(result.wavelengths_nm)):
-                result.reflectance.read_direct(plane, (rows, slice(None), slice(band, band + 1)))
+                for columns in tile_columns(result):
+                    plane[:, columns] = read_tile(result, rows, columns, band)
                 plane.put(blank, np.nan)
                 file.seek(offset + 4 * width * (band * height + rows.start))
                 file.write(plane.data)

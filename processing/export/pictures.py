@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 from ...estimation.threads import map_blocks
 from ...spectra import Floats, Illuminant, encode_srgb, rgb_weights
 from ...storage import ImageResult, Mask, new_file
-from .source import describe, masked
+from .source import describe, masked, read_tile, tile_columns
 from .tiff import reserve_tiff
 
 _PROPHOTO_GAMMA = 1.8
 _PROPHOTO_WHITE_XYY = (0.3457, 0.3585, 1.0)
 _PROPHOTO_PRIMARIES_XYY = (0.7347, 0.2653, 1.0, 0.1596, 0.8404, 1.0, 0.0366, 0.0001, 1.0)
+_ROUNDING = 0.002
 _STRIPS_AT_ONCE = 8
 _PNG_UP_FILTER = 2
 
@@ -38,20 +39,27 @@ class _Painter:
         keep: Mask,
     ) -> None:
         self._result, self._encode, self._keep = result, encode, keep
-        self._weights = rgb_weights(result.wavelengths_nm, illuminant, space)
+        self._weights = rgb_weights(result.wavelengths_nm, illuminant, space).astype(np.float32)
         self.has_alpha = any(masked(result, rows, keep).any() for rows in result.strips())
         self.clipped: list[int] = []
 
     def __call__(self, rows: slice) -> NDArray[Any]:
-        linear = self._result.project(rows, self._weights)
-        outside = np.flatnonzero((linear < -0.002) | (linear > 1.002)) // 3
-        self.clipped.append(int(np.count_nonzero(np.diff(outside, prepend=-1))))
-        colours = self._encode(linear)
-        if not self.has_alpha:
-            return colours
-        pixels = cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA)
-        pixels[..., 3][masked(self._result, rows, self._keep)] = 0
+        pixels = np.hstack([self._paint_tile(rows, columns) for columns in tile_columns(self._result)])
+        if self.has_alpha:
+            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+            pixels[..., 3][masked(self._result, rows, self._keep)] = 0
         return pixels
+
+    def _paint_tile(self, rows: slice, columns: slice) -> NDArray[Any]:
+        planes = np.empty(
+            (len(self._weights), rows.stop - rows.start, columns.stop - columns.start), np.float32
+        )
+        for band, plane in enumerate(planes):
+            plane[:] = read_tile(self._result, rows, columns, band)
+        linear = np.tensordot(self._weights, planes, (0, 0))
+        outside = (linear.min(axis=0) < -_ROUNDING) | (linear.max(axis=0) > 1 + _ROUNDING)
+        self.clipped.append(int(np.count_nonzero(outside)))
+        return np.asarray(cv2.merge(list(self._encode(linear))))
 
 
 def write_colour_tiff(result: ImageResult, output: Path, illuminant: Illuminant, keep: Mask) -> int:

@@ -15,7 +15,7 @@ from .sheet import Sheet, check_size, parse_number
 from .text import error_at, quoted
 
 _SEARCHED_COLUMNS = 8
-_PROBED_ROWS = 3000
+_PROBED_ROWS = 700
 _LONGEST_NM = 250_000
 _SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGNORECASE)
 _TOTALS = {"total", "totals", "sum", "summe", "grand_total"}
@@ -35,6 +35,8 @@ def find_spectra(sheet: Sheet, *, allow_gaps: bool) -> FoundSpectra | None:
     axes = [axis for axis in (_along_a_row(sheet), _down_a_column(sheet)) if axis]
     if not axes:
         return None
+    if axes[0].row >= axes[-1].row:
+        axes = axes[-1:]  # A row among the data is no header, however like wavelengths its counts may be.
     axis = max(axes, key=lambda axis: (axis.named, axis.span_nm))
     if axis.column is None:
         return spectra_in_rows(sheet, axis.row, allow_gaps=allow_gaps)

@@ -11,8 +11,9 @@ FilePath: TypeAlias = str | PathLike[str]
 
 MAX_FILE_BYTES = 200_000_000
 
-# On a few names among thousands of digits, a longer list only makes the library guess wrongly.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1251", "latin_1"]
+# A few names among thousands of digits cannot tell code pages apart: with more of them, "Grün" turns
+# Cyrillic. Latin-1 takes any byte, so the numbers under a header in another script still read.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 
 
 def read_bytes(path: FilePath, limit_bytes: int = MAX_FILE_BYTES) -> bytes:

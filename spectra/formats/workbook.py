@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from ..errors import InputError
 from .sheet import Sheet, check_size, join_cells, split_text
@@ -38,7 +39,12 @@ def workbook_sheets(content: bytes, source: str) -> Iterator[Sheet]:
                     skip_empty_area=False
                 )
                 rows = [
-                    join_cells([str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in cells])
+                    join_cells(
+                        [
+                            str(c).removesuffix(".0") if isinstance(c, float) else normalize("NFC", str(c))
+                            for c in cells
+                        ]
+                    )
                     for cells in table
                 ]
                 label = source if len(workbook.sheet_names) == 1 else f"{source}, sheet {quoted(name)}"

@@ -108,7 +108,7 @@ def test_cubes_open_in_gdal(result, cube, mask, tmp_path, name, bands):
 
 
 @settings(max_examples=6)
-@given(st.integers(1, 140), st.integers(1, 5), st.sampled_from(["out.hdr", "out.tif"]))
+@given(st.integers(1, 140), st.sampled_from([1, 5, 515]), st.sampled_from(["out.hdr", "out.tif"]))
 def test_cubes_round_trip(tmp_path_factory, height, width, name):
     folder, cube = tmp_path_factory.mktemp("cube"), np.random.default_rng(0).random((height, width, 31), "f4")
     export(

@@ -96,6 +96,16 @@ def test_samples_numbered_like_wavelengths(read):
     assert read(text_of(numbered)).wavelengths_nm.tolist() == NM
 
 
+@pytest.mark.parametrize("name", ["Blå", "Weiß", "doré foncé", "añil – 2 €"])
+def test_western_names_from_windows(read, name):
+    assert read(text_of([ROWS[0], [name, *VALUES[0]]]).encode("cp1252")).names == (name,)
+
+
+def test_counts_are_not_taken_for_wavelengths(read):
+    lamps = read(text_of([[nm, 2 * nm, 4 * nm, 5 * nm] for nm in NM]), kind="emission")
+    assert lamps.wavelengths_nm.tolist() == NM
+
+
 def test_a_row_of_totals_is_left_out(read):
     assert_is_the_table(read(text_of([*ROWS, ["Total", 1, 1, 1, 1]])))
     assert_is_the_table(read(text_of([*COLUMNS, ["Total", 1, 1, 1]])))
