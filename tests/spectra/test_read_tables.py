@@ -106,6 +106,13 @@ def test_counts_are_not_taken_for_wavelengths(read):
     assert lamps.wavelengths_nm.tolist() == NM
 
 
+def test_paired_columns_and_settings_below_them(read):
+    pairs = text_of([[nm, 10, nm, 20] for nm in NM])
+    spectra = read(f"Wavelength (nm),%R,Wavelength (nm),%R\n{pairs}\nScan Rate,600\n")
+    np.testing.assert_allclose(spectra.values, [[0.1] * 4, [0.2] * 4])
+    assert "line 7" in spectra.notes[0]
+
+
 def test_a_row_of_totals_is_left_out(read):
     assert_is_the_table(read(text_of([*ROWS, ["Total", 1, 1, 1, 1]])))
     assert_is_the_table(read(text_of([*COLUMNS, ["Total", 1, 1, 1]])))
