@@ -4,6 +4,7 @@ from .capture import Captured, capture
 from .connect import OpenRig, check, is_all_simulated, open_rig
 from .examples import init, write_short_plan
 from .importing import import_scan
+from .live import LiveView, Sight, live_view
 from .monitor import Forecast, Monitor, Progress
 from .session import Session, load_session
 from .stand_in import make_bench
@@ -11,15 +12,18 @@ from .stand_in import make_bench
 __all__ = [
     "Captured",
     "Forecast",
+    "LiveView",
     "Monitor",
     "OpenRig",
     "Progress",
     "Session",
+    "Sight",
     "capture",
     "check",
     "import_scan",
     "init",
     "is_all_simulated",
+    "live_view",
     "load_session",
     "make_bench",
     "open_rig",

@@ -38,7 +38,8 @@ TIME_NEXT_CLICK = """() => {
 }"""
 PICTURE_CHANGED = """([layer, before]) => {
     const picture = document.querySelector(`img.${layer}`);
-    return picture?.src.startsWith("data:image/png") && picture.src != before && picture.complete;
+    const isNew = picture?.src.startsWith("data:image/png") && picture.src != before;
+    return isNew && picture.complete && !document.querySelector(".drawing:not(.hidden)");
 }"""
 
 
@@ -104,6 +105,7 @@ def use(page, address):
     yield "First view, in a new browser", time_picture_s(page, "whole", lambda: page.goto(url)), "2 s"
     choose(page, "Library of paints", "paints.csv")
     yield "Click to spectrum, Lab and pigments", time_clicks_ms(page), "50 ms"
+    yield "The same pixels again, now in the system's cache", time_clicks_ms(page), ""
     yield (
         "Whole picture under another lamp",
         time_picture_s(page, "whole", lambda: choose(page, "Illuminant", "A")),

@@ -25,6 +25,7 @@ from .process import Recipe, as_result, process
 from .regions import Region, RegionSpectrum, parse_region, region_spectrum
 from .rendering import lamp_difference, read_illuminant, render
 from .verdict import Verdict, verify
+from .views import colour_view, mask_view, wavelength_view
 
 __all__ = [
     "PIGMENT_CAUTION",
@@ -44,10 +45,12 @@ __all__ = [
     "as_result",
     "calibrate",
     "colour_travel",
+    "colour_view",
     "compare_predictions",
     "export",
     "flop_index",
     "lamp_difference",
+    "mask_view",
     "match_pigments",
     "open_angles",
     "paper_tables",
@@ -63,4 +66,5 @@ __all__ = [
     "select_angles",
     "verify",
     "verify_panels",
+    "wavelength_view",
 ]

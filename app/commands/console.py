@@ -21,4 +21,4 @@ def console(
         raise InputError("The console needs NiceGUI. Install spectrarig[console].")
     from ..console.server import serve
 
-    serve(Path.cwd(), port, lambda address: say(f"Open {address}\nCtrl-C stops it, and closes the shutter."))
+    serve(Path.cwd(), port, say)

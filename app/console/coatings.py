@@ -15,7 +15,7 @@ from ...storage import AngleResult, read_model
 from .desk import Desk
 from .frame import Page
 from .travel import Trace, TravelSheet
-from .widgets import Readouts, Table, box, button, choice, hint, offer, section
+from .widgets import Readouts, Table, box, button, choice, hint, offer, offer_files, section
 
 _DIFFERENCES = {"delta_l": "ΔL*", "delta_a": "Δa*", "delta_b": "Δb*", "delta_e": "ΔE"}
 _FIRST_CELL = "(_, row) => emit(row.c0)"
@@ -88,7 +88,7 @@ class CoatingsPage(Page):
         files = [
             each for kind in ("result", "scan") for each in await self.folder.run(stored, kind, "goniometer")
         ]
-        offer(self._file, files, name)
+        offer_files(self._file, files, name)
         offer(self._masters, files, blank="The same file")
         offer(self._model, await self.folder.run(stored, "model", "goniometer"), blank="None")
         offer(self._tolerances, await self.folder.run(self.folder.settings, "limits", "at", "delta_flop"))
@@ -99,7 +99,8 @@ class CoatingsPage(Page):
 
     async def _load(self) -> None:
         self._study, chosen, panel = None, (self._file.value, self._model.value), self._panel.value
-        self._notes.text = "" if chosen[0] else "No angle scan here yet. Capture one on the Bench page."
+        self._notes.text = ""
+        self.vacancy.text = "" if chosen[0] else "No angle scan here yet. Capture one on the Bench page."
         self._judge.enabled = False
         self._forget_verdicts()
         if not chosen[0]:

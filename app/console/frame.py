@@ -40,7 +40,8 @@ class Page:
                 with box("notice failed").props("role=alert") as self._notice:
                     self._complaint = ui.label()
                     close_button("Dismiss", lambda: self.complain(""))
-                self.stage = box("stage")
+                with box("stage") as self.stage:
+                    self.vacancy = ui.label().classes("vacancy")
             self.figures = box("pane figures")
         self.complain("")
         self._show_state()

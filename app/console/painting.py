@@ -14,7 +14,19 @@ from .desk import Desk
 from .frame import Page
 from .picks import Picks
 from .viewer import Painter, Picture, Viewer
-from .widgets import VerdictCard, box, button, choice, css_colour, entry, hint, offer, section, switch
+from .widgets import (
+    VerdictCard,
+    box,
+    button,
+    choice,
+    css_colour,
+    entry,
+    hint,
+    offer,
+    offer_files,
+    section,
+    switch,
+)
 
 _USUAL_LAMPS = ("D65", "D50", "A", "FL2", "FL11", "LED-B3")
 
@@ -52,7 +64,7 @@ class PaintingPage(Page):
     async def open(self, name: str) -> None:
         ui.context.client.on_delete(self._let_go)
         await ui.context.client.connected()
-        offer(self._file, await self.folder.run(self.folder.stored, "result", "camera"), name)
+        offer_files(self._file, await self.folder.run(self.folder.stored, "result", "camera"), name)
         files = await self.folder.run(self.folder.spectra)
         offer(self._illuminant, (*_USUAL_LAMPS, *files, *illuminant_names()))
         self._picks.offer_libraries(files)
@@ -72,8 +84,8 @@ class PaintingPage(Page):
         self._illuminant.value = "D65"  # The view that a result's preview holds.
         self._picks.clear()
         self._verdict.show(None)
-        self._title.text = ""
-        self._about.text = "" if self._file.value else "No result here yet. Make one on the Process page."
+        self._title.text = self._about.text = ""
+        self.vacancy.text = "" if self._file.value else "No result here yet. Make one on the Process page."
         if not self._file.value:
             return
         with self.reporting():

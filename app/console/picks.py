@@ -1,5 +1,6 @@
 """The spectra picked from a painting: their chart, their colours, pigment candidates, and the download."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -48,7 +49,7 @@ class Pick:
         with box("pick") as self.row:
             ui.label(str(mark.number)).classes("number").style(f"background: {mark.colour}")
             self._swatch = box("swatch")
-            ui.label(self.where + f", {spectrum.masked} masked" * bool(spectrum.masked))
+            ui.label(self.where.replace(" (", "\n(") + f"\n{spectrum.masked} masked" * bool(spectrum.masked))
             *self._lab_cells, self.difference = (ui.label() for _ in range(4))
             ui.label(f"{spectrum.uncertainty:.3f}")
             close_button(f"Remove {mark.number}", lambda: remove(self))
@@ -68,6 +69,7 @@ class Picks:
         self._page, self._viewer = page, viewer
         self._picks: list[Pick] = []
         self._numbers = count(1)
+        self._in_order = asyncio.Lock()
         self.result: ImageResult | None = None
         self._library: Spectra | None = None
         self.lamp: Lamp | None = None
@@ -94,7 +96,8 @@ class Picks:
     async def add(self, region: Region) -> None:
         if (result := self.result) is None:
             raise InputError("No result is open. Choose one.")
-        spectrum = await self._page.folder.run(region_spectrum, result, region)
+        async with self._in_order:
+            spectrum = await self._page.folder.run(region_spectrum, result, region)
         if result is not self.result:
             return
         if len(self._picks) == len(COLOURS):

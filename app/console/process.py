@@ -9,12 +9,12 @@ from ...estimation import METHODS
 from ...processing import Region, calibrate, process, read_chart, verify
 from ...processing.views import chart_view
 from ...spectra import InputError, parse_grid
-from ...storage import describe
+from ...storage import describe, open_scan
 from .charts import COLOURS
 from .desk import Desk
 from .frame import Page, go_to
 from .viewer import Mark, Viewer
-from .widgets import Table, VerdictCard, box, button, choice, entry, hint, offer, section
+from .widgets import Table, VerdictCard, box, button, choice, entry, hint, offer, offer_files, section
 
 _CORNERS = (
     "the first patch",
@@ -35,7 +35,7 @@ class ProcessPage(Page):
                 self._about = hint()
                 self._method = choice("Method", dict.fromkeys(("auto", *METHODS)))
             with section("Result"):
-                self._object = choice("Object")
+                self._object = choice("Object", action=self._change_object)
                 self._model = choice("Model")
                 self._result_name = entry("Result file")
                 self._process = button("Process", self._make_result, main=True)
@@ -57,7 +57,7 @@ class ProcessPage(Page):
 
     async def open(self, name: str) -> None:
         await ui.context.client.connected()
-        offer(self._file, await self.folder.run(self.folder.stored, "scan"), name)
+        offer_files(self._file, await self.folder.run(self.folder.stored, "scan"), name)
         offer(
             self._chart, await self.folder.run(self.folder.spectra), blank="The scan's own, or ColorChecker"
         )
@@ -71,7 +71,8 @@ class ProcessPage(Page):
 
     async def _load(self) -> None:
         name, self._scan = self._file.value, {}
-        self._about.text = "" if name else "No scan here yet. Capture one on the Bench page."
+        self._about.text = ""
+        self.vacancy.text = "" if name else "No scan here yet. Capture one on the Bench page."
         self._process.enabled = self._viewer.element.visible = self._calibration.visible = False
         self._set_corners([])
         self._verdict.show(None)
@@ -83,20 +84,32 @@ class ProcessPage(Page):
             is_camera = scan["instrument"] == "camera"
             self.simulated.visible, self._process.enabled = scan["simulated"], True
             self._calibration.visible = self._method.visible = self._model.visible = is_camera
-            offer(self._object, (each["name"] for each in scan.get("objects", ())))
+            with open_scan(self.folder.path(name)) as opened:
+                offer(self._object, opened.targets())
             self._object.visible = is_camera and len(self._object.options) > 1
             what = f"{len(scan['bands'])} bands" if is_camera else f"{len(scan['view_deg'])} angles"
             self._about.text = f"{what} · {scan['frames_done']} of {scan['frames_planned']} readings"
+            self.vacancy.text = (
+                "" if is_camera else "An angle scan needs no chart. Process gives its reflectance factors."
+            )
             stem = str(PurePath(name).with_suffix("")).removesuffix("-scan")
             self._result_name.value = self.folder.unused_name(f"{stem}-result")
             self._model_name.value = self.folder.unused_name(f"{stem}-model")
-            if is_camera:
-                picture, shape = await self.folder.run(
-                    chart_view, self.folder.path(name), self._chart_object()
-                )
-                if name == self._file.value:
-                    self._viewer.element.visible = True
-                    await self._viewer.open(shape, picture)
+            await self._show_chart()
+
+    async def _change_object(self) -> None:
+        if self._viewer.element.visible and self._chart_object():
+            with self.reporting():
+                await self._show_chart()
+
+    async def _show_chart(self) -> None:
+        name = self._file.value
+        if self._scan["instrument"] == "camera":
+            picture, shape = await self.folder.run(chart_view, self.folder.path(name), self._chart_object())
+            if name == self._file.value:
+                self._set_corners([])
+                self._viewer.element.visible = True
+                await self._viewer.open(shape, picture)
 
     def _chart_object(self) -> str | None:
         """An imported scan may hold its chart as an object."""

@@ -4,6 +4,7 @@ import secrets
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -27,8 +28,8 @@ _ICON = (
 )
 
 
-def serve(root: Path, port: int, announce: Callable[[str], None]) -> None:
-    """Run until interrupted, once in a process. `announce` is given the address, token included."""
+def serve(root: Path, port: int, say: Callable[[str], None]) -> None:
+    """Run until interrupted, once in a process. The first thing it will `say` is the address to open."""
     try:
         listener = socket.create_server((HOST, port))
     except OSError:
@@ -50,12 +51,24 @@ def serve(root: Path, port: int, announce: Callable[[str], None]) -> None:
         if ending.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
     try:
-        announce(f"http://{HOST}:{port}/?token={token}")
+        say(f"Open http://{HOST}:{port}/?token={token}\nCtrl-C stops it, and closes the shutter.")
         uvicorn.Server(config).run([listener])
     finally:
         listener.close()
+        _make_safe(desk, say)
+
+
+def _make_safe(desk: Desk, say: Callable[[str], None]) -> None:
+    """A second Ctrl-C must not cut this short. It cannot hang, for every device has its deadlines."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        if desk.running:
+            with suppress(OSError):  # The terminal may be gone.
+                say("Closing the shutter after the reading under way.")
         if fault := desk.close():
             raise InstrumentError(fault)
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def _app(desk: Desk, token: str) -> FastAPI:

@@ -12,6 +12,8 @@ from .charts import Chart, line
 from .widgets import Readouts, box, hint, section, switch
 
 _PICTURE_PX = 1024
+_CLICKED_SHARES = "e => emit(e.offsetX / e.target.clientWidth, e.offsetY / e.target.clientHeight)"
+_ARROWS = {"ArrowLeft": (-0.05, 0), "ArrowRight": (0.05, 0), "ArrowUp": (0, -0.05), "ArrowDown": (0, 0.05)}
 
 
 class SightDisplay:
@@ -24,8 +26,9 @@ class SightDisplay:
                 "empty"
             )
             with box("framed") as self._frame:
-                self._picture = box("", "img").props('alt="The latest frame" draggable=false')
+                self._picture = box("", "img").props('alt="The latest frame" draggable=false tabindex=0')
                 self._picture.on("click", self._move_loupe, js_handler=_CLICKED_SHARES)
+                self._picture.on("keydown", self._nudge_loupe, ["key"])
                 self._marker = box("marker")
             self._spectrum = Chart("The latest spectrum", "Wavelength (nm)", "Signal (counts)")
             self._spectrum.element.classes("whole")
@@ -114,10 +117,12 @@ class SightDisplay:
         self._spot = (float(event.args[0]), float(event.args[1]))
         await self._redraw()
 
+    async def _nudge_loupe(self, event: events.GenericEventArguments) -> None:
+        if step := _ARROWS.get(event.args["key"]):
+            self._spot = tuple(np.clip(np.add(self._spot, step), 0, 1).tolist())
+            await self._redraw()
+
     async def _redraw(self) -> None:
         sight, self._shown = self._shown, None
         if sight:
             await self._show(sight)
-
-
-_CLICKED_SHARES = "e => emit(e.offsetX / e.target.clientWidth, e.offsetY / e.target.clientHeight)"

@@ -96,7 +96,7 @@ class TravelSheet:
             [*(each.series(each.view_deg, each.lab[:, 0]) for each in traces), specular], _ANGLE_AXIS
         )
         paths = [each.series(each.lab[:, 1], each.lab[:, 2]) for each in traces]
-        self._hue.show(paths, {"min": None, "max": None, "scale": True}, {"scale": True})
+        self._hue.show(paths, {"min": None, "max": None})
         if delta_e is None:
             title, lower = (
                 "C* (chroma)",

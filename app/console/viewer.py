@@ -6,6 +6,7 @@ The browser holds two small pictures: the whole, and what is in view at the scre
 import asyncio
 import base64
 import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, TypeAlias
@@ -24,7 +25,8 @@ Painter: TypeAlias = Callable[[Region, int], Picture]
 """Draws a region, with so many of its pixels to one of the picture's."""
 
 _WHOLE_PX = 768
-_STRIP_ROWS = 128
+_STRIP_ROWS = 96
+_PATIENCE_S = 0.7
 _BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>"
 # With the plain coordinate system, longitude is x, latitude is -y, and zoom 0 is pixel for pixel.
 # It is named in a getter because Leaflet loads only after the options have been read.
@@ -171,16 +173,19 @@ class Viewer:
             self._busy.visible = False
 
     async def _draw_layer(self, layer: Any, region: Region, step: int, turn: int) -> None:
-        """In strips, so that a picture which nobody wants any more is soon given up."""
-        strips, bottom = [], region.top + region.height
+        """In strips, so that a slow disk shows what it has, and a picture that nobody wants is soon given up."""
+        strips, bottom, shown_s = [], region.top + region.height, time.monotonic()
         for top in range(region.top, bottom, _STRIP_ROWS * step):
             if turn != self._turn or self._paint is None:
                 return
-            strip = region._replace(top=top, height=min(_STRIP_ROWS * step, bottom - top))
-            strips.append(await asyncio.to_thread(self._paint, strip, step))
-        uri = await asyncio.to_thread(_png_uri, np.concatenate(strips))
-        if turn == self._turn:
-            self._place(layer, uri, region)
+            end = min(top + _STRIP_ROWS * step, bottom)
+            strips.append(
+                await asyncio.to_thread(self._paint, region._replace(top=top, height=end - top), step)
+            )
+            if end == bottom or time.monotonic() - shown_s > _PATIENCE_S:
+                uri, shown_s = await asyncio.to_thread(_png_uri, np.concatenate(strips)), time.monotonic()
+                if turn == self._turn:
+                    self._place(layer, uri, region._replace(height=end - region.top))
 
     def _place(self, layer: Any, uri: str, region: Region) -> None:
         layer.run_method("setUrl", uri)

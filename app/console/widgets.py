@@ -49,6 +49,11 @@ def offer(select: ui.select, options: Iterable[str], wanted: str = "", *, blank:
     select.set_options(texts, value=wanted if wanted in texts else next(iter(texts), None))
 
 
+def offer_files(select: ui.select, names: Iterable[str], asked_for: str) -> None:
+    """A file that the address asks for is opened or refused, listed or not, and never swapped for another."""
+    offer(select, filter(None, (*names, asked_for)), asked_for)
+
+
 def entry(label: str, value: str = "") -> ui.input:
     return ui.input(label, value=value).props(f"{FIELD} spellcheck=false")
 
