@@ -1,6 +1,5 @@
 """Image files into a camera scan."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -32,8 +31,10 @@ def frames_header(frames: Sequence[Frame], bit_depth: int | None, notes: list[st
     most = 32 if is_float else int(np.iinfo(counts.dtype).max).bit_length()
     if bit_depth is not None and not 1 <= bit_depth <= min(most, 32):
         raise InputError(f"{lit[0].path.name} holds {counts.dtype}, so --bit-depth is 1 to {min(most, 32)}.")
-    saturation = math.inf if bit_depth is None else 2**bit_depth - 1
+    saturation: float = 2 ** (bit_depth or 0) - 1
     if bit_depth is None:
+        # Processing judges a weak signal against this, so it must be near the data, and yet above all of it.
+        saturation = 2 * max(float(np.abs(image.counts).max()) for image in _load(frames)) or 1
         notes.append("The frames are floating-point and no --bit-depth was given, so saturation is unknown.")
     elif not is_float and (step := _padding(counts)) > 1:
         saturation -= step - 1

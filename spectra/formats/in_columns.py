@@ -10,7 +10,7 @@ from ..grid import Floats
 from . import headings as words
 from .cells import COMMENTS, LONGEST_NM, check_wavelengths, count_numbers, left_out, parse_wavelength
 from .found import HEADING, FoundSpectra, to_nanometres
-from .sheet import Sheet, check_size
+from .sheet import Sheet, check_size, parse_number
 from .text import quoted
 
 
@@ -36,12 +36,14 @@ def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) 
 
     names, units = _column_headings(sheet, first, width)
     body.refuse_overhang(width)
-    is_long = 2 * len(np.unique(wavelengths_nm)) <= len(body)
+    is_long = 1.5 * len(np.unique(wavelengths_nm)) <= len(body)
     keys, columns = _sort_columns(body, column, names, units, is_long)
     if not columns:
         raise body.error(
             0, "there are wavelengths but no values beside them. Check that the export finished."
         )
+    if unused := sorted(set(names) - {"", *(names[place] for place in (column, *keys, *columns))}):
+        notes.append(f"{sheet.source}: these columns were left out: {quoted(', '.join(unused))}.")
     described = [f"{names[place]} {units[place]}".strip() for place in columns]
     if all(words.ABSORBANCE.search(text) for text in described):
         raise InputError(f"{sheet.source} holds absorbance. Export reflectance or transmittance instead.")
@@ -53,9 +55,10 @@ def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) 
             "The file was cut short: export it again.",
         )
     values = body.numbers(columns, allow_gaps=allow_gaps)
+    first_row = body.cells(0)
     percent = [
         bool(words.PERCENT.search(text)) or "%" in cell
-        for text, cell in zip(described, (body.cells(0)[place] for place in columns), strict=True)
+        for text, cell in zip(described, (first_row[place] for place in columns), strict=True)
     ]
     labels = {names[key] or f"column {key + 1}": body.column(key) for key in keys}
     found = _gather(body, wavelengths_nm, values, labels, [names[place] for place in columns], allow_gaps)
@@ -95,29 +98,33 @@ def _sort_columns(
 ) -> tuple[list[int], list[int]]:
     """The columns that say which spectrum a row belongs to, and those that hold values."""
     sample = [body.cells(row) + [""] * len(names) for row in range(0, len(body), len(body) // 9 + 1)]
+    by_column = list(zip(*sample, strict=False))
+    has_quantity = is_long or any(map(words.QUANTITY.search, names[:20]))
     keys, columns = [], []
-    for place, name in enumerate(names):
-        cells = [row[place] for row in sample]
-        if place == column or not any(cells):
-            continue
-        if cells == [row[column] for row in sample]:
+    for place, (name, cells) in enumerate(zip(names, by_column, strict=False)):
+        if not any(cells) or cells == by_column[column]:
             continue  # Some instruments repeat the wavelengths before each spectrum.
-        if re.match(r"wavelength|wellenl", name, re.IGNORECASE):
+        if name.lower().startswith(("wavelength", "wellenl")):
             raise body.error(
                 0, f"column {place + 1} has other wavelengths. Save each spectrum in its own file."
             )
-        is_key = words.KEY.search(name) and (is_long or len(set(cells)) == 1 < len(names) - 2)
-        if not count_numbers(cells) or (is_key and not re.search(r"\d", name)):
-            keys += [place] * (is_long or len(set(cells)) == 1)
+        is_label = is_long or (len(set(cells)) == 1 and "count" not in units[place])
+        is_key = is_label and not re.search(r"\d", name) and words.KEY.search(name) and has_quantity
+        if is_key or not any(parse_number(cell.rstrip("%")) is not None for cell in cells):
+            keys += [place] * is_label
         elif place > column or words.QUANTITY.search(name):
             columns.append(place)
     columns = columns or [place for place in range(column) if place not in keys and sample[0][place]]
     # Spectrometers write their raw counts beside the result.
-    results = [
-        p for p in columns if words.QUANTITY.search(names[p]) or words.PERCENT.search(units[p] or names[p])
-    ]
-    raw = [p for p in columns if p not in results and any(map(words.AUXILIARY.search, (names[p], units[p])))]
-    return keys, [place for place in columns if not (results and place in raw)]
+    raw = {p for p in columns if words.AUXILIARY.search(names[p]) or words.AUXILIARY.search(units[p])}
+    raw = {p for p in raw if not _is_result(names[p], units[p])}
+    if raw and any(_is_result(names[p], units[p]) for p in columns):
+        columns = [place for place in columns if place not in raw]
+    return keys, columns
+
+
+def _is_result(name: str, unit: str) -> bool:
+    return bool(words.QUANTITY.search(name) or words.PERCENT.search(unit or name))
 
 
 def _gather(

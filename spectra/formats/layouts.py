@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..grid import MAX_WAVELENGTHS
 from . import headings as words
 from .cells import count_numbers, parse_wavelength
 from .found import FoundSpectra, to_nanometres
@@ -41,14 +42,14 @@ def find_spectra(sheet: Sheet, *, allow_gaps: bool) -> FoundSpectra | None:
 
 def _along_a_row(sheet: Sheet) -> _Axis | None:
     for row in range(min(len(sheet), MAX_TITLE_ROWS)):
-        cells = sheet.cells(row)
+        cells = sheet.cells(row)[: MAX_WAVELENGTHS + 100]
         places, numbers = words.wavelength_headings(cells)
         with_unit = bool(places) and bool(words.WAVELENGTH.search(re.sub(r"[\d_]", " ", cells[places[0]])))
         if words.could_be_wavelengths(np.sort(numbers) if numbers.sum() > 300 else numbers, named=with_unit):
             below = (sheet.cells(r)[places[0] :] for r in range(row + 1, min(row + 200, len(sheet))))
             if row + 1 == len(sheet) or any(3 * count_numbers(b) >= min(len(places), 40) for b in below):
                 return _Axis(row, None, with_unit, float(np.ptp(to_nanometres(numbers))))
-        if row and min(count_numbers(cells), count_numbers(sheet.cells(row - 1))) > 8:
+        if row and min(count_numbers(cells), count_numbers(sheet.head(row - 1))) > 8:
             break  # The numbers have begun, and had no header.
     return None
 
@@ -72,6 +73,6 @@ def _down_a_column(sheet: Sheet) -> _Axis | None:
 
 def _has_values(sheet: Sheet, row: int, column: int) -> bool:
     """Whether the row has more than this column: a line with one number is part of the preamble."""
-    return len(sheet.cells(row)) > 1 and any(
-        count_numbers(cells[:column] + cells[column + 1 :]) for cells in map(sheet.cells, (row, row + 1))
+    return len(sheet.head(row)) > 1 and any(
+        count_numbers(cells[:column] + cells[column + 1 :]) for cells in map(sheet.head, (row, row + 1))
     )

@@ -17,6 +17,7 @@ from .text import error_at, quoted
 MAX_CELLS = 20_000_000
 MAX_ROWS = 2_000_000
 
+_HEAD_CHARACTERS = 1000
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
@@ -61,7 +62,12 @@ class Sheet:
         return replace(self, rows=[self.rows[r] for r in rows], lines=[self.lines[r] for r in rows])
 
     def cells(self, row: int) -> list[str]:
-        return [clean_cell(cell) for cell in self.rows[row].split("\t")]
+        text = self.rows[row]
+        return list(map(clean_cell if "'" in text else str.strip, text.split("\t")))
+
+    def head(self, row: int) -> list[str]:
+        """Enough of a row to tell what it is, however wide the table."""
+        return [clean_cell(cell) for cell in self.rows[row][:_HEAD_CHARACTERS].split("\t")]
 
     def column(self, column: int) -> list[str]:
         """Empty where a row is too short."""

@@ -99,6 +99,14 @@ def test_counts_shifted_to_the_top_of_the_word_saturate_early(load, tmp_path):
     assert load(LIST, 16)[0].saturation == 1023 << 6
 
 
+def test_floating_point_frames_need_no_bit_depth(load, tmp_path):
+    for name, image in zip("abcd", IMAGES, strict=True):
+        tifffile.imwrite(tmp_path / f"{name}.tif", image / 1000)
+    header, _, counts = load(LIST, None)
+    assert counts.max() < header.saturation < 10
+    assert "saturation is unknown" in header.details["notes"][0]
+
+
 def test_real_capture_and_cube(cli, reference_data, tmp_path):
     (tmp_path / "tile.csv").write_text("nm,%R\n400,98\n550,99\n700,99\n")
     frames = reference_data / "capture" / "frames.csv"

@@ -113,6 +113,12 @@ def test_paired_columns_and_settings_below_them(read):
     assert "line 7" in spectra.notes[0]
 
 
+def test_a_flat_spectrum_is_no_label_and_unused_columns_are_told(read):
+    spectra = read("nm,sample,other,remark\n" + text_of([[nm, 0.5, nm / 1000, "ok"] for nm in NM]))
+    assert spectra.values[:, 0].tolist() == [0.5, 0.4]
+    assert "remark" in read("nm,a,remark\n400,.1,x\n410,.1,y\n420,.1,z\n").notes[0]
+
+
 def test_a_row_of_totals_is_left_out(read):
     assert_is_the_table(read(text_of([*ROWS, ["Total", 1, 1, 1, 1]])))
     assert_is_the_table(read(text_of([*COLUMNS, ["Total", 1, 1, 1]])))
