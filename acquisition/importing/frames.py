@@ -12,6 +12,10 @@ from ...spectra import InputError
 from ...storage import Band, Entry, ImageFile, Reading, Role, ScanHeader, open_stack
 from .frames_list import Frame
 
+_NORMALISED_TOP = 16
+_NORMALISED_GAIN = 65536
+"""A power of two loses nothing, and a fixed one lets a model serve several imports."""
+
 
 def frames_header(frames: Sequence[Frame], bit_depth: int | None, notes: list[str]) -> ScanHeader:
     lit = [frame for frame in frames if frame.role is not Role.DARK]
@@ -32,9 +36,14 @@ def frames_header(frames: Sequence[Frame], bit_depth: int | None, notes: list[st
     if bit_depth is not None and not 1 <= bit_depth <= min(most, 32):
         raise InputError(f"{lit[0].path.name} holds {counts.dtype}, so --bit-depth is 1 to {min(most, 32)}.")
     saturation: float = 2 ** (bit_depth or 0) - 1
+    gain = 1
     if bit_depth is None:
         # Processing judges a weak signal against this, so it must be near the data, and yet above all of it.
-        saturation = 2 * max(float(np.abs(image.counts).max()) for image in _load(frames)) or 1
+        top = max(float(np.abs(image.counts).max()) for image in _load(frames))
+        if top <= _NORMALISED_TOP:
+            gain = _NORMALISED_GAIN
+            notes.append(f"The frames run from 0 to {top:.3g}, and were multiplied by {gain} to give counts.")
+        saturation = 2 * gain * top or 1
         notes.append("The frames are floating-point and no --bit-depth was given, so saturation is unknown.")
     elif not is_float and (step := _padding(counts)) > 1:
         saturation -= step - 1
@@ -42,7 +51,7 @@ def frames_header(frames: Sequence[Frame], bit_depth: int | None, notes: list[st
     if lit[0].exposure_s is None and first.exposure_s is None:
         notes.append("No exposures are given, so all frames were taken to have the same.")
     names = dict.fromkeys(frame.target for frame in lit if frame.role is Role.OBJECT)
-    details = {"objects": [{"name": name} for name in names], "bit_depth": bit_depth}
+    details = {"objects": [{"name": name} for name in names], "bit_depth": bit_depth, "gain": gain}
     dtype = "float32" if is_float else counts.dtype.name
     return ScanHeader("camera", counts.shape, dtype, saturation, bands=bands, details=details)
 
@@ -115,7 +124,7 @@ def frame_entries(frames: Sequence[Frame], header: ScanHeader) -> Iterator[Entry
 def _checked(frame: Frame, counts: NDArray[Any], header: ScanHeader) -> NDArray[Any]:
     subject = f"{frame.where}: {frame.path.name}"
     if counts.dtype.kind == "f":
-        counts = counts.astype(np.float32, copy=False)
+        counts = counts.astype(np.float32, copy=False) * header.details["gain"]
         if not np.isfinite(counts).all():
             raise InputError(f"{subject} holds NaN or infinite values. Import the camera's own counts.")
     if counts.shape != header.shape:

@@ -103,8 +103,9 @@ def test_floating_point_frames_need_no_bit_depth(load, tmp_path):
     for name, image in zip("abcd", IMAGES, strict=True):
         tifffile.imwrite(tmp_path / f"{name}.tif", image / 1000)
     header, _, counts = load(LIST, None)
-    assert counts.max() < header.saturation < 10
-    assert "saturation is unknown" in header.details["notes"][0]
+    np.testing.assert_array_equal(counts / 65536, (IMAGES / 1000).astype("f4"))
+    assert counts.max() < header.saturation < 3 * counts.max()
+    assert "saturation is unknown" in header.details["notes"][1]
 
 
 def test_real_capture_and_cube(cli, reference_data, tmp_path):
