@@ -15,7 +15,7 @@ from ...instruments import Operator, Request
 from ...spectra import InputError, SpectrarigError
 from ...spectra.confinement import confined_to
 from ...storage import Reading, Role, ScanHeader, open_scan
-from ..terminal import duration
+from ..terminal import duration, say
 from .folder import Folder
 
 _LIVE_PAUSE_S = 0.15
@@ -106,6 +106,7 @@ class Job(Monitor, Operator):
             self.state = "cancelled"
         except (SpectrarigError, OSError) as error:
             self.outcome, self.state = self.folder.in_words(error), "failed"
+            say(f"Error: {self.outcome}")  # No tab may be open, and it may say that the shutter is.
         except Exception as error:
             traceback.print_exc()
             self.outcome, self.state = f"spectrarig itself failed ({error}). See the terminal.", "failed"
