@@ -1,6 +1,5 @@
 """A result's colours under any lamp."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -21,7 +20,6 @@ from ..spectra import (
 from ..spectra.datasets import cie_illuminant, colour_science
 from ..storage import FilePath, ImageResult
 
-_STRIPS_AT_ONCE = 4
 _MAP_PX = 1000
 
 
@@ -36,24 +34,13 @@ def read_illuminant(name_or_path: FilePath) -> Illuminant:
     return lamp
 
 
-def linear_rgb_strips(
-    result: ImageResult, illuminant: Illuminant = "D65", space: str = "sRGB"
-) -> Iterator[tuple[slice, Floats]]:
-    """Each strip's rows, and its (y, x, 3) linear RGB as seen by an eye adapted to the lamp."""
-    weights = rgb_weights(result.wavelengths_nm, illuminant, space)
-    strips = result.strips()
-    for start in range(0, len(strips), _STRIPS_AT_ONCE):
-        batch = strips[start : start + _STRIPS_AT_ONCE]
-        yield from zip(batch, map_blocks(lambda rows: result.project(rows, weights), batch), strict=True)
-
-
 def render(result: ImageResult, illuminant: Illuminant = "D65") -> NDArray[np.uint8]:
     """The whole picture as (y, x, 3) sRGB."""
     weights = rgb_weights(result.wavelengths_nm, illuminant)
     picture = np.empty((*result.shape, 3), np.uint8)
 
     def paint(rows: slice) -> None:
-        picture[rows] = encode_srgb(result.project(rows, weights))
+        cv2.merge(list(encode_srgb(result.project(rows, weights))), picture[rows])
 
     map_blocks(paint, result.strips())
     return picture
@@ -75,7 +62,7 @@ def lamp_difference(
         size = (width, min(rows_at_once, height - top))
         rows = slice(top * cell, (top + size[1]) * cell)
         layers = [
-            *np.split(result.project(rows, weights), 2, axis=-1),
+            *result.project(rows, weights),
             (result.mask[rows] > 0).astype(np.float32),
         ]
         return np.dstack(

@@ -2,7 +2,8 @@
 
 from .angle_result import AngleResult, write_angle_result
 from .files import FilePath, StorageError, file_kind, new_file, require_new, require_space
-from .image_result import ImageResult, ImageResultWriter, create_image_result
+from .image_result import ImageResult
+from .image_writer import ImageResultWriter, create_image_result
 from .images import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
 from .mask import Mask
 from .model import Arrays, StoredModel, group_of, read_model, write_model

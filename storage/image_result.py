@@ -1,89 +1,18 @@
-"""The result of an image scan: a spectrum for every pixel.
+"""Reading the result of an image scan: a spectrum for every pixel."""
 
-The cube is (y, x, wavelength), stored in tiles of one wavelength each. A pixel, a window and one
-wavelength's image then each read little more than they return. In memory, blocks are kept the same way
-round, as (wavelength, y, x) "planes", which is also the quick order for arithmetic.
-"""
-
-import json
-import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
 from ..spectra import Floats
-from .axes import label_axes
-from .files import FilePath, create_hdf5, new_file, read_details, reporting_damage, require_new, require_space
-from .model import Arrays, load_arrays, store_arrays
-
-_TILE_COLUMNS = 512
-_STRIP_PIXELS = 400_000
-
-
-def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    """Tiles that divide the image nearly evenly, in strips that stay small however wide it is."""
-    height, width = shape[:2]
-    rows = min(max(_STRIP_PIXELS // width, 16), 128)
-    return math.ceil(height / math.ceil(height / rows)), math.ceil(width / math.ceil(width / _TILE_COLUMNS))
-
-
-class ImageResultWriter:
-    """Takes tiles from any thread. Set `details` and `extras` before the `with` block ends."""
-
-    def __init__(self, path: Path, shape: tuple[int, int], wavelengths_nm: Floats, simulated: bool) -> None:
-        self.tile = tile_shape(shape)
-        self.details: dict[str, Any] = {}
-        self.extras: Arrays = {}
-        self._path = path
-        self._offsets: dict[tuple[Any, ...], list[int]] = {}
-        with create_hdf5(path, "result", {"simulated": simulated}) as file:
-            self._reserve(file, "reflectance", (*shape, len(wavelengths_nm)), "<f4")
-            self._reserve(file, "uncertainty", shape, "<f4")
-            self._reserve(file, "mask", shape, "u1")
-            label_axes(
-                file, {"y": np.arange(shape[0]), "x": np.arange(shape[1]), "wavelength_nm": wavelengths_nm}
-            )
-
-    def _reserve(self, file: h5py.File, name: str, shape: tuple[int, ...], dtype: str) -> None:
-        # With every tile's place fixed now, threads can write without queueing for HDF5's one lock.
-        properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-        properties.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-        chunks = (*self.tile, 1)[: len(shape)]
-        dataset = file.create_dataset(name, shape, dtype, chunks=chunks, dcpl=properties, fill_time="never")
-        dataset.id.chunk_iter(
-            lambda chunk: self._offsets.setdefault((name, *chunk.chunk_offset[:2]), []).append(
-                chunk.byte_offset
-            )
-        )
-
-    def write_tile(
-        self, top: int, left: int, planes: Floats, uncertainty: Floats, mask: NDArray[np.uint8]
-    ) -> None:
-        """Whole float32 tiles, contiguous in memory; what overhangs the image's edge is never read."""
-        with self._path.open("r+b") as file:
-            for name, layers in (("reflectance", planes), ("uncertainty", [uncertainty]), ("mask", [mask])):
-                for offset, layer in zip(self._offsets[name, top, left], layers, strict=True):
-                    file.seek(offset)
-                    file.write(layer.data)
-
-
-@contextmanager
-def create_image_result(
-    path: FilePath, shape: tuple[int, int], wavelengths_nm: Floats, *, simulated: bool
-) -> Iterator[ImageResultWriter]:
-    require_space(require_new(path), math.prod(shape) * (4 * len(wavelengths_nm) + 5))
-    with new_file(path) as partial:
-        writer = ImageResultWriter(partial, shape, wavelengths_nm, simulated)
-        yield writer
-        with h5py.File(partial, "r+") as file:
-            details = writer.details | {"instrument": "camera", "simulated": simulated}
-            file.attrs["details"] = json.dumps(details, ensure_ascii=False)
-            store_arrays(file.create_group("extras"), writer.extras)
+from .files import FilePath, read_details, reporting_damage
+from .model import Arrays, load_arrays
+from .tiles import tile_offsets, tile_shape
 
 
 class ImageResult:
@@ -147,8 +76,43 @@ class ImageResult:
                 self.reflectance.read_direct(plane, (rows, columns, slice(index, index + 1)))
         return planes[..., 0]
 
+    def tiles(self, rows: slice, bands: slice = slice(None)) -> Iterator[tuple[tuple[slice, slice], Floats]]:
+        """Whole rows of the cube at the disk's own speed, from any thread.
+
+        Yields each tile's place within those rows, and its planes, which the next tile overwrites.
+        """
+        start, stop, _ = rows.indices(self.shape[0])
+        if self._offsets is None:
+            yield np.s_[:, :], self.planes(rows)[bands]
+            return
+        tile_rows, tile_columns, _ = self.reflectance.chunks
+        with reporting_damage(self.path), self.path.open("rb", buffering=0) as file:
+            for top in range(start - start % tile_rows, stop, tile_rows):
+                first, last = max(top, start), min(top + tile_rows, stop)
+                offsets = self._offsets[top // tile_rows, :, bands] + 4 * tile_columns * (first - top)
+                planes = np.empty((offsets.shape[1], last - first, tile_columns), "<f4")
+                for left, places in zip(range(0, self.shape[1], tile_columns), offsets.tolist(), strict=True):
+                    for place, plane in zip(places, planes, strict=True):
+                        file.seek(place)
+                        if file.readinto(plane.data) != plane.nbytes:
+                            raise OSError("it ends too soon")
+                    right = min(left + tile_columns, self.shape[1])
+                    yield np.s_[first - start : last - start, left:right], planes[..., : right - left]
+
+    @cached_property
+    def _offsets(self) -> NDArray[np.int64] | None:
+        """None if another program has repacked the file, so that only HDF5 can read it."""
+        cube = self.reflectance
+        is_plain = cube.chunks and cube.chunks[2] == 1 and not cube.id.get_create_plist().get_nfilters()
+        return tile_offsets(cube) if is_plain and cube.dtype == "<f4" else None
+
     def project(self, rows: slice, weights: Floats) -> Floats:
-        """Some rows of the cube times (wavelength, channels) weights, as (y, x, channels)."""
-        planes = self.planes(rows)
-        channels = planes.reshape(len(planes), -1).T @ weights.astype(np.float32)
-        return np.asarray(channels.reshape(*planes.shape[1:], -1))
+        """Whole rows of the cube times (wavelength, channels) weights, as (channels, y, x)."""
+        matrix = weights.T.astype(np.float32)
+        channels = np.empty(
+            (len(matrix), len(range(*rows.indices(self.shape[0]))), self.shape[1]), np.float32
+        )
+        for (y, x), planes in self.tiles(rows):
+            # Row by row, the operands are small enough for the library to multiply without copying them.
+            np.matmul(matrix, planes.transpose(1, 0, 2), out=channels[:, y, x].transpose(1, 0, 2))
+        return channels

@@ -8,7 +8,7 @@ import numpy as np
 from ...estimation.threads import map_blocks
 from ...spectra.formats import envi_header
 from ...storage import ImageResult, Mask, new_file, require_new, require_space
-from .source import describe, masked, read_tile, tile_columns
+from .source import describe, masked
 from .tiff import reserve_tiff
 
 _GDAL_METADATA, _GDAL_NODATA = 42112, 42113
@@ -73,8 +73,8 @@ def _write_planes(result: ImageResult, path: Path, offset: int, keep: Mask) -> N
         plane = np.empty((rows.stop - rows.start, width), "<f4")
         with path.open("r+b") as file:
             for band in range(len(result.wavelengths_nm)):
-                for columns in tile_columns(result):
-                    plane[:, columns] = read_tile(result, rows, columns, band)
+                for place, tile in result.tiles(rows, slice(band, band + 1)):
+                    plane[place] = tile[0]
                 plane.put(blank, np.nan)
                 file.seek(offset + 4 * width * (band * height + rows.start))
                 file.write(plane.data)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ...estimation.threads import map_blocks
 from ...spectra import Floats, Illuminant, encode_srgb, rgb_weights
 from ...storage import ImageResult, Mask, new_file
-from .source import describe, masked, read_tile, tile_columns
+from .source import describe, masked
 from .tiff import reserve_tiff
 
 _PROPHOTO_GAMMA = 1.8
@@ -44,22 +44,14 @@ class _Painter:
         self.clipped: list[int] = []
 
     def __call__(self, rows: slice) -> NDArray[Any]:
-        pixels = np.hstack([self._paint_tile(rows, columns) for columns in tile_columns(self._result)])
-        if self.has_alpha:
-            pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-            pixels[..., 3][masked(self._result, rows, self._keep)] = 0
-        return pixels
-
-    def _paint_tile(self, rows: slice, columns: slice) -> NDArray[Any]:
-        planes = np.empty(
-            (len(self._weights), rows.stop - rows.start, columns.stop - columns.start), np.float32
-        )
-        for band, plane in enumerate(planes):
-            plane[:] = read_tile(self._result, rows, columns, band)
-        linear = np.tensordot(self._weights, planes, (0, 0))
+        linear = self._result.project(rows, self._weights)
         outside = (linear.min(axis=0) < -_ROUNDING) | (linear.max(axis=0) > 1 + _ROUNDING)
         self.clipped.append(int(np.count_nonzero(outside)))
-        return np.asarray(cv2.merge(list(self._encode(linear))))
+        channels = list(self._encode(linear))
+        if self.has_alpha:
+            opaque = channels[0].dtype.type(np.iinfo(channels[0].dtype).max)
+            channels.append(~masked(self._result, rows, self._keep) * opaque)
+        return np.asarray(cv2.merge(channels))
 
 
 def write_colour_tiff(result: ImageResult, output: Path, illuminant: Illuminant, keep: Mask) -> int:

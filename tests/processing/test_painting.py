@@ -121,7 +121,7 @@ def test_alignment_recovers_the_benchs_shifts_and_masks_the_border(session):
 
 
 def test_threads_and_tiles_do_not_change_the_answer(session, tmp_path, monkeypatch):
-    monkeypatch.setattr("spectrarig.storage.image_result._STRIP_PIXELS", 1)
+    monkeypatch.setattr("spectrarig.storage.tiles._STRIP_PIXELS", 1)
     process(session.scan, tmp_path / "result.h5", model=session.model, threads=1)
     with open_result(tmp_path / "result.h5") as narrow, open_result(session.result) as usual:
         assert narrow.reflectance.chunks != usual.reflectance.chunks

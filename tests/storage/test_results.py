@@ -30,8 +30,14 @@ def test_tiles_assemble_into_the_cube(tmp_path, shape):
         for window in (np.s_[:, :], np.s_[70:250, 300:800], np.s_[::7, 3::5]):
             np.testing.assert_array_equal(result.planes(*window), cube[window].transpose(2, 0, 1))
         weights = np.array([[1.0, 0], [2, 1], [0, 3]])
-        projected = np.concatenate([result.project(rows, weights) for rows in result.strips()])
-        np.testing.assert_allclose(projected, cube @ weights, rtol=1e-5)
+        for rows in (*result.strips(), np.s_[40:200]):
+            projected = np.moveaxis(result.project(rows, weights), 0, -1)
+            np.testing.assert_allclose(projected, cube[rows] @ weights, rtol=1e-5)
+    with h5py.File(tmp_path / "r.h5", "r+") as file:
+        del file["reflectance"]
+        file.create_dataset("reflectance", data=cube, compression="lzf")
+    with open_result(tmp_path / "r.h5") as repacked:
+        np.testing.assert_allclose(repacked.project(np.s_[:], weights)[1], cube @ weights[:, 1], rtol=1e-5)
 
 
 def test_a_result_that_fails_half_way_leaves_nothing(tmp_path, unchanged):
