@@ -23,7 +23,7 @@ from spectrarig.spectra import delta_e76, rmse, wavelength_grid, xyz_to_lab, xyz
 
 SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]).T
 NM = wavelength_grid(380, 780, 5)
-# Seeds below 40 were in view while the method was designed. These were not.
+# No constant of the method was tuned on these.
 UNSEEN_SEEDS = range(100, 105)
 ROWS = [
     ("Ours", "auto", 7),
@@ -52,7 +52,7 @@ def lab(reflectance, weights):
     return xyz_to_lab(reflectance @ weights, weights.sum(axis=0))
 
 
-def left_out(method, n_angles, samples, weights):
+def left_out(method, n_angles, samples, weights, floor=0):
     """Mean ΔE*ab, the worst sample's, and mean RMSE."""
     estimates = np.array(
         [
@@ -61,7 +61,7 @@ def left_out(method, n_angles, samples, weights):
         ]
     )
     # Ours never predicts below zero, so the rivals get the same help.
-    estimates = np.maximum(estimates, 0)
+    estimates = np.maximum(estimates, floor)
     errors = delta_e76(lab(samples, weights), lab(estimates, weights)).mean(axis=1)
     return errors.mean(), errors.max(), rmse(samples, estimates).mean()
 
@@ -98,6 +98,8 @@ def finishes():
 def real():
     print("30 real finishes (Dupuy and Jakob), linear sRGB\n")
     compare(finishes(), SRGB_TO_XYZ)
+    as_published = left_out("pca", 7, finishes(), SRGB_TO_XYZ, floor=-np.inf)[0]
+    print(f"With its negative predictions kept, the paper's pooled method gives {as_published:.2f}.\n")
 
 
 def simulated():

@@ -5,11 +5,13 @@ forgiving of an error in colour. So each has a covariance of its own, and colour
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...spectra import Floats
+from .lobes import generic_finishes
 from .panels import Indices, Panels, from_root, products, split_tone
 from .search import search_angles
 
@@ -20,6 +22,7 @@ _NEAR_SPECULAR_DEG = 15.0
 _TONE_IN_COLOUR = 0.1
 _NOISE_VARIANCE = 1e-6
 _SHARPNESS = 5.0
+_GENERIC_WEIGHT = 0.05
 
 
 def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
@@ -37,34 +40,49 @@ def selection_covariance(panels: Panels) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class LocalGaussian:
-    """Of each training panel: its `tones`, the `products` of its colour, and that colour's mean square."""
+    """Of each training panel: its `tones`, the `products` of its colour, and that colour's mean square.
+
+    The `generic` finishes follow the training panels. Together they count as about ten of those.
+    """
 
     aspecular_deg: Floats
     selected: Indices
     tones: Floats
     colour_products: Floats
     colour_powers: Floats
+    generic: NDArray[np.bool_]
 
     @classmethod
     def fit(cls, panels: Panels, selected: Indices) -> Self:
-        tones, colour = panels.tone_and_colour
-        powers = np.einsum("pac,pac->p", colour, colour) / colour[0].size
-        return cls(panels.aspecular_deg, selected, tones, products(colour, selected), powers)
+        both = [
+            each.tone_and_colour for each in (panels, generic_finishes(panels.view_deg, panels.incidence_deg))
+        ]
+        tones = np.concatenate([tone for tone, _ in both])
+        return cls(
+            panels.aspecular_deg,
+            selected,
+            tones,
+            np.concatenate([products(colour, selected) for _, colour in both]),
+            np.concatenate([np.einsum("pac,pac->p", colour, colour) / colour[0].size for _, colour in both]),
+            np.arange(len(tones)) >= len(panels.reflectance),
+        )
 
-    def without(self, rows: Indices) -> Self:
-        kept = np.delete(np.arange(len(self.tones)), rows)
-        per_panel = (self.tones, self.colour_products, self.colour_powers)
-        return type(self)(self.aspecular_deg, self.selected, *(each[kept] for each in per_panel))
+    def without(self, rows: Indices | NDArray[np.bool_]) -> Self:
+        per_panel: list[NDArray[Any]] = [self.tones, self.colour_products, self.colour_powers, self.generic]
+        return type(self)(
+            self.aspecular_deg, self.selected, *(np.delete(each, rows, 0) for each in per_panel)
+        )
 
     def likeness(self, measured: Floats) -> Floats:
         """(panels, training panels) weights that sum to 1, by the shape of the tone at the measured angles."""
         from_panel, known = _shape(split_tone(measured)[0]), _shape(self.tones[:, self.selected])
-        centred = known - known.mean(axis=0)
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(known))
+        centred = known[~self.generic] - known[~self.generic].mean(axis=0)
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
         whitening = axes / np.sqrt(variances + 1e-3 * variances[-1] + 1e-12)
         from_panel, known = from_panel @ whitening, known @ whitening
         distances = np.abs((from_panel**2).sum(1)[:, None] + (known**2).sum(1) - 2 * from_panel @ known.T)
-        weights = (1 + _SHARPNESS * distances / (np.median(distances, axis=1, keepdims=True) + 1e-9)) ** -3
+        usual = np.median(distances[:, ~self.generic], axis=1, keepdims=True) + 1e-9
+        weights = np.where(self.generic, _GENERIC_WEIGHT, 1) / (1 + _SHARPNESS * distances / usual) ** 3
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def predict(self, measured: Floats) -> Floats:
@@ -78,8 +96,8 @@ class LocalGaussian:
     def distances(self, measured: Floats) -> Floats:
         """(panels, 2): root-mean-square Mahalanobis distances of the tone and the colour from their priors."""
         tone, colour = split_tone(measured)
-        # Without the smooth kernel, which would excuse just what no training panel has shown.
-        mean, for_tone, for_colour = self._priors(measured, smooth_share=0)
+        # Without the smooth kernel and the generic finishes, which would excuse what no panel has shown.
+        mean, for_tone, for_colour = self.without(self.generic)._priors(measured, smooth_share=0)
         parts = (((tone - mean[:, self.selected])[..., None], for_tone), (colour, for_colour))
         squares = [(x * np.linalg.solve(prior[:, self.selected], x)).mean(axis=(1, 2)) for x, prior in parts]
         return np.asarray(np.sqrt(np.abs(squares)).T)
