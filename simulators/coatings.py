@@ -1,6 +1,6 @@
 """Metallic, pearl and solid paints, from the physics of tilted flakes under a clear coat.
 
-The model follows Germer and Nadal, "Modeling the appearance of special effect pigment coatings" (2001).
+The model is after Germer and Nadal (2001).
 Light refracts into the coat, meets the flakes that happen to be tilted towards the detector, and refracts
 out again. What passes between the flakes is scattered by a pigmented base. Any roughness of the coat adds a
 colourless haze; its mirror reflection is not part of a `Coating`.

@@ -19,7 +19,8 @@ _MOST_COLUMNS = 8
 
 def angle_result_page(result: AngleResult) -> str:
     verification = result.details.get("verification")
-    conditions = verification["tolerances"] if verification else {"illuminant": "D65", "observer_deg": 2}
+    conditions: dict[str, Any] = {"illuminant": "D65", "observer_deg": 2}
+    conditions |= verification["tolerances"] if verification else {}
     travel = colour_travel(result, conditions["illuminant"], conditions["observer_deg"])
     rows = list(range(len(result.names)))
     if verification:
