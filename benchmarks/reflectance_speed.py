@@ -27,7 +27,7 @@ def band_passes(centres_nm, widths_nm):
 
 F = band_passes(np.linspace(430, 670, 5), 70)
 F /= F.sum(axis=1, keepdims=True)
-PAINTS = plausible_paints(10_000, GRID, RNG).clip(0, 1)
+PAINTS = plausible_paints(10_000, GRID, RNG).clip(0, 1).astype(float)
 CHART = PAINTS[:336]  # The size of the paper's training set.
 
 

@@ -9,7 +9,7 @@ from ...spectra import Floats, resampling_matrix, rmse
 from .gaussian_process import GaussianProcess, fit_gaussian_process
 from .maps import Network
 from .network import new_network, trained, with_spread
-from .prior import plausible_paints, sometimes
+from .prior import plausible_paints, sometimes, unlike
 from .system import CameraModel, fit_camera, noise_growth, working_grid
 from .training import TYPICAL_NOISE, Noise, Training
 
@@ -21,6 +21,7 @@ _STEPS = 2200
 _MAX_PROCESS_PAIRS = 300
 _MAX_PROCESS_SHARE = 0.97
 _NEIGHBOURS = 16
+_ERROR_STRIDE = 5
 # So many measured pairs count as much as all the built-in knowledge of paint.
 _WORTH_OF_PRIOR = 1000
 _MAX_OWN_SHARE = 0.85
@@ -51,7 +52,9 @@ def fit_auto(training: Training, effort: float = 1.0) -> AutoFit:
 def _fit(training: Training, count: int, steps: int) -> AutoFit:
     rng = np.random.default_rng(training.seed)
     grid, camera = training.wavelengths_nm, fit_camera(training)
-    library = [] if training.library is None else [training.library] * _LIBRARY_WEIGHT
+    library = (
+        [] if training.library is None else [unlike(training.library, training.unseen)] * _LIBRARY_WEIGHT
+    )
     own = np.vstack([training.reflectance, *library])
     own_share = min(len(own) / (len(own) + _WORTH_OF_PRIOR), _MAX_OWN_SHARE)
     spectra = plausible_paints(count, grid, rng, own, own_share, training.unseen)
@@ -77,7 +80,9 @@ def _fit(training: Training, count: int, steps: int) -> AutoFit:
             spectra[: len(further)], process_errors[: len(further)] = training.reflectance[further], 0
     network = trained(network, responses, spectra, grid, steps, rng)
 
-    errors = network(responses) - spectra - process_errors
+    # A sample is enough to learn the size of the errors, and keeps the memory small on a fine grid.
+    responses, truth = responses[::_ERROR_STRIDE], spectra[::_ERROR_STRIDE] + process_errors[::_ERROR_STRIDE]
+    errors = network(responses) - truth
     network = with_spread(network, responses, np.sqrt(np.mean(errors**2, axis=1)))
     spread = network.spread(responses.T, network.terms(responses.T))
     blend = (
@@ -96,7 +101,7 @@ def _process_share(
     # A chart repeats a few pigments, which flatters the process: on other paints it would do worse. So it
     # must win clearly, unless the errors are the camera's doing, which it mends for every paint alike.
     camera_part = min(rmse(physics, network(ideal)).mean() / physics_error, 1) ** 2
-    needed = 1.45 - 0.6 * camera_part
+    needed = 1.45 - 0.72 * camera_part
     return round(float(np.interp(advantage, [needed, needed + 0.2], [0, _MAX_PROCESS_SHARE])), 2)
 
 

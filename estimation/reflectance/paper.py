@@ -18,6 +18,8 @@ from .training import Noise, Training
 
 _RBF_UNITS = 20
 _RBF_EM_STEPS = 7
+# Wide Gaussians are nearly alike. This keeps their weights small enough for float32 to be right to 1e-4.
+_RBF_PENALTY = 3e-9
 _WEAK_COMPONENTS = 4
 _FIRST_CLUSTERS = 10
 _MAX_CLUSTERED = 1200
@@ -148,7 +150,7 @@ def _wiener(moments: Floats, system: Floats, noise: Floats) -> Floats:
 
 
 def _rbf_network(training: Training, to_inputs: Floats, targets: Floats) -> RadialBasis:
-    """EM places the centres, as in Netlab. Its wider Gaussians would need weights too large for float32."""
+    """EM places the centres, as in Netlab; the width is half the greatest distance between two."""
     # Centred inputs keep |x|² small, and with it the rounding error of the exponents.
     to_inputs = np.column_stack([-to_inputs[:, 1:] @ training.responses.mean(axis=0), to_inputs[:, 1:]])
     inputs = (to_inputs @ with_constant(training.responses.T)).T
@@ -163,7 +165,7 @@ def _rbf_network(training: Training, to_inputs: Floats, targets: Floats) -> Radi
     network = RadialBasis(weights, to_inputs / width, exponents)
     gaussians = network.terms(training.responses.T)[-units:].T
     level, mean = gaussians.mean(axis=0), targets.mean(axis=0)
-    weights[:, -units:] = least_squares(gaussians - level, targets - mean).T
+    weights[:, -units:] = least_squares(gaussians - level, targets - mean, _RBF_PENALTY).T
     weights[:, 0] = mean - weights[:, -units:] @ level
     return network
 
@@ -176,8 +178,9 @@ def _mixture(points: Floats, n_components: int, seed: int, **options: Any) -> An
 
 def _fitted(mixture: Any, points: Floats) -> Any:
     from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), threadpool_limits(1):
         # The paper stops EM early on purpose, and a partition need not be the best one.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return mixture.fit(points[:: -(-len(points) // _MAX_CLUSTERED)])

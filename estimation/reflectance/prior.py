@@ -13,6 +13,7 @@ from .system import smooth_basis
 _GRID_NM = wavelength_grid(380, 780, 5)
 _MODELLED_SHARE = 0.7
 _RESEMBLANCE = 0.08
+_BATCH = 6000
 
 
 def builtin_reflectances(wavelengths_nm: Floats) -> Spectra:
@@ -30,15 +31,24 @@ def plausible_paints(
 ) -> Floats:
     """(count, wavelengths) paints, made from the pigment model, the built-in spectra and the user's `own`.
 
-    No measured spectrum that resembles one of `unseen` is used, so that those stay a fair test.
+    No built-in spectrum that resembles one of `unseen` is used, so that those stay a fair test.
     """
-    builtin, own = (
-        _unlike(measured, unseen)
-        for measured in (
-            builtin_reflectances(wavelengths_nm).values,
-            np.empty((0, len(wavelengths_nm))) if own is None else own,
-        )
-    )
+    builtin = unlike(builtin_reflectances(wavelengths_nm).values, unseen)
+    own = builtin[:0] if own is None else own
+    paints = np.empty((count, len(wavelengths_nm)), np.float32)
+    for batch in np.array_split(paints, 1 + count // _BATCH):
+        batch[:] = _batch(len(batch), wavelengths_nm, rng, builtin, own, own_share)
+    return paints
+
+
+def _batch(
+    count: int,
+    wavelengths_nm: Floats,
+    rng: np.random.Generator,
+    builtin: Floats,
+    own: Floats,
+    own_share: float,
+) -> Floats:
     n_own = int(count * own_share) if len(own) else 0
     n_builtin = int((count - n_own) * (1 - _MODELLED_SHARE)) if len(builtin) else 0
     paints = np.vstack(
@@ -106,12 +116,16 @@ def sometimes(
     return np.where(rng.random((count, 1)) < chance, amounts, otherwise)
 
 
-def _unlike(measured: Floats, unseen: Floats | None) -> Floats:
-    """By the angle between spectra, since a chart's reference may be on another scale."""
+def unlike(measured: Floats, unseen: Floats | None) -> Floats:
+    """The rows far from all of `unseen` in shape: a chart's reference may be on another scale."""
+    from scipy.spatial import KDTree
+
     if unseen is None:
         return measured
-    lengths = np.outer(np.linalg.norm(measured, axis=1), np.linalg.norm(unseen, axis=1))
-    return np.asarray(measured[np.all(measured @ unseen.T < np.cos(_RESEMBLANCE) * lengths, axis=1)])
+    shapes, avoided = (
+        rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12) for rows in (measured, unseen)
+    )
+    return np.asarray(measured[KDTree(avoided).query(shapes)[0] > _RESEMBLANCE])
 
 
 @cache

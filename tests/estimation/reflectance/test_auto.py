@@ -98,7 +98,7 @@ def test_a_true_system_is_left_alone(rig):
 @given(st.integers(0, 1000))
 def test_first_order_colour_error_is_delta_e94(rig, seed):
     rng = np.random.default_rng(seed)
-    paints = prior.plausible_paints(30, rig.grid, rng)
+    paints = prior.plausible_paints(30, rig.grid, rng).astype(float)
     assert ((paints > 0) & (paints < 1.4)).all()
     change, to_xyz = paints * rng.normal(0, 1e-5, paints.shape), relative_xyz_weights(rig.grid)
     linear = np.einsum("nij,nj->ni", colour_error_matrices(paints @ to_xyz), change @ to_xyz)
