@@ -83,10 +83,10 @@ def read_chart(name: FilePath, scale: Any = None) -> Spectra:
 
 
 def own_model(
-    source: CameraScan, subject: Subject, method: str, wavelengths_nm: Floats | None
+    source: CameraScan, object_name: str | None, method: str, wavelengths_nm: Floats | None
 ) -> CameraModel:
     """The model that a scan can make from itself."""
-    header = source.scan.header
+    header, shown = source.scan.header, source.choose_object(object_name)
     if source.has(Role.CHART):
         chart = source.subject(Role.CHART)
         return fit_model(
@@ -97,7 +97,7 @@ def own_model(
             f"{source.scan.path} holds neither a chart nor the rig's curves, so it cannot calibrate itself. "
             "Make a model with `spectrarig calibrate`, and give it with --model."
         )
-    return fit_model(source, subject, None, method, None, wavelengths_nm)
+    return fit_model(source, source.subject(*shown), None, method, None, wavelengths_nm)
 
 
 def chart_patches(

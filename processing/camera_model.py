@@ -1,5 +1,6 @@
 """A fitted estimator, with what it takes to apply it safely to another scan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..estimation import Estimator, estimator_from_arrays
+from ..estimation.threads import map_blocks
 from ..spectra import Floats, InputError, encode_srgb
 from ..storage import Arrays, FilePath, Scan, StoredModel, read_model
 from .subject import Subject
 
 _SCALES = {"white": "a white reference", "flat": "a flat but no white", "exposure": "neither flat nor white"}
 _SAME_FILTER_NM = 2
+_STRIP_PIXELS = 16_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,5 +73,10 @@ class CameraModel:
 
     def preview(self, planes: Floats) -> NDArray[np.uint8]:
         """(bands, y, x) responses, in the model's order, as sRGB under D65."""
-        spectra = self.estimator.predict(np.moveaxis(planes, 0, -1))
-        return encode_srgb(spectra @ self.stored.arrays["preview_weights"].astype(np.float32))
+        weights = self.stored.arrays["preview_weights"].astype(np.float32)
+        return np.concatenate(self.map_spectra(planes, lambda spectra: encode_srgb(spectra @ weights)))
+
+    def map_spectra(self, planes: Floats, reduce: Callable[[Floats], NDArray[Any]]) -> list[NDArray[Any]]:
+        """`reduce` of each few rows' (y, x, wavelength) spectra, which are never all held at once."""
+        strips = np.array_split(np.moveaxis(planes, 0, -1), 1 + planes[0].size // _STRIP_PIXELS)
+        return map_blocks(lambda strip: reduce(self.estimator.predict(strip, threads=1)), strips)

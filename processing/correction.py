@@ -25,10 +25,10 @@ class CorrectedBand:
         self.lighting = references.lighting(frames[0].round)
         summary = summarise(self._scan, frames)
         self.coarse_counts = summary.above(self.dark)
-        self.gain = self.lighting.per_rate / np.float32(
-            summary.exposure_s * self.lighting.lamp_at(summary.time_s)
-        )
-        self.noise = self.dark.noise * float(np.median(self.gain[::4, ::4])) / len(frames) ** 0.5
+        self.per_count = 1 / (summary.exposure_s * self.lighting.lamp_at(summary.time_s))
+        """Turns counts into counts a second, at the brightness that the lamp had for the white."""
+        typical = float(np.median(self.lighting.per_rate[::4, ::4]))
+        self.noise: float = self.dark.noise * self.per_count * typical / len(frames) ** 0.5
         """The read noise of one pixel, as a response."""
         self._cell = coarse_cell_px(self._scan.header.shape)
         self._has_masked_lighting = bool(self.lighting.mask.any())
@@ -60,7 +60,12 @@ class CorrectedBand:
         if raw[0].dtype.kind == "f":
             mask[~np.isfinite(values)] |= np.uint8(Mask.MISSING)
             np.nan_to_num(values, copy=False, posinf=0, neginf=0)
-        values *= self._enlarge(self.gain, rows, columns, cv2.INTER_LINEAR)
+        cv2.multiply(
+            values,
+            self._enlarge(self.lighting.per_rate, rows, columns, cv2.INTER_LINEAR),
+            values,
+            self.per_count,
+        )
         self._repair(values, mask, rows, columns)
         if self._has_masked_lighting:
             mask |= self._enlarge(self.lighting.mask, rows, columns, cv2.INTER_NEAREST)

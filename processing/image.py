@@ -45,14 +45,17 @@ def process_image(
         )
         shares = np.sum(counts, axis=0) / np.prod(subject.shape)
         overview = subject.overview()
+        in_model_order = overview if order == sorted(order) else overview[order]
         writer.extras = model.evidence | {
-            "preview": model.preview(overview[order]),
-            "bands": encode_srgb(overview / _white_levels(subject, overview)),
+            "preview": model.preview(in_model_order),
+            "bands": np.array([encode_srgb(band / _white_level(subject, band)) for band in overview]),
             "half_width_90": estimator.half_width_90,
         }
         if coarse_cell_px(subject.shape) > _OVERVIEW_FROM_CELL_PX:
-            spectra = estimator.predict(np.moveaxis(overview[order], 0, -1))
-            writer.extras["overview"] = np.moveaxis(spectra, -1, 0).astype(np.float16, order="C")
+            strips = model.map_spectra(
+                in_model_order, lambda each: np.moveaxis(each, -1, 0).astype(np.float16)
+            )
+            writer.extras["overview"] = np.concatenate(strips, axis=1)
         described = {each["name"]: each for each in scan.header.details.get("objects", [])}
         writer.details = {
             "object": described.get(subject.name, {"name": subject.name}),
@@ -97,7 +100,5 @@ def _estimate_strip(
     return np.bincount(strip_mask[strip_mask != 0], minlength=256).astype(float)
 
 
-def _white_levels(subject: Subject, overview: Floats) -> Floats:
-    if subject.scale != "exposure":
-        return np.ones((1, 1, 1), np.float32)
-    return np.maximum(np.percentile(overview, 99.5, axis=(1, 2), keepdims=True), 1e-12).astype(np.float32)
+def _white_level(subject: Subject, band: Floats) -> float:
+    return max(float(np.percentile(band, 99.5)), 1e-12) if subject.scale == "exposure" else 1.0

@@ -61,8 +61,7 @@ def process(
             return _process_angles(opened, output, recipe, made_from)
         source = CameraScan(opened, align)
         if model is None:
-            subject = source.subject(*source.choose_object(object_name))
-            fitted = own_model(source, subject, method or "auto", wavelengths_nm)
+            fitted = own_model(source, object_name, method or "auto", wavelengths_nm)
         else:
             fitted = _saved_model(model, recipe)
         return process_image(source, output, fitted, object_name, made_from, threads)

@@ -37,7 +37,6 @@ class CameraScan:
             raise InputError(f"'{align}' is no way to align. Choose auto, chart or off.")
         self.scan, self.align = scan, align
         self.references = [BandReferences(scan, band) for band in scan.header.bands]
-        self._subjects: dict[tuple[Role, str], Subject] = {}
 
     def has(self, role: Role) -> bool:
         return bool(self.scan.current(role))
@@ -57,9 +56,7 @@ class CameraScan:
         )
 
     def subject(self, role: Role, target: str = "") -> "Subject":
-        if (role, target) not in self._subjects:
-            self._subjects[role, target] = Subject(self, role, target)
-        return self._subjects[role, target]
+        return Subject(self, role, target)
 
 
 class Subject:
@@ -177,15 +174,13 @@ class Subject:
         cell = coarse_cell_px(self.shape)
         if cell == 1:
             return self.read(slice(0, self.shape[0]), slice(0, self.shape[1]))[0]
-        planes = []
-        for band, affine in zip(self.bands, self.alignment.maps, strict=True):
+        planes = np.empty((len(self.bands), *self.bands[0].coarse_counts.shape), np.float32)
+        for plane, band, affine in zip(planes, self.bands, self.alignment.maps, strict=True):
             centre = np.full(2, (cell - 1) / 2)
             scaled = np.column_stack([affine[:, :2], (affine @ (*centre, 1) - centre) / cell])
-            coarse = band.coarse_counts * band.gain
-            planes.append(
-                cv2.warpAffine(coarse, scaled, coarse.shape[::-1], None, _WARP, cv2.BORDER_REPLICATE)
-            )
-        return np.array(planes)
+            coarse = band.coarse_counts * band.lighting.per_rate * band.per_count
+            cv2.warpAffine(coarse, scaled, plane.shape[::-1], plane, _WARP, cv2.BORDER_REPLICATE)
+        return planes
 
 
 def _has_light(band: CorrectedBand) -> bool:

@@ -17,23 +17,7 @@ from .readings import MAX_FRAME_PIXELS
 
 CHANNELS = ("red", "green", "blue")
 
-_RAW_SUFFIXES = [
-    ".3fr",
-    ".arw",
-    ".cr2",
-    ".cr3",
-    ".dng",
-    ".fff",
-    ".iiq",
-    ".mos",
-    ".nef",
-    ".nrw",
-    ".orf",
-    ".pef",
-    ".raf",
-    ".rw2",
-    ".srw",
-]
+_RAW_SUFFIXES = ".3fr .arw .cr2 .cr3 .dng .fff .iiq .mos .nef .nrw .orf .pef .raf .rw2 .srw".split()  # noqa: SIM905
 _LOSSY_TIFF = {6, 7, 34892}
 _GROUP_BYTES = 128_000_000
 
@@ -57,6 +41,8 @@ class ImageStack:
         self.notes: list[str] = []
         self._read: Callable[[int], ImageFile]
         self._group: tuple[int, NDArray[Any]] | None = None
+        # A stack refers to itself through `_read`, so its last page would wait for the garbage collector.
+        resources.callback(setattr, self, "_group", None)
         if not self.path.is_file():
             raise InputError(
                 f"{path} {'is not a file' if self.path.exists() else 'does not exist'}. Check the path."

@@ -1,4 +1,6 @@
+import gc
 import struct
+import weakref
 
 import cv2
 import numpy as np
@@ -141,3 +143,13 @@ def test_envi_faults(tmp_path, old, new, message):
     np.stack([FRAME] * 2).tofile(tmp_path / "a.img")
     with pytest.raises(InputError, match=message):
         read_image(tmp_path / "a.hdr")
+
+
+def test_frames_are_not_kept_once_their_file_is_closed(tmp_path):
+    tifffile.imwrite(tmp_path / "frame.tif", np.ones((8, 8), np.uint16))
+    gc.disable()
+    try:
+        counts = weakref.ref(read_image(tmp_path / "frame.tif").counts)
+        assert counts() is None
+    finally:
+        gc.enable()
