@@ -2,6 +2,8 @@
 
 import tomllib
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from .report.write import write_report
 
 Say = Callable[[str], None]
 
-_MASTER = "metallic-05"
+_MASTER = "metallic-17"
 _BATCHES = {"master": 0.0, "batch-1": 1.0, "batch-2": 1.5, "batch-3": 12.0}
 """How far each panel strays from the master's recipe, in per cent."""
 
@@ -25,8 +27,11 @@ def run_demo(folder: storage.FilePath, say: Say = lambda text: None) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists and is not an empty folder. Choose another name.")
     acquisition.init(folder)
-    _painting(folder, say)
-    _coatings(folder, say)
+    # The two instruments have nothing to share, so each gets a core.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        coatings = pool.submit(_coatings, folder)
+        _painting(folder, say)
+        say(coatings.result())
 
 
 def _painting(folder: Path, say: Say) -> None:
@@ -41,34 +46,30 @@ def _painting(folder: Path, say: Say) -> None:
     write_report(result, folder / "painting.html")
 
 
-def _coatings(folder: Path, say: Say) -> None:
+def _coatings(folder: Path) -> str:
     dense, model, short, result = (
         folder / f"coatings-{kind}.h5" for kind in ("scan", "model", "short-scan", "result")
     )
-    say(
-        f"Coatings: captured {acquisition.capture(folder / 'coatings.toml', dense).frames_done} spectra of 30 panels."
-    )
+    captured = acquisition.capture(folder / "coatings.toml", dense)
     selected = processing.select_angles([dense], folds=5)
     storage.write_model(model, selected)
-    details = selected.details
-    say(
-        f"  {', '.join(map(angle_label, details['selected_deg']))} predict all 123 angles, with a mean "
-        f"ΔE*ab of {details['accuracy']['mean_de']:.2f} on left-out panels."
-    )
     write_report(model, folder / "coatings-angles.html")
 
+    details = selected.details
     acquisition.write_short_plan(folder / "coatings-short.toml", details["plan_deg"], details["scan_details"])
     plan = _edit_plan(folder / "coatings-short.toml", panels=list(_BATCHES))
-    bench = GoniometerBench()
-    bench.panels = {
-        name: coating_named(_MASTER).batch(seed, amount)
-        for seed, (name, amount) in enumerate(_BATCHES.items())
-    }
+    bench, paint = GoniometerBench(), coating_named(_MASTER)
+    bench.panels = {name: paint.batch(seed, amount) for seed, (name, amount) in enumerate(_BATCHES.items())}
     acquisition.capture(plan, short, bench=bench)
     batch = processing.verify_panels(short, "master", folder / "tolerances.toml", model=model)
     storage.write_angle_result(result, batch.as_result())
-    say("  " + "; ".join(f"{each.name}: {each.status}" for each in batch.verdicts) + ".")
     write_report(result, folder / "coatings-batch.html")
+    return (
+        f"Coatings: captured {captured.frames_done} spectra of 30 panels.\n"
+        f"  {', '.join(map(angle_label, details['selected_deg']))} predict all 123 angles, with a mean "
+        f"ΔE*ab of {details['accuracy']['mean_de']:.2f} on left-out panels.\n"
+        f"  Against the master: {', '.join(f'{each.name} {each.status}' for each in batch.verdicts)}."
+    )
 
 
 def _edit_plan(path: Path, **changes: Any) -> Path:

@@ -4,7 +4,6 @@ from .factors import reflectance_factors
 from .prediction import Comparison, compare_predictions, predict_angles
 from .selection import METHOD_TITLES, STANDARD_ASPECULAR_DEG, paper_tables, select_angles
 from .sources import open_angles
-from .tolerances import Tolerances
 from .travel import ColourTravel, colour_travel, flop_index
 from .verdicts import PanelVerdict, Verification
 from .verification import verify_panels
@@ -15,7 +14,6 @@ __all__ = [
     "ColourTravel",
     "Comparison",
     "PanelVerdict",
-    "Tolerances",
     "Verification",
     "colour_travel",
     "compare_predictions",

@@ -25,7 +25,7 @@ from .training import read_training
 from .travel import display_colours
 
 METHOD_TITLES = {
-    "auto": "local Gaussian",
+    "auto": "auto",
     "pca": "paper, pooled",
     "pca-wavelength": "paper, by wavelength",
     "qr": "QR pivots",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,10 @@ from ...spectra import Floats, angle_label, delta_e76, delta_e94, delta_e2000, w
 from ...storage import AngleResult, FilePath, Mask, new_file
 from .signals import Masks
 from .sources import describe_faults, some
-from .tolerances import Tolerances
 from .travel import ColourTravel, lab_to_lch
+
+if TYPE_CHECKING:
+    from .tolerances import Tolerances
 
 FORMULAS = {
     "cie76": ("ΔE*ab", delta_e76),
@@ -49,7 +51,7 @@ class Verification:
     result: AngleResult
     panels: ColourTravel
     master: ColourTravel
-    tolerances: Tolerances
+    tolerances: "Tolerances"
     limits: list[dict[str, tuple[float, float]]]
     conditions: str
 

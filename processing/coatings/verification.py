@@ -2,25 +2,26 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...estimation.angles import describe_angles, locate_angles
 from ...spectra import Floats, InputError, read_spectra, specular_deg, suggest
-from ...spectra.settings import load_settings
 from ...storage import AngleResult, FilePath, Mask, StoredModel
 from .prediction import AngleModel, open_angle_model, predict_angles
 from .sources import AngleSource, open_angles, require_alike, some, source_name
-from .tolerances import Tolerances
 from .travel import FLOP_ASPECULAR_DEG, ColourTravel, colour_travel
 from .verdicts import FORMULAS, Verification
+
+if TYPE_CHECKING:
+    from .tolerances import Tolerances
 
 
 def verify_panels(
     source: AngleSource,
     master: AngleSource,
-    tolerances: FilePath | Tolerances,
+    tolerances: "FilePath | Tolerances",
     *,
     master_name: str | None = None,
     model: AngleModel | None = None,
@@ -30,6 +31,9 @@ def verify_panels(
     `master` is a scan or result (with `master_name` if it holds several panels), or the name of one of the
     panels themselves. With a `model`, the angles that either lacks are predicted first.
     """
+    from ...spectra.settings import load_settings
+    from .tolerances import Tolerances
+
     if not isinstance(tolerances, Tolerances):
         tolerances = load_settings(tolerances, Tolerances)
     model = None if model is None else open_angle_model(model)

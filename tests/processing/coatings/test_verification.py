@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.processing import Tolerances, colour_travel, flop_index, predict_angles, verify_panels
+from spectrarig.processing import colour_travel, flop_index, predict_angles, verify_panels
+from spectrarig.processing.coatings.tolerances import Tolerances
 from spectrarig.simulators.coatings import coating_named
 from spectrarig.spectra import InputError
 from spectrarig.storage import Mask
