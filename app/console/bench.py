@@ -90,6 +90,8 @@ class BenchPage(Page):
         await self._load_plan()
         self._plan.on_value_change(self._load_plan)
         await self._follow()
+        # Only now: controls that move instruments are never shown half filled in.
+        await self.deliver()
         ui.timer(0.1, self._follow)
 
     async def _load_plan(self) -> None:

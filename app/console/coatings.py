@@ -83,7 +83,7 @@ class CoatingsPage(Page):
                 )
 
     async def open(self, name: str) -> None:
-        await ui.context.client.connected()
+        await self.deliver()
         stored = self.folder.stored
         files = [
             each for kind in ("result", "scan") for each in await self.folder.run(stored, kind, "goniometer")

@@ -45,7 +45,11 @@ class Page:
             self.figures = box("pane figures")
         self.complain("")
         self._show_state()
+
+    async def deliver(self) -> None:
+        """Send the page as it stands, and wait for the browser. Starting any timer would send it too."""
         ui.timer(0.25, self._show_state)
+        await ui.context.client.connected()
 
     def complain(self, text: str) -> None:
         self._complaint.text, self._notice.visible = text, bool(text)

@@ -63,7 +63,7 @@ class PaintingPage(Page):
 
     async def open(self, name: str) -> None:
         ui.context.client.on_delete(self._let_go)
-        await ui.context.client.connected()
+        await self.deliver()
         offer_files(self._file, await self.folder.run(self.folder.stored, "result", "camera"), name)
         files = await self.folder.run(self.folder.spectra)
         offer(self._illuminant, (*_USUAL_LAMPS, *files, *illuminant_names()))

@@ -3,8 +3,6 @@
 from pathlib import PurePath
 from typing import Any
 
-from nicegui import ui
-
 from ...estimation import METHODS
 from ...processing import Region, calibrate, process, read_chart, verify
 from ...processing.views import chart_view
@@ -56,7 +54,7 @@ class ProcessPage(Page):
             self._errors = Table("Method", "Left-out RMSE", "Left-out ΔE94")
 
     async def open(self, name: str) -> None:
-        await ui.context.client.connected()
+        await self.deliver()
         offer_files(self._file, await self.folder.run(self.folder.stored, "scan"), name)
         offer(
             self._chart, await self.folder.run(self.folder.spectra), blank="The scan's own, or ColorChecker"

@@ -72,7 +72,7 @@ def _make_safe(desk: Desk, say: Callable[[str], None]) -> None:
 
 
 def _app(desk: Desk, token: str) -> FastAPI:
-    @ui.page("/", title="Bench · spectrarig")
+    @ui.page("/", title="Bench · spectrarig", response_timeout=60)
     async def bench() -> None:
         await BenchPage(desk).open()
 
