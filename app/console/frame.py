@@ -50,6 +50,8 @@ class Page:
         """Send the page as it stands, and wait for the browser. Starting any timer would send it too."""
         ui.timer(0.25, self._show_state)
         await ui.context.client.connected()
+        # The panes show only after the messages queued so far, which would undo anything typed before them.
+        ui.run_javascript("document.body.dataset.ready = true")
 
     def complain(self, text: str) -> None:
         self._complaint.text, self._notice.visible = text, bool(text)

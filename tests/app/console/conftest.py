@@ -94,7 +94,6 @@ def visit(browser, server):
         tab.on("request", lambda request: urls.append(request.url))
         tab.on("websocket", lambda socket: urls.append(socket.url))
         tab.goto(server.address if path is None else f"http://{server.host}/{server.token}/{path}")
-        tab.wait_for_function("window.did_handshake")
         return tab
 
     yield open_tab
