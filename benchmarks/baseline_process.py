@@ -35,20 +35,26 @@ with h5py.File(scan_path) as scan:
         bands.append(painting / flat * (tile_reflectance / np.median(white[tile] / flat[tile])))
 
 
-def edges(band):
-    """At a quarter of the size, for speed; as gradients, because contrast reverses between bands."""
-    small = cv2.resize(band, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).astype(np.float32)
-    return cv2.magnitude(cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1))
+def edges(band, x, y):
+    """Gradients, because contrast reverses between bands; in a few windows, for speed."""
+    window = band[y - 128 : y + 128, x - 128 : x + 128]
+    return np.sqrt(cv2.magnitude(cv2.Sobel(window, -1, 1, 0), cv2.Sobel(window, -1, 0, 1)))
 
 
-template = edges(bands[reference])
+places = np.array([(width * x // 10, height * y // 8) for x in (1, 3, 5, 7, 9) for y in (1, 3, 5, 7)])
+templates, taper = (
+    [edges(bands[reference], *place) for place in places],
+    cv2.createHanningWindow((256, 256), cv2.CV_64F),
+)
 for index, band in enumerate(bands):
     if index != reference:
-        stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-4)
-        affine = cv2.findTransformECC(
-            template, edges(band), np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, stop
-        )[1]
-        affine[:, 2] = 4 * affine[:, 2] + 1.5 - affine[:, :2] @ (1.5, 1.5)
+        shifts = [
+            cv2.phaseCorrelate(t.copy(), edges(band, *p), taper)[0]
+            for t, p in zip(templates, places, strict=True)
+        ]
+        affine = cv2.estimateAffine2D(
+            np.float32(places), np.float32(places + shifts), ransacReprojThreshold=1
+        )[0]
         bands[index] = cv2.warpAffine(
             band, affine, (width, height), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         )

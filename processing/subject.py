@@ -1,6 +1,7 @@
 """One subject of a scan as an image of responses: corrected, then aligned with a single resampling."""
 
 import math
+from contextlib import suppress
 from typing import Literal, TypeAlias, get_args
 
 import cv2
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from ..estimation.threads import map_blocks
 from ..spectra import Floats, InputError
 from ..storage import Mask, Role, Scan
-from .alignment import Alignment, AlignmentError, Featureless, fit_alignment
+from .alignment import UNSURE_PX, Alignment, AlignmentError, Featureless, fit_alignment
 from .correction import CorrectedBand
 from .lighting import MAX_CORRECTED_DRIFT, BandReferences, Scale
 from .references import coarse_cell_px
@@ -96,14 +97,15 @@ class Subject:
                 f"'{self.name}' is aligned as the chart was, which holds only if it did not move."
             )
             return source.subject(Role.CHART).alignment
+        has_chart = role is Role.OBJECT and source.has(Role.CHART)
         overview = np.array([band.coarse_counts for band in self.bands])
         names = [band.name for band in self.bands]
         try:
-            return fit_alignment(
+            fitted = fit_alignment(
                 lambda band, *window: self.bands[band].read(*window)[0], self.shape, overview, names
             )
         except Featureless:
-            if role is Role.OBJECT and source.has(Role.CHART):
+            if has_chart:
                 self.notes.append(
                     f"'{self.name}' has no detail to align on, so it is aligned as the chart was."
                 )
@@ -115,6 +117,10 @@ class Subject:
                 f"{source.scan.path}, '{self.name}': {error} If the object is just plain, use --align chart; "
                 "if the rig needs no alignment, --align off."
             ) from None
+        if has_chart and fitted.corner_residual_px.max() > UNSURE_PX:
+            with suppress(AlignmentError):
+                return fitted.steadied_by(source.subject(Role.CHART).alignment, self.shape)
+        return fitted
 
     def read(self, rows: slice, columns: slice) -> Window:
         """Any window inside the frame, from any thread."""

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ..spectra import InputError
 from ..storage import FilePath, file_kind, open_result, read_model
+from .alignment import UNSURE_PX
 
 NOT_MEASURED = (
     "sharpness and resolution",
@@ -14,7 +15,6 @@ NOT_MEASURED = (
     "geometric distortion",
 )
 _GOOD_RMSE = 0.02
-_NOTABLE_RESIDUAL_PX = 0.33
 _NOTABLE_DRIFT = 0.005
 _NOTABLE_UNFAMILIAR = 0.01
 
@@ -149,7 +149,7 @@ def _cautions(capture: dict[str, Any], drift: float | None, masked: dict[str, fl
             if is_soft:
                 cautions.append(f"Band '{name}' is soft, by {blur_px:.1f} px. Refocus for that filter.")
         for name, residual_px in zip(capture["bands"], alignment["corner_residual_px"], strict=True):
-            if residual_px > _NOTABLE_RESIDUAL_PX:
+            if residual_px > UNSURE_PX:
                 cautions.append(
                     f"Band '{name}' may be {residual_px:.1f} px out in the corners. Look for fringes there."
                 )

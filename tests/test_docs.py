@@ -24,7 +24,7 @@ def has_examples(page):
     return any(language == "python" or commands(block) for language, block in blocks(page))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [page for page in PAGES if has_examples(page)], ids=lambda page: page.stem)
 def test_the_examples_run(page, demo_folder, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo_folder, "spectrarig-demo")

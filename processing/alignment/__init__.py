@@ -3,6 +3,14 @@
 from .fit import AlignmentError, Featureless, fit_alignment
 from .frames import OVERVIEW_PX
 from .overview import binned
-from .result import Alignment
+from .result import UNSURE_PX, Alignment
 
-__all__ = ["OVERVIEW_PX", "Alignment", "AlignmentError", "Featureless", "binned", "fit_alignment"]
+__all__ = [
+    "OVERVIEW_PX",
+    "UNSURE_PX",
+    "Alignment",
+    "AlignmentError",
+    "Featureless",
+    "binned",
+    "fit_alignment",
+]

@@ -22,6 +22,7 @@ _USELESS_PX = 0.5
 _NEGLIGIBLE_PX = 0.06
 _SOFTEST_REFERENCE_PX = 2.5
 _SIGNIFICANT = 2  # over six terms together, chance gives twice the standard error once in a thousand
+_NO_DETAIL = "No band has detail to align on. Put a chart or other target in view."
 # The centre and the four corners, as zones of a frame cut three by three.
 _ZONES = np.array([[1, 1], [0, 0], [2, 0], [2, 2], [0, 2]])
 
@@ -47,9 +48,12 @@ def fit_alignment(read: Reader, shape: tuple[int, int], overview: Image, names: 
     """
     if len(names) == 1:
         return Alignment.identity(1)
-    if min(shape) < 32 or min(overview.shape[1:]) < 24:
+    if min(shape) < 64 or min(overview.shape[1:]) < 24:
         raise Featureless(f"A frame of {shape[1]} × {shape[0]} pixels is too small or narrow to align.")
     frames = Frames(read, shape, overview)
+    # Asked first, because a smooth gradient matches itself at any shift.
+    if not any(map(frames.has_detail, frames.bands)):
+        raise Featureless(_NO_DETAIL)
     # The middle band has most in common with the rest. If few match it, the fault may be its own.
     attempts = []
     for band in sorted(frames.bands, key=lambda band: abs(band - (len(names) - 1) // 2))[:3]:
@@ -69,10 +73,10 @@ def fit_alignment(read: Reader, shape: tuple[int, int], overview: Image, names: 
 
 
 def _failure(frames: Frames, lost: list[int], names: Sequence[str]) -> AlignmentError:
+    if all(map(frames.is_plain, frames.bands)):
+        return Featureless(_NO_DETAIL)
     blank = [band for band in frames.bands if not frames.has_detail(band)]
     if len(lost) == len(names) - 1:
-        if len(blank) == len(names):
-            return Featureless("No band has detail to align on. Put a chart or other target in view.")
         # No two bands match, so only a lack of detail can say which are at fault.
         lost = blank or lost
     cause = "no detail" if set(lost) <= set(blank) else "too little detail in common with the other bands"

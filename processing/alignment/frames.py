@@ -16,6 +16,7 @@ Reader = Callable[[int, slice, slice], Image]
 OVERVIEW_PX = 768
 _WINDOW_PX = 128
 _WINDOWS = 12
+_PLAIN_SLOPE = 0.02
 # Soft or noisy detail shows better in binned pixels. Each binning reads new windows, and only if needed.
 _BINNINGS = (1, 2, 4)
 
@@ -62,6 +63,12 @@ class Frames:
 
     def has_detail(self, band: int) -> bool:
         return any(has_detail(pixels) for each in self.binnings for pixels in self.windows(band, each).pixels)
+
+    def is_plain(self, band: int) -> bool:
+        """Whether a shift of a pixel would hardly change the band, but for a few specks."""
+        smooth = cv2.GaussianBlur(self._overview[band], (0, 0), 1.5)
+        slope = np.hypot(*np.gradient(smooth))
+        return bool(np.quantile(slope, 0.99) < _PLAIN_SLOPE * np.abs(smooth).mean())
 
     def _window(self, band: int, origin: NDArray[np.intp], size: NDArray[np.intp]) -> Image:
         (left, top), (right, bottom) = origin.tolist(), (origin + size).tolist()

@@ -1,6 +1,6 @@
 """What alignment found, as it is stored and reported."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats
 
+UNSURE_PX = 0.33
+"""A corner residual past which fringes may show."""
 _SOFT_PX = 1.0
 
 
@@ -35,12 +37,18 @@ class Alignment:
     def identity(cls, bands: int) -> "Alignment":
         return cls(np.tile(np.eye(2, 3), (bands, 1, 1)), 0, *np.zeros((4, bands)))
 
+    def steadied_by(self, other: "Alignment", shape: tuple[int, int]) -> "Alignment":
+        """Take `other`'s map for each band where that is the surer one and this fit does not contradict it."""
+        if other.reference != self.reference:
+            return self
+        corners = np.array([(x, y, 1) for x in (0, shape[1]) for y in (0, shape[0])]).T
+        apart_px = np.linalg.norm((self.maps - other.maps) @ corners, axis=1).max(axis=1)
+        doubt_px = self.corner_residual_px
+        taken = (other.corner_residual_px < doubt_px) & (apart_px < 3 * doubt_px)
+        maps = np.where(taken[:, None, None], other.maps, self.maps)
+        return replace(self, maps=maps, shift_px=np.where(taken, other.shift_px, self.shift_px))
+
     def to_details(self) -> dict[str, Any]:
         return {name: np.asarray(value).tolist() for name, value in vars(self).items()} | {
             "soft": self.soft.tolist()
         }
-
-    @classmethod
-    def from_details(cls, details: dict[str, Any]) -> "Alignment":
-        arrays = {f.name: np.array(details[f.name], float) for f in fields(cls) if f.name != "reference"}
-        return cls(reference=details["reference"], **arrays)

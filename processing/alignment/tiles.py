@@ -129,7 +129,8 @@ class Template:
         products = (rows @ tiles[:, :, None]).astype(float)
         energy = np.vecdot(tiles, tiles).astype(float) + 1e-9
 
-        gram = gram + (1e-6 * gram[:, :1, :1] + 1e-9) * np.eye(4)
+        # Summed in float32, a noiseless tile's products need this much to stay positive definite.
+        gram = gram + (1e-6 * np.trace(gram, axis1=1, axis2=2)[:, None, None] + 1e-9) * np.eye(4)
         gain = products[:, 0, 0] / gram[:, 0, 0]
         likeness = inside * gain * products[:, 0, 0] / energy
         inverse = np.linalg.inv(gram)

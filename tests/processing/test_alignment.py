@@ -160,9 +160,29 @@ def test_a_subject_without_detail_is_featureless(level, sigma):
 
 def test_details_survive_json():
     found = fit(moved(scene("chart", SMALL), 5)[0])
-    again = Alignment.from_details(json.loads(json.dumps(found.to_details())))
-    assert np.array_equal(again.maps, found.maps)
-    assert again.to_details() == found.to_details()
+    assert np.array_equal(json.loads(json.dumps(found.to_details()))["maps"], found.maps)
+
+
+def test_noiseless_blocks_that_are_aligned_already_are_left_alone():
+    patches = colorchecker_classic().values[:, 5::6].T.reshape(-1, 4, 6)
+    found = fit(np.float32(np.kron(patches, np.ones((30, 30)))))
+    assert not found.shift_px.any()
+
+
+def test_a_gradient_and_a_speck_on_a_plain_ground_are_featureless():
+    slopes = np.linspace(0.2, [0.3, 0.5, 0.9], 900).T[:, None] * np.ones((600, 1))
+    with pytest.raises(Featureless):
+        fit(np.float32(np.rint(12000 * slopes)))
+    plain = noisy(np.full((3, 200, 300), 0.4))
+    plain[1, 10:14, 20:24] = 1
+    with pytest.raises(Featureless):
+        fit(plain)
+
+
+def test_an_unsure_map_gives_way_to_the_charts_unless_it_contradicts_it():
+    chart, own = Alignment.identity(3), Alignment.identity(3)
+    own.maps[1:, 0, 2], own.corner_residual_px[1:] = [0.8, 5], 0.5
+    assert own.steadied_by(chart, SMALL).maps[:, 0, 2].tolist() == [0, 0, 5]
 
 
 def test_a_known_shift_is_found_in_the_dim_band_of_a_real_capture(reference_data):
