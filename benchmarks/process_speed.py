@@ -80,7 +80,7 @@ def rendering(folder):
     observer = colour.MSDS_CMFS["CIE 1931 2 Degree Standard Observer"].copy().align(shape)
     lamp = colour.SDS_ILLUMINANTS["D65"].copy().align(shape)
     with open_result(folder / "result.h5") as result, h5py.File(folder / "plain.h5", "x") as plain:
-        plain["reflectance"] = np.ascontiguousarray(result.planes().transpose(1, 2, 0))
+        plain["reflectance"] = np.ascontiguousarray(result.reflectance.planes().transpose(1, 2, 0))
 
         def baseline():
             xyz = colour.msds_to_XYZ(

@@ -15,6 +15,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from spectrarig.estimation import METHODS, TYPICAL_NOISE, choose_filters, make_estimator
 from spectrarig.estimation.reflectance.prior import plausible_paints
+from spectrarig.estimation.threads import map_blocks
 from spectrarig.spectra import Spectra, wavelength_grid
 
 GRID = wavelength_grid(400, 700, 10)
@@ -99,6 +100,12 @@ def whole_image(estimators, rows):
                 f"{worst:.0e}",
             ]
         )
+
+    def touch_pages():
+        halves = np.array_split(np.empty(len(image) * len(GRID), np.float32), 2)
+        map_blocks(lambda half: half[::1024].fill(0), halves)
+
+    print(f"The system takes {best_times_s(touch_pages)[0]:.3f} s just to hand over the result's memory.")
     print(f"3072 × {rows} pixels, 5 bands to 31. auto is timed against the baseline's MRE.")
     print_table(
         ["Method", "Baseline, s", "spectrarig, s", "Speed-up", "Mpixel/s", "Largest difference"], table

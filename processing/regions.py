@@ -63,7 +63,7 @@ def region_spectrum(result: ImageResult, region: Region) -> RegionSpectrum:
             continue
         mask = result.mask[rows, columns]
         good = (mask == 0).ravel()
-        for index, plane in enumerate(result.planes(rows, columns)):
+        for index, plane in enumerate(result.reflectance.planes(rows, columns)):
             values = plane.ravel()[good].astype(float)
             total[index] += values.sum()
             squares[index] += values @ values

@@ -40,7 +40,7 @@ def render(result: ImageResult, illuminant: Illuminant = "D65") -> NDArray[np.ui
     picture = np.empty((*result.shape, 3), np.uint8)
 
     def paint(rows: slice) -> None:
-        cv2.merge(list(encode_srgb(result.project(rows, weights))), picture[rows])
+        cv2.merge(list(encode_srgb(result.reflectance.project(rows, weights))), picture[rows])
 
     map_blocks(paint, result.strips())
     return picture
@@ -62,7 +62,7 @@ def lamp_difference(
         size = (width, min(rows_at_once, height - top))
         rows = slice(top * cell, (top + size[1]) * cell)
         layers = [
-            *result.project(rows, weights),
+            *result.reflectance.project(rows, weights),
             (result.mask[rows] > 0).astype(np.float32),
         ]
         return np.dstack(

@@ -65,11 +65,7 @@ def _view(result: ImageResult, region: Region, step: int, bands: slice, weights:
     for start in range(0, len(picture), rows_at_once):
         strip = picture[start : start + rows_at_once]
         rows = slice(first + start * step, first + (start + len(strip) - 1) * step + 1, step)
-        planes = np.empty((len(weights), len(strip), width, 1), np.float32)
-        with reporting_damage(result.path):
-            for plane, index in zip(planes, range(len(result.wavelengths_nm))[bands], strict=True):
-                window = (rows, slice(left, left + width), slice(index, index + 1))
-                result.reflectance.read_direct(plane, window)
+        planes = result.reflectance.planes(rows, slice(left, left + width), bands)
         linear = (planes.reshape(len(planes), -1).T @ weights).reshape(len(strip), width, 3)
         strip[:] = encode_srgb(
             np.asarray(cv2.resize(linear, strip.shape[1::-1], interpolation=cv2.INTER_AREA))

@@ -146,8 +146,9 @@ class Network(Map):
         units = len(self.second)
         terms = np.empty((self.weights.shape[1], bands.shape[1]), bands.dtype)
         hidden = self.first @ np.matmul(self.whitening, network_inputs(bands), out=terms[units:])
-        hidden.clip(0, np.inf, out=hidden)
-        np.matmul(self.second, hidden, out=terms[:units]).clip(0, np.inf, out=terms[:units])
+        zeros = np.zeros(bands.shape[1], terms.dtype)  # NumPy compares with a row faster than with a scalar.
+        np.maximum(hidden, zeros, out=hidden)
+        np.maximum(np.matmul(self.second, hidden, out=terms[:units]), zeros, out=terms[:units])
         return hidden, terms
 
     def terms(self, bands: Floats) -> Floats:

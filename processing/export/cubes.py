@@ -73,7 +73,7 @@ def _write_planes(result: ImageResult, path: Path, offset: int, keep: Mask) -> N
         plane = np.empty((rows.stop - rows.start, width), "<f4")
         with path.open("r+b") as file:
             for band in range(len(result.wavelengths_nm)):
-                for place, tile in result.tiles(rows, slice(band, band + 1)):
+                for place, tile in result.reflectance.tiles(rows, bands=slice(band, band + 1)):
                     plane[place] = tile[0]
                 plane.put(blank, np.nan)
                 file.seek(offset + 4 * width * (band * height + rows.start))

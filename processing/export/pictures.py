@@ -44,7 +44,7 @@ class _Painter:
         self.clipped: list[int] = []
 
     def __call__(self, rows: slice) -> NDArray[Any]:
-        linear = self._result.project(rows, self._weights)
+        linear = self._result.reflectance.project(rows, self._weights)
         outside = (linear.min(axis=0) < -_ROUNDING) | (linear.max(axis=0) > 1 + _ROUNDING)
         self.clipped.append(int(np.count_nonzero(outside)))
         channels = list(self._encode(linear))

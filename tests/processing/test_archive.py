@@ -112,4 +112,4 @@ def test_a_cluster_survives_a_worker_killed_mid_write(archive, tmp_path):
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [scan.name for scan in scans]
     for scan in scans:
         with open_result(tmp_path / "out" / scan.name) as remote, open_result(tmp_path / "local.h5") as local:
-            np.testing.assert_array_equal(remote.planes(), local.planes())
+            np.testing.assert_array_equal(remote.reflectance.planes(), local.reflectance.planes())

@@ -74,7 +74,7 @@ def errors_against_truth(result_path, bench):
         )
         good = result.mask[()] == 0
         assert good.mean() > 0.93
-        return rmse(seen, np.moveaxis(result.planes(), 0, -1))[good]
+        return rmse(seen, np.moveaxis(result.reflectance.planes(), 0, -1))[good]
 
 
 def altered(session, path, change, **header):
@@ -124,8 +124,8 @@ def test_threads_and_tiles_do_not_change_the_answer(session, tmp_path, monkeypat
     monkeypatch.setattr("spectrarig.storage.tiles._STRIP_PIXELS", 1)
     process(session.scan, tmp_path / "result.h5", model=session.model, threads=1)
     with open_result(tmp_path / "result.h5") as narrow, open_result(session.result) as usual:
-        assert narrow.reflectance.chunks != usual.reflectance.chunks
-        np.testing.assert_allclose(narrow.planes(), usual.planes(), atol=1e-4)
+        assert narrow.mask.chunks != usual.mask.chunks
+        np.testing.assert_allclose(narrow.reflectance.planes(), usual.reflectance.planes(), atol=1e-4)
         np.testing.assert_array_equal(narrow.mask, usual.mask)
 
 

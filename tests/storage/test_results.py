@@ -28,16 +28,31 @@ def test_tiles_assemble_into_the_cube(tmp_path, shape):
         np.testing.assert_array_equal(file["mask"], cube[..., 1] > 0.5)
     with open_result(tmp_path / "r.h5") as result:
         for window in (np.s_[:, :], np.s_[70:250, 300:800], np.s_[::7, 3::5]):
-            np.testing.assert_array_equal(result.planes(*window), cube[window].transpose(2, 0, 1))
+            np.testing.assert_array_equal(result.reflectance.planes(*window), cube[window].transpose(2, 0, 1))
+        for key in np.s_[
+            ...,
+            (),
+            0,
+            (0, -1),
+            (..., 1),
+            (0, ..., 2),
+            (-1, 0, -1),
+            5:2,
+            (slice(None, None, -3), 0),
+            ([0, -1], [-1, 0]),
+        ]:
+            np.testing.assert_array_equal(result.reflectance[key], cube[key], strict=True)
         weights = np.array([[1.0, 0], [2, 1], [0, 3]])
         for rows in (*result.strips(), np.s_[40:200]):
-            projected = np.moveaxis(result.project(rows, weights), 0, -1)
+            projected = np.moveaxis(result.reflectance.project(rows, weights), 0, -1)
             np.testing.assert_allclose(projected, cube[rows] @ weights, rtol=1e-5)
     with h5py.File(tmp_path / "r.h5", "r+") as file:
         del file["reflectance"]
         file.create_dataset("reflectance", data=cube, compression="lzf")
     with open_result(tmp_path / "r.h5") as repacked:
-        np.testing.assert_allclose(repacked.project(np.s_[:], weights)[1], cube @ weights[:, 1], rtol=1e-5)
+        np.testing.assert_allclose(
+            repacked.reflectance.project(np.s_[:], weights)[1], cube @ weights[:, 1], rtol=1e-5
+        )
 
 
 def test_a_result_that_fails_half_way_leaves_nothing(tmp_path, unchanged):
