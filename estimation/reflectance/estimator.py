@@ -16,8 +16,9 @@ from .trust import ErrorScale, Familiar, familiar_responses
 
 _MAPS = {kind.__name__: kind for kind in (Linear, Network, Piecewise, Polynomial, RadialBasis)}
 # Not a power of two: rows that far apart fall in the same few cache lines, which costs a tenth of the speed.
-_CACHE_PIXELS = 4112
-_THREAD_PIXELS = 16 * _CACHE_PIXELS
+# Smaller blocks would fit a nearer cache, but leave the threads queueing for the interpreter.
+_CACHE_PIXELS = 16_400
+_THREAD_PIXELS = 4 * _CACHE_PIXELS
 
 
 @dataclass(eq=False, repr=False)
