@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
-from ..spectra import SpectrarigError
+from ..spectra import SpectrarigError, install_advice
 from .clock import Clock, Outcome
 from .operator import Operator
 
@@ -68,7 +68,7 @@ class Device(ABC):
         try:
             return import_module(module)
         except (ImportError, OSError) as error:
-            raise self.fault(f"needs {module} ({error}). Install spectrarig[{extra}].") from error
+            raise self.fault(f"needs {module} ({error}). {install_advice(extra)}") from error
 
     def call(self, action: Callable[[], Outcome], deadline_s: float, purpose: str) -> Outcome:
         """Run a vendor's code, which may raise anything or never return. `purpose` completes "could not"."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..spectra import InputError, SpectrarigError
+from ..spectra import InputError, SpectrarigError, install_advice
 from ..storage import FilePath, open_result, open_scan, read_model
 from .process import Recipe, process
 
@@ -91,7 +91,7 @@ def _on_cluster(address: str, paths: list[Path], folder: Path, recipe: Recipe) -
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError('--scheduler needs Dask. Install it with: pip install ".[cluster]"') from None
+        raise InputError(f"--scheduler needs Dask. {install_advice('cluster')}") from None
     try:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:

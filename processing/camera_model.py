@@ -73,10 +73,20 @@ class CameraModel:
 
     def preview(self, planes: Floats) -> NDArray[np.uint8]:
         """(bands, y, x) responses, in the model's order, as sRGB under D65."""
+        picture = np.empty((*planes.shape[1:], 3), np.uint8)
         weights = self.stored.arrays["preview_weights"].astype(np.float32)
-        return np.concatenate(self.map_spectra(planes, lambda spectra: encode_srgb(spectra @ weights)))
+        self.estimate_into(picture, planes, lambda spectra: encode_srgb(spectra @ weights))
+        return picture
 
-    def map_spectra(self, planes: Floats, reduce: Callable[[Floats], NDArray[Any]]) -> list[NDArray[Any]]:
-        """`reduce` of each few rows' (y, x, wavelength) spectra, which are never all held at once."""
-        strips = np.array_split(np.moveaxis(planes, 0, -1), 1 + planes[0].size // _STRIP_PIXELS)
-        return map_blocks(lambda strip: reduce(self.estimator.predict(strip, threads=1)), strips)
+    def estimate_into(
+        self, out: NDArray[Any], planes: Floats, convert: Callable[[Floats], NDArray[Any]]
+    ) -> None:
+        """Fill (y, x, ...) `out` with `convert` of the spectra, which are never all held at once."""
+        step = max(_STRIP_PIXELS // planes.shape[2], 1)
+
+        def fill(top: int) -> None:
+            out[top : top + step] = convert(
+                self.estimator.predict(np.moveaxis(planes[:, top : top + step], 0, -1))
+            )
+
+        map_blocks(fill, range(0, len(out), step))

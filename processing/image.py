@@ -52,10 +52,9 @@ def process_image(
             "half_width_90": estimator.half_width_90,
         }
         if coarse_cell_px(subject.shape) > _OVERVIEW_FROM_CELL_PX:
-            strips = model.map_spectra(
-                in_model_order, lambda each: np.moveaxis(each, -1, 0).astype(np.float16)
-            )
-            writer.extras["overview"] = np.concatenate(strips, axis=1)
+            spectra = np.empty((len(estimator.wavelengths_nm), *overview.shape[1:]), np.float16)
+            model.estimate_into(np.moveaxis(spectra, 0, -1), in_model_order, np.asarray)
+            writer.extras["overview"] = spectra
         described = {each["name"]: each for each in scan.header.details.get("objects", [])}
         writer.details = {
             "object": described.get(subject.name, {"name": subject.name}),

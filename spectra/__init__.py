@@ -14,7 +14,7 @@ from .colorimetry import (
     xyz_weights,
 )
 from .datasets import cie_illuminant, colorchecker_classic, illuminant_names
-from .errors import InputError, SpectrarigError, suggest
+from .errors import InputError, SpectrarigError, install_advice, suggest
 from .formats import read_spectra, read_toml, write_csv
 from .geometry import PAPER_VIEW_DEG, angle_label, parse_angle, specular_deg
 from .grid import Floats, describe_grid, resample, resampling_matrix, same_grid, wavelength_grid
@@ -40,6 +40,7 @@ __all__ = [
     "describe_grid",
     "encode_srgb",
     "illuminant_names",
+    "install_advice",
     "mix_paints",
     "opaque_reflectance",
     "parse_angle",

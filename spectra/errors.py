@@ -16,6 +16,11 @@ class InputError(SpectrarigError, ValueError):
     exit_status = 2
 
 
+def install_advice(extra: str) -> str:
+    """By path, since a package index may hold a stranger's project of the same name."""
+    return f'In spectrarig\'s source folder, run: pip install ".[{extra}]"'
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest choice, or else the list."""
     by_lower_case = {choice.lower(): choice for choice in choices}

@@ -37,6 +37,8 @@ def resampling_matrix(source_nm: Floats, target_nm: Floats, *, hold_ends: bool =
     Where the target is coarser, each value is the mean over its band; elsewhere it is interpolated
     linearly. A target outside the source is an error, unless `hold_ends` repeats the end values.
     """
+    if same_grid(source_nm, target_nm):
+        return np.eye(len(source_nm))
     if not hold_ends and (target_nm[0] < source_nm[0] - _SAME_NM or target_nm[-1] > source_nm[-1] + _SAME_NM):
         raise InputError(
             f"The spectra cover {source_nm[0]:g}-{source_nm[-1]:g} nm, but {target_nm[0]:g}-"

@@ -58,7 +58,11 @@ def new_file(path: FilePath, *, replace: bool = False) -> Iterator[Path]:
         ) from error
     finally:
         partial.unlink(missing_ok=True)
-    # A writer that was killed could not tidy up after itself.
+    remove_abandoned(path)
+
+
+def remove_abandoned(path: Path) -> None:
+    """Delete the temporary files of writers that were killed on their way to `path`."""
     for abandoned in path.parent.glob(f".{glob.escape(path.name)}.????????.part"):
         with suppress(OSError):
             abandoned.unlink()

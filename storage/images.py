@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..spectra import Floats, InputError
+from ..spectra import Floats, InputError, install_advice
 from ..spectra.formats import EnviFile, envi_header_path
 from .files import FilePath
 from .readings import MAX_FRAME_PIXELS
@@ -168,7 +168,7 @@ class ImageStack:
             import rawpy
         except ImportError:
             raise InputError(
-                f"{self.path} is a camera raw file. Run: pip install 'spectrarig[raw]'"
+                f"{self.path} is a camera raw file, which needs rawpy. {install_advice('raw')}"
             ) from None
         with self.path.open("rb") as file, rawpy.imread(file) as raw:
             counts, white = raw.raw_image_visible.copy(), raw.white_level

@@ -1,5 +1,6 @@
 """Reading a scan file. Nothing here can change one."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +51,14 @@ class Scan:
         """Changes with every reading added, so it tells whether a result is up to date."""
         return xxhash.xxh3_64_hexdigest(self.id.encode() + self._rows["checksum"].tobytes())
 
+    @property
+    def role_counts(self) -> dict[str, int]:
+        return {role.decode(): count for role, count in Counter(self._rows["role"].tolist()).items()}
+
+    @property
+    def duration_s(self) -> float:
+        return float(np.ptp(self._rows["time_s"])) if self.frames_done else 0.0
+
     @cached_property
     def readings(self) -> list[Reading]:
         """Every reading in the order taken, superseded ones too."""
@@ -92,9 +101,11 @@ class Scan:
             pass
 
     def read_all(self, readings: Sequence[Reading]) -> NDArray[Any]:
-        """Many small readings, checked and stacked in the order given."""
+        """Small readings that lie near each other in the file, checked and stacked in the order given."""
+        rows = np.array([each.row for each in readings], np.intp)
+        first = rows.min(initial=self.frames_done)
         with reporting_damage(self.path):
-            counts = np.asarray(self._counts[: self.frames_done])[[each.row for each in readings]]
+            counts: NDArray[Any] = self._counts[first : rows.max(initial=first - 1) + 1][rows - first]
         for reading, values in zip(readings, counts, strict=True):
             digest = self._begin_digest(reading)
             digest.update(values.data)

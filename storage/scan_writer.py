@@ -24,6 +24,7 @@ from .files import (
     create_hdf5,
     new_file,
     open_hdf5,
+    remove_abandoned,
     require_new,
     require_space,
     store_spectra,
@@ -68,6 +69,7 @@ class ScanWriter:
         with open_scan(path) as scan:
             self.header, self._id, self.frames_done = scan.header, scan.id, scan.frames_done
         self._locate()
+        remove_abandoned(self.path)
 
     @classmethod
     def create(cls, path: FilePath, header: ScanHeader, planned: int, spare: int = 0) -> "ScanWriter":

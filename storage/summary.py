@@ -1,6 +1,5 @@
 """What a file holds, in plain JSON, read without touching its bulk."""
 
-from collections import Counter
 from typing import Any
 
 from .angle_result import AngleResult
@@ -32,7 +31,7 @@ def describe(path: FilePath, *, verify: bool = False) -> dict[str, Any]:
 
 
 def _scan(scan: Scan) -> dict[str, Any]:
-    header, readings = scan.header, scan.readings
+    header = scan.header
     return header.details | {
         "id": scan.id,
         "instrument": header.instrument,
@@ -40,12 +39,12 @@ def _scan(scan: Scan) -> dict[str, Any]:
         "complete": scan.complete,
         "frames_done": scan.frames_done,
         "frames_planned": scan.frames_planned,
-        "readings": Counter(str(reading.role) for reading in readings),
+        "readings": scan.role_counts,
         "shape": list(header.shape),
         "bands": [band.name for band in header.bands],
         "view_deg": list(header.view_deg),
         "incidence_deg": header.incidence_deg,
-        "duration_s": readings[-1].time_s - readings[0].time_s if readings else 0.0,
+        "duration_s": scan.duration_s,
     }
 
 

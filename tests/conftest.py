@@ -6,6 +6,10 @@ import pytest
 import tomli_w
 from hypothesis import settings
 
+# The tests already fill every core, and the threads of a linear-algebra library would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

@@ -15,10 +15,10 @@ def console(
     ] = 0,
 ) -> None:
     """Work the bench and look at results in a browser, within the current folder."""
-    from ...spectra import InputError
+    from ...spectra import InputError, install_advice
 
     if find_spec("nicegui") is None:
-        raise InputError("The console needs NiceGUI. Install spectrarig[console].")
+        raise InputError(f"The console needs NiceGUI. {install_advice('console')}")
     from ..console.server import serve
 
     serve(Path.cwd(), port, say)

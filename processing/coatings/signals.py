@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, resampling_matrix, same_grid
+from ...spectra import Floats, resampling_matrix
 from ...storage import Mask, Reading, Role, Scan
 
 Masks = NDArray[np.uint8]
@@ -32,8 +32,9 @@ class Signals:
 def read_signals(scan: Scan, detector_nm: Floats, wavelengths_nm: Floats) -> dict[Role, Signals]:
     """The whites, closing whites and objects. One whose dark was never taken is missing."""
     groups = {role: scan.current(role) for role in (Role.DARK, Role.WHITE, Role.CLOSING_WHITE, Role.OBJECT)}
-    raw = scan.read_all([reading for readings in groups.values() for reading in readings])
-    bands = _to_bands(raw, scan.header.saturation, detector_nm, wavelengths_nm)
+    bands = _read_bands(
+        scan, [each for group in groups.values() for each in group], detector_nm, wavelengths_nm
+    )
     edges = np.cumsum([len(readings) for readings in groups.values()])[:-1]
     values, masks = (dict(zip(groups, np.split(each, edges), strict=True)) for each in bands)
 
@@ -76,23 +77,18 @@ def flag(where: NDArray[np.bool_], reason: Mask) -> Masks:
     return where * np.uint8(reason)
 
 
-def _to_bands(
-    raw: NDArray[Any], saturation: float, detector_nm: Floats, wavelengths_nm: Floats
+def _read_bands(
+    scan: Scan, readings: Sequence[Reading], detector_nm: Floats, wavelengths_nm: Floats
 ) -> tuple[Floats, Masks]:
     """Each band's mean. A single saturated or missing pixel marks every band that it feeds."""
-    if same_grid(detector_nm, wavelengths_nm):
-        missing = ~np.isfinite(raw)
-        faults = flag(missing, Mask.MISSING) | flag(raw >= saturation, Mask.SATURATED)
-        return np.where(missing, np.nan, raw).astype(np.float32), faults
-
     matrix = resampling_matrix(detector_nm, wavelengths_nm).astype(np.float32)
-    values = np.empty((len(raw), len(wavelengths_nm)), np.float32)
+    values = np.empty((len(readings), len(wavelengths_nm)), np.float32)
     mask = np.zeros(values.shape, np.uint8)
-    step = max(1, _BLOCK_VALUES // len(detector_nm))
-    for block in (slice(start, start + step) for start in range(0, len(raw), step)):
-        pixels = raw[block].astype(np.float32)
+    in_file_order = np.argsort([each.row for each in readings])
+    for block in np.array_split(in_file_order, 1 + len(readings) * len(detector_nm) // _BLOCK_VALUES):
+        pixels = scan.read_all([readings[index] for index in block]).astype(np.float32, copy=False)
         missing = ~np.isfinite(pixels)
-        for reason, faulty in ((Mask.SATURATED, pixels >= saturation), (Mask.MISSING, missing)):
+        for reason, faulty in ((Mask.SATURATED, pixels >= scan.header.saturation), (Mask.MISSING, missing)):
             if faulty.any():
                 mask[block] |= flag(faulty @ matrix > 0, reason)
         pixels[missing] = 0

@@ -130,3 +130,9 @@ def test_files_that_are_not_scans_are_named_as_such(tmp_path, scan_path):
         file.attrs["format_version"] = 99
     with pytest.raises(InputError, match="Upgrade"):
         open_scan(scan_path)
+
+
+def test_a_writer_clears_away_the_copy_that_a_killed_one_left(scan_path):
+    scan_path.with_name(".scan.h5.0123abcd.part").write_bytes(b"half a larger copy")
+    ScanWriter(scan_path)
+    assert list(scan_path.parent.iterdir()) == [scan_path]
