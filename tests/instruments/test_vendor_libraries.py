@@ -57,7 +57,7 @@ def test_a_wrong_configuration_is_explained(demo_core, line, settings, message):
 def test_a_missing_extra_is_named_and_a_dry_run_does_without_it(tmp_path, driver, module, extra):
     with Workshop(tmp_path, driver) as shop, pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, module, None)
-        with pytest.raises(InstrumentError, match=rf"Install spectrarig\[{extra}\]"):
+        with pytest.raises(InstrumentError, match=rf"pip install .*\[{extra}\]"):
             shop.capture()
         assert shop.capture(dry_run=True).frames_done > 10
 
