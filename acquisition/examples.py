@@ -8,7 +8,7 @@ from typing import Any
 
 import tomli_w
 
-from ..spectra import angle_label
+from ..spectra import InputError, angle_label
 from ..storage import FilePath, new_file, require_new
 
 _EXAMPLE_RIG = "goniometer-rig.toml"
@@ -23,6 +23,8 @@ def example_files() -> dict[str, str]:
 
 def init(folder: FilePath) -> list[Path]:
     """Copy the example rigs and plans into `folder`, unless any of them is there already."""
+    if Path(folder).is_file():
+        raise InputError(f"{folder} is a file. Give a folder for the examples.")
     Path(folder).mkdir(parents=True, exist_ok=True)
     texts = {require_new(Path(folder, name)): text for name, text in example_files().items()}
     for path, text in texts.items():

@@ -44,7 +44,7 @@ class Runner:
         self._taker = Taker(rig.station, session.plan, taken, monitor.warn)
         self._steps = deque(remaining_steps(session, taken, self._clock.now_s(), retakes))
         self._bands = [band for band in dict.fromkeys(step.band for step in self._steps) if band]
-        self._steps_done, self._busy_s = 0, 0.0
+        self._readings_done, self._busy_s = 0, 0.0
 
     def forecast(self, reading_bytes: int) -> Forecast:
         station, policy = self._rig.station, self._session.plan.exposure
@@ -81,7 +81,7 @@ class Runner:
             entries = self._retrying(partial(self._taker.take, self._steps[0]))
             self._retakes.pop(self._steps.popleft().key, None)
             self._busy_s += self._clock.now_s() - started_s
-            self._steps_done += 1
+            self._readings_done += len(entries)
             for index, (reading, values) in enumerate(entries, 1):
                 self._taken.append(reading._replace(row=len(self._taken)))
                 recorder.record((reading, values), self._remaining() + len(entries) - index)
@@ -123,5 +123,5 @@ class Runner:
             raise KeyboardInterrupt
 
     def _acknowledge(self, entries: list[Entry], done: int, planned: int) -> None:
-        left_s = len(self._steps) * self._busy_s / max(self._steps_done, 1)
+        left_s = (planned - done) * self._busy_s / max(self._readings_done, 1)
         self._monitor.stored(Progress(entries, done, planned, left_s))

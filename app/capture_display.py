@@ -42,6 +42,7 @@ class CaptureDisplay(Monitor, Operator):
             f"{forecast.size_bytes / 1e6:,.1f} MB. Expect {duration(forecast.duration_s)} or more, "
             f"plus {forecast.swaps} swaps."
         )
+        self._bar.update(self._task, total=forecast.readings)
         self._bar.start()
 
     def stored(self, progress: Progress) -> None:

@@ -18,7 +18,7 @@ from ..spectra import InputError, Spectra, SpectrarigError
 FilePath: TypeAlias = str | PathLike[str]
 
 FORMAT_VERSION = 1
-_MADE_BY = {"scan": "capture or import", "model": "calibrate or angles select", "result": "process"}
+_MADE_BY = {"scan": "`capture` or `import`", "model": "`calibrate` or `angles select`", "result": "`process`"}
 
 
 class StorageError(SpectrarigError):
@@ -86,9 +86,7 @@ def create_hdf5(path: Path, kind: str, details: Mapping[str, Any]) -> h5py.File:
 def open_hdf5(path: FilePath, kind: str | None = None) -> h5py.File:
     """Open read-only and without HDF5's lock, so that a scan can be read while it is being captured."""
     path = Path(path)
-    wanted = (
-        f"Give a file made by `spectrarig {_MADE_BY[kind]}`." if kind else "Give a scan, model or result."
-    )
+    wanted = f"Give a file made by {_MADE_BY[kind]}." if kind else "Give a scan, model or result."
     if not path.is_file():
         raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. {wanted}")
     try:

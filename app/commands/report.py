@@ -33,7 +33,7 @@ def verify(
 
 
 def report(file: Path, output: Output, limits: Limits = None, object_name: ObjectName = None) -> None:
-    """Write one self-contained HTML page (or a painting's verdict as .json) for a scan, model or result."""
+    """Write one self-contained HTML page on a scan, model or result, or a verdict as .json."""
     from ..report.write import write_report
 
     write_report(file, output, limits=limits, object_name=object_name)

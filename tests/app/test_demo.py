@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 from spectrarig.processing import verify
 from spectrarig.storage import describe
@@ -23,6 +24,10 @@ def test_info_describes_every_kind_of_file(demo_folder, cli):
 def test_the_demo_never_writes_into_a_used_folder(demo_folder, cli, unchanged):
     with unchanged(demo_folder):
         assert "not an empty folder" in cli("demo", demo_folder, status=2)
+
+
+def test_version(cli):
+    assert cli("--version") == f"spectrarig {version('spectrarig')}\n"
 
 
 def test_the_command_starts_without_slow_libraries():
