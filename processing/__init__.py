@@ -1,7 +1,7 @@
 """From scan files to results: corrections, estimation, verdicts and exports."""
 
 from .archive import Outcome, process_archive
-from .calibration import calibrate, read_chart
+from .calibration import calibrate
 from .camera_model import CameraModel
 from .coatings import (
     ColourTravel,
@@ -19,6 +19,7 @@ from .coatings import (
     verify_panels,
 )
 from .export import Exported, export
+from .patches import read_chart
 from .pigments import PIGMENT_CAUTION, Candidate, match_pigments
 from .process import Recipe, as_result, process
 from .regions import Region, RegionSpectrum, parse_region, region_spectrum

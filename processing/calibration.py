@@ -1,6 +1,5 @@
 """Fitting an estimator to a scan: to its chart, or else to the rig's known curves."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,22 +8,18 @@ from numpy.typing import ArrayLike
 from ..estimation import METHODS, builtin_reflectances, left_out_estimates, make_estimator
 from ..spectra import (
     Floats,
-    Grid,
     InputError,
     Spectra,
-    arrange_reference,
-    colorchecker_classic,
-    read_spectra,
     resampling_matrix,
     rgb_weights,
     wavelength_grid,
 )
 from ..storage import Arrays, FilePath, Role, Scan, StoredModel, open_scan, require_new, write_model
 from .camera_model import CameraModel
-from .charts import draw_overlay
 from .diagnosis import check_linearity, doubts
+from .evidence import chart_evidence, verified
 from .figures_of_merit import accuracy, capture_figures
-from .patches import Patches, measure_noise, read_patches
+from .patches import Patches, chart_patches, measure_noise, read_chart, require_enough
 from .references import coarse_cell_px
 from .subject import Align, CameraScan, Subject
 
@@ -77,11 +72,6 @@ def calibrate(
     return model
 
 
-def read_chart(name: FilePath, scale: Any = None) -> Spectra:
-    """A file of spectra, or the word `colorchecker`."""
-    return colorchecker_classic() if str(name).lower() == "colorchecker" else read_spectra(name, scale=scale)
-
-
 def own_model(
     source: CameraScan, object_name: str | None, method: str, wavelengths_nm: Floats | None
 ) -> CameraModel:
@@ -98,26 +88,6 @@ def own_model(
             "Make a model with `spectrarig calibrate`, and give it with --model."
         )
     return fit_model(source, source.subject(*shown), None, method, None, wavelengths_nm)
-
-
-def chart_patches(
-    source: CameraScan,
-    subject: Subject,
-    role: Role,
-    reference: Spectra | None = None,
-    grid: tuple[int, int] | None = None,
-    corners: ArrayLike | None = None,
-) -> Patches:
-    header = source.scan.header
-    if reference is None and role in header.spectra:
-        reference, grid = header.spectra[role], grid or header.grids.get(role)
-    assumed = reference is None
-    try:
-        arranged = arrange_reference(reference or colorchecker_classic(), Grid(*grid) if grid else None)
-        return read_patches(subject, *arranged, corners)
-    except InputError as error:
-        hint = " A ColorChecker Classic was assumed: for another chart, give --chart." if assumed else ""
-        raise InputError(f"{source.scan.path}, '{subject.name}': {error}{hint}") from None
 
 
 def fit_model(
@@ -145,7 +115,7 @@ def fit_model(
     if patches:
         training = patches.reference.take(patches.usable).resampled(wavelengths_nm)
         responses = patches.responses[patches.usable]
-        _require_enough(patches, scan)
+        require_enough(patches, scan)
         details["gamma"] = check_linearity(responses, training, f"The chart in {scan.path}")
         centres = patches.quads.mean(axis=1) * coarse_cell_px(subject.shape)
     elif system is None:
@@ -186,57 +156,10 @@ def fit_model(
                 continue  # A method that needs more patches than this chart has is not a rival.
             details["left_out"][other] = accuracy(training, estimates)
         details["accuracy"] = details["left_out"][method] | {"basis": "cross-validated"}
-        arrays |= _evidence("chart", model, subject.overview(), patches, training, estimator.left_out)
+        arrays |= chart_evidence("chart", model, subject.overview(), patches, training, estimator.left_out)
     if source.has(Role.VERIFICATION) and (verification or "verification" in scan.header.spectra):
         return verified(model, source, Role.VERIFICATION, verification)
     return model
-
-
-def verified(
-    model: CameraModel, source: CameraScan, role: Role, reference: Spectra | None = None
-) -> CameraModel:
-    """The model with its errors measured afresh, on a chart in this scan."""
-    subject, order = source.subject(role), model.band_order(source.scan)
-    patches = chart_patches(source, subject, role, reference)
-    _require_enough(patches, source.scan)
-    truth = patches.reference.take(patches.usable).resampled(model.estimator.wavelengths_nm)
-    responses = patches.responses[patches.usable]
-    check_linearity(responses, truth, f"The chart in {source.scan.path}")
-    estimates = model.estimator.predict(responses[:, order])
-    trained = model.stored.arrays.get("chart/reference", np.empty((0, truth.values.shape[1])))
-    seen = sum(bool(np.isclose(trained, row, atol=2e-3).all(axis=1).any()) for row in truth.values)
-    figures = accuracy(truth, estimates) | {"basis": "second chart"}
-    details = model.details | {"notes": model.details["notes"] + patches.notes}
-    if seen < len(truth) / 2:
-        details["accuracy"] = figures
-    else:
-        # The chart that it was trained on cannot vouch for it, but can show that the rig has changed.
-        details["recheck"] = figures
-    evidence = _evidence("verification", model, subject.overview()[order], patches, truth, estimates)
-    return replace(
-        model,
-        stored=StoredModel(details, model.stored.arrays | (evidence if "recheck" not in details else {})),
-    )
-
-
-def _evidence(
-    group: str, model: CameraModel, overview: Floats, patches: Patches, truth: Spectra, estimates: Floats
-) -> Arrays:
-    return {
-        f"{group}/name": np.array(truth.names),
-        f"{group}/reference": truth.values,
-        f"{group}/estimate": estimates,
-        f"{group}/responses": patches.responses[patches.usable],
-        f"{group}/overlay": draw_overlay(model.preview(overview), patches.quads, patches.excluded),
-    }
-
-
-def _require_enough(patches: Patches, scan: Scan) -> None:
-    if len(patches.usable) < max(len(patches.reference) / 2, 1):
-        raise InputError(
-            f"{scan.path}: only {len(patches.usable)} of the chart's {len(patches.reference)} patches can be "
-            f"used. {patches.notes[0]} Check the exposure and the light, and capture the chart again."
-        )
 
 
 def _covered_grid(reference: Spectra | None) -> Floats:

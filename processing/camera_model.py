@@ -75,18 +75,15 @@ class CameraModel:
         """(bands, y, x) responses, in the model's order, as sRGB under D65."""
         picture = np.empty((*planes.shape[1:], 3), np.uint8)
         weights = self.stored.arrays["preview_weights"].astype(np.float32)
-        self.estimate_into(picture, planes, lambda spectra: encode_srgb(spectra @ weights))
+        self.each_strip(
+            planes, lambda rows, spectra: np.copyto(picture[rows], encode_srgb(spectra @ weights))
+        )
         return picture
 
-    def estimate_into(
-        self, out: NDArray[Any], planes: Floats, convert: Callable[[Floats], NDArray[Any]]
-    ) -> None:
-        """Fill (y, x, ...) `out` with `convert` of the spectra, which are never all held at once."""
+    def each_strip(self, planes: Floats, use: Callable[[slice, Floats], None]) -> None:
+        """Hand `use` each few rows with their (y, x, wavelength) spectra, which are never all held at once."""
         step = max(_STRIP_PIXELS // planes.shape[2], 1)
-
-        def fill(top: int) -> None:
-            out[top : top + step] = convert(
-                self.estimator.predict(np.moveaxis(planes[:, top : top + step], 0, -1))
-            )
-
-        map_blocks(fill, range(0, len(out), step))
+        strips = [slice(top, top + step) for top in range(0, planes.shape[1], step)]
+        map_blocks(
+            lambda rows: use(rows, self.estimator.predict(np.moveaxis(planes[:, rows], 0, -1))), strips
+        )

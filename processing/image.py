@@ -8,8 +8,8 @@ from ..estimation import Estimator
 from ..estimation.threads import map_blocks
 from ..spectra import Floats, encode_srgb
 from ..storage import FilePath, ImageResultWriter, Mask, Role, create_image_result
-from .calibration import verified
 from .camera_model import CameraModel
+from .evidence import verified
 from .figures_of_merit import capture_figures
 from .references import coarse_cell_px
 from .subject import CameraScan, Subject
@@ -52,9 +52,8 @@ def process_image(
             "half_width_90": estimator.half_width_90,
         }
         if coarse_cell_px(subject.shape) > _OVERVIEW_FROM_CELL_PX:
-            spectra = np.empty((len(estimator.wavelengths_nm), *overview.shape[1:]), np.float16)
-            model.estimate_into(np.moveaxis(spectra, 0, -1), in_model_order, np.asarray)
-            writer.extras["overview"] = spectra
+            with writer.overview((len(estimator.wavelengths_nm), *overview.shape[1:])) as store:
+                model.each_strip(in_model_order, store)
         described = {each["name"]: each for each in scan.header.details.get("objects", [])}
         writer.details = {
             "object": described.get(subject.name, {"name": subject.name}),

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..estimation import Noise
-from ..spectra import Floats, Grid, InputError, Spectra
-from ..storage import Mask
+from ..spectra import Floats, Grid, InputError, Spectra, arrange_reference, colorchecker_classic, read_spectra
+from ..storage import FilePath, Mask, Role, Scan
 from .charts import locate_chart
 from .references import coarse_cell_px, robust_noise
-from .subject import Subject
+from .subject import CameraScan, Subject
 
 _MAX_MASKED = 0.02
 _NOISE_WINDOW_PX = 48
@@ -40,9 +40,40 @@ class Patches:
         return [f"Patch '{names[index]}' was left out: it is {why}." for index, why in self.excluded.items()]
 
 
-def read_patches(
-    subject: Subject, reference: Spectra, grid: Grid, corners: ArrayLike | None = None
+def read_chart(name: FilePath, scale: str | None = None) -> Spectra:
+    """A file of spectra, or the word `colorchecker`."""
+    return colorchecker_classic() if str(name).lower() == "colorchecker" else read_spectra(name, scale=scale)
+
+
+def chart_patches(
+    source: CameraScan,
+    subject: Subject,
+    role: Role,
+    reference: Spectra | None = None,
+    grid: tuple[int, int] | None = None,
+    corners: ArrayLike | None = None,
 ) -> Patches:
+    header = source.scan.header
+    if reference is None and role in header.spectra:
+        reference, grid = header.spectra[role], grid or header.grids.get(role)
+    assumed = reference is None
+    try:
+        arranged = arrange_reference(reference or colorchecker_classic(), Grid(*grid) if grid else None)
+        return _sample(subject, *arranged, corners)
+    except InputError as error:
+        hint = " A ColorChecker Classic was assumed: for another chart, give --chart." if assumed else ""
+        raise InputError(f"{source.scan.path}, '{subject.name}': {error}{hint}") from None
+
+
+def require_enough(patches: Patches, scan: Scan) -> None:
+    if len(patches.usable) < max(len(patches.reference) / 2, 1):
+        raise InputError(
+            f"{scan.path}: only {len(patches.usable)} of the chart's {len(patches.reference)} patches can be "
+            f"used. {patches.notes[0]} Check the exposure and the light, and capture the chart again."
+        )
+
+
+def _sample(subject: Subject, reference: Spectra, grid: Grid, corners: ArrayLike | None = None) -> Patches:
     cell = coarse_cell_px(subject.shape)
     half = (cell - 1) / 2
     if corners is not None:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -42,6 +42,17 @@ class ImageResultWriter:
         dataset = file.create_dataset(name, shape, dtype, chunks=chunks, dcpl=properties, fill_time="never")
         self._offsets[name] = tile_offsets(dataset)
 
+    @contextmanager
+    def overview(self, shape: tuple[int, ...]) -> Iterator[Callable[[slice, Floats], None]]:
+        """A reduced cube of `shape` (wavelength, y, x), to be given some rows' (y, x, wavelength) at a time."""
+        with h5py.File(self._path, "r+") as file:
+            planes = file.create_dataset("extras/overview", shape, "<f2")
+
+            def store(rows: slice, spectra: Floats) -> None:
+                planes[:, rows] = np.moveaxis(spectra, -1, 0).astype("<f2", order="C")
+
+            yield store
+
     def write_tile(
         self, top: int, left: int, planes: Floats, uncertainty: Floats, mask: NDArray[np.uint8]
     ) -> None:
@@ -65,4 +76,4 @@ def create_image_result(
         with h5py.File(partial, "r+") as file:
             details = writer.details | {"instrument": "camera", "simulated": simulated}
             file.attrs["details"] = json.dumps(details, ensure_ascii=False)
-            store_arrays(file.create_group("extras"), writer.extras)
+            store_arrays(file.require_group("extras"), writer.extras)

@@ -129,6 +129,14 @@ def test_threads_and_tiles_do_not_change_the_answer(session, tmp_path, monkeypat
         np.testing.assert_array_equal(narrow.mask, usual.mask)
 
 
+def test_a_large_result_keeps_an_overview_of_its_spectra(session, tmp_path, monkeypatch):
+    monkeypatch.setattr("spectrarig.processing.image._OVERVIEW_FROM_CELL_PX", 0)
+    process(session.scan, tmp_path / "result.h5", model=session.model)
+    with open_result(tmp_path / "result.h5") as result:
+        # At this size the overview's blocks are single pixels.
+        np.testing.assert_allclose(result.overview, result.reflectance.planes(), atol=1e-3)
+
+
 def test_glare_is_masked_and_fails_the_verdict(session, tmp_path, cli):
     def glare(reading, frame):
         if reading.role is Role.OBJECT and reading.band == "490nm":
