@@ -1,7 +1,7 @@
 """The scan, model and result files, and reading image files."""
 
 from .angle_result import AngleResult, write_angle_result
-from .files import FilePath, StorageError, file_kind, new_file, require_new, require_space
+from .files import HDF5_SUFFIXES, FilePath, StorageError, file_kind, new_file, require_new, require_space
 from .image_result import ImageResult
 from .image_writer import ImageResultWriter, create_image_result
 from .images import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
@@ -15,6 +15,7 @@ from .summary import describe
 
 __all__ = [
     "CHANNELS",
+    "HDF5_SUFFIXES",
     "MAX_FRAME_PIXELS",
     "REFERENCE_ROLES",
     "AngleResult",

@@ -6,17 +6,16 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import h5py
 import numpy as np
 
 from ..spectra import InputError, Spectra, SpectrarigError
+from ..spectra.formats.text import FilePath as FilePath
 
-FilePath: TypeAlias = str | PathLike[str]
-
+HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".nxs", ".nc")
 FORMAT_VERSION = 1
 _MADE_BY = {"scan": "`capture` or `import`", "model": "`calibrate` or `angles select`", "result": "`process`"}
 

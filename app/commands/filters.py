@@ -36,18 +36,20 @@ def filters(
     from ...estimation import Exposure, choose_filters
     from ...processing import read_illuminant
     from ...spectra import InputError, describe_grid, read_spectra, wavelength_grid
-    from ...storage import new_file, require_new
-    from ..report.page import styled_figure
+    from ...storage import require_new
+    from ..report.filter_choice import write_filter_plot
 
     if output and require_new(output).suffix.lower() != ".png":
         raise InputError(f"The plot is a PNG picture. End {output} in .png.")
-    offered = read_spectra(catalogue, "transmittance", scale)
+    # Only paints can be ambiguous, so where there are any, the scale is theirs.
+    offered = read_spectra(catalogue, "transmittance", None if paints else scale)
+    library = read_spectra(paints, scale=scale) if paints else None
     sets = choose_filters(
         offered,
         count,
         lamp=read_illuminant(lamp),
         sensor=read_spectra(sensor, "emission") if sensor else None,
-        paints=read_spectra(paints) if paints else None,
+        paints=library,
         owned=own or (),
         exposure=Exposure(white_electrons, read_electrons, longest_exposure),
         wavelengths_nm=wavelength_grid(*numbers(wavelengths, 3, "--wavelengths", DEFAULT_WAVELENGTHS)),
@@ -66,25 +68,7 @@ def filters(
     outside = (
         f"Light outside {describe_grid(best.wavelengths_nm)} is taken as blocked, by a UV/IR cut filter."
     )
-    note([*offered.notes, outside])
+    note([*offered.notes, *(library.notes if library else ()), outside])
     if output:
-        with new_file(output) as partial, styled_figure(12, 3.4) as figure:
-            spectral, colour, bands = figure.subplots(1, 3, width_ratios=(2, 2, 5))
-            counts = [len(each.system) for each in sets]
-            for axes, name, errors in (
-                (spectral, "RMSE", [s.rmse for s in sets]),
-                (colour, "ΔE94", [s.delta_e94 for s in sets]),
-            ):
-                axes.plot(counts, errors, "o-")
-                axes.set(
-                    xlabel="filters", xticks=counts, ylim=(0, None), title=f"Mean {name}, simulated paints"
-                )
-            bands.legend(
-                bands.plot(best.wavelengths_nm, best.values.T),
-                best.names,
-                loc="upper left",
-                bbox_to_anchor=(1, 1),
-            )
-            bands.set(xlabel="wavelength, nm", title="Filter × lamp × sensor, each of unit sum")
-            figure.savefig(partial, format="png")
+        write_filter_plot(output, sets)
         say(f"Wrote {output}.")

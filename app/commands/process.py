@@ -93,6 +93,7 @@ def process(
     """Turn scans into spectra. Into a folder, it skips what is done and carries on past a bad scan."""
     from ... import processing
     from ...spectra import InputError
+    from ...storage import HDF5_SUFFIXES
 
     # Windows shells leave wildcards to the program.
     scans = [
@@ -101,7 +102,7 @@ def process(
         for found in ([scan] if scan.exists() else sorted(scan.parent.glob(scan.name)) or [scan])
     ]
     recipe = processing.Recipe(model, method and method.lower(), _grid(wavelengths), align)
-    if output.is_dir() or output.suffix.lower() not in (".h5", ".hdf5", ".hdf", ".nxs", ".nc"):
+    if output.is_dir() or output.suffix.lower() not in HDF5_SUFFIXES:
         if object_name:
             raise InputError(
                 "A folder gets every object. Leave out --object, or give one .h5 file as the output."

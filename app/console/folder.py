@@ -10,14 +10,13 @@ from typing import ParamSpec, TypeVar
 
 from ...spectra import InputError, SpectrarigError, read_toml
 from ...spectra.confinement import confined_to, permitted
-from ...storage.files import open_hdf5, read_details, reporting_damage
+from ...storage.files import HDF5_SUFFIXES, open_hdf5, read_details, reporting_damage
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 500
-_STORED = (".h5", ".hdf5", ".hdf", ".nxs", ".nc")
 _SPECTRA = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".cgats", ".cxf", ".sp", ".ti3")
 
 
@@ -72,7 +71,7 @@ class Folder:
     def stored(self, kind: str, instrument: str | None = None) -> list[str]:
         """The scans, models or results, newest first."""
         found = {}
-        for name in self._names(_STORED):
+        for name in self._names(HDF5_SUFFIXES):
             path = self.root / name
             with suppress(SpectrarigError), reporting_damage(path), open_hdf5(path, kind) as file:
                 if instrument in (None, read_details(file).get("instrument")):
