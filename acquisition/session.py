@@ -78,7 +78,7 @@ def _painting(plan: PaintingPlan, rig: CameraRig, path: Path) -> Session:
         if chart:
             spectra[str(role)], grids[str(role)] = arrange_reference(chart.reference.read(), chart.grid)
     if plan.references.white:
-        spectra["white"] = _only_one(plan.references.white.read())
+        spectra["white"] = plan.references.white.read().single("a certificate")
     if rig.optics.system or (rig.optics.filters and rig.optics.lamp and rig.optics.sensor):
         spectra["system"] = _system(rig)
     positions = tuple(Reading(Role.OBJECT, band=name) for name in bands)
@@ -115,21 +115,16 @@ def _drivers(plan: Plan, rig: Rig) -> dict[str, Callable[[Lab], Device] | None]:
     return {kind: find_driver(kind, table, plan.rig) for kind, table in rig.devices.items()}
 
 
-def _only_one(table: Spectra) -> Spectra:
-    if len(table) != 1:
-        raise InputError(
-            f"{table.source} holds {len(table)} spectra where one is needed. Keep only that one."
-        )
-    return table
-
-
 def _system(rig: CameraRig) -> Spectra:
     optics = rig.optics
     source = optics.system or optics.filters
     assert source is not None
     curves = source.read("emission" if optics.system else "transmittance")
     curves = curves.take([curves.row_of(each.name) for each in rig.filters])
-    factors = [curves, *(_only_one(each.read("emission")) for each in (optics.lamp, optics.sensor) if each)]
+    factors = [
+        curves,
+        *(each.read("emission").single("a lamp or sensor") for each in (optics.lamp, optics.sensor) if each),
+    ]
     first_nm = max(380, *(np.ceil(each.wavelengths_nm[0] / 2) * 2 for each in factors))
     shared_nm = wavelength_grid(first_nm, min(780, *(each.wavelengths_nm[-1] for each in factors)), 2)
     product = np.prod(np.broadcast_arrays(*(each.resampled(shared_nm).values for each in factors)), axis=0)

@@ -51,22 +51,11 @@ def calibrate(
     reference = read_chart(chart) if chart is not None and not isinstance(chart, Spectra) else chart
     with open_scan(scan) as opened:
         source = CameraScan(opened, align)
+        subject = source.subject(*source.choose_chart(object_name))
+        has_chart = source.has(Role.CHART) or reference or corners is not None
         patches = None
-        if (
-            source.has(Role.CHART)
-            or reference
-            or corners is not None
-            or "system" not in opened.header.spectra
-        ):
-            role, target = (
-                (Role.CHART, "")
-                if source.has(Role.CHART) and not object_name
-                else source.choose_object(object_name)
-            )
-            subject = source.subject(role, target)
+        if has_chart or "system" not in opened.header.spectra:
             patches = chart_patches(source, subject, Role.CHART, reference, grid, corners)
-        else:
-            subject = source.subject(*source.choose_object(object_name))
         model = fit_model(source, subject, patches, method, paints, wavelengths_nm, verification)
     write_model(output, model.stored)
     return model
@@ -109,7 +98,7 @@ def fit_model(
         "simulated": scan.header.simulated,
         "bands": [band._asdict() for band in scan.header.bands],
         "scale": subject.scale,
-        "scan": {"name": scan.path.name, "id": scan.id, "fingerprint": scan.fingerprint},
+        "scan": scan.provenance,
         "capture": capture_figures(scan, subject),
     }
     if patches:

@@ -37,11 +37,11 @@ def verified(
     else:
         # The chart that it was trained on cannot vouch for it, but can show that the rig has changed.
         details["recheck"] = figures
-    evidence = chart_evidence("verification", model, subject.overview()[order], patches, truth, estimates)
-    return replace(
-        model,
-        stored=StoredModel(details, model.stored.arrays | (evidence if "recheck" not in details else {})),
-    )
+    arrays = model.stored.arrays
+    if "recheck" not in details:
+        overview = subject.overview()[order]
+        arrays = arrays | chart_evidence("verification", model, overview, patches, truth, estimates)
+    return replace(model, stored=StoredModel(details, arrays))
 
 
 def chart_evidence(

@@ -59,7 +59,7 @@ def process_image(
             "object": described.get(subject.name, {"name": subject.name}),
             "operator": scan.header.details.get("operator", ""),
             "pixels_per_inch": scan.header.details.get("pixels_per_inch"),
-            "scan": {"name": scan.path.name, "id": scan.id, "fingerprint": scan.fingerprint},
+            "scan": scan.provenance,
             "model": model.details,
             "made_from": made_from,
             "capture": capture_figures(scan, subject),

@@ -10,7 +10,6 @@ from ..estimation.threads import map_blocks
 from ..spectra import (
     Floats,
     Illuminant,
-    InputError,
     delta_e2000,
     encode_srgb,
     read_spectra,
@@ -28,10 +27,7 @@ def read_illuminant(name_or_path: FilePath) -> Illuminant:
     path = Path(name_or_path)
     if not path.exists() and not path.suffix[1:2].isalpha():
         return cie_illuminant(str(name_or_path))
-    lamp = read_spectra(path, "emission")
-    if len(lamp) != 1:
-        raise InputError(f"{path} holds {len(lamp)} spectra, and a lamp is one. Keep only that one.")
-    return lamp
+    return read_spectra(path, "emission").single("a lamp")
 
 
 def render(result: ImageResult, illuminant: Illuminant = "D65") -> NDArray[np.uint8]:

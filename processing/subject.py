@@ -56,6 +56,12 @@ class CameraScan:
             + ("." if name else ", or give a folder as the output to get them all.")
         )
 
+    def choose_chart(self, object_name: str | None) -> tuple[Role, str]:
+        """The frames marked as the chart, unless there are none or an object is named as showing it."""
+        return (
+            (Role.CHART, "") if self.has(Role.CHART) and not object_name else self.choose_object(object_name)
+        )
+
     def subject(self, role: Role, target: str = "") -> "Subject":
         return Subject(self, role, target)
 

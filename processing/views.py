@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spectra import Floats, Illuminant, encode_srgb, rgb_weights
-from ..storage import FilePath, ImageResult, Role, open_scan
+from ..storage import FilePath, ImageResult, open_scan
 from ..storage.files import reporting_damage
 from .references import coarse_cell_px
 from .regions import Region
@@ -94,8 +94,7 @@ def chart_view(scan: FilePath, object_name: str | None = None) -> tuple[NDArray[
     """
     with open_scan(scan) as opened:
         source = CameraScan(opened, "off")
-        is_own = source.has(Role.CHART) and not object_name
-        subject = source.subject(*((Role.CHART, "") if is_own else source.choose_object(object_name)))
+        subject = source.subject(*source.choose_chart(object_name))
         planes, bands = subject.overview(), opened.header.bands
     evenly_nm = np.linspace(430, 670, len(bands))
     centres_nm = np.array([band.wavelength_nm or nm for band, nm in zip(bands, evenly_nm, strict=True)])

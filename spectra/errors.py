@@ -28,3 +28,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     listed = list(by_lower_case.values())
     return f"Choose from: {', '.join(listed[:20])}{', …' if len(listed) > 20 else '.'}"
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """A list short enough for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

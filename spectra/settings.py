@@ -1,7 +1,6 @@
 """Checking TOML settings with pydantic, in messages that name the key and the remedy."""
 
 from collections.abc import Iterator, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -9,6 +8,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, Val
 
 from .confinement import permitted
 from .errors import InputError, suggest
+from .formats import read_toml
+from .formats.text import FilePath
 
 
 class Settings(BaseModel):
@@ -49,9 +50,7 @@ def check_settings(values: Mapping[str, Any], model: type[Model], path: Path, ta
         raise InputError("\n".join(f"{path}: {fault}" for fault in _faults(error, table))) from None
 
 
-def load_settings(path: str | PathLike[str], model: type[Model]) -> Model:
-    from . import read_toml
-
+def load_settings(path: FilePath, model: type[Model]) -> Model:
     return check_settings(read_toml(path), model, Path(path))
 
 

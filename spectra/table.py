@@ -44,6 +44,14 @@ class Spectra:
     def take(self, rows: Sequence[int]) -> "Spectra":
         return replace(self, names=tuple(self.names[row] for row in rows), values=self.values[list(rows)])
 
+    def single(self, what: str) -> "Spectra":
+        """This table, which must hold just one spectrum. `what` is such as "a lamp"."""
+        if len(self) != 1:
+            raise InputError(
+                f"{self.source} holds {len(self)} spectra, and {what} is one. Keep only that one."
+            )
+        return self
+
     def row_of(self, name: str) -> int:
         """The row with this name; letter case matters only where it tells two rows apart."""
         if name in self.names:

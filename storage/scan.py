@@ -52,6 +52,11 @@ class Scan:
         return xxhash.xxh3_64_hexdigest(self.id.encode() + self._rows["checksum"].tobytes())
 
     @property
+    def provenance(self) -> dict[str, str]:
+        """How a model or result names the scan that it was made from."""
+        return {"name": self.path.name, "id": self.id, "fingerprint": self.fingerprint}
+
+    @property
     def role_counts(self) -> dict[str, int]:
         return {role.decode(): count for role, count in Counter(self._rows["role"].tolist()).items()}
 

@@ -52,10 +52,8 @@ def import_scan(
         header, entries = angle_scan(tables, notes)
         count = len(entries)
     else:
-        if white and len(white) != 1:
-            raise InputError(
-                f"{white.source} holds {len(white)} spectra, and a certificate is one. Keep only that."
-            )
+        if white:
+            white.single("a certificate")
         header = frames_header(frames, bit_depth, notes)
         entries, count = frame_entries(frames, header), len(frames)
     details = {"imported_from": ", ".join(path.name for path in paths), "notes": list(dict.fromkeys(notes))}

@@ -6,7 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from ...spectra.errors import some
 from ..terminal import duration, say
+
+_MOST_NAMED = 6
 
 
 def info(
@@ -29,7 +32,7 @@ def info(
                 say(f"  {label:<12}{text}")
     if damaged := facts.get("damaged"):
         raise StorageError(
-            f"{file} is damaged at {_some(damaged)}. Restore it from a backup, or retake those."
+            f"{file} is damaged at {some(damaged, _MOST_NAMED)}. Restore it from a backup, or retake those."
         )
 
 
@@ -39,7 +42,7 @@ def _lines(facts: dict[str, Any]) -> dict[str, Any]:
     angles, grid, errors = facts.get("view_deg"), facts.get("wavelengths_nm"), model.get("accuracy")
     subjects = facts.get("objects") or ([facts["object"]] if "object" in facts else [])
     lines = {
-        "subjects": _some(facts.get("samples") or [each["name"] for each in subjects]),
+        "subjects": some(facts.get("samples") or [each["name"] for each in subjects], _MOST_NAMED),
         "operator": facts.get("operator"),
         "started": facts.get("started"),
         "shape": " × ".join(map(str, facts.get("shape", ()))),
@@ -64,7 +67,3 @@ def _lines(facts: dict[str, Any]) -> dict[str, Any]:
             "checksums": facts.get("damaged") == [] and "all good",
         }
     return lines
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if names[6:] else "")

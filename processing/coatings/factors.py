@@ -51,7 +51,7 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
             f"The scan stopped after {scan.frames_done} of {scan.frames_planned} readings. "
             "Finish it with `capture --resume`."
         )
-    details["scan"] = {"name": scan.path.name, "id": scan.id, "fingerprint": scan.fingerprint}
+    details["scan"] = scan.provenance
     return AngleResult(
         names=names,
         view_deg=view_deg,

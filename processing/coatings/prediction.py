@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ...estimation import AnglePredictor
 from ...estimation.angles import describe_angles, locate_angles
 from ...spectra import Floats, InputError, delta_e76, rmse, to_lab
+from ...spectra.errors import some
 from ...storage import AngleResult, FilePath, Mask, StoredModel, read_model
 from .signals import Indices, flag
 from .sources import (
@@ -16,7 +17,6 @@ from .sources import (
     describe_faults,
     open_angles,
     require_alike,
-    some,
     source_name,
     usable_values,
 )

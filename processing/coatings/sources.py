@@ -72,7 +72,3 @@ def usable_values(result: AngleResult) -> tuple[Floats, Masks]:
 def describe_faults(faults: Masks) -> str:
     """Such as "saturated, missing"."""
     return Mask(int(np.bitwise_or.reduce(faults, axis=None))).describe()
-
-
-def some(names: list[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

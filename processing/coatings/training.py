@@ -7,13 +7,13 @@ import numpy as np
 
 from ...estimation.angles import Panels, checked_panels, describe_angles
 from ...spectra import InputError, same_grid
+from ...spectra.errors import some
 from ...storage import AngleResult
 from .sources import (
     AngleSource,
     describe_faults,
     open_angles,
     require_alike,
-    some,
     source_name,
     usable_values,
 )

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats, angle_label, delta_e76, delta_e94, delta_e2000, write_csv
+from ...spectra.errors import some
 from ...storage import AngleResult, FilePath, Mask, new_file
 from .signals import Masks
-from .sources import describe_faults, some
+from .sources import describe_faults
 from .travel import ColourTravel, lab_to_lch
 
 if TYPE_CHECKING:

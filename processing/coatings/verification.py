@@ -8,9 +8,10 @@ import numpy as np
 
 from ...estimation.angles import describe_angles, locate_angles
 from ...spectra import Floats, InputError, read_spectra, specular_deg, suggest
+from ...spectra.errors import some
 from ...storage import AngleResult, FilePath, Mask, StoredModel
 from .prediction import AngleModel, open_angle_model, predict_angles
-from .sources import AngleSource, open_angles, require_alike, some, source_name
+from .sources import AngleSource, open_angles, require_alike, source_name
 from .travel import FLOP_ASPECULAR_DEG, ColourTravel, colour_travel
 from .verdicts import FORMULAS, Verification
 
