@@ -1,13 +1,13 @@
 """Rig and plan files, connecting a rig, and running a capture."""
 
-from .capture import Captured, capture
+from .config.examples import init, write_short_plan
+from .config.session import Session, load_session
 from .connect import OpenRig, check, is_all_simulated, open_rig
-from .examples import init, write_short_plan
 from .importing import import_scan
 from .live import LiveView, Sight, live_view
-from .monitor import Forecast, Monitor, Progress
-from .session import Session, load_session
-from .stand_in import make_bench
+from .run.capturing import Captured, capture
+from .run.monitor import Forecast, Monitor, Progress
+from .simulation import make_bench
 
 __all__ = [
     "Captured",

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from ..base import FilePath, InputError, SpectrarigError
 from ..instruments import Device, InstrumentError, Lab, Operator, Request, SystemClock
 from ..simulators import Bench, VirtualClock, simulated_devices
-from ..spectra import InputError, SpectrarigError
-from ..storage import FilePath
-from .rig import CameraRig
-from .session import Session, load_session
-from .stand_in import make_bench
-from .stations import Station, make_station
+from .config.rig import CameraRig
+from .config.session import Session, load_session
+from .run.positioner import Station, make_station
+from .simulation import make_bench
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base import InputError, suggest
 from ..instruments import Operator, Spectrometer
 from ..simulators import Bench
-from ..spectra import Floats, InputError, encode_srgb, suggest
+from ..spectra import Floats, encode_srgb
 from ..storage import Reading, Role
+from .config.rig import GoniometerRig
+from .config.session import Session
 from .connect import OpenRig, open_rig
-from .exposure import brightest, find_exposure
-from .rig import GoniometerRig
-from .session import Session
+from .run.exposure import brightest, find_exposure
 
 HISTOGRAM_BINS = 64
 LOUPE_PX = 192

@@ -8,8 +8,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from ..acquisition import Forecast, Monitor, Progress
+from ..base import InputError
 from ..instruments import Operator, Request
-from ..spectra import InputError
 from .terminal import duration, say
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..spectra.errors import SpectrarigError
+from ..base import SpectrarigError
 from .commands import (
     angles,
     capture,
@@ -21,6 +21,7 @@ from .commands import (
     process,
     report,
 )
+from .terminal import for_terminal
 
 app = typer.Typer(
     help="Run a spectral imaging lab: capture, store, estimate, verify.",
@@ -74,7 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="spectrarig")
     except SpectrarigError as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {for_terminal(str(error))}", err=True)
         sys.exit(error.exit_status)
     except OSError as error:
         typer.echo(f"Error: {error}. Check the path, its permissions and the disk's space.", err=True)

@@ -10,8 +10,9 @@ from typing import Any
 import tomli_w
 
 from .. import acquisition, processing, storage
+from ..base import FilePath, InputError
 from ..simulators import PAINTS, GoniometerBench, coating_named, paint_chart
-from ..spectra import InputError, Spectra, angle_label, wavelength_grid, write_csv
+from ..spectra import Spectra, angle_label, wavelength_grid, write_csv
 from .report.write import write_report
 
 Say = Callable[[str], None]
@@ -21,7 +22,7 @@ _BATCHES = {"master": 0.0, "batch-1": 1.0, "batch-2": 1.5, "batch-3": 12.0}
 """How far each panel strays from the master's recipe, in per cent."""
 
 
-def run_demo(folder: storage.FilePath, say: Say = lambda text: None) -> None:
+def run_demo(folder: FilePath, say: Say = lambda text: None) -> None:
     """Fill a new or empty folder with plans, scans, models, results and reports."""
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

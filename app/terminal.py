@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 import typer
 
-from ..spectra.errors import InputError
+from ..base import InputError, reword_arguments
 
 Output: TypeAlias = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write. It must not exist.")
@@ -19,13 +19,27 @@ ObjectName: TypeAlias = Annotated[
 ]
 
 
+_OPTIONS = {"object_name": "object", "wavelengths_nm": "wavelengths", "incidence_deg": "incidence"}
+"""The arguments whose option has another name."""
+
+
+def for_terminal(message: str) -> str:
+    """A library's message, with options in place of the arguments that it names."""
+
+    def option(name: str, value: str | None) -> str:
+        flag = "--" + _OPTIONS.get(name, name).replace("_", "-")
+        return flag if value in (None, "True") else f"{flag} {value}"
+
+    return reword_arguments(message, option)
+
+
 def say(text: str = "") -> None:
-    typer.echo(text)
+    typer.echo(for_terminal(text))
 
 
 def note(notes: Iterable[str]) -> None:
     for text in notes:
-        typer.echo(f"Note: {text}", err=True)
+        typer.echo(f"Note: {for_terminal(text)}", err=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -13,9 +13,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import PolynomialFeatures
 
+from spectrarig.base.threads import map_blocks
 from spectrarig.estimation import METHODS, TYPICAL_NOISE, choose_filters, make_estimator
 from spectrarig.estimation.reflectance.prior import plausible_paints
-from spectrarig.estimation.threads import map_blocks
 from spectrarig.spectra import Spectra, wavelength_grid
 
 GRID = wavelength_grid(400, 700, 10)

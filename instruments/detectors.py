@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ..spectra import Floats, InputError
+from ..base import InputError
+from ..spectra import Floats
 from .device import Device
 
 Pixels: TypeAlias = Annotated[int, Field(ge=1, le=20_000)]

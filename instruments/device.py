@@ -7,7 +7,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, ClassVar, Self
 
-from ..spectra import SpectrarigError, install_advice
+from ..base import SpectrarigError, install_advice
 from .clock import Clock, Outcome
 from .operator import Operator
 

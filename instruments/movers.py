@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..spectra import InputError, SpectrarigError
+from ..base import InputError, SpectrarigError
 from .device import Device, InstrumentError
 
 

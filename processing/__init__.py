@@ -1,13 +1,10 @@
 """From scan files to results: corrections, estimation, verdicts and exports."""
 
-from .archive import Outcome, process_archive
-from .calibration import calibrate
-from .camera_model import CameraModel
+from .analysis.regions import Region, region_spectrum
+from .analysis.rendering import lamp_difference, render
+from .analysis.views import colour_view, mask_view, wavelength_view
+from .archive import process_archive
 from .coatings import (
-    ColourTravel,
-    Comparison,
-    PanelVerdict,
-    Verification,
     colour_travel,
     compare_predictions,
     flop_index,
@@ -18,30 +15,14 @@ from .coatings import (
     select_angles,
     verify_panels,
 )
-from .export import Exported, export
-from .patches import read_chart
-from .pigments import PIGMENT_CAUTION, Candidate, match_pigments
-from .process import Recipe, as_result, process
-from .regions import Region, RegionSpectrum, parse_region, region_spectrum
-from .rendering import lamp_difference, read_illuminant, render
-from .verdict import Verdict, verify
-from .views import colour_view, mask_view, wavelength_view
+from .exporting import export
+from .imaging.calibration import calibrate
+from .pipeline import Recipe, process
+from .quality.verdict import verify
 
 __all__ = [
-    "PIGMENT_CAUTION",
-    "CameraModel",
-    "Candidate",
-    "ColourTravel",
-    "Comparison",
-    "Exported",
-    "Outcome",
-    "PanelVerdict",
     "Recipe",
     "Region",
-    "RegionSpectrum",
-    "Verdict",
-    "Verification",
-    "as_result",
     "calibrate",
     "colour_travel",
     "colour_view",
@@ -50,15 +31,11 @@ __all__ = [
     "flop_index",
     "lamp_difference",
     "mask_view",
-    "match_pigments",
     "open_angles",
     "paper_tables",
-    "parse_region",
     "predict_angles",
     "process",
     "process_archive",
-    "read_chart",
-    "read_illuminant",
     "reflectance_factors",
     "region_spectrum",
     "render",

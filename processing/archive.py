@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..spectra import InputError, SpectrarigError, install_advice
-from ..storage import FilePath, open_result, open_scan, read_model
-from .process import Recipe, process
+from ..base import FilePath, InputError, SpectrarigError, install_advice
+from ..storage import open_result, open_scan, read_model
+from .pipeline import Recipe, process
 
 
 class Outcome(NamedTuple):

@@ -1,5 +1,6 @@
 """Wavelength grids, tables of spectra and their files, colorimetry and paint mixing."""
 
+from ..base import InputError, SpectrarigError
 from .chart_layout import Grid, arrange_reference, parse_grid
 from .colorimetry import (
     Illuminant,
@@ -14,9 +15,8 @@ from .colorimetry import (
     xyz_weights,
 )
 from .datasets import cie_illuminant, colorchecker_classic, illuminant_names
-from .errors import InputError, SpectrarigError, install_advice, suggest
-from .formats import read_spectra, read_toml, write_csv
-from .geometry import PAPER_VIEW_DEG, angle_label, parse_angle, specular_deg
+from .formats import read_spectra, write_csv
+from .geometry import PAPER_VIEW_DEG, Geometry, angle_label, parse_angle, parse_geometry, specular_deg
 from .grid import Floats, describe_grid, resample, resampling_matrix, same_grid, wavelength_grid
 from .mixing import absorption_ratio, mix_paints, opaque_reflectance
 from .table import Spectra
@@ -24,6 +24,7 @@ from .table import Spectra
 __all__ = [
     "PAPER_VIEW_DEG",
     "Floats",
+    "Geometry",
     "Grid",
     "Illuminant",
     "InputError",
@@ -40,20 +41,18 @@ __all__ = [
     "describe_grid",
     "encode_srgb",
     "illuminant_names",
-    "install_advice",
     "mix_paints",
     "opaque_reflectance",
     "parse_angle",
+    "parse_geometry",
     "parse_grid",
     "read_spectra",
-    "read_toml",
     "resample",
     "resampling_matrix",
     "rgb_weights",
     "rmse",
     "same_grid",
     "specular_deg",
-    "suggest",
     "to_lab",
     "wavelength_grid",
     "write_csv",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InputError
+from ..base import InputError
 from .grid import Floats
 from .table import Spectra
 

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base import InputError
 from .datasets import cie_illuminant, colour_matching_functions, colour_science
-from .errors import InputError
 from .grid import Floats, resampling_matrix, wavelength_grid
 from .table import Spectra
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import InputError, suggest
+from ..base import InputError, suggest
 from .grid import Floats, resample, wavelength_grid
 from .table import Spectra
 

@@ -5,16 +5,31 @@ The trade counts from that direction instead: `45as15` is light at 45°, seen 15
 """
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InputError
+from ..base import InputError
 from .grid import Floats
 
 PAPER_VIEW_DEG: Floats = np.concatenate([np.arange(10, 36), np.arange(55, 126), np.arange(145, 171)]) * 1.0
 """The 123 angles of Koirala et al."""
 
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+
+
+class Geometry(NamedTuple):
+    """The directions of lamp and detector. A non-zero `azimuth_deg` turns the view about the specular one."""
+
+    view_deg: float
+    incidence_deg: float = 45.0
+    azimuth_deg: float = 0.0
+
+    @property
+    def label(self) -> str:
+        """Such as `45as15`, or `45as25az90` out of the plane of incidence."""
+        turned = f"az{self.azimuth_deg:g}" if self.azimuth_deg else ""
+        return angle_label(self.view_deg, self.incidence_deg) + turned
 
 
 def specular_deg(incidence_deg: float = 45) -> float:
@@ -24,6 +39,17 @@ def specular_deg(incidence_deg: float = 45) -> float:
 def angle_label(view_deg: float, incidence_deg: float = 45) -> str:
     """120 becomes `45as15`."""
     return f"{incidence_deg:g}as{round(specular_deg(incidence_deg) - view_deg, 3) + 0.0:g}"
+
+
+def parse_geometry(label: str | float, incidence_deg: float = 45) -> Geometry:
+    """`15as-15`, `45as25az90`, or a stage angle with light at `incidence_deg`."""
+    in_plane, _, azimuth = str(label).lower().partition("az")
+    if azimuth and not re.fullmatch(_NUMBER, azimuth.strip()):
+        raise InputError(f"'{label}' is not a geometry. Write one such as 45as15 or 45as25az90.")
+    if stated := re.match(rf"\s*({_NUMBER})\s*°?\s*as", in_plane):
+        incidence_deg = float(stated[1].replace(",", "."))
+    view_deg = parse_angle(in_plane, incidence_deg)
+    return Geometry(view_deg, float(incidence_deg), float(azimuth.replace(",", ".") or 0))
 
 
 def parse_angle(angle: str | float, incidence_deg: float = 45) -> float:

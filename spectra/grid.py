@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from ..base import InputError
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .errors import InputError, suggest
+from ..base import InputError, suggest
 from .grid import Floats, resample
 
 

@@ -1,16 +1,18 @@
 """The scan, model and result files, and reading image files."""
 
-from .angle_result import AngleResult, write_angle_result
-from .files import HDF5_SUFFIXES, FilePath, StorageError, file_kind, new_file, require_new, require_space
-from .image_result import ImageResult
-from .image_writer import ImageResultWriter, create_image_result
-from .images import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
-from .mask import Mask
+from ..base import StorageError, new_file
+from .hdf5 import HDF5_SUFFIXES, file_kind
+from .images.stack import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
 from .model import Arrays, StoredModel, group_of, read_model, write_model
-from .readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
-from .result import open_image_result, open_result
-from .scan import Scan, open_scan
-from .scan_writer import Entry, ScanWriter, claim_scan, write_scan
+from .records import Check, Record, Sample
+from .result.angles import AngleResult, write_angle_result
+from .result.image import ImageResult
+from .result.image_writer import ImageResultWriter, create_image_result
+from .result.mask import Mask
+from .result.opening import open_image_result, open_result
+from .scan.reader import Scan, open_scan
+from .scan.readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
+from .scan.writer import Entry, ScanWriter, claim_scan, write_scan
 from .summary import describe
 
 __all__ = [
@@ -21,15 +23,17 @@ __all__ = [
     "AngleResult",
     "Arrays",
     "Band",
+    "Check",
     "Entry",
-    "FilePath",
     "ImageFile",
     "ImageResult",
     "ImageResultWriter",
     "ImageStack",
     "Mask",
     "Reading",
+    "Record",
     "Role",
+    "Sample",
     "Scan",
     "ScanHeader",
     "ScanWriter",
@@ -49,8 +53,6 @@ __all__ = [
     "open_stack",
     "read_image",
     "read_model",
-    "require_new",
-    "require_space",
     "write_angle_result",
     "write_model",
     "write_scan",

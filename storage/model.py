@@ -8,8 +8,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from ..spectra import InputError
-from .files import FilePath, create_hdf5, new_file, open_hdf5, read_details, reporting_damage
+from ..base import FilePath, InputError, new_file
+from .hdf5 import create_hdf5, open_hdf5, read_details, reporting_damage
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 """Numeric or string arrays by name; a slash in a name makes a group."""

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from .angle_result import AngleResult
-from .files import FilePath, StorageError, open_hdf5
+from ..base import FilePath, StorageError
+from .hdf5 import open_hdf5
 from .model import read_model
-from .result import open_result
-from .scan import Scan, open_scan
+from .result.angles import AngleResult
+from .result.opening import open_result
+from .scan.reader import Scan, open_scan
 
 
 def describe(path: FilePath, *, verify: bool = False) -> dict[str, Any]:

@@ -6,8 +6,10 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from ...spectra import Floats, InputError, parse_angle, specular_deg, suggest
-from ...spectra.formats import HEADING, FoundSpectra, error_at, keyword, parse_number, quoted
+from ...base import InputError, suggest
+from ...base.text import error_at, quoted
+from ...spectra import Floats, parse_angle, specular_deg
+from ...spectra.formats import HEADING, FoundSpectra, keyword, parse_number
 
 Convention: TypeAlias = Literal["stage", "aspecular", "normal"]
 """From the surface on the lamp's side; from the specular direction; or from the normal, positive away from the lamp."""

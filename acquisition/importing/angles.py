@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spectra import Floats, InputError, describe_grid, same_grid, specular_deg
+from ...base import InputError
+from ...spectra import Floats, describe_grid, same_grid, specular_deg
 from ...spectra.formats import HEADING, FoundSpectra, keyword, parse_number, parse_spectra, settle_scale
 from ...storage import Entry, Reading, Role, ScanHeader
 from .angle_labels import label_matching, read_angles

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import InputError
+from ...base import InputError
 from ...storage import Band, Entry, ImageFile, Reading, Role, ScanHeader, open_stack
 from .frames_list import Frame
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...spectra import InputError, suggest
-from ...spectra.confinement import permitted
-from ...spectra.formats import Record, find_records, keyword, parse_number, quoted
+from ...base import InputError, suggest
+from ...base.folder_guard import permitted
+from ...base.text import quoted
+from ...spectra.formats import Record, find_records, keyword, parse_number
 from ...storage import CHANNELS, Band, ImageStack, Role, open_stack
 
 _COLUMNS = {

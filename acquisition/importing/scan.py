@@ -5,8 +5,9 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from ...spectra import InputError, Spectra
-from ...storage import Entry, FilePath, Role, ScanHeader, is_image, open_stack, require_new, write_scan
+from ...base import FilePath, InputError, require_new
+from ...spectra import Spectra
+from ...storage import Entry, Role, ScanHeader, is_image, open_stack, write_scan
 from .angles import AngleTable, angle_scan, read_angle_table
 from .frames import frame_entries, frames_header
 from .frames_list import Frame, read_frames_list, stack_bands

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ...spectra.errors import InputError
+from ...base import InputError
 from ..terminal import Output, note, say, table
 
 if TYPE_CHECKING:
-    from ...processing import Verification
+    from ...processing.coatings import Verification
 
 angles = typer.Typer(
     help="Choose the viewing angles that matter, predict the rest, and judge panels against a master.",
@@ -40,9 +40,10 @@ def select(
 ) -> None:
     """Find the best angles, and write a model and a plan that measures only those."""
     from ... import acquisition, processing, storage
+    from ...base import require_new
 
-    storage.require_new(output)
-    plan = storage.require_new(plan or output.with_name(f"{output.stem}-plan.toml"))
+    require_new(output)
+    plan = require_new(plan or output.with_name(f"{output.stem}-plan.toml"))
     if plan.resolve() == output.resolve():
         raise InputError(f"{plan} cannot be both the model and the plan. Give them different names.")
     model = processing.select_angles(
@@ -71,8 +72,9 @@ def predict(
 ) -> None:
     """Fill in every angle of the model, and mark which values were measured."""
     from ... import processing, storage
+    from ...base import require_new
 
-    storage.require_new(output)
+    require_new(output)
     result = processing.predict_angles(scan, model)
     storage.write_angle_result(output, result)
     note(result.details["notes"])
@@ -102,10 +104,11 @@ def verify(
     ] = False,
 ) -> None:
     """Compare panels with a master. Exits with 1 unless every panel passes."""
-    from ... import processing, storage
+    from ... import processing
+    from ...base import require_new
 
     for path in outputs or ():
-        if storage.require_new(path).suffix.lower() not in (".csv", ".html", ".h5"):
+        if require_new(path).suffix.lower() not in (".csv", ".html", ".h5"):
             raise InputError(f"The format of {path} is not known. End it in .csv, .html or .h5.")
     verification = processing.verify_panels(scan, master, tolerances, master_name=master_name, model=model)
     note(verification.result.details["notes"])

@@ -42,7 +42,7 @@ def capture(
 ) -> None:
     """Run a plan, storing each reading as it arrives."""
     from ... import acquisition
-    from ...spectra import SpectrarigError
+    from ...base import SpectrarigError
     from ..capture_display import CaptureDisplay
 
     prompts = not acquisition.is_all_simulated(acquisition.load_session(plan), dry_run)

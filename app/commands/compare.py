@@ -31,8 +31,9 @@ def compare(
 ) -> None:
     """Score every method on measured spectra, seen through a simulated camera."""
     from ... import estimation
-    from ...processing import read_illuminant
-    from ...spectra import InputError, describe_grid, read_spectra, wavelength_grid
+    from ...base import InputError
+    from ...processing.analysis.rendering import read_illuminant
+    from ...spectra import describe_grid, read_spectra, wavelength_grid
 
     if system and not filters and (lamp, sensor, wavelengths) == ("D65", None, DEFAULT_WAVELENGTHS):
         camera = read_spectra(system, "emission")

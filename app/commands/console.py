@@ -15,7 +15,7 @@ def console(
     ] = 0,
 ) -> None:
     """Work the bench and look at results in a browser, within the current folder."""
-    from ...spectra import InputError, install_advice
+    from ...base import InputError, install_advice
 
     if find_spec("nicegui") is None:
         raise InputError(f"The console needs NiceGUI. {install_advice('console')}")

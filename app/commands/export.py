@@ -29,13 +29,15 @@ def export(
 ) -> None:
     """Write a result as ENVI (.hdr), TIFF (.tif), PNG (.png), CSV (.csv) or CGATS (.cgats)."""
     from ... import processing
+    from ...processing.analysis.regions import parse_region
+    from ...processing.analysis.rendering import read_illuminant
 
     exported = processing.export(
         result,
         output,
         bands=bands,
-        illuminant=processing.read_illuminant(illuminant) if illuminant else None,
-        regions=[processing.parse_region(text) for text in region or ()],
+        illuminant=read_illuminant(illuminant) if illuminant else None,
+        regions=[parse_region(text) for text in region or ()],
         keep_unfamiliar=keep_unfamiliar,
     )
     note(exported.notes)

@@ -33,10 +33,10 @@ def filters(
     scale: Scale = None,
 ) -> None:
     """Choose the filters that give the best spectra and colours."""
+    from ...base import InputError, require_new
     from ...estimation import Exposure, choose_filters
-    from ...processing import read_illuminant
-    from ...spectra import InputError, describe_grid, read_spectra, wavelength_grid
-    from ...storage import require_new
+    from ...processing.analysis.rendering import read_illuminant
+    from ...spectra import describe_grid, read_spectra, wavelength_grid
     from ..report.filter_choice import write_filter_plot
 
     if output and require_new(output).suffix.lower() != ".png":

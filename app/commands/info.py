@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...spectra.errors import some
+from ...base import some
 from ..terminal import duration, say
 
 _MOST_NAMED = 6
@@ -20,7 +20,8 @@ def info(
     ] = False,
 ) -> None:
     """Say what a scan, model or result holds. A scan may still be running."""
-    from ...storage import StorageError, describe
+    from ...base import StorageError
+    from ...storage import describe
 
     facts = describe(file, verify=verify)
     if as_json:

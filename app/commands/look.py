@@ -18,16 +18,16 @@ def spectrum(
 ) -> None:
     """Print a region's mean spectrum, with pigment candidates."""
     from ... import processing
+    from ...processing.analysis.pigments import PIGMENT_CAUTION, match_pigments
+    from ...processing.analysis.regions import parse_region
     from ...spectra import read_spectra
     from ...storage import open_image_result
 
     library = read_spectra(pigments, scale=scale) if pigments else None
     with open_image_result(result) as opened:
-        found = processing.region_spectrum(opened, processing.parse_region(region))
+        found = processing.region_spectrum(opened, parse_region(region))
         simulated = "SIMULATED data. " * opened.simulated
-    candidates = (
-        processing.match_pigments(found.reflectance, found.wavelengths_nm, library) if library else []
-    )
+    candidates = match_pigments(found.reflectance, found.wavelengths_nm, library) if library else []
     say(f"{simulated}Mean of {found.pixels} pixels; {found.masked} masked ones left out.")
     columns = zip(found.wavelengths_nm, found.reflectance, found.half_width_90, found.spread, strict=True)
     table(
@@ -41,7 +41,7 @@ def spectrum(
             for each in candidates
         ]
         table(["paint", "distance", "strength", "match"], rows)
-        note([*library.notes, processing.PIGMENT_CAUTION])
+        note([*library.notes, PIGMENT_CAUTION])
 
 
 def relight(
@@ -54,8 +54,9 @@ def relight(
     import numpy as np
 
     from ... import processing
-    from ...spectra import InputError
-    from ...storage import new_file, open_image_result, require_new
+    from ...base import InputError, new_file, require_new
+    from ...processing.analysis.rendering import read_illuminant
+    from ...storage import open_image_result
     from ..report.page import styled_figure
     from ..report.painting_figures import draw_lamp_difference
 
@@ -63,7 +64,7 @@ def relight(
         raise InputError(f"The map is a PNG picture. End {output} in .png.")
     with open_image_result(result) as opened:
         first, second, difference = processing.lamp_difference(
-            opened, *map(processing.read_illuminant, (against, illuminant))
+            opened, *map(read_illuminant, (against, illuminant))
         )
         mark = " (simulated)" * opened.simulated
     pictures = {

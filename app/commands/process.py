@@ -49,18 +49,19 @@ def calibrate(
 ) -> None:
     """Fit a model to the chart in a scan."""
     from ... import processing
+    from ...processing.imaging.patches import read_chart
     from ...spectra import parse_grid, read_spectra
     from .report import print_verdict
 
     model = processing.calibrate(
         scan,
         output,
-        chart=processing.read_chart(chart, scale) if chart else None,
+        chart=read_chart(chart, scale) if chart else None,
         grid=parse_grid(grid) if grid else None,
         corners=numbers(corners, 8, "--corners", "30,28,175,29,168,111,37,108") if corners else None,
         method=method.lower(),
         paints=read_spectra(paints, scale=scale) if paints else None,
-        verification=processing.read_chart(verification, scale) if verification else None,
+        verification=read_chart(verification, scale) if verification else None,
         wavelengths_nm=_grid(wavelengths),
         object_name=object_name,
         align=align,
@@ -92,7 +93,7 @@ def process(
 ) -> None:
     """Turn scans into spectra. Into a folder, it skips what is done and carries on past a bad scan."""
     from ... import processing
-    from ...spectra import InputError
+    from ...base import InputError
     from ...storage import HDF5_SUFFIXES
 
     # Windows shells leave wildcards to the program.

@@ -9,7 +9,7 @@ import typer
 from ..terminal import ObjectName, Output, say
 
 if TYPE_CHECKING:
-    from ...processing import Verdict
+    from ...processing.quality.verdict import Verdict
 
 Limits = Annotated[Path | None, typer.Option(help="Your own limits; `init` writes the default ones.")]
 
@@ -22,8 +22,9 @@ def verify(
 ) -> None:
     """Give the verdict on a painting's scan, model or result. Exits with 1 unless it passes."""
     from ... import processing
+    from ...processing.pipeline import as_result
 
-    with processing.as_result(file, object_name) as source:
+    with as_result(file, object_name) as source:
         verdict = processing.verify(source, limits)
     if as_json:
         say(json.dumps(verdict.to_json(), indent=2))

@@ -6,10 +6,11 @@ from pathlib import PurePath
 from nicegui import ui
 
 from ...acquisition import Session, is_all_simulated, load_session
+from ...acquisition.config.rig import GoniometerRig
 from ...acquisition.live import check_look
-from ...acquisition.rig import GoniometerRig
+from ...base import InputError
 from ...instruments import Request
-from ...spectra import InputError, parse_angle
+from ...spectra import parse_angle
 from ...storage import Reading, Role
 from ..report.page import image_uri
 from ..terminal import duration

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from nicegui import ui
 
+from ...base import InputError
 from ...processing import coatings
-from ...spectra import InputError
 from ...storage import AngleResult, read_model
 from .desk import Desk
 from .frame import Page

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from ...acquisition import Forecast, Monitor, Progress, capture, is_all_simulated, load_session
 from ...acquisition.live import Sight, live_view
+from ...base import InputError, SpectrarigError
+from ...base.folder_guard import confined_to
 from ...instruments import Operator, Request
-from ...spectra import InputError, SpectrarigError
-from ...spectra.confinement import confined_to
 from ...storage import Reading, Role, ScanHeader, open_scan
 from ..terminal import duration, say
 from .folder import Folder

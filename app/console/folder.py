@@ -8,9 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from ...spectra import InputError, SpectrarigError, read_toml
-from ...spectra.confinement import confined_to, permitted
-from ...storage.files import HDF5_SUFFIXES, open_hdf5, read_details, reporting_damage
+from ...base import InputError, SpectrarigError
+from ...base.folder_guard import confined_to, permitted
+from ...base.toml import read_toml
+from ...storage.hdf5 import HDF5_SUFFIXES, open_hdf5, read_details, reporting_damage
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from nicegui import ui
 
-from ...spectra import SpectrarigError
+from ...base import SpectrarigError
 from .desk import Desk
 from .widgets import box, close_button
 

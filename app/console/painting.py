@@ -5,9 +5,12 @@ from pathlib import PurePath
 
 from nicegui import ui
 
-from ...processing import Region, parse_region, read_illuminant, verify
-from ...processing.views import colour_view, mask_view, wavelength_view
-from ...spectra import InputError, illuminant_names
+from ...base import InputError
+from ...processing import Region, verify
+from ...processing.analysis.regions import parse_region
+from ...processing.analysis.rendering import read_illuminant
+from ...processing.analysis.views import colour_view, mask_view, wavelength_view
+from ...spectra import illuminant_names
 from ...storage import ImageResult, open_image_result
 from ..report.painting_figures import MASK_COLOURS, colour_mask
 from .desk import Desk

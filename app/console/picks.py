@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from nicegui import ui
 
-from ...processing import PIGMENT_CAUTION, Region, RegionSpectrum, match_pigments, region_spectrum
+from ...base import InputError
+from ...processing import Region, region_spectrum
+from ...processing.analysis.pigments import PIGMENT_CAUTION, match_pigments
+from ...processing.analysis.regions import RegionSpectrum
 from ...spectra import (
     Floats,
     Illuminant,
-    InputError,
     Spectra,
     delta_e2000,
     encode_srgb,

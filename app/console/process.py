@@ -3,10 +3,12 @@
 from pathlib import PurePath
 from typing import Any
 
+from ...base import InputError
 from ...estimation import METHODS
-from ...processing import Region, calibrate, process, read_chart, verify
-from ...processing.views import chart_view
-from ...spectra import InputError, parse_grid
+from ...processing import Region, calibrate, process, verify
+from ...processing.analysis.views import chart_view
+from ...processing.imaging.patches import read_chart
+from ...spectra import parse_grid
 from ...storage import describe, open_scan
 from .charts import COLOURS
 from .desk import Desk

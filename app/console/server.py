@@ -12,8 +12,9 @@ import uvicorn
 from fastapi import FastAPI
 from nicegui import ui
 
+from ...base import InputError
 from ...instruments import InstrumentError
-from ...spectra import InputError, rgb_weights, wavelength_grid
+from ...spectra import rgb_weights, wavelength_grid
 from .bench import BenchPage
 from .coatings import CoatingsPage
 from .desk import Desk

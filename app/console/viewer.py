@@ -17,7 +17,7 @@ from nicegui import events, ui
 from numpy.typing import NDArray
 
 from ...processing import Region
-from ...processing.views import visible_region
+from ...processing.analysis.views import visible_region
 from .widgets import box
 
 Picture: TypeAlias = NDArray[np.uint8]

@@ -5,7 +5,7 @@ from typing import Any
 
 from nicegui import ui
 
-from ...processing import Verdict
+from ...processing.quality.verdict import Verdict
 
 FIELD = "dense outlined stack-label"
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...estimation.angles import locate_angles
-from ...processing import ColourTravel, colour_travel, compare_predictions
-from ...processing.coatings import METHOD_TITLES, STANDARD_ASPECULAR_DEG
+from ...processing import colour_travel, compare_predictions
+from ...processing.coatings import METHOD_TITLES, STANDARD_ASPECULAR_DEG, ColourTravel
 from ...spectra import Floats, angle_label, describe_grid, specular_deg
 from ...storage import AngleResult, Mask, StoredModel
 from . import coatings_figures as figures

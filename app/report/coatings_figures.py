@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import NDArray
 
-from ...processing import ColourTravel, Comparison
-from ...processing.coatings import METHOD_TITLES
+from ...processing.coatings import METHOD_TITLES, ColourTravel, Comparison
 from ...spectra import Floats, specular_deg
 from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...base import FilePath, new_file
 from ...estimation import FilterSet
-from ...storage import FilePath, new_file
 from .page import styled_figure
 
 

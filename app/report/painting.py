@@ -4,7 +4,7 @@ from typing import Any
 
 import cv2
 
-from ...processing import Verdict
+from ...processing.quality.verdict import Verdict
 from ...spectra import Floats, describe_grid
 from ...storage import Arrays, ImageResult, StoredModel, group_of
 from .page import image_uri, render_page

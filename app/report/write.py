@@ -2,9 +2,10 @@
 
 import json
 
-from ...processing import as_result, verify
-from ...spectra import InputError
-from ...storage import AngleResult, FilePath, file_kind, new_file, open_result, read_model, require_new
+from ...base import FilePath, InputError, new_file, require_new
+from ...processing import verify
+from ...processing.pipeline import as_result
+from ...storage import AngleResult, file_kind, open_result, read_model
 from .painting import camera_model_page, image_result_page
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...spectra import Floats, InputError, angle_label, parse_angle
+from ...base import InputError
+from ...spectra import Floats, angle_label, parse_angle
 from .methods import Design, method_named
 from .panels import Indices, Panels
 

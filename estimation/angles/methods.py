@@ -5,7 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...spectra import Floats, InputError, suggest
+from ...base import InputError, suggest
+from ...spectra import Floats
 from . import gaussian, paper
 from .panels import Indices, Panels, left_out_rows
 

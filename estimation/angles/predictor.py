@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...spectra import Floats, InputError
+from ...base import InputError
+from ...spectra import Floats
 from .checks import as_reflectance, checked_design, checked_panels, require_support
 from .doubt import Doubt
 from .gaussian import LocalGaussian

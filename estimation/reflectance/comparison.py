@@ -7,7 +7,8 @@ from importlib import import_module
 
 import numpy as np
 
-from ...spectra import Floats, InputError, Spectra, delta_e94, rmse, to_lab
+from ...base import InputError
+from ...spectra import Floats, Spectra, delta_e94, rmse, to_lab
 from .estimator import make_estimator
 from .fitting import METHODS
 from .prior import builtin_reflectances

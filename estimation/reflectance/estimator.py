@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...spectra import Floats, InputError, suggest
-from ..threads import map_blocks
+from ...base import InputError, suggest
+from ...base.threads import map_blocks
+from ...spectra import Floats
 from .fitting import METHODS, Fit
 from .maps import Linear, Map, Network, Piecewise, Polynomial, RadialBasis
 from .training import Noise, Training, as_reflectance, as_table

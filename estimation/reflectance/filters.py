@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...base import InputError
 from ...spectra import (
     Floats,
     Illuminant,
-    InputError,
     Spectra,
     cie_illuminant,
     resampling_matrix,

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ...spectra import Floats, InputError
+from ...base import InputError
+from ...spectra import Floats
 from .maps import Linear, Map, Piecewise, Polynomial, RadialBasis, monomials, with_constant
 from .ridge import least_squares
 from .system import CameraModel, fit_camera, given_camera, noise_growth

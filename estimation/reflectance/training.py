@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...spectra import Floats, InputError
+from ...base import InputError
+from ...spectra import Floats
 
 MIN_PAIRS = 6
 MAX_BANDS = 64

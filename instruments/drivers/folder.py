@@ -8,8 +8,9 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from ...spectra import InputError, Spectra, read_spectra, same_grid
-from ...spectra.settings import RelativePath
+from ...base import InputError
+from ...base.settings import RelativePath
+from ...spectra import Spectra, read_spectra, same_grid
 from ...storage import read_image
 from ..detectors import BitDepth, Camera, Exposure, Pixels, Spectrometer
 from ..device import Lab

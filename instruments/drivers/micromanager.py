@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from ...spectra.settings import RelativePath
+from ...base.settings import RelativePath
 from ..clock import Outcome
 from ..detectors import BitDepth, Camera, Exposure, Pixels
 from ..device import Device, InstrumentError, Lab

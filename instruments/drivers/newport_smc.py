@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...spectra.settings import RelativePath
+from ...base.settings import RelativePath
 from ..device import Lab
 from ..movers import RotationStage
 from .serial_device import Baud, SerialDevice

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
-from ...spectra.settings import RelativePath
+from ...base.settings import RelativePath
 from ..device import Device, Lab
 from .transport import Dialect, SerialLink
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...spectra.settings import RelativePath
+from ...base.settings import RelativePath
 from ..device import Lab
 from ..movers import FilterWheel, Shutter
 from .serial_device import Baud, SerialDevice

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import xxhash
 from numpy.typing import NDArray
 
-from ...spectra import InputError
-from ...spectra.confinement import permitted
+from ...base import InputError
+from ...base.folder_guard import permitted
 from ..detectors import Exposure
 from ..device import Device
 from ..operator import Request

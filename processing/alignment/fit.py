@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...estimation.threads import map_blocks
-from ...spectra import InputError
+from ...base import InputError
+from ...base.threads import map_blocks
 from .frames import Frames, Reader
 from .joint import refine_together
 from .motion import Matches, Motion

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...estimation.threads import map_blocks
+from ...base.threads import map_blocks
 from .motion import Motion
 from .overview import Edges, binned, detailed_places, has_detail
 from .tiles import Image, Windows

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...spectra import Floats, Grid, InputError, Spectra
+from ...base import InputError
+from ...spectra import Floats, Grid, Spectra
 from ..alignment.tiles import Image
 from .agreement import Agreement
 from .lattice import Lattice, find_lattices, homography, project

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...spectra import Floats, InputError, wavelength_grid
+from ...base import InputError
+from ...spectra import Floats, wavelength_grid
 from ...storage import AngleResult, Mask, Role, Scan, ScanHeader
 from .signals import Indices, Masks, Signals, flag, pool, read_signals
 from .whites import DRIFT_MASKED, DRIFT_NOTED, bracket_whites

@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base import FilePath, InputError, some
 from ...estimation import AnglePredictor
 from ...estimation.angles import describe_angles, locate_angles
-from ...spectra import Floats, InputError, delta_e76, rmse, to_lab
-from ...spectra.errors import some
-from ...storage import AngleResult, FilePath, Mask, StoredModel, read_model
+from ...spectra import Floats, delta_e76, rmse, to_lab
+from ...storage import AngleResult, Mask, StoredModel, read_model
 from .signals import Indices, flag
 from .sources import (
     AngleSource,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...base import InputError
 from ...estimation import AnglePredictor
 from ...estimation.angles import (
     Design,
@@ -18,7 +19,7 @@ from ...estimation.angles import (
     reconstruct,
     supported_angles,
 )
-from ...spectra import Floats, InputError, delta_e76, rmse, specular_deg, xyz_to_lab, xyz_weights
+from ...spectra import Floats, delta_e76, rmse, specular_deg, xyz_to_lab, xyz_weights
 from ...storage import Arrays, StoredModel
 from .sources import AngleSource, source_name
 from .training import read_training

@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...spectra import Floats, InputError, describe_grid, same_grid
-from ...storage import AngleResult, FilePath, Mask, file_kind, open_result, open_scan
+from ...base import FilePath, InputError
+from ...spectra import Floats, describe_grid, same_grid
+from ...storage import AngleResult, Mask, file_kind, open_result, open_scan
 from .factors import reflectance_factors
 from .signals import Masks, flag
 

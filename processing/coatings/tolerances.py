@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from ...spectra import InputError, parse_angle
-from ...spectra.settings import RelativePath, Settings
+from ...base import InputError
+from ...base.settings import RelativePath, Settings
+from ...spectra import parse_angle
 
 
 def _as_range(limit: Any) -> tuple[float, float]:

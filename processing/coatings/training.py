@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...base import InputError, some
 from ...estimation.angles import Panels, checked_panels, describe_angles
-from ...spectra import InputError, same_grid
-from ...spectra.errors import some
+from ...spectra import same_grid
 from ...storage import AngleResult
 from .sources import (
     AngleSource,

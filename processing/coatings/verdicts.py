@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base import FilePath, new_file, some
 from ...spectra import Floats, angle_label, delta_e76, delta_e94, delta_e2000, write_csv
-from ...spectra.errors import some
-from ...storage import AngleResult, FilePath, Mask, new_file
+from ...storage import AngleResult, Mask
 from .signals import Masks
 from .sources import describe_faults
 from .travel import ColourTravel, lab_to_lch

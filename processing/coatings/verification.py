@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...base import FilePath, InputError, some, suggest
 from ...estimation.angles import describe_angles, locate_angles
-from ...spectra import Floats, InputError, read_spectra, specular_deg, suggest
-from ...spectra.errors import some
-from ...storage import AngleResult, FilePath, Mask, StoredModel
+from ...spectra import Floats, read_spectra, specular_deg
+from ...storage import AngleResult, Mask, StoredModel
 from .prediction import AngleModel, open_angle_model, predict_angles
 from .sources import AngleSource, open_angles, require_alike, source_name
 from .travel import FLOP_ASPECULAR_DEG, ColourTravel, colour_travel
@@ -32,7 +32,7 @@ def verify_panels(
     `master` is a scan or result (with `master_name` if it holds several panels), or the name of one of the
     panels themselves. With a `model`, the angles that either lacks are predicted first.
     """
-    from ...spectra.settings import load_settings
+    from ...base.settings import load_settings
     from .tolerances import Tolerances
 
     if not isinstance(tolerances, Tolerances):

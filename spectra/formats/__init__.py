@@ -7,8 +7,6 @@ from .reader import parse_spectra, read_spectra
 from .records import Record, find_records, keyword
 from .scale import Kind, settle_scale
 from .sheet import parse_number
-from .text import error_at, quoted
-from .toml import read_toml
 from .writing import write_csv
 
 __all__ = [
@@ -19,14 +17,11 @@ __all__ = [
     "Record",
     "envi_header",
     "envi_header_path",
-    "error_at",
     "find_records",
     "keyword",
     "parse_number",
     "parse_spectra",
-    "quoted",
     "read_spectra",
-    "read_toml",
     "settle_scale",
     "write_cgats",
     "write_csv",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...base.text import error_at, quoted
 from ..grid import Floats
 from .found import refuse_repeats
 from .sheet import Sheet, parse_number
-from .text import error_at, quoted
 
 COMMENTS = ("#", "//", "```")
 LONGEST_NM = 250_000

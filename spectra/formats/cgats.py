@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ...base import FilePath, InputError
+from ...base.text import error_at
 from ..grid import Floats
 from .found import FoundSpectra, refuse_repeats
 from .headings import wavelength_headings
 from .sheet import Sheet, parse_number, split_text
-from .text import FilePath, error_at
 from .writing import as_text
 
 _MARKER = re.compile(r'^[ \t"]*((?:BEGIN|END)_DATA(?:_FORMAT)?)\b"*', re.MULTILINE | re.IGNORECASE)

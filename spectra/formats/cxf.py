@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import InputError
+from ...base import InputError
+from ...base.text import error_at, quoted
 from ..grid import Floats, describe_grid, same_grid
 from .found import FoundSpectra
 from .sheet import parse_number
-from .text import error_at, quoted
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..confinement import permitted
-from ..errors import InputError
+from ...base import FilePath, InputError
+from ...base.folder_guard import permitted
+from ...base.text import error_at, quoted, read_text
 from ..grid import Floats
 from .found import FoundSpectra, refuse_repeats, to_nanometres
 from .sheet import check_size, parse_number
-from .text import FilePath, error_at, quoted, read_text
 
 _MAX_HEADER_BYTES = 20_000_000
 _DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".sli", ".bsq", ".bil", ".bip", ".bin", ".cube", ".lib")

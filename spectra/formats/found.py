@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import InputError
+from ...base import InputError
+from ...base.text import error_at
 from ..grid import MAX_WAVELENGTHS, Floats
 from .headings import declared_full_scale
 from .records import keyword
 from .sheet import parse_number
-from .text import error_at
 
 HEADING = ""
 """The label that holds each spectrum's column heading, where spectra run down the page."""

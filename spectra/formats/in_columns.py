@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import InputError
+from ...base import InputError
+from ...base.text import quoted
 from ..grid import Floats
 from . import headings as words
 from .cells import COMMENTS, LONGEST_NM, check_wavelengths, count_numbers, left_out, parse_wavelength
 from .found import HEADING, FoundSpectra, to_nanometres
 from .sheet import Sheet, check_size, parse_number
-from .text import quoted
 
 
 def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) -> FoundSpectra:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from ...base.text import quoted
 from . import headings as words
 from .cells import COMMENTS, check_wavelengths, count_numbers, left_out, parse_wavelength
 from .found import FoundSpectra, to_nanometres
 from .records import keyword
 from .sheet import Sheet, parse_number
-from .text import quoted
 
 _SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGNORECASE)
 _TOTALS = {"total", "totals", "sum", "summe", "grand_total"}

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import get_args
 
-from ..errors import InputError, suggest
+from ...base import FilePath, InputError, suggest
+from ...base.text import decode, read_bytes
 from ..table import Spectra
 from .cgats import is_cgats, parse_cgats
 from .cxf import parse_cxf
@@ -13,7 +14,6 @@ from .headings import PERCENT, QUANTITY
 from .layouts import find_spectra
 from .scale import Kind, settle_scale
 from .sheet import split_text
-from .text import FilePath, decode, read_bytes
 from .workbook import is_workbook, workbook_sheets
 
 

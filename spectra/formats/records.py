@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..errors import InputError
+from ...base import FilePath, InputError
+from ...base.text import error_at, quoted
 from .sheet import Sheet
-from .text import FilePath, error_at, quoted
 from .workbook import read_sheets
 
 MAX_TITLE_ROWS = 500

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ..errors import InputError, suggest
+from ...base import InputError, suggest
 from ..grid import Floats
 from .found import FoundSpectra
 

@@ -10,9 +10,9 @@ from itertools import chain
 
 import numpy as np
 
-from ..errors import InputError
+from ...base import InputError
+from ...base.text import error_at, quoted
 from ..grid import Floats
-from .text import error_at, quoted
 
 MAX_CELLS = 20_000_000
 MAX_ROWS = 2_000_000

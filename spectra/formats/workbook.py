@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from ..errors import InputError
+from ...base import FilePath, InputError
+from ...base.text import MAX_FILE_BYTES, decode, quoted, read_bytes
 from .sheet import Sheet, check_size, join_cells, split_text
-from .text import MAX_FILE_BYTES, FilePath, decode, quoted, read_bytes
 
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

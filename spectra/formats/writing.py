@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .text import FilePath
+from ...base import FilePath
 
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)'*\s*[-=+@]")
 

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.acquisition.exposure import brightest, find_exposure
-from spectrarig.acquisition.plan import ExposurePolicy
+from spectrarig.acquisition.config.plan import ExposurePolicy
+from spectrarig.acquisition.run.exposure import brightest, find_exposure
 from spectrarig.instruments import Exposure
 
 DETECTOR = SimpleNamespace(

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.processing.diagnosis import check_linearity
-from spectrarig.processing.subject import CameraScan
+from spectrarig.processing.correction.target import CameraScan
+from spectrarig.processing.quality.diagnosis import check_linearity
 from spectrarig.spectra import InputError, Spectra, colorchecker_classic
 from spectrarig.storage import Band, Mask, Reading, Role, ScanHeader, open_scan, write_scan
 

@@ -15,7 +15,7 @@ from PIL import Image, ImageCms
 
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import Region, export
-from spectrarig.processing.export.tiff import reserve_tiff
+from spectrarig.processing.exporting.tiff import reserve_tiff
 from spectrarig.spectra import (
     InputError,
     colorchecker_classic,

@@ -13,16 +13,8 @@ import numpy as np
 import pytest
 
 from spectrarig.acquisition import capture, load_session, make_bench
-from spectrarig.processing import (
-    Region,
-    calibrate,
-    lamp_difference,
-    match_pigments,
-    process,
-    region_spectrum,
-    render,
-    verify,
-)
+from spectrarig.processing import Region, calibrate, lamp_difference, process, region_spectrum, render, verify
+from spectrarig.processing.analysis.pigments import match_pigments
 from spectrarig.simulators import FINE_NM, PAINTS, paint_chart
 from spectrarig.simulators.bench import bell
 from spectrarig.spectra import InputError, mix_paints, rmse, write_csv
@@ -121,7 +113,7 @@ def test_alignment_recovers_the_benchs_shifts_and_masks_the_border(session):
 
 
 def test_threads_and_tiles_do_not_change_the_answer(session, tmp_path, monkeypatch):
-    monkeypatch.setattr("spectrarig.storage.tiles._STRIP_PIXELS", 1)
+    monkeypatch.setattr("spectrarig.storage.result.tiles._STRIP_PIXELS", 1)
     process(session.scan, tmp_path / "result.h5", model=session.model, threads=1)
     with open_result(tmp_path / "result.h5") as narrow, open_result(session.result) as usual:
         assert narrow.mask.chunks != usual.mask.chunks
@@ -130,7 +122,7 @@ def test_threads_and_tiles_do_not_change_the_answer(session, tmp_path, monkeypat
 
 
 def test_a_large_result_keeps_an_overview_of_its_spectra(session, tmp_path, monkeypatch):
-    monkeypatch.setattr("spectrarig.processing.image._OVERVIEW_FROM_CELL_PX", 0)
+    monkeypatch.setattr("spectrarig.processing.imaging.reflectance._OVERVIEW_FROM_CELL_PX", 0)
     process(session.scan, tmp_path / "result.h5", model=session.model)
     with open_result(tmp_path / "result.h5") as result:
         # At this size the overview's blocks are single pixels.

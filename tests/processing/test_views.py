@@ -5,7 +5,13 @@ from hypothesis import strategies as st
 
 from spectrarig.acquisition import capture
 from spectrarig.processing import Region, render
-from spectrarig.processing.views import chart_view, colour_view, mask_view, visible_region, wavelength_view
+from spectrarig.processing.analysis.views import (
+    chart_view,
+    colour_view,
+    mask_view,
+    visible_region,
+    wavelength_view,
+)
 from spectrarig.simulators import chart_corners
 from spectrarig.spectra import wavelength_grid
 from spectrarig.storage import create_image_result, open_image_result

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from spectrarig.spectra import InputError, read_spectra, read_toml
+from spectrarig.base.toml import read_toml
+from spectrarig.spectra import InputError, read_spectra
 from spectrarig.spectra.formats import write_cgats
 
 NM = np.array([400.0, 410.0, 420.0])

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from spectrarig.spectra import InputError
-from spectrarig.storage import images, open_stack, read_image
+from spectrarig.storage import open_stack, read_image
+from spectrarig.storage.images import stack as images
 
 FRAME = np.random.default_rng(0).integers(0, 4096, (24, 32), np.uint16)
 HEADER = """ENVI

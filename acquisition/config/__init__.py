@@ -1,0 +1,1 @@
+"""Rig and plan files, loaded and checked before anything moves."""

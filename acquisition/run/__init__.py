@@ -1,0 +1,1 @@
+"""Running a plan: what is left to measure, getting there, exposing, and recording."""

@@ -1,0 +1,82 @@
+"""Running a plan into a scan file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base import FilePath, InputError, require_space
+from ...instruments import Operator
+from ...simulators import Bench
+from ...storage import Reading, ScanHeader, ScanWriter, claim_scan, open_scan
+from ..config.session import load_session
+from ..connect import open_rig
+from .header import make_header, require_same_session
+from .monitor import Monitor
+from .runner import Runner
+from .sequence import find_retakes
+
+_SPARE_SPECTRA = 256
+"""Room for the darks of an angle scan, which cannot be counted beforehand."""
+
+
+class Captured(NamedTuple):
+    """`duration_s` is by the rig's clock: for a dry run, how long the real run would take."""
+
+    path: Path
+    frames_done: int
+    duration_s: float
+    simulated: bool
+
+
+def capture(
+    plan: FilePath,
+    output: FilePath,
+    *,
+    dry_run: bool = False,
+    resume: bool = False,
+    retake: Sequence[str] = (),
+    operator: Operator | None = None,
+    monitor: Monitor | None = None,
+    bench: Bench | None = None,
+) -> Captured:
+    """Run `plan`, storing each reading in `output` as it arrives.
+
+    However it ends, the stage is stopped, the shutter is closed, and `resume=True` can finish the scan.
+    `retake` names objects, or `NAME:BAND`, to measure again; the earlier readings stay in the file.
+    `operator` answers the prompts, which a simulated rig can do for itself.
+    """
+    session, path, monitor = load_session(plan), Path(output), monitor or Monitor()
+    retakes = find_retakes(session, retake)
+    with claim_scan(path):
+        stored, taken = _read_so_far(path, resume, is_retake=bool(retakes))
+        last_s = taken[-1].time_s if taken else 0
+        with open_rig(session, dry_run=dry_run, operator=operator, bench=bench, not_before_s=last_s) as rig:
+            header = make_header(session, rig)
+            if stored:
+                require_same_session(stored, header, path)
+            runner = Runner(session, rig, monitor, taken, retakes)
+            forecast = runner.forecast(header.reading_bytes)
+            require_space(path, forecast.size_bytes)
+            for note in header.details["notes"]:
+                monitor.warn(note)
+            monitor.starting(forecast)
+            spare = len(header.bands) or forecast.readings // 4 + _SPARE_SPECTRA
+            writer = ScanWriter(path) if stored else ScanWriter.create(path, header, forecast.readings, spare)
+            started_s = rig.lab.clock.now_s()
+            runner.run(writer)
+            return Captured(path, writer.frames_done, rig.lab.clock.now_s() - started_s, header.simulated)
+
+
+def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader | None, list[Reading]]:
+    # A run that died before its first reading left no file, and resuming it simply starts it.
+    if not path.exists() and not is_retake:
+        return None, []
+    if not resume and not is_retake:
+        raise InputError(
+            f"{path} already exists, and nothing is ever overwritten. "
+            "Choose another name, or add --resume to finish it."
+        )
+    with open_scan(path) as scan:
+        if "plan" not in scan.header.details:
+            raise InputError(f"{path} was imported, so it has no capture to continue. Choose another name.")
+        return scan.header, scan.readings

@@ -1,0 +1,40 @@
+"""Following a capture, and stopping it."""
+
+from typing import NamedTuple
+
+from ...storage import Entry
+
+
+class Forecast(NamedTuple):
+    """`duration_s` is the devices' time at the first exposure tried; each of the `swaps` adds the operator's."""
+
+    readings: int
+    size_bytes: int
+    duration_s: float
+    swaps: int
+    simulated: bool
+
+
+class Progress(NamedTuple):
+    """`entries` have just reached the disk, and will survive whatever happens next."""
+
+    entries: list[Entry]
+    frames_done: int
+    frames_planned: int
+    left_s: float
+
+
+class Monitor:
+    """Override what you need. `stored` is called from the writing thread."""
+
+    cancelled = False
+    """Set it from any thread to stop after the reading under way, as Ctrl-C would."""
+
+    def starting(self, forecast: Forecast) -> None:
+        pass
+
+    def stored(self, progress: Progress) -> None:
+        pass
+
+    def warn(self, message: str) -> None:
+        pass

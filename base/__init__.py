@@ -1,0 +1,18 @@
+"""What every layer needs: errors, settings, text, atomic files, threads and the folder guard."""
+
+from .errors import InputError, SpectrarigError, StorageError, install_advice, reword_arguments, some, suggest
+from .files import FilePath, new_file, require_new, require_space
+
+__all__ = [
+    "FilePath",
+    "InputError",
+    "SpectrarigError",
+    "StorageError",
+    "install_advice",
+    "new_file",
+    "require_new",
+    "require_space",
+    "reword_arguments",
+    "some",
+    "suggest",
+]

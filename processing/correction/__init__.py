@@ -1,0 +1,1 @@
+"""From a camera's counts to responses: darks, flats, whites, and one resampling."""

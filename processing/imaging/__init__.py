@@ -1,0 +1,1 @@
+"""From responses to reflectance: calibrating on a chart, and estimating every pixel."""

@@ -1,0 +1,1 @@
+"""Whether a painting's capture can be trusted."""

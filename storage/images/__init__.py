@@ -1,0 +1,1 @@
+"""Image files that other systems saved."""

@@ -1,0 +1,1 @@
+"""The result file, of a picture or of panels."""

@@ -1,0 +1,1 @@
+"""The scan file: every raw reading, and what it shows."""

@@ -1,0 +1,153 @@
+"""Reading a scan file. Nothing here can change one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from ...base import FilePath, StorageError
+from ..hdf5 import load_spectra, open_hdf5, read_details, reporting_damage
+from .readings import CHECKED_ROW_BYTES, Band, Reading, Role, ScanHeader
+
+_STRIP_BYTES = 1 << 20
+
+
+class Scan:
+    """The acknowledged readings of a scan, as they stood when it was opened."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = Path(path)
+        self._file = open_hdf5(path, "scan")
+        try:
+            with reporting_damage(path):
+                self.frames_done, self.frames_planned = map(int, self._file["progress"][()])
+                self._counts = self._file["counts"]
+                self._rows = self._file["readings"][: self.frames_done]
+                self.id = str(self._file.attrs["id"])
+                self.header = self._read_header()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    @property
+    def complete(self) -> bool:
+        return self.frames_done >= self.frames_planned
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with every reading added, so it tells whether a result is up to date."""
+        return xxhash.xxh3_64_hexdigest(self.id.encode() + self._rows["checksum"].tobytes())
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """How a model or result names the scan that it was made from."""
+        return {"name": self.path.name, "id": self.id, "fingerprint": self.fingerprint}
+
+    @property
+    def role_counts(self) -> dict[str, int]:
+        return {role.decode(): count for role, count in Counter(self._rows["role"].tolist()).items()}
+
+    @property
+    def duration_s(self) -> float:
+        return float(np.ptp(self._rows["time_s"])) if self.frames_done else 0.0
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """Every reading in the order taken, superseded ones too."""
+        roles = {role.encode(): role for role in Role}
+        with reporting_damage(self.path):
+            return [
+                Reading._make((roles[role], target.decode(), band.decode(), *numbers, row))
+                for row, (role, target, band, *numbers, _) in enumerate(self._rows.tolist())
+            ]
+
+    @cached_property
+    def _current(self) -> list[Reading]:
+        return list({reading.key: reading for reading in self.readings}.values())
+
+    def current(self, role: Role, target: str | None = None) -> list[Reading]:
+        """The readings of one role that no retake has superseded."""
+        return [each for each in self._current if each.role is role and target in (None, each.target)]
+
+    def targets(self, role: Role = Role.OBJECT) -> list[str]:
+        return list(dict.fromkeys(reading.target for reading in self.current(role)))
+
+    def read(self, reading: Reading, *window: slice) -> NDArray[Any]:
+        """A reading, or some rows and columns of it, unchecked: `verify` it first, or use `strips`."""
+        with reporting_damage(self.path):
+            return np.asarray(self._counts[(reading.row, *window)])
+
+    def strips(self, reading: Reading, multiple: int = 1) -> Iterator[NDArray[Any]]:
+        """A reading in cache-sized strips, each a `multiple` of rows. Raises at the end if it is damaged."""
+        height = self.header.shape[0]
+        step = multiple * max(1, _STRIP_BYTES * height // (self.header.reading_bytes * multiple))
+        digest = self._begin_digest(reading)
+        for top in range(0, height, step):
+            strip = self.read(reading, slice(top, top + step))
+            digest.update(strip.data)
+            yield strip
+        self._check_digest(reading, digest)
+
+    def verify(self, reading: Reading) -> None:
+        for _ in self.strips(reading):
+            pass
+
+    def read_all(self, readings: Sequence[Reading]) -> NDArray[Any]:
+        """Small readings that lie near each other in the file, checked and stacked in the order given."""
+        rows = np.array([each.row for each in readings], np.intp)
+        first = rows.min(initial=self.frames_done)
+        with reporting_damage(self.path):
+            counts: NDArray[Any] = self._counts[first : rows.max(initial=first - 1) + 1][rows - first]
+        for reading, values in zip(readings, counts, strict=True):
+            digest = self._begin_digest(reading)
+            digest.update(values.data)
+            self._check_digest(reading, digest)
+        return counts
+
+    def _begin_digest(self, reading: Reading) -> xxhash.xxh3_64:
+        return xxhash.xxh3_64(self._rows[reading.row : reading.row + 1].tobytes()[:CHECKED_ROW_BYTES])
+
+    def _check_digest(self, reading: Reading, digest: xxhash.xxh3_64) -> None:
+        if digest.intdigest() != self._rows["checksum"][reading.row]:
+            raise StorageError(
+                f"{self.path}: reading {reading.row} ({reading.describe()}) no longer matches its checksum, "
+                "so the file was damaged after capture. Restore it from a backup, or retake that reading."
+            )
+
+    def _read_header(self) -> ScanHeader:
+        details = read_details(self._file)
+        detector = self._file.get("wavelength_nm")
+        return ScanHeader(
+            instrument=details.pop("instrument"),
+            shape=self._counts.shape[1:],
+            dtype=self._counts.dtype.name,
+            saturation=float(self._counts.attrs["saturation"]),
+            simulated=details.pop("simulated"),
+            signal=details.pop("signal"),
+            bands=tuple(Band(**band) for band in details.pop("bands")),
+            view_deg=tuple(details.pop("view_deg")),
+            incidence_deg=details.pop("incidence_deg"),
+            wavelengths_nm=None if detector is None else detector[()],
+            spectra={name: load_spectra(group) for name, group in self._file["spectra"].items()},
+            grids={role: (columns, rows) for role, (columns, rows) in details.pop("grids").items()},
+            details=details,
+        )
+
+
+def open_scan(path: FilePath) -> Scan:
+    """Open a scan for reading, even while it is being captured. Use it in a `with` block."""
+    return Scan(path)
