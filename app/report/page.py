@@ -17,6 +17,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 MEASURED, ESTIMATED, MUTED = "#222222", "#c8501e", "#8a8a8a"
+PLOT_IN = (4.2, 3.1)
+"""The width and height of one plot, whose text is still about 11 px high on a telephone 390 px wide."""
 
 _STYLE: Any = {
     "font.size": 9,
@@ -40,7 +42,7 @@ def render_page(template: str, *, title: str, simulated: bool, **context: Any) -
 def styled_figure(width_in: float, height_in: float, layout: Any = "constrained") -> Iterator[Figure]:
     """Draw, and call `figure_uri` or save, inside the block."""
     with matplotlib.rc_context(_STYLE):
-        yield Figure((width_in, height_in), dpi=130, layout=layout)
+        yield Figure((width_in, height_in), dpi=150, layout=layout)
 
 
 def figure_uri(figure: Figure) -> str:
