@@ -1,17 +1,26 @@
-"""Creating files without ever replacing one."""
+"""Creating files whole and durably, without ever replacing one."""
 
+import errno
 import glob
+import os
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, Any, TypeAlias
 
 from .errors import InputError, StorageError
 
-FilePath: TypeAlias = str | PathLike[str]
+FilePath: TypeAlias = str | os.PathLike[str]
+
+_LOCK_SUFFIX = ".part-lock"
+# Some network disks keep each computer's locks apart, so a free lock alone does not prove a writer dead.
+_ABANDONED_AFTER_S = 3600
+_WINDOWS_FILE_IN_USE = (5, 32, 33)
+"""Access denied, sharing violation and lock violation: what Windows says of a file that is open elsewhere."""
 
 
 def require_new(path: FilePath) -> Path:
@@ -33,25 +42,104 @@ def require_space(path: Path, needed_bytes: int) -> None:
         )
 
 
+def sync(file: IO[Any]) -> None:
+    """Return once what was written to `file` would survive a power cut."""
+    file.flush()
+    _sync_descriptor(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Make new names in `folder` durable. Windows cannot open a folder, and journals names anyway."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _sync_descriptor(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _sync_descriptor(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves the data in the drive's cache. Network disks offer nothing better than fsync.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def write_remedy(error: OSError) -> str:
+    """What to do about a write that the system refused, as a sentence."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "Free some space, or write to another disk."
+    if sys.platform == "win32" and (error.winerror in _WINDOWS_FILE_IN_USE or error.errno == errno.EACCES):
+        return "Close any viewer or other program that has the file open, and check that it is not read-only."
+    if isinstance(error, PermissionError) or error.errno == errno.EROFS:
+        return "Check that you may write to that file and its folder."
+    return "Check the disk and its connection."
+
+
 @contextmanager
 def new_file(path: FilePath, *, replace: bool = False) -> Iterator[Path]:
-    """A temporary name to write under. The file takes `path` only if the block ends without an error."""
+    """A temporary name to write under. If the block ends without an error, the file is synced and takes `path`."""
     path = Path(path) if replace else require_new(path)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
-        yield partial
-        partial.replace(path if replace else require_new(path))
+        with _sole_writer(path):
+            remove_abandoned(path)
+            try:
+                yield partial
+                with partial.open("r+b") as written:
+                    sync(written)
+                partial.replace(path if replace else require_new(path))
+            finally:
+                partial.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(
-            f"{path} could not be written: {error.strerror or error}. Check the disk's space and permissions."
+            f"{path} could not be written: {error.strerror or error}. {write_remedy(error)}"
         ) from error
+    sync_folder(path.parent)
+
+
+@contextmanager
+def _sole_writer(path: Path) -> Iterator[None]:
+    """The system frees the lock if its holder dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path.with_name(f".{path.name}{_LOCK_SUFFIX}"), blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing {path}. Wait for it, or choose another name.") from None
+    try:
+        yield
     finally:
-        partial.unlink(missing_ok=True)
-    remove_abandoned(path)
+        # Removed while still held, so that nobody can lock a file that is about to vanish.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 def remove_abandoned(path: Path) -> None:
-    """Delete the temporary files of writers that were killed on their way to `path`."""
-    for abandoned in path.parent.glob(f".{glob.escape(path.name)}.????????.part"):
+    """Delete what killed writers left: on their way to `path`, or long ago to any file in its folder."""
+    _remove_partials(path)
+    for lock in path.parent.glob(f".*{_LOCK_SUFFIX}"):
+        other = path.with_name(lock.name[1:].removesuffix(_LOCK_SUFFIX) or path.name)
+        with suppress(OSError, InputError):
+            last_write_s = max(each.stat().st_mtime for each in (lock, *_partials(other)))
+            if other != path and time.time() - last_write_s > _ABANDONED_AFTER_S:
+                with _sole_writer(other):
+                    _remove_partials(other)
+
+
+def _partials(path: Path) -> list[Path]:
+    """The temporary files for `path`, with those of a `new_file` that was opened on one of them."""
+    pattern = f".{glob.escape(path.name)}.????????.part"
+    return [*path.parent.glob(pattern), *path.parent.glob(f".{pattern}.*")]
+
+
+def _remove_partials(path: Path) -> None:
+    for partial in _partials(path):
         with suppress(OSError):
-            abandoned.unlink()
+            partial.unlink()

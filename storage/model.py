@@ -1,78 +1,82 @@
 """The model file: plain arrays and a JSON description, never a pickle."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
-
-import h5py
-import numpy as np
-import xxhash
-from numpy.typing import NDArray
+from pathlib import Path
+from typing import Any, Self
 
 from ..base import FilePath, InputError, new_file
-from .hdf5 import create_hdf5, open_hdf5, read_details, reporting_damage
+from .arrays import Arrays, arrays_checksum, group_of, load_arrays, store_arrays
+from .checksums import require_intact, seal
+from .hdf5 import (
+    FORMAT_VERSIONS,
+    AnyRecord,
+    Details,
+    as_json,
+    as_record,
+    create_hdf5,
+    format_version,
+    open_hdf5,
+    read_details,
+    reporting_damage,
+)
+from .records import Parent
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-"""Numeric or string arrays by name; a slash in a name makes a group."""
+__all__ = ["Arrays", "StoredModel", "group_of", "read_model", "write_model"]
 
 _MADE_BY = {"camera": "calibrate", "goniometer": "angles select"}
 
 
 @dataclass(frozen=True, eq=False)
 class StoredModel:
-    """`details` holds at least `instrument`, `method` and `simulated`."""
+    """A model as it is on the disk. `details` holds at least `instrument`, `method` and `simulated`."""
 
     details: dict[str, Any]
     arrays: Arrays
+    format_version: int = FORMAT_VERSIONS["model"]
+    path: Path | None = None
+
+    @classmethod
+    def of(cls, record: Details, arrays: Arrays) -> Self:
+        return cls(as_json(record), arrays)
+
+    def record(self, kind: type[AnyRecord]) -> AnyRecord:
+        """`details` as a typed record, upgraded if the file is of format 1."""
+        return as_record(kind, self.details, self.format_version, self.path or "The model")
 
     @property
     def fingerprint(self) -> str:
-        digest = xxhash.xxh3_64()
-        for name in sorted(self.arrays):
-            digest.update(name.encode() + self.arrays[name].tobytes())
-        return digest.hexdigest()
+        """Equal for two models that predict alike."""
+        return arrays_checksum(self.arrays)
+
+    @property
+    def as_parent(self) -> Parent:
+        return Parent(kind="model", name=self.path.name if self.path else "", fingerprint=self.fingerprint)
 
     def under(self, group: str) -> Arrays:
         """The arrays of one group, by their names within it."""
         return group_of(self.arrays, group)
 
 
-def group_of(arrays: Arrays, group: str) -> Arrays:
-    prefix = f"{group}/"
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-
-
 def write_model(path: FilePath, model: StoredModel) -> None:
-    with new_file(path) as partial, create_hdf5(partial, "model", model.details) as file:
-        file.attrs["fingerprint"] = model.fingerprint
+    with (
+        new_file(path) as partial,
+        create_hdf5(partial, "model", model.details, version=model.format_version) as file,
+    ):
         store_arrays(file, model.arrays)
+        file.attrs["fingerprint"] = model.fingerprint
+        seal(file)
 
 
 def read_model(path: FilePath, instrument: str | None = None) -> StoredModel:
     with open_hdf5(path, "model") as file, reporting_damage(path):
-        model = StoredModel(read_details(file), load_arrays(file))
+        model = StoredModel(read_details(file), load_arrays(file), format_version(file), Path(path))
         if model.fingerprint != file.attrs["fingerprint"]:
             raise ValueError("its arrays no longer match their checksum")
-    if instrument is not None and model.details["instrument"] != instrument:
+        require_intact(file)
+        its_instrument = model.details["instrument"]
+    if instrument not in (None, its_instrument):
         raise InputError(
-            f"{path} is a model for the {model.details['instrument']}, not the {instrument}. "
+            f"{path} is a model for the {its_instrument}, not the {instrument}. "
             f"Give one made by `spectrarig {_MADE_BY[instrument]}`."
         )
     return model
-
-
-def store_arrays(group: h5py.Group, arrays: Arrays) -> None:
-    for name, array in arrays.items():
-        is_text = array.dtype.kind == "U"
-        group[name] = np.array(array.tolist(), dtype=h5py.string_dtype()) if is_text else array
-
-
-def load_arrays(group: h5py.Group) -> Arrays:
-    arrays: Arrays = {}
-
-    def collect(name: str, node: h5py.HLObject) -> None:
-        if isinstance(node, h5py.Dataset):
-            is_text = h5py.check_string_dtype(node.dtype) is not None
-            arrays[name] = np.asarray(node.asstr()[()], dtype=str) if is_text else np.asarray(node[()])
-
-    group.visititems(collect)
-    return arrays

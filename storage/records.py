@@ -1,6 +1,6 @@
 """What stored files say about themselves: the base of every typed record, and those that files share."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -9,6 +9,19 @@ class Record(BaseModel):
     """Part of a file's JSON `details`. Immutable, and checked when it is read."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants")
+
+    @classmethod
+    def from_format_1(cls, details: dict[str, Any]) -> dict[str, Any]:
+        """The `details` of a format 1 model or result, as this record's fields. Override it where they differ."""
+        return details
+
+
+class Parent(Record):
+    """A stored file that another was made from. `fingerprint` changes whenever its contents do."""
+
+    kind: Literal["scan", "model", "result"]
+    name: str
+    fingerprint: str
 
 
 class Sample(Record):

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model import store_arrays
+from ..arrays import store_arrays
 from .mask import Mask
 
 _UNITS = {"wavelength_nm": "nm", "view_deg": "degree", "x": "pixel", "y": "pixel"}

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ...base import FilePath
 from ...spectra import Floats
+from ..arrays import Arrays, load_arrays
 from ..hdf5 import read_details
-from ..model import Arrays, load_arrays
 from .cube import Cube
 from .tiles import tile_shape
 

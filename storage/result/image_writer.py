@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ...base import FilePath, new_file, require_new, require_space
 from ...spectra import Floats
+from ..arrays import Arrays, store_arrays
 from ..hdf5 import create_hdf5
-from ..model import Arrays, store_arrays
 from .axes import label_axes
 from .tiles import tile_offsets, tile_shape
 

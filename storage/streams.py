@@ -1,0 +1,92 @@
+"""HDF5 files read and written through Python's own files, and not the HDF5 library's.
+
+Read this way, a file takes none of HDF5's locks and shares none of its state, so a scan can be read during its
+capture, and any file can be open in h5py or xarray as well. Written this way, HDF5 never meets a full disk,
+which it does not survive.
+"""
+
+import atexit
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+from weakref import WeakValueDictionary
+
+import h5py
+
+_OPEN_FILES: WeakValueDictionary[int, "ReadOnlyFile"] = WeakValueDictionary()
+
+
+class _ReadStream(io.FileIO):
+    def __del__(self) -> None:
+        """Closes without a warning: as with h5py's own files, a reader need not close what it opened."""
+        self.close()
+
+
+class ReadOnlyFile(h5py.File):  # type: ignore[misc]
+    """An HDF5 file that is open for reading."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stream = _ReadStream(path)
+        # Without a chunk cache, a small slice reads a few bytes and not whole chunks.
+        super().__init__(self._stream, "r", rdcc_nbytes=0)
+        _OPEN_FILES[id(self)] = self
+
+    def close(self) -> None:
+        super().close()
+        self._stream.close()
+
+
+@atexit.register
+def _close_open_files() -> None:
+    """HDF5 would close them itself, but only once Python, which it needs for that, has gone."""
+    for file in list(_OPEN_FILES.values()):
+        file.close()
+
+
+class _WriteStream(io.FileIO):
+    """Tells HDF5 that every write worked. After the first that did not, the rest are kept in memory."""
+
+    def __init__(self, path: Path, mode: str) -> None:
+        super().__init__(path, mode)
+        self.error: OSError | None = None
+        self._unwritten: list[tuple[int, bytes]] = []
+
+    def write(self, data: Any, /) -> int:
+        start, rest = self.tell(), memoryview(data)
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        if self.error:
+            self._unwritten.append((start, bytes(data)))
+        return len(data)
+
+    def readinto(self, buffer: Any, /) -> int:
+        start, view = self.tell(), memoryview(buffer)
+        super().readinto(view)
+        for offset, data in self._unwritten:
+            first, last = max(offset, start), min(offset + len(data), start + len(view))
+            if first < last:
+                view[first - start : last - start] = data[first - offset : last - offset]
+        return len(view)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = self.error or error
+            return 0
+
+
+@contextmanager
+def writable_hdf5(path: Path, mode: Literal["x", "r+"], libver: Any = "earliest") -> Iterator[h5py.File]:
+    """A write that the system refused is raised as an `OSError`, once the file is safely closed."""
+    with _WriteStream(path, "x+" if mode == "x" else mode) as stream:
+        with h5py.File(stream, "w" if mode == "x" else mode, libver=libver) as file:
+            yield file
+        if stream.error:
+            raise stream.error
