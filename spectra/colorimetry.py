@@ -17,6 +17,9 @@ Illuminant: TypeAlias = str | Spectra
 _FINE_NM = wavelength_grid(360, 780, 1)
 _NEEDED_NM = (420.0, 680.0)
 _SRGB_STEPS = 16383
+# CIE 15: below the knee, CIELAB's cube root gives way to a straight line.
+_KNEE = 6 / 29
+_ROOTS_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200.0]])
 
 
 def xyz_weights(wavelengths_nm: Floats, illuminant: Illuminant = "D65", observer_deg: int = 2) -> Floats:
@@ -53,8 +56,21 @@ def _to_one_nm(wavelengths_nm: tuple[float, ...]) -> Floats:
 
 def xyz_to_lab(xyz: Floats, white_xyz: Floats) -> Floats:
     """CIELAB, never clipped: L* passes 100 for a metallic near the specular angle."""
-    colour = colour_science()
-    return np.asarray(colour.XYZ_to_Lab(xyz, colour.XYZ_to_xyY(white_xyz)))
+    # Written out, since colour-science's would follow its process-wide scale and take a second to import.
+    relative = np.divide(xyz, white_xyz, dtype=float)
+    roots = np.where(relative > _KNEE**3, np.cbrt(relative), relative / (3 * _KNEE**2) + 4 / 29)
+    return np.asarray(roots @ _ROOTS_TO_LAB - [16, 0, 0])
+
+
+def lab_to_xyz(lab: Floats, white_xyz: Floats) -> Floats:
+    roots = np.add(lab, [16, 0, 0]) @ np.linalg.inv(_ROOTS_TO_LAB)
+    return np.asarray(np.where(roots > _KNEE, roots**3, 3 * _KNEE**2 * (roots - 4 / 29)) * white_xyz)
+
+
+def lab_to_lch(lab: Floats) -> Floats:
+    """Lightness, chroma, and hue angle in degrees."""
+    lightness, red, yellow = np.moveaxis(lab, -1, 0)
+    return np.stack([lightness, np.hypot(red, yellow), np.degrees(np.arctan2(yellow, red)) % 360], axis=-1)
 
 
 def to_lab(
@@ -70,15 +86,46 @@ def delta_e76(reference_lab: Floats, lab: Floats) -> Floats:
 
 def delta_e94(reference_lab: Floats, lab: Floats) -> Floats:
     """Asymmetric: the measured colour comes first."""
-    return np.asarray(colour_science().difference.delta_E_CIE1994(reference_lab, lab))
+    return np.asarray(colour_science().difference.delta_E_CIE1994(*_on_its_scale(reference_lab, lab)))
 
 
 def delta_e2000(reference_lab: Floats, lab: Floats, *, weigh_lightness: bool = True) -> Floats:
     """CIEDE2000. Metamorfoze grades by the variant with SL = 1, which is `weigh_lightness=False`."""
-    parts = colour_science().difference.delta_e.intermediate_attributes_CIE2000(reference_lab, lab)
+    attributes = colour_science().difference.delta_e.intermediate_attributes_CIE2000
+    parts = attributes(*_on_its_scale(reference_lab, lab))
     lightness = parts.delta_L_p / (parts.S_L if weigh_lightness else 1)
     chroma, hue = parts.delta_C_p / parts.S_C, parts.delta_H_p / parts.S_H
     return np.asarray(np.sqrt(lightness**2 + chroma**2 + hue**2 + parts.R_T * chroma * hue))
+
+
+def delta_e_cmc(reference_lab: Floats, lab: Floats, lightness: float = 2, chroma: float = 1) -> Floats:
+    """CMC(l:c). Asymmetric: the standard comes first."""
+    formula = colour_science().difference.delta_E_CMC
+    return np.asarray(formula(*_on_its_scale(reference_lab, lab), lightness, chroma))
+
+
+def delta_e99(reference_lab: Floats, lab: Floats) -> Floats:
+    """The distance in DIN99."""
+    return np.asarray(colour_science().difference.delta_E_DIN99(*_on_its_scale(reference_lab, lab)))
+
+
+def _on_its_scale(*labs: Floats) -> list[Floats]:
+    """L*a*b* as colour-science expects it just now: any program in this process may have set its scale."""
+    colour = colour_science()
+    if colour.utilities.as_float_array(0).itemsize < 4:
+        raise InputError(
+            "colour-science is set to half precision, which is too coarse for colour differences. "
+            "Call colour.utilities.set_default_float_dtype(numpy.float64) first."
+        )
+    return [np.divide(lab, 100) if colour.get_domain_range_scale() == "1" else lab for lab in labs]
+
+
+def metamerism_index(reference_pair: Floats, test_pair: Floats) -> Floats:
+    """ΔE*ab under a test illuminant, with the additive correction of ISO 18314-4.
+
+    Each pair is L*a*b* of (standard, sample): under the reference illuminant, and under the test one.
+    """
+    return delta_e76(reference_pair[1] - reference_pair[0], test_pair[1] - test_pair[0])
 
 
 def rmse(reference: Floats, estimate: Floats) -> Floats:

@@ -1,13 +1,15 @@
-"""Viewing angles in the plane of incidence.
+"""The directions of lamp and detector, and their notations.
 
 `view_deg` runs from the surface on the lamp's side, so with light at 45° the specular direction is 135°.
 The trade counts from that direction instead: `45as15` is light at 45°, seen 15° from specular.
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base import InputError
 from .grid import Floats
@@ -16,20 +18,78 @@ PAPER_VIEW_DEG: Floats = np.concatenate([np.arange(10, 36), np.arange(55, 126), 
 """The 123 angles of Koirala et al."""
 
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+# Far below what a stage can tell apart, and above the rounding of a label.
+_SAME_DEG = 0.01
 
 
 class Geometry(NamedTuple):
-    """The directions of lamp and detector. A non-zero `azimuth_deg` turns the view about the specular one."""
+    """The directions of lamp and detector.
+
+    A non-zero `azimuth_deg` turns the view about the specular direction, starting from the side away from
+    the normal, as X-Rite's notation does. `view_deg` then only says how far from specular the view is.
+    """
 
     view_deg: float
     incidence_deg: float = 45.0
     azimuth_deg: float = 0.0
 
     @property
+    def aspecular_deg(self) -> float:
+        """From the specular direction, positive towards the normal."""
+        return specular_deg(self.incidence_deg) - self.view_deg
+
+    @property
     def label(self) -> str:
         """Such as `45as15`, or `45as25az90` out of the plane of incidence."""
         turned = f"az{self.azimuth_deg:g}" if self.azimuth_deg else ""
         return angle_label(self.view_deg, self.incidence_deg) + turned
+
+    @property
+    def sort_key(self) -> tuple[float, float, float]:
+        """By incidence, then the plane of incidence before other azimuths, then by stage angle."""
+        return self.incidence_deg, self.azimuth_deg % 360, self.view_deg
+
+
+GeometryLike: TypeAlias = Geometry | str | float
+"""A geometry, its label, or a stage angle."""
+
+
+def as_geometries(given: Iterable[GeometryLike], incidence_deg: float = 45) -> tuple[Geometry, ...]:
+    """Stage angles are taken to have the light at `incidence_deg`."""
+    return tuple(
+        each if isinstance(each, Geometry) else parse_geometry(each, incidence_deg) for each in given
+    )
+
+
+def view_directions(geometries: Sequence[Geometry]) -> Floats:
+    """(geometries, 3) unit vectors to the detector, with z along the normal and x away from the lamp."""
+    view, incidence, azimuth = np.radians(np.reshape(geometries, (-1, 3)).T)
+    aspecular = np.pi / 2 + incidence - view
+    azimuth = np.where(azimuth == 0, np.pi, azimuth)
+    along, outwards = np.cos(aspecular), np.sin(aspecular) * np.cos(azimuth)
+    x = along * np.sin(incidence) + outwards * np.cos(incidence)
+    z = along * np.cos(incidence) - outwards * np.sin(incidence)
+    return np.stack([x, np.sin(aspecular) * np.sin(azimuth), z], axis=-1)
+
+
+def locate_geometries(wanted: Sequence[Geometry], among: Sequence[Geometry]) -> NDArray[np.intp]:
+    """Where each wanted geometry stands in `among`, or -1. Two notations for one direction match."""
+    first, second = (
+        np.column_stack([np.degrees(view_directions(each)), [geometry.incidence_deg for geometry in each]])
+        for each in (wanted, among)
+    )
+    apart_deg = np.linalg.norm(first[:, None] - second, axis=-1)
+    # The extra column stands for "nowhere", and wins unless a geometry is close enough.
+    return np.asarray(np.column_stack([np.full(len(first), _SAME_DEG), apart_deg]).argmin(axis=1) - 1)
+
+
+def sweeps(geometries: Sequence[Geometry]) -> dict[float, NDArray[np.intp]]:
+    """For each incidence, the indices of its geometries in the plane of incidence, by rising stage angle."""
+    by_incidence: dict[float, list[int]] = {}
+    for index in sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key):
+        if not geometries[index].azimuth_deg:
+            by_incidence.setdefault(geometries[index].incidence_deg, []).append(index)
+    return {incidence_deg: np.array(indices, np.intp) for incidence_deg, indices in by_incidence.items()}
 
 
 def specular_deg(incidence_deg: float = 45) -> float:
@@ -43,19 +103,27 @@ def angle_label(view_deg: float, incidence_deg: float = 45) -> str:
 
 def parse_geometry(label: str | float, incidence_deg: float = 45) -> Geometry:
     """`15as-15`, `45as25az90`, or a stage angle with light at `incidence_deg`."""
-    in_plane, _, azimuth = str(label).lower().partition("az")
-    if azimuth and not re.fullmatch(_NUMBER, azimuth.strip()):
+    in_plane, turned, azimuth = _plain(label).partition("az")
+    if turned and not re.fullmatch(_NUMBER, azimuth):
         raise InputError(f"'{label}' is not a geometry. Write one such as 45as15 or 45as25az90.")
-    if stated := re.match(rf"\s*({_NUMBER})\s*°?\s*as", in_plane):
+    if stated := re.match(rf"({_NUMBER})as", in_plane):
         incidence_deg = float(stated[1].replace(",", "."))
-    view_deg = parse_angle(in_plane, incidence_deg)
-    return Geometry(view_deg, float(incidence_deg), float(azimuth.replace(",", ".") or 0))
+    if not 0 <= incidence_deg < 90:
+        raise InputError(f"'{label}' is lit from behind the panel. Incidence lies between 0° and 90°.")
+    view_deg = parse_angle(in_plane if turned else label, incidence_deg)
+    geometry = Geometry(view_deg, float(incidence_deg), float(azimuth.replace(",", ".") or 0))
+    if turned and view_directions([geometry])[0, 2] <= 0:
+        raise InputError(f"'{label}' looks from behind the panel. Check its azimuth.")
+    return geometry
+
+
+def _plain(angle: str | float) -> str:
+    return re.sub(r"\s|°|deg", "", str(angle).lower()).replace("−", "-")
 
 
 def parse_angle(angle: str | float, incidence_deg: float = 45) -> float:
     """A stage angle (120, "120°") or an aspecular one ("45as15"), as `view_deg`."""
-    text = re.sub(r"\s|°|deg", "", str(angle).lower()).replace("−", "-")
-    match = re.fullmatch(rf"(?:({_NUMBER})as)?({_NUMBER})", text)
+    match = re.fullmatch(rf"(?:({_NUMBER})as)?({_NUMBER})", _plain(angle))
     if not match:
         raise InputError(f"'{angle}' is not an angle. Write a stage angle such as 120, or 45as15.")
     view_deg = float(match[2].replace(",", "."))

@@ -2,11 +2,16 @@ import warnings
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spectrarig.spectra import (
     InputError,
     Spectra,
     cie_illuminant,
+    colorchecker_classic,
+    colorimetry,
+    datasets,
     delta_e76,
     delta_e94,
     delta_e2000,
@@ -99,3 +104,54 @@ def test_what_cannot_give_a_colour_is_refused():
         to_lab(np.ones(11), wavelength_grid(500, 600, 10))
     with pytest.raises(InputError, match="not a CIE illuminant"):
         cie_illuminant("D66")
+
+
+@pytest.mark.parametrize("scale", ["1", "100"])
+def test_colour_sciences_scale_changes_no_number(scale):
+    chart = colorchecker_classic()
+
+    def figures():
+        lab = to_lab(chart.values, chart.wavelengths_nm)
+        formulas = (delta_e94, delta_e2000, colorimetry.delta_e_cmc, colorimetry.delta_e99)
+        return [
+            lab,
+            colorimetry.rgb_weights(chart.wavelengths_nm),
+            *(each(lab, lab + 1) for each in formulas),
+        ]
+
+    with datasets.colour_science().domain_range_scale(scale):
+        changed = figures()
+    for first, second in zip(figures(), changed, strict=True):
+        np.testing.assert_allclose(first, second, atol=1e-10)
+
+
+@given(st.integers(0, 1000))
+def test_cielab_agrees_with_colour_science_and_inverts(seed):
+    colour, white = datasets.colour_science(), np.array([0.95, 1, 1.09])
+    xyz = np.random.default_rng(seed).random((9, 3)) ** 6 * 4
+    lab = colorimetry.xyz_to_lab(xyz, white)
+    np.testing.assert_allclose(lab, colour.XYZ_to_Lab(xyz, colour.XYZ_to_xy(white)), atol=1e-9)
+    np.testing.assert_allclose(colorimetry.lab_to_xyz(lab, white), xyz, atol=1e-12)
+
+
+def test_the_published_metamerism_index():
+    reference = np.array([[39.0908, -21.3269, 22.6657], [38.83253, -19.8787, 20.0453]])
+    test = np.array([[38.17781, -17.4939, 21.0618], [37.9013, -19.56327, 16.9346]])
+    assert colorimetry.metamerism_index(reference, test) == pytest.approx(3.82676, abs=1e-5)
+
+
+@pytest.mark.parametrize(("name", "cie"), [("TL84", "FL11"), ("cwf", "FL2"), ("F12", "FL12"), ("d65", "D65")])
+def test_trade_names_of_lamps(name, cie):
+    expected = datasets.colour_science().SDS_ILLUMINANTS[cie].values
+    assert np.array_equal(datasets.cie_illuminant(name).values[0], expected)
+
+
+def test_the_cie_tables_survive_a_damaged_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
+    load = datasets._cie_tables.__wrapped__
+    expected = load()["D65"]
+    [cached] = tmp_path.iterdir()
+    assert np.array_equal(load()["D65"], expected)
+    cached.write_bytes(cached.read_bytes()[:999])
+    assert np.array_equal(load()["D65"], expected)
+    assert set(datasets.illuminant_names()) == set(datasets.colour_science().SDS_ILLUMINANTS)
