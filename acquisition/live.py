@@ -14,7 +14,7 @@ from ..base import InputError, suggest
 from ..instruments import Operator, Spectrometer
 from ..simulators import Bench
 from ..spectra import Floats, encode_srgb
-from ..storage import Reading, Role
+from ..storage import Position, Reading, Role
 from .config.rig import GoniometerRig
 from .config.session import Session
 from .connect import OpenRig, open_rig
@@ -78,13 +78,17 @@ class Sight:
         return 100 * math.sqrt(energy) / max(float(smooth.mean()), 1)
 
 
-def check_look(session: Session, position: Reading, exposure_s: float | None) -> None:
+def check_look(session: Session, position: Position, exposure_s: float | None) -> None:
     """Refuse what the rig or the plan forbids, with no device needed."""
-    bands, longest_s = [each.band for each in session.positions], session.plan.exposure.max_s
-    if position.band not in bands:
-        raise InputError(f"The rig has no filter '{position.band}'. {suggest(position.band, bands)}")
-    if isinstance(session.rig, GoniometerRig) and (why := session.rig.geometry.objection(position.view_deg)):
-        raise InputError(f"{position.view_deg:g}° is {why}. Choose another angle.")
+    bands, longest_s = [each.setup or "" for each in session.positions], session.plan.exposure.max_s
+    if (position.setup or "") not in bands:
+        raise InputError(f"The rig has no filter '{position.setup}'. {suggest(position.setup or '', bands)}")
+    if (
+        isinstance(session.rig, GoniometerRig)
+        and position.geometry
+        and (why := session.rig.geometry.objection(position.geometry.view_deg))
+    ):
+        raise InputError(f"{position.geometry.view_deg:g}° is {why}. Choose another angle.")
     if exposure_s is not None and not 0 < exposure_s <= longest_s:
         raise InputError(
             f"An exposure of {exposure_s:g} s is not allowed. Choose more than 0 and at most {longest_s:g} s, "
@@ -97,24 +101,30 @@ class LiveView:
 
     def __init__(self, session: Session, rig: OpenRig) -> None:
         self._session, self._station = session, rig.station
-        self._place: tuple[str, float] | None = None
+        self._place: Position | None = None
         self._commanded = math.nan
         self._last_s = session.plan.exposure.start_s
 
-    def look(self, position: Reading, exposure_s: float | None = None) -> Sight:
+    def look(self, position: Position, exposure_s: float | None = None) -> Sight:
         """A reading at the `position`'s band or angle. With no exposure, one is chosen as a capture would."""
         station, detector, policy = self._station, self._station.detector, self._session.plan.exposure
         check_look(self._session, position, exposure_s)
-        if self._place != (position.band, position.view_deg):
+        if self._place != position:
             self._place = None
             self._commanded = station.go_to(position)
             station.shutter.set_open(True)
-            self._place = (position.band, position.view_deg)
+            self._place = position
         if exposure_s is None and detector.signal == "counts":
             values, self._last_s = find_exposure(detector, policy, self._last_s, offset=0, coarse=False)
         else:
             values, self._last_s = detector.expose(detector.nearest_exposure_s(exposure_s or policy.start_s))
-        reading = position._replace(exposure_s=self._last_s, read_back=station.confirm(self._commanded))
+        reading = Reading(
+            Role.OBJECT,
+            "Live",
+            position,
+            exposure_s=self._last_s,
+            read_back={station.axis: station.confirm(self._commanded)},
+        )
         wavelengths_nm = detector.wavelengths_nm if isinstance(detector, Spectrometer) else None
         return Sight(reading, values, detector.saturation, wavelengths_nm)
 

@@ -70,5 +70,8 @@ def _goniometer(session: Session, rig: GoniometerRig, clock: Clock | None) -> Go
         seed=rig.simulation.seed,
     )
     if white := session.spectra.get("white"):
-        bench.white = (white, np.array([each.view_deg for each in session.positions])[: len(white)])
+        bench.white = (
+            white,
+            np.array([each.geometry.view_deg for each in session.positions if each.geometry])[: len(white)],
+        )
     return bench

@@ -11,8 +11,8 @@ from pysensors.basis import SVD
 from spectrarig.estimation import AnglePredictor
 from spectrarig.processing import open_angles
 from spectrarig.simulators.coatings import coating_named
-from spectrarig.spectra import PAPER_VIEW_DEG, wavelength_grid
-from spectrarig.storage import Reading, Role, ScanHeader, write_scan
+from spectrarig.spectra import PAPER_VIEW_DEG, Geometry, wavelength_grid
+from spectrarig.storage import Position, Reading, Role, ScanHeader, write_scan
 
 
 def choosing(count):
@@ -42,12 +42,23 @@ def choosing(count):
 def processing_s(count):
     angles, detector_nm = PAPER_VIEW_DEG.tolist(), np.linspace(360, 800, 512)
     header = ScanHeader(
-        "goniometer", (512,), "uint16", 65535, True, view_deg=tuple(angles), wavelengths_nm=detector_nm
+        instrument="goniometer",
+        shape=(512,),
+        dtype="uint16",
+        saturation=65535,
+        simulated=True,
+        geometries=tuple(map(Geometry, angles)),
+        wavelengths_nm=detector_nm,
     )
     levels = {Role.DARK: 900, Role.WHITE: 50_000, Role.OBJECT: 20_000}
-    readings = [Reading(Role.DARK), *(Reading(Role.WHITE, view_deg=angle) for angle in angles)]
+    readings = [
+        Reading(Role.DARK),
+        *(Reading(Role.WHITE, position=Position(geometry=Geometry(angle))) for angle in angles),
+    ]
     readings += [
-        Reading(Role.OBJECT, str(panel), view_deg=angle) for panel in range(count) for angle in angles
+        Reading(Role.OBJECT, str(panel), position=Position(geometry=Geometry(angle)))
+        for panel in range(count)
+        for angle in angles
     ]
     with tempfile.TemporaryDirectory() as folder:
         entries = ((reading, np.full(512, levels[reading.role], np.uint16)) for reading in readings)

@@ -16,9 +16,10 @@ from spectrarig.storage import Role, open_scan
 def list_frames(scan_path, folder):
     with open_scan(scan_path) as scan:
         for reading in scan.current(Role.OBJECT):
-            tifffile.imwrite(folder / f"{reading.band}.tif", scan.read(reading))
+            tifffile.imwrite(folder / f"{reading.position.setup}.tif", scan.read(reading))
         lines = [
-            f"{each.band}.tif,object,{each.band},{each.exposure_s}" for each in scan.current(Role.OBJECT)
+            f"{each.position.setup}.tif,object,{each.position.setup},{each.exposure_s}"
+            for each in scan.current(Role.OBJECT)
         ]
     (folder / "frames.csv").write_text("\n".join(["file,role,band,exposure_s", *lines]))
 

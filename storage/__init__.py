@@ -10,8 +10,9 @@ from .result.image import ImageResult
 from .result.image_writer import ImageResultWriter, create_image_result
 from .result.mask import Mask
 from .result.opening import open_image_result, open_result
+from .scan.header import Band, ScanHeader
 from .scan.reader import Scan, open_scan
-from .scan.readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Band, Reading, Role, ScanHeader, check_name
+from .scan.readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Position, Reading, Role, Step, Tile, check_name
 from .scan.writer import Entry, ScanWriter, claim_scan, write_scan
 from .summary import describe
 
@@ -30,6 +31,7 @@ __all__ = [
     "ImageResultWriter",
     "ImageStack",
     "Mask",
+    "Position",
     "Reading",
     "Record",
     "Role",
@@ -37,8 +39,10 @@ __all__ = [
     "Scan",
     "ScanHeader",
     "ScanWriter",
+    "Step",
     "StorageError",
     "StoredModel",
+    "Tile",
     "check_name",
     "claim_scan",
     "create_image_result",

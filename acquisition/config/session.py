@@ -14,13 +14,14 @@ from ...instruments import Device, Lab
 from ...spectra import (
     PAPER_VIEW_DEG,
     Floats,
+    Geometry,
     Spectra,
     angle_label,
     arrange_reference,
     parse_angle,
     wavelength_grid,
 )
-from ...storage import Reading, Role
+from ...storage import Position, Role
 from .drivers import find_driver
 from .plan import CoatingsPlan, PaintingPlan, Plan, Subject
 from .rig import CameraRig, GoniometerRig, Rig
@@ -28,13 +29,13 @@ from .rig import CameraRig, GoniometerRig, Rig
 
 @dataclass(frozen=True, eq=False)
 class Session:
-    """`positions` are the bands or angles, as blank readings. `spectra` and `grids` go into the scan."""
+    """`positions` are the bands or angles. `spectra` and `grids` go into the scan."""
 
     plan: Plan
     rig: Rig
     drivers: dict[str, Callable[[Lab], Device] | None]
     subjects: tuple[Subject, ...]
-    positions: tuple[Reading, ...]
+    positions: tuple[Position, ...]
     spots: int
     lifetime_s: float
     spectra: dict[str, Spectra]
@@ -80,7 +81,7 @@ def _painting(plan: PaintingPlan, rig: CameraRig, path: Path) -> Session:
         spectra["white"] = plan.references.white.read().single("a certificate")
     if rig.optics.system or (rig.optics.filters and rig.optics.lamp and rig.optics.sensor):
         spectra["system"] = _system(rig)
-    positions = tuple(Reading(Role.OBJECT, band=name) for name in bands)
+    positions = tuple(Position(name) for name in bands)
     lifetime_s = 60 * (plan.references.lifetime_min or 180)
     return Session(plan, rig, _drivers(plan, rig), plan.objects, positions, 1, lifetime_s, spectra, grids)
 
@@ -103,7 +104,7 @@ def _coatings(plan: CoatingsPlan, rig: GoniometerRig, path: Path) -> Session:
     spectra = {}
     if plan.references.white:
         spectra["white"] = _by_angle(plan.references.white.read(), np.array(view_deg), geometry.incidence_deg)
-    positions = tuple(Reading(Role.OBJECT, view_deg=angle) for angle in view_deg)
+    positions = tuple(Position(geometry=Geometry(float(angle), geometry.incidence_deg)) for angle in view_deg)
     lifetime_s = 60 * (plan.references.lifetime_min or 60)
     return Session(
         plan, rig, _drivers(plan, rig), plan.panels, positions, plan.spots, lifetime_s, spectra, {}

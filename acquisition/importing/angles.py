@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import InputError
-from ...spectra import Floats, describe_grid, same_grid, specular_deg
+from ...spectra import Floats, Geometry, describe_grid, same_grid, specular_deg
 from ...spectra.formats import HEADING, FoundSpectra, keyword, parse_number, parse_spectra, settle_scale
-from ...storage import Entry, Reading, Role, ScanHeader
+from ...storage import Entry, Position, Reading, Role, Sample, ScanHeader
 from .angle_labels import label_matching, read_angles
 
 _MAX_VALUES = 100_000_000
@@ -163,7 +163,7 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
     missing = np.full(len(first.wavelengths_nm), np.nan, np.float32)
     entries: list[Entry] = [
         (
-            Reading(Role.OBJECT, name, view_deg=view_deg, spot=spot),
+            Reading(Role.OBJECT, name, Position(geometry=Geometry(view_deg, first.incidence_deg)), spot),
             spectra.get((name, spot, view_deg), missing),
         )
         for name, numbers in spots.items()
@@ -177,16 +177,16 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
             f"{gaps.sum()} of {count} spectra lack values, which stay missing: {', '.join(lacking[:5])}."
         )
     header = ScanHeader(
-        "goniometer",
-        missing.shape,
-        "float32",
-        math.inf,
+        instrument="goniometer",
+        shape=missing.shape,
+        dtype="float32",
+        saturation=math.inf,
         simulated=any(table.simulated for table in tables),
         signal="reflectance",
-        view_deg=tuple(angles),
-        incidence_deg=first.incidence_deg,
+        geometries=tuple(Geometry(each, first.incidence_deg) for each in angles),
         wavelengths_nm=first.wavelengths_nm,
-        details={"objects": [{"name": name} for name in spots], "spots": max(map(len, spots.values()))},
+        objects=tuple(Sample(name=name) for name in spots),
+        spots=max(map(len, spots.values())),
     )
     return header, entries
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
-from ...storage import Band, Entry, ImageFile, Reading, Role, ScanHeader, open_stack
+from ...storage import Band, Entry, ImageFile, Position, Reading, Role, Sample, ScanHeader, open_stack
 from .frames_list import Frame
 
 _NORMALISED_TOP = 16
@@ -51,9 +51,16 @@ def frames_header(frames: Sequence[Frame], bit_depth: int | None, notes: list[st
     if lit[0].exposure_s is None and first.exposure_s is None:
         notes.append("No exposures are given, so all frames were taken to have the same.")
     names = dict.fromkeys(frame.target for frame in lit if frame.role is Role.OBJECT)
-    details = {"objects": [{"name": name} for name in names], "bit_depth": bit_depth, "gain": gain}
-    dtype = "float32" if is_float else counts.dtype.name
-    return ScanHeader("camera", counts.shape, dtype, saturation, bands=bands, details=details)
+    return ScanHeader(
+        instrument="camera",
+        shape=counts.shape,
+        dtype="float32" if is_float else counts.dtype.name,
+        saturation=saturation,
+        bands=bands,
+        objects=tuple(Sample(name=name) for name in names),
+        bit_depth=bit_depth,
+        count_scale=gain,
+    )
 
 
 def _padding(counts: NDArray[Any]) -> int:
@@ -116,7 +123,9 @@ def frame_entries(frames: Sequence[Frame], header: ScanHeader) -> Iterator[Entry
             raise InputError(
                 f"{frame.where}: some frames have an exposure and some have none. Give one for each."
             )
-        reading = Reading(frame.role, frame.target, frame.band.name, exposure_s=exposure_s or 1.0)
+        reading = Reading(
+            frame.role, frame.target, Position(frame.band.name or None), exposure_s=exposure_s or 1.0
+        )
         yield reading._replace(repeat=repeats[reading.key]), _checked(frame, image.counts, header)
         repeats[reading.key] += 1
 
@@ -124,7 +133,7 @@ def frame_entries(frames: Sequence[Frame], header: ScanHeader) -> Iterator[Entry
 def _checked(frame: Frame, counts: NDArray[Any], header: ScanHeader) -> NDArray[Any]:
     subject = f"{frame.where}: {frame.path.name}"
     if counts.dtype.kind == "f":
-        counts = counts.astype(np.float32, copy=False) * header.details["gain"]
+        counts = counts.astype(np.float32, copy=False) * header.count_scale
         if not np.isfinite(counts).all():
             raise InputError(f"{subject} holds NaN or infinite values. Import the camera's own counts.")
     if counts.shape != header.shape:
@@ -136,7 +145,7 @@ def _checked(frame: Frame, counts: NDArray[Any], header: ScanHeader) -> NDArray[
         raise InputError(
             f"{subject} holds {counts.dtype.name}, but the first frame {header.dtype}. Save them alike."
         )
-    bit_depth = header.details["bit_depth"]
+    bit_depth = header.bit_depth
     if bit_depth and (top := counts.max()) >= 2**bit_depth:
         raise InputError(
             f"{subject} reaches {top}, but {bit_depth} bits end at {2**bit_depth - 1}. "

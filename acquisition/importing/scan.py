@@ -1,7 +1,6 @@
 """Making a scan from what another system saved."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -28,7 +27,7 @@ def import_scan(
 
     `name` is the object's, where the files give none. `white` is the white tile's certificate. `angles` is
     "stage", "aspecular" or "normal", for a table that does not say. What had to be decided is in the returned
-    header's `details["notes"]`. If anything is refused, nothing is written.
+    header's `notes`. If anything is refused, nothing is written.
     """
     require_new(output)
     paths = [Path(source)] if isinstance(source, str | PathLike) else [Path(each) for each in source]
@@ -57,8 +56,13 @@ def import_scan(
             white.single("a certificate")
         header = frames_header(frames, bit_depth, notes)
         entries, count = frame_entries(frames, header), len(frames)
-    details = {"imported_from": ", ".join(path.name for path in paths), "notes": list(dict.fromkeys(notes))}
-    header = replace(header, spectra={"white": white} if white else {}, details=header.details | details)
+    header = header.model_copy(
+        update={
+            "spectra": {"white": white} if white else {},
+            "imported_from": ", ".join(path.name for path in paths),
+            "notes": tuple(dict.fromkeys(notes)),
+        }
+    )
     write_scan(output, header, entries, count)
     return header
 

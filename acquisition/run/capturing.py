@@ -15,9 +15,6 @@ from .monitor import Monitor
 from .runner import Runner
 from .sequence import find_retakes
 
-_SPARE_SPECTRA = 256
-"""Room for the darks of an angle scan, which cannot be counted beforehand."""
-
 
 class Captured(NamedTuple):
     """`duration_s` is by the rig's clock: for a dry run, how long the real run would take."""
@@ -57,11 +54,10 @@ def capture(
             runner = Runner(session, rig, monitor, taken, retakes)
             forecast = runner.forecast(header.reading_bytes)
             require_space(path, forecast.size_bytes)
-            for note in header.details["notes"]:
+            for note in header.notes:
                 monitor.warn(note)
             monitor.starting(forecast)
-            spare = len(header.bands) or forecast.readings // 4 + _SPARE_SPECTRA
-            writer = ScanWriter(path) if stored else ScanWriter.create(path, header, forecast.readings, spare)
+            writer = ScanWriter(path) if stored else ScanWriter.create(path, header, forecast.readings)
             started_s = rig.lab.clock.now_s()
             runner.run(writer)
             return Captured(path, writer.frames_done, rig.lab.clock.now_s() - started_s, header.simulated)
@@ -77,6 +73,6 @@ def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader 
             "Choose another name, or add --resume to finish it."
         )
     with open_scan(path) as scan:
-        if "plan" not in scan.header.details:
+        if scan.header.plan is None:
             raise InputError(f"{path} was imported, so it has no capture to continue. Choose another name.")
         return scan.header, scan.readings

@@ -11,7 +11,7 @@ from ...base import InputError
 from ...instruments import Spectrometer
 from ...simulators import EaselBench, GoniometerBench
 from ...storage import Band, ScanHeader
-from ..config.rig import CameraRig, GoniometerRig
+from ..config.rig import CameraRig
 from ..config.session import Session
 from ..connect import OpenRig
 
@@ -22,7 +22,7 @@ _FREE_TO_CHANGE |= {"operator", "notes", "simulation", "max_dark"}
 
 def make_header(session: Session, rig: OpenRig) -> ScanHeader:
     detector = rig.station.detector
-    view_deg = tuple(each.view_deg for each in session.positions if each.view_deg)
+    view_deg = tuple(each.geometry.view_deg for each in session.positions if each.geometry)
     spectra = dict(session.spectra)
     # The simulated tile comes with its certificate, as a real one would.
     if isinstance(rig.bench, EaselBench):
@@ -38,17 +38,15 @@ def make_header(session: Session, rig: OpenRig) -> ScanHeader:
         simulated=rig.bench is not None,
         signal=detector.signal,
         bands=tuple(Band(each.name, each.wavelength_nm) for each in camera.filters) if camera else (),
-        view_deg=view_deg,
-        incidence_deg=session.rig.geometry.incidence_deg if isinstance(session.rig, GoniometerRig) else None,
+        geometries=tuple(each.geometry for each in session.positions if each.geometry),
+        axes=(rig.station.axis,),
         wavelengths_nm=detector.wavelengths_nm if isinstance(detector, Spectrometer) else None,
         spectra=spectra,
         grids=session.grids,
-        details=session.details
-        | {
-            "devices": rig.identities,
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            "pixels_per_inch": camera.optics.pixels_per_inch if camera else None,
-        },
+        devices=rig.identities,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        pixels_per_inch=camera.optics.pixels_per_inch if camera else None,
+        **session.details,
     )
 
 

@@ -7,13 +7,14 @@ from typing import cast
 
 from ...base import InputError
 from ...instruments import Detector, Device, FilterWheel, InstrumentError, Request, RotationStage, Shutter
-from ...storage import Reading
+from ...storage import Position
 from ..config.rig import CameraRig, Geometry, GoniometerRig, Rig
 
 
 class Station(ABC):
     """A detector, a shutter, and something that moves."""
 
+    axis: str
     adapts_each_reading: bool
     """Otherwise a band keeps the exposure that suited the white."""
 
@@ -21,11 +22,11 @@ class Station(ABC):
         self.detector, self.shutter = cast(Detector, detector), cast(Shutter, shutter)
 
     @abstractmethod
-    def check(self, positions: tuple[Reading, ...]) -> None:
+    def check(self, positions: tuple[Position, ...]) -> None:
         """Refuse positions that the connected device cannot reach."""
 
     @abstractmethod
-    def go_to(self, step: Reading) -> float:
+    def go_to(self, step: Position) -> float:
         """Returns the position commanded."""
 
     @abstractmethod
@@ -33,7 +34,7 @@ class Station(ABC):
         """Returns the position read back, or raises if it is not the one commanded."""
 
     @abstractmethod
-    def travel_s(self, start: Reading, end: Reading) -> float: ...
+    def travel_s(self, start: Position, end: Position) -> float: ...
 
     def prepare(self) -> None:  # noqa: B027
         """Whatever must happen once, before the first move."""
@@ -43,6 +44,7 @@ class Station(ABC):
 
 
 class WheelStation(Station):
+    axis = "wheel"
     adapts_each_reading = False
 
     def __init__(self, devices: Mapping[str, Device], rig: CameraRig) -> None:
@@ -50,7 +52,7 @@ class WheelStation(Station):
         self.wheel = cast(FilterWheel, devices["wheel"])
         self._slots = {each.name: each.slot for each in rig.filters}
 
-    def check(self, positions: tuple[Reading, ...]) -> None:
+    def check(self, positions: tuple[Position, ...]) -> None:
         for name, slot in self._slots.items():
             if slot > self.wheel.slots:
                 raise InputError(
@@ -58,17 +60,18 @@ class WheelStation(Station):
                     "Correct the rig file."
                 )
 
-    def go_to(self, step: Reading) -> float:
-        return self.wheel.move_to(self._slots[step.band])
+    def go_to(self, step: Position) -> float:
+        return self.wheel.move_to(self._slots[step.setup or ""])
 
     def confirm(self, commanded: float) -> float:
         return self.wheel.confirm(int(commanded))
 
-    def travel_s(self, start: Reading, end: Reading) -> float:
-        return self.wheel.move_s * (start.band != end.band)
+    def travel_s(self, start: Position, end: Position) -> float:
+        return self.wheel.move_s * (start.setup != end.setup)
 
 
 class ArmStation(Station):
+    axis = "stage"
     adapts_each_reading = True
 
     def __init__(self, devices: Mapping[str, Device], geometry: Geometry) -> None:
@@ -77,9 +80,9 @@ class ArmStation(Station):
         self._geometry = geometry
         self._arrived_deg: float | None = None
 
-    def check(self, positions: tuple[Reading, ...]) -> None:
+    def check(self, positions: tuple[Position, ...]) -> None:
         low, high = self.stage.limits_deg
-        for view_deg in (positions[0].view_deg - self._geometry.backlash_deg, positions[-1].view_deg):
+        for view_deg in (_view_deg(positions[0]) - self._geometry.backlash_deg, _view_deg(positions[-1])):
             if not low <= (stage_deg := self._geometry.stage_deg(view_deg)) <= high:
                 raise InputError(
                     f"The plan takes the stage to {stage_deg:g}°, but its controller allows {low:g}° to "
@@ -91,31 +94,36 @@ class ArmStation(Station):
             self.stage.lab.operator.ask(Request("The arm will now move to its home position. Keep it clear."))
             self.stage.home()
 
-    def go_to(self, step: Reading) -> float:
-        if objection := self._geometry.objection(step.view_deg):
-            raise InputError(f"{step.view_deg:g}° is {objection}. Choose another angle.")
+    def go_to(self, step: Position) -> float:
+        if objection := self._geometry.objection(_view_deg(step)):
+            raise InputError(f"{_view_deg(step):g}° is {objection}. Choose another angle.")
         previous_deg, self._arrived_deg = self._arrived_deg, None
-        commanded_deg = self._geometry.stage_deg(step.view_deg)
-        if previous_deg != step.view_deg:
+        commanded_deg = self._geometry.stage_deg(_view_deg(step))
+        if previous_deg != _view_deg(step):
             # Arriving with the view rising, always, leaves the gears' play on the same side.
-            if previous_deg is None or previous_deg > step.view_deg:
-                self.stage.move_to(self._geometry.stage_deg(step.view_deg - self._geometry.backlash_deg))
+            if previous_deg is None or previous_deg > _view_deg(step):
+                self.stage.move_to(self._geometry.stage_deg(_view_deg(step) - self._geometry.backlash_deg))
             self.stage.move_to(commanded_deg)
             self.stage.lab.clock.sleep(self._geometry.settle_s)
-        self._arrived_deg = step.view_deg
+        self._arrived_deg = _view_deg(step)
         return commanded_deg
 
     def confirm(self, commanded: float) -> float:
         return self.stage.confirm(commanded)
 
-    def travel_s(self, start: Reading, end: Reading) -> float:
-        travel_deg = abs(end.view_deg - start.view_deg)
+    def travel_s(self, start: Position, end: Position) -> float:
+        travel_deg = abs(_view_deg(end) - _view_deg(start))
         return travel_deg / self.stage.speed_deg_per_s + self._geometry.settle_s * (travel_deg > 0)
 
     def halt(self) -> None:
         self._arrived_deg = None
         with suppress(InstrumentError):
             self.stage.stop()
+
+
+def _view_deg(position: Position) -> float:
+    assert position.geometry is not None
+    return position.geometry.view_deg
 
 
 def make_station(rig: Rig, devices: Mapping[str, Device]) -> Station:

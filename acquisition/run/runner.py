@@ -43,7 +43,7 @@ class Runner:
         self._retakes = {step.key: step for step in retakes}
         self._taker = Taker(rig.station, session.plan, taken, monitor.warn)
         self._steps = deque(remaining_steps(session, taken, self._clock.now_s(), retakes))
-        self._bands = [band for band in dict.fromkeys(step.band for step in self._steps) if band]
+        self._bands = [band for band in dict.fromkeys(step.position.setup for step in self._steps) if band]
         self._readings_done, self._busy_s = 0, 0.0
 
     def forecast(self, reading_bytes: int) -> Forecast:
@@ -52,7 +52,7 @@ class Runner:
         exposure_s = max([policy.start_s, *policy.fixed_s.values()])
         each_s = (exposure_s + station.detector.readout_s) * (1 + station.detector.stale_readings)
         trials = 2 * len(self._bands)
-        travel_s = sum(station.travel_s(start, end) for start, end in pairwise(self._steps))
+        travel_s = sum(station.travel_s(start.position, end.position) for start, end in pairwise(self._steps))
         swaps = len(list(groupby(self._steps, subject_of)))
         duration_s = (readings + trials) * each_s + travel_s
         return Forecast(readings, readings * reading_bytes, duration_s, swaps, self._rig.bench is not None)

@@ -27,7 +27,9 @@ class Taker:
         self._station, self._plan, self._warn = station, plan, warn
         self._detector = station.detector
         self._clock = station.detector.lab.clock
-        self._exposures_s = {(each.round, each.band): each.exposure_s for each in taken if each.band}
+        self._exposures_s: dict[tuple[int, str | None], float] = {
+            (each.round, each.position.setup): each.exposure_s for each in taken if each.position.setup
+        }
         self._darks = Counter((each.round, each.exposure_s) for each in taken if each.role is Role.DARK)
         self._last_s = plan.exposure.start_s
         self._offset: float | None = None
@@ -50,7 +52,7 @@ class Taker:
 
     def take(self, step: Reading) -> list[Entry]:
         """Darks come first, so that no stored reading ever lacks them. Safe to call again after a fault."""
-        commanded = self._station.go_to(step)
+        commanded = self._station.go_to(step.position)
         if self._offset is None:
             self._offset = self._measure_offset()
         offset = self._offset
@@ -61,13 +63,16 @@ class Taker:
         read_back = self._station.confirm(commanded)
         self._station.shutter.confirm(True)
         reading = step._replace(
-            exposure_s=exposure_s, commanded=commanded, read_back=read_back, time_s=time_s
+            exposure_s=exposure_s,
+            commanded={self._station.axis: commanded},
+            read_back={self._station.axis: read_back},
+            time_s=time_s,
         )
         if self._detector.signal != "counts":
             if reading.role in _REFERENCE_NAMES and np.isnan(values).all():
                 raise InstrumentError(
                     f"The {self._detector.kind} found too much or too little light on the white tile at "
-                    f"{reading.view_deg:g}°. Check the lamp and the aim."
+                    f"{reading.position.label}. Check the lamp and the aim."
                 )
             return [(reading, values)]
 
@@ -75,7 +80,7 @@ class Taker:
         darks = self._take_darks(reading, offset)
         self._judge(reading, level, brightest(darks[0][1]) if darks else offset)
         self._darks[step.round, exposure_s] += len(darks)
-        self._exposures_s[step.round, step.band] = self._last_s = exposure_s
+        self._exposures_s[step.round, step.position.setup] = self._last_s = exposure_s
         return [*darks, (reading, values)]
 
     def _measure_offset(self) -> float:
@@ -94,9 +99,11 @@ class Taker:
             return detector.expose(detector.nearest_exposure_s(policy.start_s))
         if self._station.adapts_each_reading:
             return find_exposure(detector, policy, self._last_s, offset, coarse=True)
-        exposure_s = self._exposures_s.get((step.round, step.band)) or policy.fixed_s.get(step.band)
+        exposure_s = self._exposures_s.get((step.round, step.position.setup)) or policy.fixed_s.get(
+            step.position.setup or ""
+        )
         if exposure_s is None:
-            start_s = self._exposures_s.get((step.round - 1, step.band), policy.start_s)
+            start_s = self._exposures_s.get((step.round - 1, step.position.setup), policy.start_s)
             return find_exposure(detector, policy, start_s, offset, coarse=False)
         return detector.expose(exposure_s)._replace(exposure_s=exposure_s)
 
@@ -123,7 +130,7 @@ class Taker:
     def _judge(self, reading: Reading, level: float, dark_level: float) -> None:
         share = level / self._detector.saturation
         name = _REFERENCE_NAMES.get(reading.role)
-        where = reading.band or f"{reading.view_deg:g}°"
+        where = reading.position.label
         if name is None:
             if share >= 1:
                 self._warn(

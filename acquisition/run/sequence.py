@@ -6,7 +6,7 @@ A step is a `Reading` that has not been taken yet. Darks are not steps: each exp
 from collections.abc import Iterable, Sequence
 
 from ...base import InputError, suggest
-from ...storage import REFERENCE_ROLES, Reading, Role
+from ...storage import REFERENCE_ROLES, Position, Reading, Role
 from ..config.rig import CameraRig
 from ..config.session import Session
 
@@ -30,10 +30,10 @@ def find_retakes(session: Session, wishes: Iterable[str]) -> set[Reading]:
     for (role, target, _), steps in planned_subjects(session).items():
         choices.setdefault(target or role, []).extend(steps)
         for step in steps:
-            if step.band:
-                choices.setdefault(f"{target or role}:{step.band}", []).append(step)
+            if step.position.setup:
+                choices.setdefault(f"{target or role}:{step.position.setup}", []).append(step)
                 if role is Role.OBJECT and len(session.subjects) == 1:
-                    choices.setdefault(step.band, []).append(step)
+                    choices.setdefault(step.position.setup, []).append(step)
     for wish in wishes:
         if wish not in choices:
             raise InputError(f"The plan has no '{wish}' to retake. {suggest(wish, map(str, choices))}")
@@ -70,8 +70,8 @@ def remaining_steps(
             subjects += [step for step in steps if step.key in retake_keys]
 
     def references(role: Role, of: Iterable[Reading], frames: int) -> list[Reading]:
-        wanted = {(each.band, each.view_deg) for each in of}
-        positions = [each for each in session.positions if (each.band, each.view_deg) in wanted]
+        wanted = {each.position for each in of}
+        positions = [each for each in session.positions if each in wanted]
         return [step._replace(round=this_round) for step in _steps((role, "", 0), positions, frames)]
 
     counts = session.plan.references
@@ -88,10 +88,8 @@ def remaining_steps(
     return opening + [step._replace(round=this_round) for step in subjects] + closing
 
 
-def _steps(subject: Subject, positions: Sequence[Reading], frames: int) -> list[Reading]:
+def _steps(subject: Subject, positions: Sequence[Position], frames: int) -> list[Reading]:
     role, target, spot = subject
     return [
-        Reading(role, target, position.band, position.view_deg, spot, repeat)
-        for position in positions
-        for repeat in range(frames)
+        Reading(role, target, position, spot, repeat) for position in positions for repeat in range(frames)
     ]

@@ -40,8 +40,8 @@ def import_(
         angles=angles and angles.lower(),
         scale=scale,
     )
-    note(header.details["notes"])
-    objects = len(header.details["objects"])
+    note(header.notes)
+    objects = len(header.objects)
     if header.instrument == "camera":
         content = f"{len(header.bands)} bands of {header.shape[1]} × {header.shape[0]} pixels"
     else:

@@ -10,8 +10,8 @@ from ...acquisition.config.rig import GoniometerRig
 from ...acquisition.live import check_look
 from ...base import InputError
 from ...instruments import Request
-from ...spectra import parse_angle
-from ...storage import Reading, Role
+from ...spectra import parse_geometry
+from ...storage import Position
 from ..report.page import image_uri
 from ..terminal import duration
 from .desk import Controls, Desk, Job
@@ -108,37 +108,35 @@ class BenchPage(Page):
 
     def _show_plan(self, session: Session, name: str) -> None:
         rig, first = session.rig, session.positions[0]
-        self._arm.visible, self._filter.visible = not first.band, bool(first.band)
+        self._arm.visible, self._filter.visible = not first.setup, bool(first.setup)
         # A page opened during live view takes up its settings, and does not impose its own.
         job = self.desk.job
         if job and job.plan == name and job.controls:
             first = job.controls.position
             if job.controls.exposure_s:
                 self._automatic.value, self._exposure.value = False, 1000 * job.controls.exposure_s
-        offer(self._filter, (each.band for each in session.positions if each.band), first.band)
-        if isinstance(rig, GoniometerRig):
-            self._angle.value = f"{first.view_deg:g}"
+        offer(self._filter, (each.setup for each in session.positions if each.setup), first.setup or "")
+        if isinstance(rig, GoniometerRig) and first.geometry:
+            self._angle.value = f"{first.geometry.view_deg:g}"
             ranges = [f"{low:g}–{high:g}°" for low, high in (rig.geometry.limits_deg, *rig.geometry.blocked)]
             self._limits.text = f"Limits {ranges[0]}. Blocked: {', '.join(ranges[1:]) or 'none'}."
         subjects = [each.name for each in session.subjects]
         listed = ", ".join(subjects[:3]) + (f" and {len(subjects) - 3} more" if subjects[3:] else "")
-        count = f"{len(session.positions)} {'filters' if first.band else 'angles'}"
+        count = f"{len(session.positions)} {'filters' if first.setup else 'angles'}"
         self._summary.text = "\n".join(filter(None, (rig.name, f"{count} · {listed or 'the chart alone'}")))
         self._session = session
         is_ours = job is not None and job.plan == name and job.output and job.state != "done"
         self._output.value = (
             job.output if job and is_ours else self.folder.unused_name(f"{PurePath(name).stem}-scan")
         )
-        self._sights.clear(is_camera=bool(first.band))
+        self._sights.clear(is_camera=bool(first.setup))
 
-    def _chosen(self, position: Reading | None = None) -> Controls:
+    def _chosen(self, position: Position | None = None) -> Controls:
         if self._session is None:
             raise InputError("No plan is open. Choose one.")
         if position is None and isinstance(rig := self._session.rig, GoniometerRig):
-            position = Reading(
-                Role.OBJECT, "Live", view_deg=parse_angle(self._angle.value, rig.geometry.incidence_deg)
-            )
-        position = position or Reading(Role.OBJECT, "Live", self._filter.value)
+            position = Position(geometry=parse_geometry(self._angle.value, rig.geometry.incidence_deg))
+        position = position or Position(self._filter.value)
         exposure_s = None if self._automatic.value else (self._exposure.value or 0) / 1000
         check_look(self._session, position, exposure_s)
         return Controls(position, exposure_s)

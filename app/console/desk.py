@@ -14,7 +14,7 @@ from ...acquisition.live import Sight, live_view
 from ...base import InputError, SpectrarigError
 from ...base.folder_guard import confined_to
 from ...instruments import Operator, Request
-from ...storage import Reading, Role, ScanHeader, open_scan
+from ...storage import Position, Role, ScanHeader, open_scan
 from ..terminal import duration, say
 from .folder import Folder
 
@@ -27,7 +27,7 @@ _MAX_WARNINGS = 50
 class Controls:
     """What live view is to show next. Pages change it while the job runs. No exposure means automatic."""
 
-    position: Reading
+    position: Position
     exposure_s: float | None = None
 
 
@@ -90,10 +90,10 @@ class Job(Monitor, Operator):
             if reading.role is Role.DARK:
                 continue
             sight = Sight(reading, values, self._header.saturation, self._header.wavelengths_nm)
-            if reading.band:
+            if reading.position.setup:
                 is_same = self.sight is not None and self.sight.reading[:2] == reading[:2]
                 self.bands = (self.bands if is_same else {}) | {
-                    reading.band: sight.picture(_THUMBNAIL_PX, mark_saturated=False)
+                    reading.position.setup: sight.picture(_THUMBNAIL_PX, mark_saturated=False)
                 }
             self.sight = sight
         self.progress = progress._replace(entries=[])

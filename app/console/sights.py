@@ -111,7 +111,8 @@ class SightDisplay:
         y = {"name": name, "min": 0, "max": sight.saturation if counts else None, "nameGap": 54}
         self._spectrum.show([line(name, sight.wavelengths_nm, sight.values, width=1.2)], y=y)
         self._spectrum.element.visible = True
-        self._arm.show(f"{sight.reading.view_deg:g}°", f"{sight.reading.read_back:.2f}°")
+        if geometry := sight.reading.position.geometry:
+            self._arm.show(f"{geometry.view_deg:g}°", f"{sight.reading.read_back['stage']:.2f}°")
 
     async def _move_loupe(self, event: events.GenericEventArguments) -> None:
         self._spot = (float(event.args[0]), float(event.args[1]))

@@ -24,7 +24,7 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
     header = scan.header
     if header.instrument != "goniometer" or header.wavelengths_nm is None:
         raise InputError(f"{scan.path} is a camera scan. Give a scan from the goniometer.")
-    planned = [each["name"] for each in header.details.get("objects", ())]
+    planned = [each.name for each in header.objects]
     names = tuple(dict.fromkeys([*planned, *scan.targets()]))
     if not scan.current(Role.OBJECT):
         raise InputError(f"{scan.path} holds no reading of a panel yet. Finish it with `capture --resume`.")
@@ -44,9 +44,7 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
     cells = np.array([row_of[each.target] for each in panels.readings]) * len(view_deg)
     cells += _angle_rows(panels, view_deg)
     shape = (len(names), len(view_deg), len(wavelengths_nm))
-    mean, spread, mask = _over_spots(
-        factors, mask, cells, panels.column("spot"), shape, header.details.get("spots", 1)
-    )
+    mean, spread, mask = _over_spots(factors, mask, cells, panels.column("spot"), shape, header.spots)
     if not scan.complete:
         details["notes"].append(
             f"The scan stopped after {scan.frames_done} of {scan.frames_planned} readings. "
@@ -84,7 +82,7 @@ def _default_grid(header: ScanHeader, detector_nm: Floats) -> Floats:
 
 def _angle_rows(signals: Signals, view_deg: Floats) -> Indices:
     """The nearest planned angle of each reading."""
-    return np.searchsorted((view_deg[1:] + view_deg[:-1]) / 2, signals.column("view_deg"))
+    return np.searchsorted((view_deg[1:] + view_deg[:-1]) / 2, signals.column("position.geometry.view_deg"))
 
 
 def _relative_to_white(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Signals:
     exposure_s: Floats
 
     def column(self, field: str) -> NDArray[Any]:
-        return np.array([getattr(reading, field) for reading in self.readings])
+        return np.array(list(map(attrgetter(field), self.readings)))
 
 
 def read_signals(scan: Scan, detector_nm: Floats, wavelengths_nm: Floats) -> dict[Role, Signals]:

@@ -64,7 +64,7 @@ class BandReferences:
         found = [
             each
             for each in self.scan.current(role, target)
-            if each.band == self.band.name and round_ in (None, each.round)
+            if each.position.setup == self.band.setup_name and round_ in (None, each.round)
         ]
         first = min(found, key=lambda each: each.repeat, default=None)
         return [each for each in found if first and each.row >= first.row]

@@ -11,14 +11,20 @@ import xxhash
 from numpy.typing import NDArray
 
 from ...base import FilePath, StorageError
-from ..hdf5 import load_spectra, open_hdf5, read_details, reporting_damage
-from .readings import CHECKED_ROW_BYTES, Band, Reading, Role, ScanHeader
+from ..hdf5 import format_version, load_spectra, open_hdf5, read_details, reporting_damage
+from . import format1
+from .header import ScanHeader
+from .readings import Reading, Role
+from .rows import Rows, begin_checksum, from_rows
 
 _STRIP_BYTES = 1 << 20
 
 
 class Scan:
-    """The acknowledged readings of a scan, as they stood when it was opened."""
+    """The acknowledged readings of a scan, as they stood when it was opened.
+
+    `rows` is the stored table behind `readings`, for arithmetic on many at once.
+    """
 
     def __init__(self, path: FilePath) -> None:
         self.path = Path(path)
@@ -27,7 +33,7 @@ class Scan:
             with reporting_damage(path):
                 self.frames_done, self.frames_planned = map(int, self._file["progress"][()])
                 self._counts = self._file["counts"]
-                self._rows = self._file["readings"][: self.frames_done]
+                self.rows: Rows = self._file["readings"][: self.frames_done]
                 self.id = str(self._file.attrs["id"])
                 self.header = self._read_header()
         except BaseException:
@@ -50,7 +56,7 @@ class Scan:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with every reading added, so it tells whether a result is up to date."""
-        return xxhash.xxh3_64_hexdigest(self.id.encode() + self._rows["checksum"].tobytes())
+        return xxhash.xxh3_64_hexdigest(self.id.encode() + self.rows["checksum"].tobytes())
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -59,21 +65,17 @@ class Scan:
 
     @property
     def role_counts(self) -> dict[str, int]:
-        return {role.decode(): count for role, count in Counter(self._rows["role"].tolist()).items()}
+        return {role.decode(): count for role, count in Counter(self.rows["role"].tolist()).items()}
 
     @property
     def duration_s(self) -> float:
-        return float(np.ptp(self._rows["time_s"])) if self.frames_done else 0.0
+        return float(np.ptp(self.rows["time_s"])) if self.frames_done else 0.0
 
     @cached_property
     def readings(self) -> list[Reading]:
         """Every reading in the order taken, superseded ones too."""
-        roles = {role.encode(): role for role in Role}
         with reporting_damage(self.path):
-            return [
-                Reading._make((roles[role], target.decode(), band.decode(), *numbers, row))
-                for row, (role, target, band, *numbers, _) in enumerate(self._rows.tolist())
-            ]
+            return from_rows(self.rows, self.header)
 
     @cached_property
     def _current(self) -> list[Reading]:
@@ -95,7 +97,7 @@ class Scan:
         """A reading in cache-sized strips, each a `multiple` of rows. Raises at the end if it is damaged."""
         height = self.header.shape[0]
         step = multiple * max(1, _STRIP_BYTES * height // (self.header.reading_bytes * multiple))
-        digest = self._begin_digest(reading)
+        digest = begin_checksum(self.rows, reading.row)
         for top in range(0, height, step):
             strip = self.read(reading, slice(top, top + step))
             digest.update(strip.data)
@@ -113,16 +115,13 @@ class Scan:
         with reporting_damage(self.path):
             counts: NDArray[Any] = self._counts[first : rows.max(initial=first - 1) + 1][rows - first]
         for reading, values in zip(readings, counts, strict=True):
-            digest = self._begin_digest(reading)
+            digest = begin_checksum(self.rows, reading.row)
             digest.update(values.data)
             self._check_digest(reading, digest)
         return counts
 
-    def _begin_digest(self, reading: Reading) -> xxhash.xxh3_64:
-        return xxhash.xxh3_64(self._rows[reading.row : reading.row + 1].tobytes()[:CHECKED_ROW_BYTES])
-
     def _check_digest(self, reading: Reading, digest: xxhash.xxh3_64) -> None:
-        if digest.intdigest() != self._rows["checksum"][reading.row]:
+        if digest.intdigest() != self.rows["checksum"][reading.row]:
             raise StorageError(
                 f"{self.path}: reading {reading.row} ({reading.describe()}) no longer matches its checksum, "
                 "so the file was damaged after capture. Restore it from a backup, or retake that reading."
@@ -130,21 +129,17 @@ class Scan:
 
     def _read_header(self) -> ScanHeader:
         details = read_details(self._file)
+        if format_version(self._file) == 1:
+            details = format1.upgrade_details(details)
+        del details["view_deg"], details["incidence_deg"]  # They only repeat the geometries.
         detector = self._file.get("wavelength_nm")
         return ScanHeader(
-            instrument=details.pop("instrument"),
             shape=self._counts.shape[1:],
             dtype=self._counts.dtype.name,
             saturation=float(self._counts.attrs["saturation"]),
-            simulated=details.pop("simulated"),
-            signal=details.pop("signal"),
-            bands=tuple(Band(**band) for band in details.pop("bands")),
-            view_deg=tuple(details.pop("view_deg")),
-            incidence_deg=details.pop("incidence_deg"),
             wavelengths_nm=None if detector is None else detector[()],
             spectra={name: load_spectra(group) for name, group in self._file["spectra"].items()},
-            grids={role: (columns, rows) for role, (columns, rows) in details.pop("grids").items()},
-            details=details,
+            **details,
         )
 
 

@@ -1,14 +1,12 @@
-"""What a scan knows about itself and about each reading."""
+"""Readings: what was in front of the detector, where the rig stood, and how it was exposed."""
 
-import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from types import MappingProxyType
+from typing import NamedTuple
 
 from ...base import InputError
-from ...spectra import Floats, Spectra
+from ...spectra import Geometry
 
 MAX_NAME_BYTES = 120
 MAX_FRAME_PIXELS = 400_000_000
@@ -24,97 +22,99 @@ class Role(StrEnum):
     CLOSING_WHITE = "closing_white"
 
 
-class Reading(NamedTuple):
-    """One frame or spectrum. A camera reading has a `band`; a goniometer's has a `view_deg`; a dark, neither.
+REFERENCE_ROLES = frozenset({Role.DARK, Role.FLAT, Role.WHITE, Role.CLOSING_WHITE})
 
-    `round` counts the sets of references: a reading is corrected by those of its own round.
-    `commanded` and `read_back` are the wheel's slot or the stage's angle. `time_s` is Unix time.
-    `row` is its place in the file, which the writer gives it.
+
+class Tile(NamedTuple):
+    """One frame's part of a large object. An imported tile may have only some of these, or just a `name`.
+
+    Rows, columns, `x_mm` and `y_mm` rise to the right and downwards in the picture.
+    """
+
+    row: int | None = None
+    column: int | None = None
+    x_mm: float | None = None
+    y_mm: float | None = None
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        """Such as `r1c2`, counted from 1."""
+        if self.name:
+            return self.name
+        if self.row is None or self.column is None:
+            return f"({self.x_mm or 0:g}, {self.y_mm or 0:g}) mm"
+        return f"r{self.row + 1}c{self.column + 1}"
+
+
+class Position(NamedTuple):
+    """Where a rig's devices stand. What a rig cannot vary is None.
+
+    `setup` names the choice of light: a filter, an LED, both, or a preset.
+    """
+
+    setup: str | None = None
+    tile: Tile | None = None
+    focus_mm: float | None = None
+    geometry: Geometry | None = None
+
+    @property
+    def label(self) -> str:
+        parts = (self.setup, self.geometry and self.geometry.label, self.tile and f"tile {self.tile.label}")
+        return ", ".join(part for part in parts if part)
+
+
+class Step(NamedTuple):
+    """One thing to measure, and what a retake supersedes. Only an object has a `target`, which is its name."""
+
+    role: Role
+    target: str = ""
+    position: Position = Position()
+    spot: int = 0
+    repeat: int = 0
+
+
+class Reading(NamedTuple):
+    """One frame or spectrum: a `Step` as it was taken.
+
+    `round` counts the sets of references, and a reading is corrected by those of its own round.
+    `gain` is linear, and only its ratios matter. `time_s` is Unix time. `commanded` and `read_back` are by
+    axis, such as "wheel" or "focus". `row` is its place in the file, which the writer gives it.
     """
 
     role: Role
     target: str = ""
-    band: str = ""
-    view_deg: float = 0.0
+    position: Position = Position()
     spot: int = 0
     repeat: int = 0
     round: int = 0
     exposure_s: float = 1.0
-    commanded: float = math.nan
-    read_back: float = math.nan
+    gain: float = 1.0
     time_s: float = 0.0
+    commanded: Mapping[str, float] = MappingProxyType({})
+    read_back: Mapping[str, float] = MappingProxyType({})
     row: int = -1
 
+    def __hash__(self) -> int:
+        return hash((self.key, self.row))
+
     @property
-    def key(self) -> tuple[Any, ...]:
+    def step(self) -> Step:
+        return Step(*self[:5])
+
+    @property
+    def key(self) -> tuple[object, ...]:
         """Of the readings that share a key, the last supersedes the others."""
-        subject = (self.role, self.target, self.band, self.view_deg, self.spot, self.repeat)
         if self.role is Role.DARK:
-            return (*subject, self.round, self.exposure_s)
-        return (*subject, self.round) if self.role in REFERENCE_ROLES else subject
+            return (*self[:5], self.round, self.exposure_s, self.gain)
+        return (*self[:5], self.round) if self.role in REFERENCE_ROLES else self[:5]
 
     def describe(self) -> str:
-        where = self.band or (f"{self.view_deg:g}°" if self.view_deg else f"{self.exposure_s:g} s")
+        where = self.position.label or f"{self.exposure_s:g} s"
         return f"{self.target or self.role.replace('_', ' ')} at {where}"
-
-
-REFERENCE_ROLES = frozenset({Role.DARK, Role.FLAT, Role.WHITE, Role.CLOSING_WHITE})
-
-ROW_DTYPE = np.dtype(
-    [
-        ("role", "S16"),
-        ("target", f"S{MAX_NAME_BYTES}"),
-        ("band", f"S{MAX_NAME_BYTES}"),
-        ("view_deg", "<f8"),
-        ("spot", "<i4"),
-        ("repeat", "<i4"),
-        ("round", "<i4"),
-        *[(name, "<f8") for name in ("exposure_s", "commanded", "read_back", "time_s")],
-        ("checksum", "<u8"),
-    ]
-)
-CHECKED_ROW_BYTES = ROW_DTYPE.itemsize - 8
-"""The checksum (XXH3, 64 bits) covers these leading bytes of the row, and then the counts."""
 
 
 def check_name(name: str) -> str:
     if len(name.encode()) > MAX_NAME_BYTES or "\0" in name:
         raise InputError(f"The name '{name[:40]}…' is longer than {MAX_NAME_BYTES} bytes. Shorten it.")
     return name
-
-
-class Band(NamedTuple):
-    name: str
-    wavelength_nm: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class ScanHeader:
-    """All that is known before the first reading.
-
-    `shape` is one reading's: (height, width) or (detector pixels,).
-    `saturation` is the lowest value that cannot be trusted; it comes from the sensor, not from `dtype`.
-    `signal` is "counts"; or "radiance", from a device that removes its own dark and exposure; or
-    "reflectance", for imported tables, which need no references.
-    `spectra` may hold "system" (F, a row a band), "white" (the tile's certificate: one row, or one for each
-    of `view_deg`), and "chart" and "verification" (the patches, whose (columns, rows) are in `grids`).
-    `details` is plain JSON: the rig, the plan, device identities, the operator, the objects, notes.
-    """
-
-    instrument: Literal["camera", "goniometer"]
-    shape: tuple[int, ...]
-    dtype: str
-    saturation: float
-    simulated: bool = False
-    signal: Literal["counts", "radiance", "reflectance"] = "counts"
-    bands: tuple[Band, ...] = ()
-    view_deg: tuple[float, ...] = ()
-    incidence_deg: float | None = None
-    wavelengths_nm: Floats | None = None
-    spectra: dict[str, Spectra] = field(default_factory=dict)
-    grids: dict[str, tuple[int, int]] = field(default_factory=dict)
-    details: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def reading_bytes(self) -> int:
-        return math.prod(self.shape) * np.dtype(self.dtype).itemsize

@@ -76,7 +76,9 @@ def test_a_painting_session_stores_exactly_what_the_camera_gave(lab):
         )
         np.testing.assert_array_equal(scan.read_all(scan.readings), [counts for _, counts in witness.entries])
         whites = scan.current(Role.WHITE)
-        assert [(each.band, each.read_back) for each in whites] == list(zip(BANDS, range(1, 6), strict=True))
+        assert [(each.position.setup, each.read_back["wheel"]) for each in whites] == list(
+            zip(BANDS, range(1, 6), strict=True)
+        )
         assert all(0.69 < np.percentile(scan.read(each), 99) / 16383 < 0.89 for each in whites)
         darks = Counter(each.exposure_s for each in scan.current(Role.DARK))
         assert darks == dict.fromkeys((each.exposure_s for each in scan.current(Role.OBJECT)), 2)
@@ -95,7 +97,7 @@ def test_an_angle_scan_adapts_its_exposure_and_always_arrives_from_below(lab):
     assert true_views == {25, 90, 120}
     panels = lab.readings(Role.OBJECT)
     assert panels[0].exposure_s > 2 * panels[2].exposure_s
-    assert panels[0].commanded == 90 - 25
+    assert panels[0].commanded["stage"] == 90 - 25
     assert {each.exposure_s for each in panels} <= {each.exposure_s for each in lab.readings(Role.DARK)}
 
 
@@ -121,7 +123,7 @@ def test_resume_repeats_expired_references_and_the_object_that_was_cut_short(lab
     bench.faults.inject("wheel", Fault.NO_MOVE, after=16, times=3)
     with pytest.raises(InstrumentError, match="wheel is at slot"):
         lab.run()
-    assert [each.band for each in lab.readings(Role.OBJECT)] == BANDS[:2]
+    assert [each.position.setup for each in lab.readings(Role.OBJECT)] == BANDS[:2]
     bench.clock.sleep(4 * 3600)
     assert lab.run(resume=True).prompts == ["white", "flat", "canvas", "closing_white"]
     assert [each.round for each in lab.readings(Role.OBJECT)] == [1] * 5

@@ -62,7 +62,7 @@ def test_frames_list(load, text):
     header, readings, counts = load(text, name="icon")
     assert (header.bands, header.saturation) == ((Band("450nm", 450), Band("550nm", 550)), 1023)
     assert header.details["objects"] == [{"name": "icon"}]
-    assert [(r.role, r.target, r.band, r.exposure_s, r.repeat) for r in readings] == [
+    assert [(r.role, r.target, r.position.setup or "", r.exposure_s, r.repeat) for r in readings] == [
         (Role.OBJECT, "icon", "450nm", 0.025, 0),
         (Role.OBJECT, "icon", "550nm", 0.1, 0),
         (Role.DARK, "", "", 0.025, 0),
@@ -171,7 +171,7 @@ def test_angle_tables(load, text, options):
     header, readings, values = load(text, None, **options)
     assert (header.signal, header.view_deg, header.incidence_deg) == ("reflectance", (25, 120), 45)
     assert header.wavelengths_nm.tolist() == list(NM)
-    assert [(reading.target, reading.view_deg) for reading in readings] == list(PANELS)
+    assert [(reading.target, reading.position.geometry.view_deg) for reading in readings] == list(PANELS)
     np.testing.assert_allclose(values, list(PANELS.values()), rtol=1e-6)
 
 
@@ -180,7 +180,12 @@ def test_spots_and_gaps(load):
         "name,spot,view_deg,400,550,700\na,1,60,.1,.2,\na,2,60,.1,.2,.3\na,1,90,.1,.2,.3\n"
     )
     assert header.details["spots"] == 2
-    assert [(reading.spot, reading.view_deg) for reading in readings] == [(0, 60), (0, 90), (1, 60), (1, 90)]
+    assert [(reading.spot, reading.position.geometry.view_deg) for reading in readings] == [
+        (0, 60),
+        (0, 90),
+        (1, 60),
+        (1, 90),
+    ]
     assert np.isnan(values).sum(axis=1).tolist() == [1, 0, 0, 3]
 
 
@@ -210,7 +215,7 @@ def test_astm_is_cut_in_the_plane_of_incidence(cli, reference_data, tmp_path):
         assert (len(scan.targets()), len(scan.header.view_deg)) == (2, 15)
         readings = scan.current(Role.OBJECT, "Cayman Metallic")
         values = scan.read_all(readings)
-    assert readings[values.mean(axis=1).argmax()].view_deg == pytest.approx(130, abs=2)
+    assert readings[values.mean(axis=1).argmax()].position.geometry.view_deg == pytest.approx(130, abs=2)
     raw = np.loadtxt(files[0], delimiter=",", skiprows=21)
     (normal,) = raw[np.isclose(raw[:, 0], np.radians(40)) & (raw[:, 2] == 0)]
     np.testing.assert_allclose(values[scan.header.view_deg.index(90)], np.pi * normal[4:], rtol=1e-6)

@@ -8,10 +8,10 @@ from spectrarig.acquisition import load_session, make_bench
 from spectrarig.acquisition.live import HISTOGRAM_BINS, LOUPE_PX, SATURATED_RGB, Sight, live_view
 from spectrarig.instruments import InstrumentError
 from spectrarig.simulators import Fault
-from spectrarig.spectra import InputError
-from spectrarig.storage import Reading, Role
+from spectrarig.spectra import Geometry, InputError
+from spectrarig.storage import Position
 
-GREEN = Reading(Role.OBJECT, band="550nm")
+GREEN = Position("550nm")
 
 
 def sight(values, saturation=4095):
@@ -45,9 +45,9 @@ def test_a_fault_closes_the_shutter(write_plan, tmp_path):
     [
         ("camera", GREEN, 31, "at most 30 s"),
         ("camera", GREEN, 0, "more than 0"),
-        ("camera", GREEN._replace(band="ultraviolet"), None, "no filter"),
-        ("goniometer", Reading(Role.OBJECT, view_deg=178), None, "the arm's limits"),
-        ("goniometer", Reading(Role.OBJECT, view_deg=45), None, "blocked"),
+        ("camera", GREEN._replace(setup="ultraviolet"), None, "no filter"),
+        ("goniometer", Position(geometry=Geometry(178)), None, "the arm's limits"),
+        ("goniometer", Position(geometry=Geometry(45)), None, "blocked"),
     ],
 )
 def test_what_is_not_allowed_opens_nothing(write_plan, tmp_path, instrument, position, exposure_s, words):

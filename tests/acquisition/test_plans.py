@@ -57,7 +57,7 @@ def test_unreachable_angles_are_refused_before_anything_moves(tmp_path, write_pl
 
 def test_angles_may_be_written_either_way_and_default_to_the_papers(tmp_path, write_plan):
     listed = load_session(write_plan(tmp_path, "goniometer", angles=["45as-15", 25, "45as15", 120.0]))
-    assert [each.view_deg for each in listed.positions] == [25, 120, 150]
+    assert [each.geometry.view_deg for each in listed.positions] == [25, 120, 150]
     assert len(load_session(write_plan(tmp_path, "goniometer", angles=None)).positions) == 123
 
 

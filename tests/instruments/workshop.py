@@ -161,5 +161,5 @@ def _agrees(reading, truth, slots):
         return False
     if reading.role is Role.DARK:
         return not was_open
-    labelled = slots[reading.band] if reading.band else reading.view_deg
+    labelled = slots[setup] if (setup := reading.position.setup) else reading.position.geometry.view_deg
     return was_open and placed == (reading.role, reading.target) and abs(position - labelled) < 0.01

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from spectrarig.processing.correction.target import CameraScan
 from spectrarig.processing.quality.diagnosis import check_linearity
 from spectrarig.spectra import InputError, Spectra, colorchecker_classic
-from spectrarig.storage import Band, Mask, Reading, Role, ScanHeader, open_scan, write_scan
+from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan, write_scan
 
 TILE = Spectra(("tile",), np.array([400.0, 700]), np.array([[0.9, 0.9]]))
 
@@ -23,9 +23,11 @@ class Rig:
         self.truth = 0.1 + 0.6 * x * np.ones(shape)
         tile = np.pad(np.full((20, 20), 0.9), [(20, size - 40) for size in shape], constant_values=0.03)
         self.frames = {
-            Reading(Role.OBJECT, "canvas", "g", exposure_s=0.5, time_s=50): self.expose(self.truth, 0.5),
-            Reading(Role.FLAT, "", "g", exposure_s=1): self.expose(0.7, 1),
-            Reading(Role.WHITE, "", "g", exposure_s=1): self.expose(tile, 1),
+            Reading(Role.OBJECT, "canvas", Position("g"), exposure_s=0.5, time_s=50): self.expose(
+                self.truth, 0.5
+            ),
+            Reading(Role.FLAT, "", Position("g"), exposure_s=1): self.expose(0.7, 1),
+            Reading(Role.WHITE, "", Position("g"), exposure_s=1): self.expose(tile, 1),
             Reading(Role.DARK, exposure_s=1): self.expose(0, 1),
             Reading(Role.DARK, exposure_s=0.25): self.expose(0, 0.25),
         }
@@ -41,7 +43,12 @@ class Rig:
     @contextmanager
     def subject(self, folder):
         header = ScanHeader(
-            "camera", self.shape, "uint16", self.top, bands=(Band("g", 550),), spectra={"white": TILE}
+            instrument="camera",
+            shape=self.shape,
+            dtype="uint16",
+            saturation=self.top,
+            bands=(Band("g", 550),),
+            spectra={"white": TILE},
         )
         write_scan(folder / "scan.h5", header, self.frames.items(), len(self.frames))
         with open_scan(folder / "scan.h5") as scan:
@@ -121,7 +128,9 @@ def test_the_boards_grain_is_not_printed_on_the_painting(tmp_path):
 def test_modest_drift_is_corrected_and_gross_drift_masked(tmp_path, drift, reason):
     rig = Rig()
     rig.of(Role.OBJECT)[0][:] = rig.expose(rig.truth * (1 + drift / 2), 0.5)
-    rig.frames[Reading(Role.CLOSING_WHITE, "", "g", time_s=100)] = rig.expose(rig.tile * (1 + drift), 1)
+    rig.frames[Reading(Role.CLOSING_WHITE, "", Position("g"), time_s=100)] = rig.expose(
+        rig.tile * (1 + drift), 1
+    )
     response, mask = rig.correct(tmp_path)
     assert (mask == reason).all()
     assert reason or np.abs(response - rig.truth).max() < 1.5e-3

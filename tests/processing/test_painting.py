@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -74,7 +73,7 @@ def altered(session, path, change, **header):
     with open_scan(session.scan) as scan:
         entries = [(each, change(each, scan.read(each))) for each in scan.readings]
         entries = [entry for entry in entries if entry[1] is not None]
-        write_scan(path, replace(scan.header, **header), entries, len(entries))
+        write_scan(path, scan.header.model_copy(update=header), entries, len(entries))
     return path
 
 
@@ -131,7 +130,7 @@ def test_a_large_result_keeps_an_overview_of_its_spectra(session, tmp_path, monk
 
 def test_glare_is_masked_and_fails_the_verdict(session, tmp_path, cli):
     def glare(reading, frame):
-        if reading.role is Role.OBJECT and reading.band == "490nm":
+        if reading.role is Role.OBJECT and reading.position.setup == "490nm":
             frame[100:200, 100:200] = 16383
         return frame
 
@@ -157,11 +156,17 @@ def test_a_saturated_patch_is_left_out_of_the_fit(session, tmp_path):
 
 
 def without(role, band=None):
-    return lambda reading, frame: None if reading.role is role and band in (None, reading.band) else frame
+    return lambda reading, frame: (
+        None if reading.role is role and band in (None, reading.position.setup) else frame
+    )
 
 
 def blank_band(reading, frame):
-    return np.full_like(frame, 197) if (reading.role, reading.band) == (Role.OBJECT, "490nm") else frame
+    return (
+        np.full_like(frame, 197)
+        if (reading.role, reading.position.setup) == (Role.OBJECT, "490nm")
+        else frame
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,26 +8,38 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.spectra import InputError
+from spectrarig.spectra import Geometry, InputError
 from spectrarig.storage import (
     Band,
+    Position,
     Reading,
     Role,
     ScanHeader,
     ScanWriter,
     StorageError,
+    Tile,
     claim_scan,
     describe,
     open_scan,
     write_scan,
 )
+from spectrarig.storage.scan import room
 
-HEADER = ScanHeader("camera", (6, 8), "uint16", 16383, bands=(Band("green", 550),))
+HEADER = ScanHeader(
+    instrument="camera",
+    shape=(36, 48),
+    dtype="uint16",
+    saturation=16383,
+    axes=("wheel",),
+    bands=(Band("green", 550),),
+)
 
 
 def entry(number, target="canvas"):
     counts = np.random.default_rng(number).integers(0, 16384, HEADER.shape, dtype=np.uint16)
-    return Reading(Role.OBJECT, target, "green", repeat=number, commanded=3, read_back=3), counts
+    return Reading(
+        Role.OBJECT, target, Position("green"), repeat=number, commanded={"wheel": 3}, read_back={"wheel": 3}
+    ), counts
 
 
 @pytest.fixture
@@ -55,7 +67,7 @@ def test_what_is_appended_reads_back_however_far_the_file_must_grow(tmp_path_fac
 
 def test_h5py_alone_can_read_it(scan_path):
     with h5py.File(scan_path) as file:
-        assert (file.attrs["kind"], file.attrs["format_version"]) == ("scan", 1)
+        assert (file.attrs["kind"], file.attrs["format_version"]) == ("scan", 2)
         assert file["progress"][()].tolist() == [3, 3]
         np.testing.assert_array_equal(file["counts"][2], entry(2)[1])
         assert file["readings"]["band"][2] == b"green"
@@ -136,3 +148,45 @@ def test_a_writer_clears_away_the_copy_that_a_killed_one_left(scan_path):
     scan_path.with_name(".scan.h5.0123abcd.part").write_bytes(b"half a larger copy")
     ScanWriter(scan_path)
     assert list(scan_path.parent.iterdir()) == [scan_path]
+
+
+def test_a_row_holds_a_position_over_any_devices(tmp_path):
+    tile, geometry = Tile(1, 2, 30.5, 12.0), Geometry(110, 15, 90)
+    header = HEADER.model_copy(update={"tiles": (Tile(0, 0), tile), "axes": ("lights", "focus")})
+    reading = Reading(
+        Role.OBJECT,
+        "Étude",
+        Position("365nm", tile, 0.25, geometry),
+        gain=2,
+        commanded={"lights": 365, "focus": 0.25},
+        read_back={"focus": 0.251},
+        row=0,
+    )
+    write_scan(tmp_path / "scan.h5", header, [(reading, entry(0)[1])], 1)
+    with open_scan(tmp_path / "scan.h5") as scan:
+        assert (scan.readings, scan.header) == ([reading], header)
+
+
+def test_growing_needs_no_copy_and_is_whole_at_every_step(scan_path, tmp_path_factory, monkeypatch):
+    states, identity = [], scan_path.stat().st_ino
+
+    def keep_state(file):
+        file.flush()
+        states.append(shutil.copy(scan_path, tmp_path_factory.mktemp("state")))
+
+    monkeypatch.setattr(room, "sync", keep_state)
+    ScanWriter(scan_path).append([entry(3), entry(4)], 0)
+    monkeypatch.undo()
+    assert (scan_path.stat().st_ino, len(states)) == (identity, 5)
+    for state in [*states, scan_path]:
+        ScanWriter(state).append([entry(5)], 2)
+        assert describe(state, verify=True)["damaged"] == []
+        with h5py.File(state) as file:
+            np.testing.assert_array_equal(file["counts"][file["progress"][0] - 1], entry(5)[1])
+
+
+def test_what_another_program_added_is_not_grown_over(scan_path):
+    with h5py.File(scan_path, "r+") as file:
+        file["remarks"] = np.arange(5000)
+    ScanWriter(scan_path).append([entry(3)], 0)
+    assert describe(scan_path, verify=True)["damaged"] == []

@@ -10,7 +10,7 @@ from spectrarig.app.console.desk import Controls, Desk
 from spectrarig.app.console.folder import Folder
 from spectrarig.instruments import Request
 from spectrarig.spectra import InputError
-from spectrarig.storage import Reading, Role
+from spectrarig.storage import Position
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_a_rig_outside_is_refused_only_by_the_console(folder, write_plan):
 
 def test_one_job_at_a_time(desk, write_plan):
     write_plan(desk.folder.root)
-    controls = Controls(Reading(Role.OBJECT, band="550nm"))
+    controls = Controls(Position("550nm"))
     desk.start_live("plan.toml", controls, dry_run=True)
     with pytest.raises(InputError, match="Live view is using"):
         start(desk)
@@ -119,7 +119,7 @@ def test_live_view_lasts_while_any_tab_watches(desk, write_plan):
     write_plan(desk.folder.root)
     desk.watcher_came("first")
     desk.watcher_came("second")
-    desk.start_live("plan.toml", Controls(Reading(Role.OBJECT, band="550nm")), dry_run=True)
+    desk.start_live("plan.toml", Controls(Position("550nm")), dry_run=True)
     desk.watcher_left("first")
     assert not desk.job.cancelled
     desk.watcher_left("second")

@@ -1,34 +1,35 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from spectrarig.processing import reflectance_factors
-from spectrarig.spectra import InputError, Spectra, wavelength_grid
-from spectrarig.storage import Mask, Reading, Role, ScanHeader, open_scan, write_scan
+from spectrarig.spectra import Geometry, InputError, Spectra, wavelength_grid
+from spectrarig.storage import Mask, Position, Reading, Role, Sample, ScanHeader, open_scan, write_scan
 
 DETECTOR_NM = np.linspace(350, 800, 451)
 ANGLES = (120.0, 25.0)
 TILE = {120.0: 0.99, 25.0: 0.9}
 HEADER = ScanHeader(
-    "goniometer",
-    DETECTOR_NM.shape,
-    "uint16",
-    60_000,
-    view_deg=ANGLES,
-    incidence_deg=45,
+    instrument="goniometer",
+    shape=DETECTOR_NM.shape,
+    dtype="uint16",
+    saturation=60_000,
+    geometries=tuple(map(Geometry, ANGLES)),
     wavelengths_nm=DETECTOR_NM,
     spectra={"white": Spectra(("a", "b"), np.array([300.0, 900]), np.array([[0.99] * 2, [0.9] * 2]))},
-    details={"objects": [{"name": "panel"}], "spots": 1},
+    objects=(Sample(name="panel"),),
 )
 
 
 def entry(role, view_deg=0.0, factor=0.0, exposure_s=1.0, lamp=40_000, **fields):
     counts = np.minimum(1000 + (200 + lamp * factor) * exposure_s + 0 * DETECTOR_NM, 60_000)
     target = fields.pop("target", "panel" if role is Role.OBJECT else "")
-    return Reading(role, target, view_deg=view_deg, exposure_s=exposure_s, **fields), counts.round().astype(
-        "u2"
-    )
+    return Reading(
+        role,
+        target,
+        Position(geometry=Geometry(view_deg) if view_deg else None),
+        exposure_s=exposure_s,
+        **fields,
+    ), counts.round().astype("u2")
 
 
 def references(role=Role.WHITE, lamp=40_000, time_s=0.0, round=0):
@@ -46,7 +47,7 @@ def panel(near=3.5, far=0.05, **fields):
 def factors(tmp_path):
     def process(entries, wavelengths_nm=None, **changes):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.h5"
-        write_scan(path, replace(HEADER, **changes), entries, len(entries))
+        write_scan(path, HEADER.model_copy(update=changes), entries, len(entries))
         with open_scan(path) as scan:
             return reflectance_factors(scan, wavelengths_nm)
 
@@ -125,7 +126,9 @@ def test_what_was_planned_and_not_read_is_missing(factors):
 
 def test_radiance_needs_no_dark_or_exposure(factors):
     def radiance(role, angle, level):
-        return Reading(role, "panel", view_deg=angle, exposure_s=angle), np.full(451, level, "f4")
+        return Reading(role, "panel", Position(geometry=Geometry(angle)), exposure_s=angle), np.full(
+            451, level, "f4"
+        )
 
     entries = [radiance(Role.WHITE, angle, 0.02) for angle in ANGLES]
     entries += [radiance(Role.OBJECT, 120.0, np.nan), radiance(Role.OBJECT, 25.0, 0.01)]
@@ -137,7 +140,9 @@ def test_radiance_needs_no_dark_or_exposure(factors):
 
 def test_an_imported_table_keeps_its_grid_and_values(factors):
     values = np.linspace(0, 4, 451, dtype="f4")
-    entries = [(Reading(Role.OBJECT, "panel", view_deg=angle), values) for angle in ANGLES]
+    entries = [
+        (Reading(Role.OBJECT, "panel", Position(geometry=Geometry(angle))), values) for angle in ANGLES
+    ]
     result = factors(entries, signal="reflectance", dtype="float32")
     assert np.array_equal(result.reflectance[0, 0], values)
 
