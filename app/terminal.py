@@ -1,12 +1,17 @@
 """How commands speak. Users' names and paths are printed as plain text, never as markup."""
 
-from collections.abc import Iterable, Sequence
+import io
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import typer
 
 from ..base import InputError, reword_arguments
+from ..base.text import printable
 
 Output: TypeAlias = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write. It must not exist.")
@@ -24,13 +29,20 @@ _OPTIONS = {"object_name": "object", "wavelengths_nm": "wavelengths", "incidence
 
 
 def for_terminal(message: str) -> str:
-    """A library's message, with options in place of the arguments that it names."""
+    """A library's message, with options in place of the arguments that it names, and no control codes."""
 
     def option(name: str, value: str | None) -> str:
         flag = "--" + _OPTIONS.get(name, name).replace("_", "-")
         return flag if value in (None, "True") else f"{flag} {value}"
 
-    return reword_arguments(message, option)
+    return printable(reword_arguments(message, option))
+
+
+def use_utf8() -> None:
+    """Make piped output UTF-8. On Windows it would be in a code page that has no Δ."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
 def say(text: str = "") -> None:
@@ -40,6 +52,27 @@ def say(text: str = "") -> None:
 def note(notes: Iterable[str]) -> None:
     for text in notes:
         typer.echo(f"Note: {for_terminal(text)}", err=True)
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to call with (done, total). Its bar appears on a terminal once the work has taken a second."""
+    started = time.monotonic()
+    with ExitStack() as stack:
+        bar = None
+
+        def advance(done: int, total: int) -> None:
+            nonlocal bar
+            if bar is None and sys.stderr.isatty() and time.monotonic() - started > 1:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+                bar.add_task(title)
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=done, total=total)
+
+        yield advance
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,5 +1,6 @@
 """Opening the files that people give us."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from .files import FilePath
 
 MAX_FILE_BYTES = 200_000_000
 
-# A few names among thousands of digits cannot tell code pages apart: with more of them, "Grün" turns
-# Cyrillic. Latin-1 takes any byte, so the numbers under a header in another script still read.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
+# A few names among thousands of digits cannot tell code pages apart: with more of them, "Grün" turns Cyrillic.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+_UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def read_bytes(path: FilePath, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
@@ -30,13 +31,15 @@ def read_bytes(path: FilePath, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 
 def decode(content: bytes, source: FilePath) -> str:
-    """Text in any usual encoding, with "\\n" ending its lines."""
-    from charset_normalizer import from_bytes
+    """Text in UTF-8, UTF-16 or Windows-1252, with "\\n" ending its lines."""
+    from chardet import detect
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None:
-        raise InputError(f"{source} is not text in a known encoding. Save it again as UTF-8.")
-    text = unicodedata.normalize("NFC", str(match)).replace("\r\n", "\n").replace("\r", "\n")
+    encoding = detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)["encoding"]
+    text = unicodedata.normalize("NFC", content.decode(encoding or "utf-8", "replace"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        # AvaSoft pads a line of its header with them. Anywhere else they stand where data was lost.
+        text = re.sub(r"(?m)^([^\W\d][^\0\n\t,;:]*:[^\0\n]*)\0+\n", r"\1\n", text)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise error_at(source, line, "a NUL byte, so the file is damaged or is not text. Export it again.")
@@ -55,3 +58,11 @@ def error_at(source: FilePath, line: int, problem: str) -> InputError:
 def quoted(text: str) -> str:
     """A user's text, short and harmless enough for a message."""
     return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def printable(text: str) -> str:
+    """Text that is safe to show or store.
+
+    Control characters, which could command a terminal, and the bytes of a file name in another encoding become �.
+    """
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -17,8 +17,17 @@ from .colorimetry import (
 from .datasets import cie_illuminant, colorchecker_classic, illuminant_names
 from .formats import read_spectra, write_csv
 from .geometry import PAPER_VIEW_DEG, Geometry, angle_label, parse_angle, parse_geometry, specular_deg
-from .grid import Floats, describe_grid, resample, resampling_matrix, same_grid, wavelength_grid
+from .grid import (
+    Floats,
+    describe_grid,
+    parse_wavelengths,
+    resample,
+    resampling_matrix,
+    same_grid,
+    wavelength_grid,
+)
 from .mixing import absorption_ratio, mix_paints, opaque_reflectance
+from .sources import load_illuminant, load_spectra
 from .table import Spectra
 
 __all__ = [
@@ -41,11 +50,14 @@ __all__ = [
     "describe_grid",
     "encode_srgb",
     "illuminant_names",
+    "load_illuminant",
+    "load_spectra",
     "mix_paints",
     "opaque_reflectance",
     "parse_angle",
     "parse_geometry",
     "parse_grid",
+    "parse_wavelengths",
     "read_spectra",
     "resample",
     "resampling_matrix",

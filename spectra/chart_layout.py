@@ -68,12 +68,12 @@ def arrange_reference(reference: Spectra, grid: tuple[int, int] | None = None) -
     if grid is None:
         raise InputError(
             f"{reference.source} has {len(reference)} patches, and their names do not give their positions. "
-            "Give the chart's columns and rows with --grid, such as --grid 6x4."
+            "Give the chart's columns and rows with `grid=`, such as 6x4."
         )
     if grid.patches != len(reference):
         raise InputError(
             f"{reference.source} has {len(reference)} patches, but the grid {grid} has {grid.patches}. "
-            "Correct --grid, or give this chart's own reference."
+            "Correct `grid=`, or give this chart's own reference."
         )
     # What follows a grey's name varies: "white 9.5 (.05 D)", "White", "Neutral_6.5".
     names = [re.sub(r"\(.*|(?<=white).*|(?<=black).*|[\W_]", "", name.lower()) for name in reference.names]
@@ -106,12 +106,12 @@ def _by_name(
         if letters > grid.rows or numbers > grid.columns:
             raise InputError(
                 f"The names in {reference.source} make a grid of {letters}x{numbers}, not {grid}. "
-                "Leave out --grid, or give this chart's own reference."
+                "Leave out `grid=`, or give this chart's own reference."
             )
         cells = [(row, column) for column, row in cells]
     if missing := [cell for cell in cells if cell not in counts]:
         raise InputError(
-            f"{reference.source} lacks {_listed(missing)} of the grid {grid}. Add them, or correct --grid."
+            f"{reference.source} lacks {_listed(missing)} of the grid {grid}. Add them, or correct `grid=`."
         )
     row_of = {position: row for row, position in enumerate(positions)}
     return reference.take([row_of[cell] for cell in cells]), grid

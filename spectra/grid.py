@@ -1,11 +1,13 @@
 """Wavelength grids, and moving spectra from one to another."""
 
+import re
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..base import InputError
+from ..base.text import quoted
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
@@ -21,6 +23,18 @@ def wavelength_grid(first_nm: float, last_nm: float, step_nm: float) -> Floats:
             f"Give a rising range with at most {MAX_WAVELENGTHS:,} steps, such as 400,700,10."
         )
     return first_nm + step_nm * np.arange(int((last_nm - first_nm) / step_nm + _SAME_NM) + 1, dtype=float)
+
+
+def parse_wavelengths(text: str) -> Floats:
+    """A grid as users type it: first, last and step in nm, such as "400,700,10" or "400-700:10"."""
+    try:
+        first_nm, last_nm, step_nm = map(float, re.split(r"[\s,;:-]+", text.strip()))
+    except ValueError:
+        raise InputError(
+            f"`wavelengths_nm=` needs 3 numbers, the first, last and step in nm, such as 400,700,10; {quoted(text)} "
+            "was given."
+        ) from None
+    return wavelength_grid(first_nm, last_nm, step_nm)
 
 
 def same_grid(first: ArrayLike, second: ArrayLike) -> bool:

@@ -2,9 +2,9 @@
 
 from .cgats import write_cgats
 from .envi import EnviFile, envi_header, envi_header_path
-from .found import HEADING, FoundSpectra
+from .parsed import HEADING, ParsedSpectra
 from .reader import parse_spectra, read_spectra
-from .records import Record, find_records, keyword
+from .records import Row, find_rows, keyword
 from .scale import Kind, settle_scale
 from .sheet import parse_number
 from .writing import write_csv
@@ -12,12 +12,12 @@ from .writing import write_csv
 __all__ = [
     "HEADING",
     "EnviFile",
-    "FoundSpectra",
     "Kind",
-    "Record",
+    "ParsedSpectra",
+    "Row",
     "envi_header",
     "envi_header_path",
-    "find_records",
+    "find_rows",
     "keyword",
     "parse_number",
     "parse_spectra",
@@ -26,3 +26,5 @@ __all__ = [
     "write_cgats",
     "write_csv",
 ]
+FoundSpectra, Record, find_records = ParsedSpectra, Row, find_rows  # TEMPORARY
+__all__ += ["FoundSpectra", "Record", "find_records"]

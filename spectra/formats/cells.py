@@ -6,7 +6,7 @@ import numpy as np
 
 from ...base.text import error_at, quoted
 from ..grid import Floats
-from .found import refuse_repeats
+from .parsed import refuse_repeats
 from .sheet import Sheet, parse_number
 
 COMMENTS = ("#", "//", "```")

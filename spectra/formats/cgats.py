@@ -9,8 +9,8 @@ import numpy as np
 from ...base import FilePath, InputError
 from ...base.text import error_at
 from ..grid import Floats
-from .found import FoundSpectra, refuse_repeats
 from .headings import wavelength_headings
+from .parsed import ParsedSpectra, refuse_repeats
 from .sheet import Sheet, parse_number, split_text
 from .writing import as_text
 
@@ -24,7 +24,7 @@ def is_cgats(text: str) -> bool:
     return bool(_MARKER.search(text, 0, 200_000))
 
 
-def parse_cgats(text: str, source: str, *, allow_gaps: bool) -> FoundSpectra:
+def parse_cgats(text: str, source: str, *, allow_gaps: bool) -> ParsedSpectra:
     """The first table that holds spectra."""
     markers = list(_MARKER.finditer(text))
     end, line, fields = 0, 1, []
@@ -105,7 +105,7 @@ def _check_counts(keywords: Mapping[str, str], fields: int, body: Sheet, line: i
 
 def _spectra(
     body: Sheet, fields: list[str], keywords: Mapping[str, str], line: int, allow_gaps: bool
-) -> FoundSpectra:
+) -> ParsedSpectra:
     places = [place for place, name in enumerate(fields) if name in _PAIRED]
     if places:
         # The standard's own form: each value follows a field that holds its wavelength.
@@ -137,7 +137,7 @@ def _spectra(
         for place, name in enumerate(fields)
         if re.search(r"NAME|ID$|LOC$|SAMPLE|_DEG$|ANGLE|ORIGIN", name.upper())
     }
-    found = FoundSpectra(
+    found = ParsedSpectra(
         body.source, wavelengths_nm, body.numbers(places, allow_gaps=allow_gaps), labels, body.lines
     )
     found.full_scale = 100.0 if "_PC" in fields[places[0]] else 1.0 if "_DEC" in fields[places[0]] else None
@@ -145,7 +145,7 @@ def _spectra(
     return found
 
 
-def _read_scale(found: FoundSpectra, signature: str, keywords: Mapping[str, str]) -> None:
+def _read_scale(found: ParsedSpectra, signature: str, keywords: Mapping[str, str]) -> None:
     measured = " ".join(
         keywords.get(key, "") for key in ("MEAS_TYPE", "MEASUREMENT_MODE", "QUANTITY", "DEVICE_CLASS")
     )

@@ -7,7 +7,7 @@ import numpy as np
 from ...base import InputError
 from ...base.text import error_at, quoted
 from ..grid import Floats, describe_grid, same_grid
-from .found import FoundSpectra
+from .parsed import ParsedSpectra
 from .sheet import parse_number
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _SPECTRA = ("ReflectanceSpectrum", "TransmittanceSpectrum", "EmissiveSpectrum")
 
 
-def parse_cxf(text: str, source: str) -> FoundSpectra:
+def parse_cxf(text: str, source: str) -> ParsedSpectra:
     from xml.etree import ElementTree
 
     if "<!ENTITY" in text:
@@ -52,7 +52,7 @@ def parse_cxf(text: str, source: str) -> FoundSpectra:
         raise InputError(f"{source} holds no CxF3 spectra. Export it again as CxF3, with spectral data.")
     values = np.array([values for _, values in curves])
     is_lamp = root.find(".//{*}EmissiveSpectrum") is not None
-    return FoundSpectra(source, curves[0][0], values, {"name": names}, full_scale=1.0, is_lamp=is_lamp)
+    return ParsedSpectra(source, curves[0][0], values, {"name": names}, full_scale=1.0, is_lamp=is_lamp)
 
 
 def _curve(

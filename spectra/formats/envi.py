@@ -13,7 +13,7 @@ from ...base import FilePath, InputError
 from ...base.folder_guard import permitted
 from ...base.text import error_at, quoted, read_text
 from ..grid import Floats
-from .found import FoundSpectra, refuse_repeats, to_nanometres
+from .parsed import ParsedSpectra, refuse_repeats, to_nanometres
 from .sheet import check_size, parse_number
 
 _MAX_HEADER_BYTES = 20_000_000
@@ -136,7 +136,7 @@ def _read_fields(path: Path) -> dict[str, tuple[int, str]]:
     return fields
 
 
-def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> FoundSpectra:
+def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> ParsedSpectra:
     file = EnviFile(path)
     bands, count, samples = file.shape
     source = str(file.path)
@@ -159,7 +159,7 @@ def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> FoundSpectra:
         )
     values[missing] = np.nan
     full_scale = parse_number(file.text("reflectance scale factor"))
-    return FoundSpectra(
+    return ParsedSpectra(
         source, wavelengths_nm, values, {"name": names}, full_scale=full_scale, notes=file.notes
     )
 

@@ -10,11 +10,11 @@ from ...base.text import quoted
 from ..grid import Floats
 from . import headings as words
 from .cells import COMMENTS, LONGEST_NM, check_wavelengths, count_numbers, left_out, parse_wavelength
-from .found import HEADING, FoundSpectra, to_nanometres
+from .parsed import HEADING, ParsedSpectra, to_nanometres
 from .sheet import Sheet, check_size, parse_number
 
 
-def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) -> FoundSpectra:
+def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) -> ParsedSpectra:
     width = sheet.rows[first].count("\t") + 1
     # A fault or a comment among the first rows must not turn those above it into a header.
     while earlier := [r for r in range(max(first - 3, 0), first) if _is_data(sheet.cells(r), column, width)]:
@@ -134,7 +134,7 @@ def _gather(
     labels: dict[str, list[str]],
     names: list[str],
     allow_gaps: bool,
-) -> FoundSpectra:
+) -> ParsedSpectra:
     """One spectrum for each column of `values` and each set of rows that share their `labels`."""
     groups: dict[tuple[str, ...], list[int]] = {}
     for row, key in enumerate(zip(*labels.values(), strict=True) if labels else [()] * len(body)):
@@ -153,7 +153,7 @@ def _gather(
         spectra[:, places[rows]] = values[rows].T
     spread = {label: [key[i] for key in groups for _ in names] for i, label in enumerate(labels)}
     lines = [body.lines[rows[0]] for rows in groups.values() for _ in names]
-    return FoundSpectra(
+    return ParsedSpectra(
         body.source,
         grid_nm,
         gathered.reshape(-1, len(grid_nm)),

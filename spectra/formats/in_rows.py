@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...base.text import quoted
 from . import headings as words
 from .cells import COMMENTS, check_wavelengths, count_numbers, left_out, parse_wavelength
-from .found import FoundSpectra, to_nanometres
+from .parsed import ParsedSpectra, to_nanometres
 from .records import keyword
 from .sheet import Sheet, parse_number
 
@@ -14,7 +14,7 @@ _SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGN
 _TOTALS = {"total", "totals", "sum", "summe", "grand_total"}
 
 
-def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> FoundSpectra:
+def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> ParsedSpectra:
     header = sheet.cells(header_row)
     body, notes = _body(sheet, header_row + 1)
     widths = {row.rstrip().count("\t") + 1 for row in body.rows[:20]}
@@ -49,7 +49,7 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> Found
     preamble = "\n".join(sheet.rows[:header_row])
     labels = {header[place] or f"column {place + 1}": body.column(place) for place in reversed(others)}
     percent = "%" in header[places[0]] + first_value
-    return FoundSpectra(
+    return ParsedSpectra(
         sheet.source,
         wavelengths_nm,
         body.numbers(places, allow_gaps=allow_gaps),

@@ -8,9 +8,9 @@ import numpy as np
 from ..grid import MAX_WAVELENGTHS
 from . import headings as words
 from .cells import count_numbers, parse_wavelength
-from .found import FoundSpectra, to_nanometres
 from .in_columns import spectra_in_columns
 from .in_rows import spectra_in_rows
+from .parsed import ParsedSpectra, to_nanometres
 from .records import MAX_TITLE_ROWS
 from .sheet import Sheet
 
@@ -27,7 +27,7 @@ class _Axis(NamedTuple):
     span_nm: float
 
 
-def find_spectra(sheet: Sheet, *, allow_gaps: bool) -> FoundSpectra | None:
+def find_spectra(sheet: Sheet, *, allow_gaps: bool) -> ParsedSpectra | None:
     """Both a row and a column may look like wavelengths, as when samples are numbered 401, 402…"""
     axes = [axis for axis in (_along_a_row(sheet), _down_a_column(sheet)) if axis]
     if not axes:

@@ -9,9 +9,9 @@ from ..table import Spectra
 from .cgats import is_cgats, parse_cgats
 from .cxf import parse_cxf
 from .envi import envi_header_path, parse_envi_library
-from .found import HEADING, FoundSpectra
 from .headings import PERCENT, QUANTITY
 from .layouts import find_spectra
+from .parsed import HEADING, ParsedSpectra
 from .scale import Kind, settle_scale
 from .sheet import split_text
 from .workbook import is_workbook, workbook_sheets
@@ -35,7 +35,7 @@ def read_spectra(
     )
 
 
-def parse_spectra(path: FilePath, *, allow_gaps: bool) -> FoundSpectra:
+def parse_spectra(path: FilePath, *, allow_gaps: bool) -> ParsedSpectra:
     """The spectra as written, with every label beside them."""
     if envi_header_path(path):
         return parse_envi_library(path, allow_gaps=allow_gaps)
@@ -61,7 +61,7 @@ def parse_spectra(path: FilePath, *, allow_gaps: bool) -> FoundSpectra:
     )
 
 
-def _names(found: FoundSpectra, stem: str) -> tuple[str, ...]:
+def _names(found: ParsedSpectra, stem: str) -> tuple[str, ...]:
     count = len(found.values)
     label = found.name_label(ignoring=[HEADING])
     names = found.labels[label] if label is not None else [""] * count

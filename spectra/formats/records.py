@@ -19,7 +19,7 @@ def keyword(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Record:
+class Row:
     """One row: its cells and their headings as written, by column. Both are "" where there is no column."""
 
     source: str
@@ -31,7 +31,7 @@ class Record:
         return error_at(self.source, self.line, problem)
 
 
-def find_records(path: FilePath, columns: Mapping[str, str], required: Sequence[str]) -> list[Record] | None:
+def find_rows(path: FilePath, columns: Mapping[str, str], required: Sequence[str]) -> list[Row] | None:
     """The rows under the first header that has every `required` column, or None if there is no such header.
 
     `columns` gives each column a regular expression that the `keyword` of its heading must match.
@@ -48,7 +48,7 @@ def find_records(path: FilePath, columns: Mapping[str, str], required: Sequence[
     return None
 
 
-def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> list[Record]:
+def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> list[Row]:
     header = sheet.cells(header_row)
     for name, found in places.items():
         if len(found) > 1:
@@ -61,5 +61,5 @@ def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> 
     for row, line in enumerate(body.lines):
         cells = body.cells(row) + [""] * len(header)
         named = {name: cells[found[0]] if found else "" for name, found in places.items()}
-        records.append(Record(sheet.source, line, named, headings))
+        records.append(Row(sheet.source, line, named, headings))
     return records

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...base import InputError, suggest
 from ..grid import Floats
-from .found import FoundSpectra
+from .parsed import ParsedSpectra
 
 Kind: TypeAlias = Literal["reflectance", "transmittance", "emission"]
 
@@ -21,7 +21,7 @@ _BRIGHTEST_PERCENT = 600
 
 
 def settle_scale(
-    found: FoundSpectra, kind: Kind, scale: str | None, witnesses: Floats | None = None
+    found: ParsedSpectra, kind: Kind, scale: str | None, witnesses: Floats | None = None
 ) -> tuple[Floats, list[str]]:
     """The values as fractions, and what was decided. `witnesses` are the spectra to judge by, if not all."""
     source = found.source

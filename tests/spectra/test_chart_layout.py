@@ -71,7 +71,7 @@ def test_a_reading_that_is_no_patch_is_left_out():
         ([name for name in positions(6, 4) if name not in ("B3", "F1")], None, "lacks patches B3, F1"),
         ([*positions(6, 4), "c:2"], None, "repeats patch C2"),
         (positions(14, 10), (6, 4), "14x10, not 6x4"),
-        ([f"paint {n}" for n in range(30)], None, "--grid"),
+        ([f"paint {n}" for n in range(30)], None, "`grid=`"),
         ([f"paint {n}" for n in range(30)], (6, 4), "30 patches, but the grid 6x4 has 24"),
     ],
 )

@@ -24,7 +24,7 @@ _NAME_WORDS = (
 
 
 @dataclass
-class FoundSpectra:
+class ParsedSpectra:
     """`values` is (spectra, wavelengths) as written. `labels` holds the text beside them, by its heading.
 
     `lines` gives each spectrum's line, where it has one. `full_scale` is the value that the file declares
