@@ -43,8 +43,13 @@ class ScanHeader(Record):
     saturation: float = Field(exclude=True)
     """The lowest value that cannot be trusted. It comes from the sensor, not from `dtype`."""
     simulated: bool = False
-    signal: Literal["counts", "radiance", "reflectance"] = "counts"
-    """"radiance" comes from a device that removes its own dark and exposure; "reflectance" needs no references."""
+    signal: Literal["counts", "radiance", "reflectance", "lab"] = "counts"
+    """Radiance comes from a device that removes its own dark and exposure. The last two need no references."""
+    illuminant: str | None = None
+    """With `observer_deg`, what L*a*b* values were calculated for."""
+    observer_deg: int | None = None
+    derived: tuple[tuple[str, str, Literal["predicted", "interpolated"]], ...] = ()
+    """The sample, geometry and origin of each imported value that was not measured."""
 
     bands: tuple[Annotated[Band, _WITH_KEYS], ...] = ()
     geometries: tuple[Annotated[Geometry, _WITH_KEYS], ...] = ()

@@ -100,14 +100,16 @@ class Reading(NamedTuple):
 
     @property
     def step(self) -> Step:
-        return Step(*self[:5])
+        """Without the focus, which a run finds for itself."""
+        position = self.position if self.position.focus_mm is None else self.position._replace(focus_mm=None)
+        return Step(self.role, self.target, position, self.spot, self.repeat)
 
     @property
     def key(self) -> tuple[object, ...]:
         """Of the readings that share a key, the last supersedes the others."""
         if self.role is Role.DARK:
-            return (*self[:5], self.round, self.exposure_s, self.gain)
-        return (*self[:5], self.round) if self.role in REFERENCE_ROLES else self[:5]
+            return self.step, self.round, self.exposure_s, self.gain
+        return (self.step, self.round) if self.role in REFERENCE_ROLES else self.step
 
     def describe(self) -> str:
         where = self.position.label or f"{self.exposure_s:g} s"
