@@ -1,8 +1,9 @@
 """The `spectrarig` command."""
 
-import io
+import os
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -21,7 +22,9 @@ from .commands import (
     process,
     report,
 )
-from .terminal import for_terminal
+from .terminal import for_terminal, use_utf8
+
+_DEBUG = "SPECTRARIG_DEBUG"
 
 app = typer.Typer(
     help="Run a spectral imaging lab: capture, store, estimate, verify.",
@@ -69,14 +72,25 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit status: 0 done, 1 a failed verdict, 2 bad input, 3 a device or disk fault, 130 interrupted."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A redirected Windows console cannot encode ΔE, which is no reason to fail.
-        sys.stdout.reconfigure(errors="replace")
+    use_utf8()
     try:
         app(arguments, prog_name="spectrarig")
     except SpectrarigError as error:
-        typer.echo(f"Error: {for_terminal(str(error))}", err=True)
-        sys.exit(error.exit_status)
+        _fail(str(error), error.exit_status)
     except OSError as error:
-        typer.echo(f"Error: {error}. Check the path, its permissions and the disk's space.", err=True)
-        sys.exit(3)
+        _fail(f"{error}. Check the path, its permissions and the disk's space.")
+    except MemoryError:
+        _fail("The computer ran out of memory. Close other programs, or give a smaller job.")
+    except Exception as error:
+        # Python's own exit status would be 1, which scripts would take for a failed verdict.
+        if os.environ.get(_DEBUG):
+            raise
+        _fail(
+            f"spectrarig itself failed ({error!r}). Set {_DEBUG}=1, run it again, and report what it prints."
+        )
+
+
+def _fail(message: str, status: int = SpectrarigError.exit_status) -> NoReturn:
+    with suppress(OSError):  # The terminal may be gone.
+        typer.echo(f"Error: {for_terminal(message)}", err=True)
+    sys.exit(status)

@@ -18,6 +18,7 @@ class Role(StrEnum):
     WHITE = "white"
     CHART = "chart"
     VERIFICATION = "verification"
+    GRID = "grid"
     OBJECT = "object"
     CLOSING_WHITE = "closing_white"
 

@@ -5,7 +5,7 @@ From then on the file changes only by plain writes into that room: the counts an
 counter that makes them part of the scan, and another sync. Whenever the writer dies, the file is whole.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from ...base import FilePath, InputError, StorageError, new_file, require_new, require_space
 from ...base.files import remove_abandoned, sync, write_remedy
+from ..hdf5 import store_details
+from ..streams import writable_hdf5
 from .header import ScanHeader
 from .reader import open_scan
 from .readings import Reading
@@ -109,8 +111,17 @@ class ScanWriter:
         )
 
 
-def write_scan(path: FilePath, header: ScanHeader, entries: Iterable[Entry], count: int) -> None:
-    """A whole scan from `count` readings that exist already. If any fails to load, no file is left."""
+def write_scan(
+    path: FilePath,
+    header: ScanHeader,
+    entries: Iterable[Entry],
+    count: int,
+    amended: Callable[[], ScanHeader] | None = None,
+) -> None:
+    """A whole scan from `count` readings that exist already. If any fails to load, no file is left.
+
+    `amended` gives the header again at the end, with a saturation and notes that only the readings could tell.
+    """
     with new_file(path) as partial:
         writer = ScanWriter.create(partial, header, count)
         batch: list[Entry] = []
@@ -120,3 +131,8 @@ def write_scan(path: FilePath, header: ScanHeader, entries: Iterable[Entry], cou
                 writer.append(batch, count - writer.frames_done - len(batch))
                 batch = []
         writer.append(batch, 0)
+        if amended:
+            final = amended()
+            with writable_hdf5(partial, "r+") as file:
+                file["counts"].attrs["saturation"] = final.saturation
+                store_details(file, final.details)
