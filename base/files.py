@@ -48,6 +48,13 @@ def sync(file: IO[Any]) -> None:
     _sync_descriptor(file.fileno())
 
 
+def start_writeback(file: IO[Any], offset: int, size: int) -> None:
+    """Let the disk start on some written bytes while work goes on, so that the final `sync` is short."""
+    if sys.platform == "linux":
+        file.flush()
+        os.posix_fadvise(file.fileno(), offset, size, os.POSIX_FADV_DONTNEED)
+
+
 def sync_folder(folder: Path) -> None:
     """Make new names in `folder` durable. Windows cannot open a folder, and journals names anyway."""
     with suppress(OSError):

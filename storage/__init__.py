@@ -4,17 +4,20 @@ from ..base import StorageError, new_file
 from .hdf5 import HDF5_SUFFIXES, file_kind
 from .images.stack import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
 from .model import Arrays, StoredModel, group_of, read_model, write_model
-from .records import Check, Record, Sample
+from .records import Caption, Check, Parent, Record, Sample
 from .result.angles import AngleResult, write_angle_result
 from .result.image import ImageResult
 from .result.image_writer import ImageResultWriter, create_image_result
+from .result.layer import Layer
 from .result.mask import Mask
 from .result.opening import open_image_result, open_result
+from .result.schema import LayerSpec
+from .result.writer import LayerWriter, create_layers
 from .scan.header import Band, ScanHeader
 from .scan.reader import Scan, open_scan
 from .scan.readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Position, Reading, Role, Step, Tile, check_name
 from .scan.writer import Entry, ScanWriter, claim_scan, write_scan
-from .summary import describe
+from .summary import describe, identify
 
 __all__ = [
     "CHANNELS",
@@ -24,13 +27,18 @@ __all__ = [
     "AngleResult",
     "Arrays",
     "Band",
+    "Caption",
     "Check",
     "Entry",
     "ImageFile",
     "ImageResult",
     "ImageResultWriter",
     "ImageStack",
+    "Layer",
+    "LayerSpec",
+    "LayerWriter",
     "Mask",
+    "Parent",
     "Position",
     "Reading",
     "Record",
@@ -46,9 +54,11 @@ __all__ = [
     "check_name",
     "claim_scan",
     "create_image_result",
+    "create_layers",
     "describe",
     "file_kind",
     "group_of",
+    "identify",
     "is_image",
     "new_file",
     "open_image_result",

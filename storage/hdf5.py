@@ -16,7 +16,7 @@ from .records import Record
 from .streams import ReadOnlyFile, writable_hdf5
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".nxs", ".nc")
-FORMAT_VERSIONS = {"scan": 2, "model": 2, "result": 1}
+FORMAT_VERSIONS = {"scan": 2, "model": 2, "result": 2}
 """What this release writes. It reads these and every earlier version."""
 
 Details: TypeAlias = Record | Mapping[str, Any]

@@ -1,6 +1,6 @@
 """What stored files say about themselves: the base of every typed record, and those that files share."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -25,14 +25,32 @@ class Parent(Record):
 
 
 class Sample(Record):
-    """A painting or a panel."""
+    """A painting or a panel. `id` is an accession number or code; `batch`, a lot; `standard`, that lot's master."""
 
     name: str
     id: str = ""
     artist: str = ""
     date: str = ""
     batch: str = ""
+    standard: str = ""
     notes: str = ""
+
+
+class Caption(Record):
+    """What every result of a picture may say of its subject, under the keys of these names."""
+
+    object: Sample
+    operator: str = ""
+    started: str = ""
+    pixels_per_inch: float | None = None
+
+    @classmethod
+    def from_details(cls, details: dict[str, Any], default_name: str) -> Self:
+        given = {key: details[key] for key in cls.model_fields if details.get(key)}
+        described = {
+            key: value for key, value in given.get("object", {}).items() if key in Sample.model_fields
+        }
+        return cls.model_validate(given | {"object": {"name": default_name} | described})
 
 
 class Check(Record):

@@ -1,34 +1,77 @@
 """What a file holds, in plain JSON, read without touching its bulk."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base import FilePath, StorageError
-from .hdf5 import open_hdf5
+from .hdf5 import format_version, open_hdf5, read_details, reporting_damage
 from .model import read_model
 from .result.angles import AngleResult
+from .result.image import ImageResult, listed_layers
 from .result.opening import open_result
 from .scan.reader import Scan, open_scan
 
 
+class FileIdentity(NamedTuple):
+    """What sort of file it is. `layers` are those of a picture's result, the main one first."""
+
+    kind: str
+    instrument: str
+    layers: tuple[str, ...]
+
+
+def identify(path: FilePath) -> FileIdentity:
+    """Quick enough to ask of every file in a folder: nothing is verified."""
+    with open_hdf5(path) as file, reporting_damage(path):
+        kind, instrument = file.attrs["kind"], read_details(file)["instrument"]
+        is_picture = (kind, instrument) == ("result", "camera")
+        layers = tuple(entry["name"] for entry in listed_layers(file)) if is_picture else ()
+    return FileIdentity(kind, instrument, layers)
+
+
 def describe(path: FilePath, *, verify: bool = False) -> dict[str, Any]:
-    """With `verify`, a scan's readings are all checked, and "damaged" lists those that fail."""
-    with open_hdf5(path) as file:
+    """What `info --json` prints. With `verify`, all the data is read, and "damaged" lists what fails."""
+    with open_hdf5(path) as file, reporting_damage(path):
         kind = file.attrs["kind"]
-        common = {
+        facts = {
             "kind": kind,
-            "format_version": int(file.attrs["format_version"]),
-            "software": file.attrs["software"],
+            "format_version": format_version(file),
+            "software": str(file.attrs["software"]),
         }
+    damaged: list[str] = []
     if kind == "scan":
         with open_scan(path) as scan:
-            return common | _scan(scan) | ({"damaged": _damaged(scan)} if verify else {})
-    if kind == "model":
-        return common | read_model(path).details
-    with open_result(path) as result:
-        span = {"shape": list(result.reflectance.shape), "wavelengths_nm": result.wavelengths_nm.tolist()}
-        if isinstance(result, AngleResult):
-            span |= {"samples": list(result.names), "view_deg": result.view_deg.tolist()}
-        return common | span | result.details
+            facts |= _scan(scan)
+            if verify:
+                damaged = _damaged_readings(scan)
+    elif kind == "model":
+        facts |= read_model(path).details
+    else:
+        with open_result(path) as result:
+            facts |= _angles(result) if isinstance(result, AngleResult) else _picture(result)
+            facts |= result.details
+            if verify and isinstance(result, ImageResult):
+                damaged = _damaged_layers(result)
+    return facts | {"damaged": damaged} if verify else facts
+
+
+def _angles(result: AngleResult) -> dict[str, Any]:
+    return {
+        "shape": list(result.mask.shape),
+        "wavelengths_nm": result.wavelengths_nm.tolist(),
+        "samples": list(result.names),
+        "view_deg": result.view_deg.tolist(),
+    }
+
+
+def _picture(result: ImageResult) -> dict[str, Any]:
+    facts: dict[str, Any] = {
+        "shape": list(result.layer().shape),
+        "layers": {name: layer.labels if layer.axis else [] for name, layer in result.layers.items()},
+        "parents": [parent.model_dump() for parent in result.parents],
+    }
+    if "reflectance" in result.layers:
+        facts["wavelengths_nm"] = result.wavelengths_nm.tolist()
+    return facts
 
 
 def _scan(scan: Scan) -> dict[str, Any]:
@@ -49,11 +92,21 @@ def _scan(scan: Scan) -> dict[str, Any]:
     }
 
 
-def _damaged(scan: Scan) -> list[str]:
+def _damaged_readings(scan: Scan) -> list[str]:
     damaged = []
     for reading in scan.readings:
         try:
             scan.verify(reading)
         except StorageError:
             damaged.append(f"reading {reading.row} ({reading.describe()})")
+    return damaged
+
+
+def _damaged_layers(result: ImageResult) -> list[str]:
+    damaged = []
+    for name, layer in result.layers.items():
+        try:
+            layer.verify()
+        except StorageError:
+            damaged.append(f"/{name}")
     return damaged

@@ -1,37 +1,54 @@
-"""Reading the result of an image scan: a spectrum for every pixel."""
+"""Reading the result of a picture: named layers, such as a spectrum for every pixel."""
 
-from pathlib import Path
-from typing import Self
+import json
+import math
+from typing import TYPE_CHECKING, Any, Self
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import FilePath
+from ...base import InputError, suggest
 from ...spectra import Floats
 from ..arrays import Arrays, load_arrays
-from ..hdf5 import read_details
-from .cube import Cube
-from .tiles import tile_shape
+from ..hdf5 import AnyRecord, as_record, format_version, read_details, reporting_damage
+from ..records import Caption, Parent
+from ..streams import ReadOnlyFile
+from .layer import Layer
+
+if TYPE_CHECKING:
+    import xarray
+
+_PREVIEW_PX = 768
+_FORMAT_1_LAYERS: list[dict[str, Any]] = [
+    {"name": "reflectance", "axis": "wavelength_nm", "title": "Reflectance", "units": ""},
+    {"name": "uncertainty", "axis": None, "title": "Expected RMSE", "units": ""},
+    {"name": "mask", "axis": None, "title": "Mask", "units": ""},
+]
+
+
+def listed_layers(file: h5py.File) -> list[dict[str, Any]]:
+    return _FORMAT_1_LAYERS if format_version(file) == 1 else list(json.loads(file.attrs["layers"]))
 
 
 class ImageResult:
-    """Reads lazily: slice `reflectance`, `mask` and `uncertainty` like arrays.
+    """Reads lazily: slice `reflectance`, `mask`, `uncertainty` or any of `layers` like an array.
 
-    `uncertainty` is the expected RMSE of each pixel's spectrum. `extras` holds the preview, thumbnails of
-    the bands, and the calibration's patches.
+    Every result has a `mask`. `uncertainty` is the expected RMSE of each pixel's spectrum. `extras` holds small
+    arrays: the preview, thumbnails of the bands, and the calibration's patches.
     """
 
-    def __init__(self, path: FilePath, file: h5py.File) -> None:
-        self.path = Path(path)
-        self._file = file
+    def __init__(self, file: ReadOnlyFile) -> None:
+        self.path, self._file = file.path, file
+        self.format_version = format_version(file)
         self.details = read_details(file)
         self.simulated: bool = self.details["simulated"]
-        self.wavelengths_nm: Floats = file["wavelength_nm"][()]
-        self.reflectance = Cube(file["reflectance"], self.path)
-        self.mask: h5py.Dataset = file["mask"]
-        self.uncertainty: h5py.Dataset = file["uncertainty"]
-        self.shape: tuple[int, int] = self.mask.shape
+        self.layers = {entry["name"]: Layer(file, **entry) for entry in listed_layers(file)}
+        self.mask = self.layers["mask"]
+        self.shape = self.mask.shape[0], self.mask.shape[1]
+        if any(layer.shape[:2] != self.shape for layer in self.layers.values()):
+            raise ValueError("its layers differ in size")
+        self.parents = [Parent(**parent) for parent in json.loads(file.attrs.get("parents", "[]"))]
 
     def __enter__(self) -> Self:
         return self
@@ -42,14 +59,59 @@ class ImageResult:
     def close(self) -> None:
         self._file.close()
 
+    def layer(self, name: str | None = None) -> Layer:
+        """The layer of that name, or the main one."""
+        if name is None:
+            return next(iter(self.layers.values()))
+        if name == "reflectance" and name not in self.layers:
+            raise InputError(
+                f"{self.path} holds {self.layer().title.lower()}, but no reflectance. "
+                "Give a result that `process` made with a chart or a model."
+            )
+        if name not in self.layers:
+            raise InputError(f"{self.path} has no layer '{name}'. {suggest(name, self.layers)}")
+        return self.layers[name]
+
+    @property
+    def reflectance(self) -> Layer:
+        return self.layer("reflectance")
+
+    @property
+    def uncertainty(self) -> Layer:
+        return self.layer("uncertainty")
+
+    @property
+    def wavelengths_nm(self) -> Floats:
+        return self.reflectance.wavelengths_nm
+
+    def record(self, kind: type[AnyRecord]) -> AnyRecord:
+        """`details` as a typed record, upgraded if the file is of format 1."""
+        return as_record(kind, self.details, self.format_version, self.path)
+
+    @property
+    def caption(self) -> Caption:
+        """What the picture shows, whatever kind of result it is."""
+        with reporting_damage(self.path):
+            return Caption.from_details(self.details, self.path.stem)
+
+    @property
+    def as_parent(self) -> Parent:
+        """How a result that is made from this one names it. Format 1 has no checksum to give."""
+        return Parent(kind="result", name=self.path.name, fingerprint=self._file.attrs.get("checksum", ""))
+
     @property
     def preview(self) -> NDArray[np.uint8]:
-        """(y, x, 3) sRGB under D65, at most 768 pixels on a side."""
-        return np.asarray(self._file["extras/preview"][()])
+        """(y, x, 3) sRGB, at most 768 pixels on a side: under D65, or else one plane of the main layer in grey."""
+        if "extras/preview" in self._file:
+            return np.asarray(self._file["extras/preview"][()])
+        layer, everything = self.layer(), slice(None)
+        middle, step = len(layer.labels) // 2, math.ceil(max(self.shape) / _PREVIEW_PX)
+        plane = np.nan_to_num(layer.reduced(everything, everything, step, slice(middle, middle + 1))[0])
+        grey = np.clip(plane / (np.percentile(plane, 99.5) or 1), 0, 1) ** (1 / 2.2)
+        return np.repeat(np.rint(255 * grey).astype(np.uint8)[..., None], 3, axis=-1)
 
     @property
     def overview(self) -> h5py.Dataset | None:
-        """The preview's spectra as float16 planes, kept only where the cube is too large to skim."""
         return self._file.get("extras/overview")
 
     @property
@@ -60,9 +122,21 @@ class ImageResult:
 
     @property
     def extras(self) -> Arrays:
-        return load_arrays(self._file["extras"])
+        with reporting_damage(self.path):
+            return load_arrays(self._file["extras"])
 
     def strips(self) -> list[slice]:
         """The row ranges in which the whole image reads fastest, with memory that stays flat."""
-        step = tile_shape(self.shape)[0]
-        return [slice(top, min(top + step, self.shape[0])) for top in range(0, self.shape[0], step)]
+        height, step = self.shape[0], self.mask.tile[0]
+        return [slice(top, min(top + step, height)) for top in range(0, height, step)]
+
+    def verify(self) -> None:
+        """Read everything, and raise `StorageError` if any of it is damaged."""
+        for layer in self.layers.values():
+            layer.verify()
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """The layers with their axes. They are read as they are used, so keep the result open, or `load` them."""
+        from .xarray_view import layers_dataset
+
+        return layers_dataset(self)

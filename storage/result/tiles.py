@@ -1,32 +1,83 @@
-"""How an image's cube is cut up on the disk.
+"""How a picture's layers are cut up on the disk.
 
-The cube is (y, x, wavelength), stored in tiles of one wavelength each. A pixel, a window and one wavelength's
-image then each read little more than they return. In memory, blocks are kept the same way round, as
-(wavelength, y, x) "planes", which is also the quick order for arithmetic.
+A layer is (y, x) or (y, x, plane), stored in tiles of one plane each. A pixel, a window and one plane's image
+then each read little more than they return. In memory, blocks are kept the same way round, as (plane, y, x),
+which is also the quick order for arithmetic.
 """
 
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import h5py
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
+from .levels import level_factors
+
 _TILE_COLUMNS = 512
+_TILE_ROWS = (16, 128)
 _STRIP_PIXELS = 400_000
 
 
 def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:
     """Tiles that divide the image nearly evenly, in strips that stay small however wide it is."""
     height, width = shape[:2]
-    rows = min(max(_STRIP_PIXELS // width, 16), 128)
-    return math.ceil(height / math.ceil(height / rows)), math.ceil(width / math.ceil(width / _TILE_COLUMNS))
+    multiple = max(level_factors(shape), default=1)
+    most_rows = min(max(_STRIP_PIXELS // width, _TILE_ROWS[0]), _TILE_ROWS[1]) // multiple * multiple
+
+    def even(size: int, most: int) -> int:
+        return multiple * min(math.ceil(size / math.ceil(size / most) / multiple), size // multiple)
+
+    return even(height, most_rows), even(width, _TILE_COLUMNS)
 
 
-def tile_offsets(dataset: h5py.Dataset) -> NDArray[np.int64]:
-    """Where each tile starts in the file. With these, threads need not queue for HDF5's one lock."""
-    found: list[tuple[int, ...]] = []
-    dataset.id.chunk_iter(lambda chunk: found.append((*chunk.chunk_offset, chunk.byte_offset)))
-    table = np.array(found, np.int64)
-    offsets = np.full(-(-np.array(dataset.shape) // dataset.chunks), -1, np.int64)
-    offsets[tuple((table[:, :-1] // dataset.chunks).T)] = table[:, -1]
+def tile_grid(shape: tuple[int, ...], tile: tuple[int, int]) -> tuple[int, int, int]:
+    """How many tiles a layer has: (rows, columns, planes)."""
+    return math.ceil(shape[0] / tile[0]), math.ceil(shape[1] / tile[1]), math.prod(shape[2:])
+
+
+def tile_offsets(dataset: h5py.Dataset, tile: tuple[int, int]) -> NDArray[np.int64] | None:
+    """Where each tile starts in the file. With these, threads need not queue for HDF5's one lock.
+
+    None if another program has repacked the dataset, so that only HDF5 can read it.
+    """
+    grid = tile_grid(dataset.shape, tile)
+    count, tile_bytes = math.prod(grid), math.prod(tile) * dataset.dtype.itemsize
+    if (
+        dataset.chunks != (*tile, 1)[: dataset.ndim]
+        or dataset.id.get_create_plist().get_nfilters()
+        or dataset.id.get_num_chunks() != count
+    ):
+        return None
+    first, last = (dataset.id.get_chunk_info(index).byte_offset for index in (0, count - 1))
+    if "tiled" in dataset.attrs and last - first == (count - 1) * tile_bytes:
+        return np.asarray(first + tile_bytes * np.arange(count, dtype=np.int64).reshape(grid))
+    offsets = np.empty(grid, np.int64)
+
+    def place(chunk: Any) -> None:
+        y, x, *plane = chunk.chunk_offset
+        offsets[y // tile[0], x // tile[1], sum(plane)] = chunk.byte_offset
+
+    dataset.id.chunk_iter(place)
     return offsets
+
+
+def tile_checksums(planes: NDArray[Any]) -> list[int]:
+    """XXH3-64 of each plane of a tile that has been cut to the picture's edge."""
+    return [xxhash.xxh3_64_intdigest(np.ascontiguousarray(plane).data) for plane in planes]
+
+
+def pieces(wanted: range, tile: int) -> Iterator[tuple[int, slice, slice]]:
+    """Along one axis: each tile that holds some of `wanted`, and where those lie in the tile and in `wanted`."""
+    done = 0
+    while done < len(wanted):
+        index, first = divmod(wanted[done], tile)
+        count = min(len(range(first, tile, wanted.step)), len(wanted) - done)
+        yield (
+            index,
+            slice(first, first + (count - 1) * wanted.step + 1, wanted.step),
+            slice(done, done + count),
+        )
+        done += count

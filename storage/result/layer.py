@@ -1,0 +1,204 @@
+"""One layer of a picture's result on the disk, read a piece at a time."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from io import FileIO
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ...base.threads import map_blocks
+from ...spectra import Floats
+from ..arrays import load_array
+from ..hdf5 import reporting_damage
+from ..streams import ReadOnlyFile
+from .levels import read_level, shrink
+from .tiles import pieces, tile_checksums, tile_grid, tile_offsets, tile_shape
+
+_ALL = slice(None)
+_VIEW_ROWS_AT_ONCE = 64
+
+
+class Layer:
+    """Slice it like a (y, x) or (y, x, plane) array. Only the tiles that are sliced are read.
+
+    Each tile is compared with its checksum when it is first read. `labels` name the planes along `axis`.
+    """
+
+    def __init__(self, file: ReadOnlyFile, name: str, axis: str | None, title: str, units: str) -> None:
+        self.name, self.axis, self.title, self.units, self.path = name, axis, title, units, file.path
+        self._file, self._dataset = file, file[name]
+        self.shape: tuple[int, ...] = self._dataset.shape
+        self.ndim, self.dtype = len(self.shape), np.dtype(self._dataset.dtype)
+        self.labels: list[Any] = load_array(file[axis]).tolist() if axis else [name]
+        if self.ndim != (3 if axis else 2) or math.prod(self.shape[2:]) != len(self.labels):
+            raise ValueError(f"/{name} does not match its axes")
+        rows, columns, *_ = self._dataset.attrs.get("tiled", self._dataset.chunks or tile_shape(self.shape))
+        self.tile = int(rows), int(columns)
+        self._checksums = file[f"checksums/{name}"][()] if "tiled" in self._dataset.attrs else None
+        self._unchecked = np.full(tile_grid(self.shape, self.tile), self._checksums is not None)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self[...], dtype)
+
+    def __getitem__(self, key: Any) -> NDArray[Any]:
+        # HDF5 would gather each spectrum from the tiles a value at a time, a hundred times more slowly.
+        parts = list(key) if isinstance(key, tuple) else [key]
+        gap = next((index for index, part in enumerate(parts) if part is Ellipsis), len(parts))
+        parts[gap : gap + 1] = [_ALL] * (self.ndim - len(parts) + (gap < len(parts)))
+        if len(parts) > self.ndim:
+            raise IndexError(f"The layer '{self.name}' has {self.ndim} axes.")
+        spans, within = zip(*map(_split, parts, self.shape), strict=True)
+        planes = self.planes(*spans)
+        return np.asarray((np.moveaxis(planes, 0, -1) if self.axis else planes[0])[within])
+
+    @property
+    def wavelengths_nm(self) -> Floats:
+        """Of each plane: NaN where it has none, or none is known."""
+        name = {"wavelength_nm": "wavelength_nm", "band": "band_wavelength_nm"}.get(self.axis or "")
+        if name is None or name not in self._file:
+            return np.full(len(self.labels), np.nan)
+        return np.asarray(self._file[name][()])
+
+    def planes(self, rows: slice = _ALL, columns: slice = _ALL, bands: slice = _ALL) -> NDArray[Any]:
+        """A window as (plane, y, x)."""
+        planes = np.empty((len(self.labels[bands]), *map(len, self._ranges(rows, columns))), self.dtype)
+        for place, tile in self.tiles(rows, columns, bands):
+            planes[:, *place] = tile
+        return planes
+
+    def project(self, rows: slice, weights: Floats, columns: slice = _ALL, bands: slice = _ALL) -> Floats:
+        """A window times (plane, channel) weights, as (channel, y, x)."""
+        matrix = weights.T.astype(np.float32)
+        channels = np.empty((len(matrix), *map(len, self._ranges(rows, columns))), np.float32)
+        for (y, x), planes in self.tiles(rows, columns, bands):
+            # Row by row, the operands are small enough for the library to multiply without copying them.
+            np.matmul(matrix, planes.transpose(1, 0, 2), out=channels[:, y, x].transpose(1, 0, 2))
+        return channels
+
+    def reduced(
+        self, rows: slice, columns: slice, step: int, bands: slice = _ALL, weights: Floats | None = None
+    ) -> NDArray[Any]:
+        """A window for display, as (plane, y, x), with `step` pixels each way made into one.
+
+        Time and memory follow the size of what is returned. With `weights`, it is projected as by `project`.
+        A power of two, on a window that starts at a multiple of it, gives exact means; else they are near.
+        """
+        y, x = self._ranges(rows, columns)
+        factor = max((each for each in self._levels if each <= step), default=1)
+
+        def strip(top: int) -> NDArray[Any]:
+            part = range(top, min(top + step * _VIEW_ROWS_AT_ONCE, y.stop))
+            if factor == 1:
+                window = slice(part.start, part.stop)
+                if weights is None:
+                    return shrink(self.planes(window, columns, bands), step)
+                return shrink(self.project(window, weights, columns, bands), step)
+            cells = [range(span.start // factor, math.ceil(span.stop / factor)) for span in (part, x)]
+            with reporting_damage(self.path):
+                planes = read_level(self._levels[factor], cells[0], cells[1], bands).astype(self.dtype)
+            if weights is not None:
+                planes = np.tensordot(weights.astype(np.float32), planes, (0, 0))
+            for axis, span in enumerate((part, x), 1):
+                planes = _gather(planes, np.array(span[::step]) // factor - span.start // factor, axis)
+            return planes
+
+        return np.concatenate(map_blocks(strip, y[:: step * _VIEW_ROWS_AT_ONCE]), axis=1)
+
+    def tiles(
+        self, rows: slice, columns: slice = _ALL, bands: slice = _ALL
+    ) -> Iterator[tuple[tuple[slice, slice], NDArray[Any]]]:
+        """A window in pieces, at the disk's own speed and from any thread.
+
+        Yields each piece's place within the window, and its planes, which the next piece overwrites.
+        """
+        y, x = self._ranges(rows, columns)
+        buffer = np.empty((len(self.labels[bands]), *self.tile), self.dtype)
+        with reporting_damage(self.path), FileIO(self.path) as file:
+            for row, y_in_tile, y_in_window in pieces(y, self.tile[0]):
+                for column, x_in_tile, x_in_window in pieces(x, self.tile[1]):
+                    if self._unchecked[row, column, bands].any():
+                        self._read(file, row, column, bands, slice(0, self.tile[0]), buffer)
+                        self._check(row, column, bands, buffer)
+                    else:
+                        self._read(file, row, column, bands, slice(y_in_tile.start, y_in_tile.stop), buffer)
+                    yield (y_in_window, x_in_window), buffer[:, y_in_tile, x_in_tile]
+
+    def verify(self) -> None:
+        """Read every tile, and every level. Raises `StorageError` at the first that is damaged."""
+
+        def read_strip(row: int) -> None:
+            for _ in self.tiles(slice(row * self.tile[0], (row + 1) * self.tile[0])):
+                pass
+            for factor, level in self._levels.items():
+                if "tiled" in level.attrs:
+                    stored = self._file[f"checksums/levels/{factor}/{self.name}"][row]
+                    if tile_checksums(level[row]) != stored.tolist():
+                        raise ValueError(f"a reduced copy of /{self.name} no longer matches its checksum")
+
+        with reporting_damage(self.path):
+            map_blocks(read_strip, range(len(self._unchecked)))
+
+    def _ranges(self, rows: slice, columns: slice) -> tuple[range, range]:
+        return range(self.shape[0])[rows], range(self.shape[1])[columns]
+
+    def _read(
+        self, file: FileIO, row: int, column: int, bands: slice, rows: slice, buffer: NDArray[Any]
+    ) -> None:
+        """Fill some `rows` of `buffer` with those of one tile."""
+        if self._offsets is None:
+            top, left = row * self.tile[0], column * self.tile[1]
+            window = (slice(top + rows.start, top + rows.stop), slice(left, left + self.tile[1]), bands)
+            planes = np.moveaxis(np.atleast_3d(self._dataset[window[: self.ndim]]), -1, 0)
+            buffer[:, rows][:, : planes.shape[1], : planes.shape[2]] = planes
+            return
+        offsets = self._offsets[row, column, bands] + rows.start * buffer.strides[1]
+        for offset, plane in zip(offsets.tolist(), buffer[:, rows], strict=True):
+            file.seek(offset)
+            if file.readinto(plane.data) != plane.nbytes:
+                raise OSError("it ends too soon")
+
+    def _check(self, row: int, column: int, bands: slice, tile: NDArray[Any]) -> None:
+        assert self._checksums is not None
+        top, left = row * self.tile[0], column * self.tile[1]
+        inside = tile[:, : self.shape[0] - top, : self.shape[1] - left]
+        if tile_checksums(inside) != self._checksums[row, column, bands].tolist():
+            raise ValueError(f"/{self.name} no longer matches its checksum from x = {left}, y = {top}")
+        self._unchecked[row, column, bands] = False
+
+    @cached_property
+    def _offsets(self) -> NDArray[np.int64] | None:
+        return tile_offsets(self._dataset, self.tile)
+
+    @cached_property
+    def _levels(self) -> dict[int, h5py.Dataset]:
+        if self.name == "reflectance" and (overview := self._file.get("extras/overview")) is not None:
+            return {max(self.shape[:2]) // max(overview.shape[1:]): overview}
+        return {int(factor): group[self.name] for factor, group in self._file.get("levels", {}).items()}
+
+
+def _gather(planes: NDArray[Any], starts: NDArray[np.intp], axis: int) -> NDArray[Any]:
+    """The runs that begin at `starts` along one axis, each as its mean, or for flags as every flag in it."""
+    if len(starts) == planes.shape[axis]:
+        return planes
+    if planes.dtype == np.uint8:
+        return np.bitwise_or.reduceat(planes, starts, axis)
+    counts = np.diff(starts, append=planes.shape[axis]).astype(np.float32)
+    return np.asarray(np.add.reduceat(planes, starts, axis) / (counts[:, None] if axis == 1 else counts))
+
+
+def _split(part: Any, size: int) -> tuple[slice, Any]:
+    """One axis of an index, as the rising slice to read and the index into what is read."""
+    wanted = np.arange(size)[part]
+    if not isinstance(part, slice):
+        first = int(wanted.min()) if wanted.size else 0
+        return slice(first, int(wanted.max(initial=0)) + 1), wanted - first
+    step = abs(part.step or 1)
+    span = slice(int(wanted.min()), int(wanted.max()) + 1, step) if wanted.size else slice(0, 0)
+    return span, slice(None, None, (part.step or 1) // step)

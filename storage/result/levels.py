@@ -1,0 +1,57 @@
+"""Reduced copies of a large picture's layers, so that a view of any part reads about a screenful.
+
+A level is stored tile after tile, as (tile row, tile column, plane, y, x).
+"""
+
+import math
+from functools import reduce
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+_FACTORS = (4, 8, 16)
+_REDUCED_FROM_PIXELS = 4_000_000
+"""A smaller picture is read whole in a fraction of a second."""
+
+
+def level_factors(shape: tuple[int, ...]) -> tuple[int, ...]:
+    is_large = shape[0] * shape[1] >= _REDUCED_FROM_PIXELS and min(shape[:2]) >= max(_FACTORS)
+    return _FACTORS if is_large else ()
+
+
+def shrink(planes: NDArray[Any], factor: int) -> NDArray[Any]:
+    """Each `factor` × `factor` block as one pixel: its mean, or for flags, every flag in it."""
+    if factor == 1:
+        return planes
+    overhang = [(0, -size % factor) for size in planes.shape[1:]]
+    if np.any(overhang):
+        planes = np.pad(planes, [(0, 0), *overhang], "edge")
+    are_flags = planes.dtype == np.uint8
+    combine = np.bitwise_or if are_flags else np.add
+    with np.errstate(invalid="ignore", over="ignore"):
+        rows = reduce(combine, (planes[:, start::factor] for start in range(factor)))
+        blocks: NDArray[Any] = reduce(combine, (rows[:, :, start::factor] for start in range(factor)))
+    return blocks if are_flags else blocks * np.float32(1 / factor**2)
+
+
+def read_level(level: h5py.Dataset, rows: range, columns: range, bands: slice) -> NDArray[Any]:
+    """Some of a level's own pixels, as (plane, y, x)."""
+    if level.ndim == 3:
+        # The one reduced copy that a format 1 result may have is plain planes, without the last part-blocks.
+        planes = level[bands, min(rows.start, level.shape[1] - 1) : rows.stop]
+        planes = planes.take(np.arange(len(rows)), axis=1, mode="clip")
+        return np.asarray(planes.take(columns, axis=2, mode="clip"))
+    tile_rows, tile_columns = level.shape[3:]
+    (first_row, top), (first_column, left) = (
+        divmod(rows.start, tile_rows),
+        divmod(columns.start, tile_columns),
+    )
+    tiles = level[
+        first_row : math.ceil(rows.stop / tile_rows),
+        first_column : math.ceil(columns.stop / tile_columns),
+        bands,
+    ]
+    planes = tiles.transpose(2, 0, 3, 1, 4).reshape(tiles.shape[2], len(tiles) * tile_rows, -1)
+    return np.asarray(planes[:, top : top + len(rows), left : left + len(columns)])
