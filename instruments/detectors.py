@@ -13,17 +13,23 @@ from .device import Device
 
 Pixels: TypeAlias = Annotated[int, Field(ge=1, le=20_000)]
 BitDepth: TypeAlias = Annotated[int, Field(ge=8, le=16)]
+BayerPattern: TypeAlias = Literal["", "RGGB", "BGGR", "GRBG", "GBRG"]
+"""The colours of a sensor's top left 2 × 2 sites, row by row. Empty for a grey sensor."""
 
 
 class Exposure(NamedTuple):
-    """One frame or spectrum, in an array of its own, with the exposure that the device says it used."""
+    """One frame or spectrum, in an array of its own, with the exposure that the device says it used.
+
+    `gain` is a linear factor on the counts, such as a camera's ISO speed over 100.
+    """
 
     values: NDArray[Any]
     exposure_s: float
+    gain: float = 1.0
 
 
 class Detector(Device):
-    """A driver sets these attributes by the time it is connected."""
+    """A camera or a spectrometer. A driver sets these attributes by the time it is connected."""
 
     dtype: str
     exposure_range_s: tuple[float, float]
@@ -80,11 +86,14 @@ class Detector(Device):
 
 
 class Camera(Detector):
+    """A camera. A colour one gives its raw mosaic, with one colour at each site."""
+
     kind = "camera"
     dtype = "uint16"
     width_px: int
     height_px: int
     bit_depth: int
+    bayer_pattern: BayerPattern = ""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -34,19 +34,25 @@ class Lab:
 
 
 class Device(ABC):
-    """Connected inside a `with` block, and only there.
+    """An instrument, which is connected inside a `with` block and only there.
 
     A driver's constructor takes the `Lab` and then keyword-only settings. Those are the keys of its table
     in the rig file, and are checked against their annotations. It must not touch the hardware.
     """
 
     kind: ClassVar[str]
-    """The device's table in a rig file."""
+    """The sort of device, which is also the first part of its drivers' names."""
+    noun: ClassVar[str] = ""
+    """What messages call it, where that is not its kind."""
 
     identity = ""
+    reads_back = True
+    """Whether the device reports its true state. If not, only the picture can confirm it."""
 
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
+        self.name = self.kind
+        """The device's table in a rig file. A rig's second stage has a name of its own."""
 
     def __enter__(self) -> Self:
         try:
@@ -59,9 +65,17 @@ class Device(ABC):
     def __exit__(self, *exception: object) -> None:
         self._disconnect()
 
+    @property
+    def title(self) -> str:
+        """The device as messages call it, such as "lamp stage"."""
+        return self.noun or self.name.replace("_", " ")
+
+    def make_safe(self) -> None:  # noqa: B027
+        """Stop moving and keep light off the subject, as far as it can. Never raises, and asks nobody."""
+
     def fault(self, problem: str, *, retryable: bool = False) -> InstrumentError:
         """`problem` continues a sentence that starts with the device, and ends with the remedy."""
-        return InstrumentError(f"The {self.kind} {problem}", retryable=retryable)
+        return InstrumentError(f"The {self.title} {problem}", retryable=retryable)
 
     def require(self, module: str, *, extra: str) -> ModuleType:
         """Import a vendor's library, which only the labs that own the device need to have."""
@@ -82,6 +96,16 @@ class Device(ABC):
         except Exception as error:
             said = " ".join(str(error).split()).rstrip(".") or type(error).__name__
             raise self.fault(f"could not {purpose}: {said}. Check its cable, power and settings.") from error
+
+    def _leave(self, secure: Callable[[], None], cause: object, warning: str) -> None:
+        """End a `with` block by calling `secure`. If that fails, say so beside the error that ended it."""
+        try:
+            secure()
+        except InstrumentError as error:
+            earlier = f"{cause}\n" if isinstance(cause, SpectrarigError) else ""
+            raise InstrumentError(f"{earlier}{error}\n{warning}") from error
+        finally:
+            self._disconnect()
 
     @abstractmethod
     def _connect(self) -> str:

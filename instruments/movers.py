@@ -1,125 +1,105 @@
-"""The devices that move. Every move has a deadline, and is believed only when it reads back."""
+"""The devices that travel. Every move has limits and a deadline, and is believed only when it reads back."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Annotated, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
-from ..base import InputError, SpectrarigError
+from pydantic import AfterValidator, FiniteFloat
+
+from ..base import InputError
 from .device import Device, InstrumentError
 
-
-class FilterWheel(Device):
-    """Slots count from 1, as engraved on a wheel."""
-
-    kind = "wheel"
-    slots: int
-    move_s = 1.0
-    """A typical move, for estimates."""
-
-    def move_to(self, slot: int) -> int:
-        if not 1 <= slot <= self.slots:
-            raise InputError(f"The wheel has no slot {slot}. Choose 1 to {self.slots}.")
-        self._move(slot)
-        return self.confirm(slot)
-
-    def confirm(self, slot: int) -> int:
-        if (found := self.position()) != slot:
-            raise self.fault(f"is at slot {found}, not {slot}. Check that it turns freely.", retryable=True)
-        return found
-
-    @abstractmethod
-    def position(self) -> int:
-        """Asked of the device, never remembered: buttons on a wheel move it without notice."""
-
-    @abstractmethod
-    def _move(self, slot: int) -> None:
-        """Return when the move has ended, or raise at the driver's deadline."""
+Place = TypeVar("Place", float, tuple[float, float])
 
 
-class Shutter(Device):
-    """It keeps the lamp off the subject and the detector, and is closed when its `with` block ends."""
-
-    kind = "shutter"
-
-    def __exit__(self, *exception: object) -> None:
-        try:
-            self.ensure_closed()
-        except InstrumentError as error:
-            cause = f"{exception[1]}\n" if isinstance(exception[1], SpectrarigError) else ""
-            raise InstrumentError(f"{cause}{error}\nTHE SHUTTER MAY BE OPEN: cover the subject.") from error
-        finally:
-            self._disconnect()
-
-    def set_open(self, is_open: bool) -> None:
-        self._move(is_open)
-        self.confirm(is_open)
-
-    def confirm(self, is_open: bool) -> None:
-        if self.is_open() != is_open:
-            state = "closed when it should be open" if is_open else "open when it should be closed"
-            raise self.fault(f"is {state}. Check its cable and interlock.", retryable=True)
-
-    def ensure_closed(self) -> None:
-        """Close it, with a second try: nothing matters more when a run is going wrong."""
-        try:
-            self.set_open(False)
-        except InstrumentError:
-            self.set_open(False)
-
-    @abstractmethod
-    def is_open(self) -> bool: ...
-
-    @abstractmethod
-    def _move(self, is_open: bool) -> None:
-        """Safe to repeat. Return when the blades have stopped, or raise at the driver's deadline."""
+def _rising(limits: tuple[float, float]) -> tuple[float, float]:
+    if limits[0] > limits[1]:
+        raise ValueError("give the lower limit first.")
+    return limits
 
 
-class RotationStage(Device):
-    """Angles are the stage's own; the rig's geometry relates them to viewing angles."""
+Limits: TypeAlias = Annotated[tuple[FiniteFloat, FiniteFloat], AfterValidator(_rising)]
 
-    kind = "stage"
-    limits_deg: tuple[float, float]
-    speed_deg_per_s = 20.0
-    tolerance_deg = 0.05
+
+class Travel(NamedTuple):
+    """How a device may move, in its own unit. `limits` has a (low, high) pair for each coordinate."""
+
+    limits: tuple[Limits, ...]
+    speed_per_s: float
+    tolerance: float
+
+
+class Mover(Device, Generic[Place]):
+    """A device that travels to a place, in its controller's own coordinates. A failed move is stopped."""
+
+    unit: ClassVar[str]
     grace_s = 5.0
+    """What a move is allowed beyond twice its travel time."""
     poll_s = 0.02
 
-    def move_to(self, angle_deg: float) -> float:
-        """An absolute move, so that no error adds up. Returns the angle read back."""
-        low, high = self.limits_deg
-        if not low <= angle_deg <= high:
-            raise InputError(f"{angle_deg:g}° is outside the stage's travel. Choose {low:g}° to {high:g}°.")
+    def check(self, target: Place) -> None:
+        """Raise InputError if `target` is outside the limits."""
+        limits = self.travel.limits
+        if not all(
+            low <= each <= high for each, (low, high) in zip(coordinates(target), limits, strict=True)
+        ):
+            allowed = " by ".join(f"{low:g}{self.unit} to {high:g}{self.unit}" for low, high in limits)
+            raise InputError(f"{self._words(target)} is outside the {self.title}'s travel. Choose {allowed}.")
+
+    def move_to(self, target: Place) -> Place:
+        """An absolute move, so that no error adds up. Returns the place read back."""
+        self.check(target)
         with self._stopping_on_failure():
             self._prepare_to_move()
             self._wait_until_still(0)  # It may be slowing down after a stop.
-            travel_deg = abs(angle_deg - self.position_deg())
-            self._start_move(angle_deg)
-            self._wait_until_still(travel_deg)
-        return self.confirm(angle_deg)
+            travel_s = self.travel_s(self.position(), target)
+            self._start_move(target)
+            self._wait_until_still(travel_s)
+        return self.confirm(target)
 
     def home(self) -> None:
         with self._stopping_on_failure():
             self._prepare_to_move()
             self._start_homing()
-            self._wait_until_still(720)
+            self._wait_until_still(self._homing_s())
 
-    def confirm(self, angle_deg: float) -> float:
-        if not abs((found := self.position_deg()) - angle_deg) <= self.tolerance_deg:
-            # Not retried: the arm may be pressing against something.
-            raise self.fault(f"is at {found:.2f}°, not {angle_deg:g}°. Check that nothing blocks the arm.")
-        return found
+    def confirm(self, target: Place) -> Place:
+        """The place read back. Raises if it is not `target`."""
+        place = self.position()
+        if not math.dist(coordinates(place), coordinates(target)) <= self.travel.tolerance:
+            # Not retried: it may be pressing against something.
+            raise self.fault(
+                f"is at {self._words(place)}, not {self._words(target)}. Check that nothing blocks it."
+            )
+        return place
 
-    def _wait_until_still(self, travel_deg: float) -> None:
+    def travel_s(self, start: Place, end: Place) -> float:
+        """How long a move takes at full speed."""
+        return math.dist(coordinates(start), coordinates(end)) / self.travel.speed_per_s
+
+    def make_safe(self) -> None:
+        with suppress(InstrumentError):
+            self.stop()
+
+    def _words(self, place: Place) -> str:
+        return ", ".join(f"{round(each, 3):g}" for each in coordinates(place)) + self.unit
+
+    def _homing_s(self) -> float:
+        return sum(high - low for low, high in self.travel.limits) / self.travel.speed_per_s
+
+    def _wait_until_still(self, travel_s: float) -> None:
         clock = self.lab.clock
-        deadline_s = 2 * travel_deg / self.speed_deg_per_s + self.grace_s
+        deadline_s = 2 * travel_s + self.grace_s
         end_s = clock.now_s() + deadline_s
         while True:
-            # Read first: a slow reply saying "moving" is old news, not a late arm.
+            # Read first: a slow reply saying "moving" is old news, not a late arrival.
             asked_s = clock.now_s()
             if not self._is_moving():
                 return
             if asked_s > end_s:
-                raise self.fault(f"was still moving after {deadline_s:.3g} s. Check the arm and its speed.")
+                raise self.fault(f"was still moving after {deadline_s:.3g} s. Check its path and its speed.")
             clock.sleep(self.poll_s)
 
     @contextmanager
@@ -127,29 +107,90 @@ class RotationStage(Device):
         try:
             yield
         except BaseException:
-            with suppress(InstrumentError):
-                self.stop()
+            self.make_safe()
             raise
 
+    @property
     @abstractmethod
-    def position_deg(self) -> float: ...
+    def travel(self) -> Travel: ...
+
+    @abstractmethod
+    def position(self) -> Place: ...
 
     @abstractmethod
     def is_homed(self) -> bool: ...
 
     @abstractmethod
     def stop(self) -> None:
-        """Waits for no reply, so that it never holds up the closing of the shutter."""
+        """Stop at once. It waits for no reply, so that it never holds up the closing of the shutter."""
 
     def _prepare_to_move(self) -> None:
         """Switch the motor on, and clear what an earlier fault left behind."""
 
     @abstractmethod
-    def _start_move(self, angle_deg: float) -> None: ...
+    def _start_move(self, target: Place, /) -> None: ...
 
     @abstractmethod
     def _start_homing(self) -> None: ...
 
     @abstractmethod
     def _is_moving(self) -> bool:
-        """Raises if the move was aborted."""
+        """Whether the move goes on. Raises if it was aborted."""
+
+
+class RotationStage(Mover[float]):
+    """A stage that turns an arm. Angles are its own; the rig relates them to viewing angles or incidence."""
+
+    kind = "stage"
+    unit = "°"
+    limits_deg: Limits
+    speed_deg_per_s = 20.0
+    tolerance_deg = 0.05
+
+    @property
+    def travel(self) -> Travel:
+        return Travel((self.limits_deg,), self.speed_deg_per_s, self.tolerance_deg)
+
+    def position(self) -> float:
+        return self.position_deg()
+
+    def _homing_s(self) -> float:
+        return 720 / self.speed_deg_per_s  # The search may go a whole turn each way.
+
+    @abstractmethod
+    def position_deg(self) -> float: ...
+
+
+class Focus(Mover[float]):
+    """A stage that moves the lens or the camera along the line of sight, in mm."""
+
+    kind = "focus"
+    noun = "focus stage"
+    unit = " mm"
+    limits_mm: Limits
+    speed_mm_per_s = 2.0
+    tolerance_mm = 0.005
+
+    @property
+    def travel(self) -> Travel:
+        return Travel((self.limits_mm,), self.speed_mm_per_s, self.tolerance_mm)
+
+
+class Easel(Mover[tuple[float, float]]):
+    """A stage that moves the painting or the camera sideways and up, to (x, y) in mm."""
+
+    kind = "easel"
+    unit = " mm"
+    x_limits_mm: Limits
+    y_limits_mm: Limits
+    speed_mm_per_s = 20.0
+    tolerance_mm = 0.05
+
+    @property
+    def travel(self) -> Travel:
+        return Travel((self.x_limits_mm, self.y_limits_mm), self.speed_mm_per_s, self.tolerance_mm)
+
+
+def coordinates(place: float | tuple[float, ...]) -> tuple[float, ...]:
+    """A place of any device, as a tuple."""
+    return tuple(place) if isinstance(place, tuple | list) else (place,)

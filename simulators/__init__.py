@@ -7,8 +7,9 @@ from .devices import simulated_devices
 from .easel import PAPER_SHAPE, EaselBench
 from .faults import Fault, Faults
 from .goniometer import GoniometerBench
+from .optics import FINE_NM
 from .painting import painting
-from .pigments import FINE_NM, PAINTS, paint_chart
+from .pigments import PAINTS, paint_chart
 from .scenes import Scene, chart_corners, colour_chart
 
 __all__ = [

@@ -4,20 +4,26 @@ from abc import abstractmethod
 
 import numpy as np
 
-from ..instruments import Clock, Operator, Request
-from ..spectra import Floats
+from ..instruments import Clock, Operator, Request, Setting
 from .clock import VirtualClock
 from .faults import Faults
+from .motor import Motor
+from .optics import bell as bell
 
 
 class Bench(Operator):
-    """The lamp and its shutter. The bench is also the operator of a dry run: it places what it is asked to."""
+    """The lamp, its shutter, and the state of the other devices by their names.
+
+    The bench is also the operator of a dry run: it places what it is asked to.
+    """
 
     def __init__(self, clock: Clock | None = None, seed: int = 0) -> None:
         self.clock = clock or VirtualClock()
         self.seed = seed
         self.faults = Faults()
-        self.shutter_open = False
+        self.settings: dict[str, Setting] = {}
+        self.axes: dict[str, Motor] = {}
+        self.has_shutter, self.shutter_open = True, False
         self.light_leak = 0.0
         """The share of the light that passes the closed shutter."""
         self.lamp_drift_per_hour = -0.002
@@ -37,15 +43,5 @@ class Bench(Operator):
     def light(self) -> float:
         """The light that gets through now, relative to the lamp when it was switched on."""
         hours = (self.clock.now_s() - self._lit_since_s) / 3600
-        return max(1 + self.lamp_drift_per_hour * hours, 0) * (1 if self.shutter_open else self.light_leak)
-
-
-def black_body(wavelengths_nm: Floats, temperature_k: float) -> Floats:
-    """Planck's law, scaled to 1 at its highest."""
-    power = wavelengths_nm**-5.0 / np.expm1(1.4388e7 / (wavelengths_nm * temperature_k))
-    return np.asarray(power / power.max())
-
-
-def bell(wavelengths_nm: Floats, centre_nm: float, width_nm: float) -> Floats:
-    """A Gaussian of height 1 and the given full width at half height."""
-    return np.asarray(np.exp(-4 * np.log(2) * ((wavelengths_nm - centre_nm) / width_nm) ** 2))
+        passed = self.light_leak if self.has_shutter and not self.shutter_open else 1
+        return max(1 + self.lamp_drift_per_hour * hours, 0) * passed

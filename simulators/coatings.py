@@ -9,6 +9,7 @@ colourless haze; its mirror reflection is not part of a `Coating`.
 import math
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..spectra import Floats, opaque_reflectance
+from ..spectra.geometry import Geometry
 
 Kind: TypeAlias = Literal["metallic", "pearl", "solid"]
 
@@ -42,19 +44,17 @@ class Flakes:
     core: str = "aluminium"
     films: tuple[tuple[str, float], ...] = ()
 
-    def slope_density(self, tilt_rad: Floats) -> Floats:
+    def lobe(self, lit: Floats, seen: Floats) -> Floats:
+        """The reflectance factor that these flakes would have as perfect mirrors, between two directions."""
+        x, y, z = lit + seen  # The normal of the flakes that reflect the one into the other.
+        lean_rad = math.radians(self.lean_deg)
+        cos, sin = math.cos(lean_rad), math.sin(lean_rad)
+        slopes = np.hypot(x * cos - z * sin, y) / np.abs(z * cos + x * sin)
         area, moment = math.gamma(2 / self.shape), math.gamma(4 / self.shape)
         width = self.slope * math.sqrt(area / moment)
-        slopes = np.abs(np.tan(tilt_rad - math.radians(self.lean_deg)))
-        return np.asarray(
-            self.shape / (2 * math.pi * width**2 * area) * np.exp(-((slopes / width) ** self.shape))
-        )
-
-    def lobe(self, lit_rad: Floats, seen_rad: Floats) -> Floats:
-        """The reflectance factor that these flakes would have as perfect mirrors."""
-        tilt_rad = (seen_rad - lit_rad) / 2
-        foreshortening = 4 * np.cos(lit_rad) * np.cos(seen_rad) * np.cos(tilt_rad) ** 4
-        return np.asarray(np.pi * self.coverage * self.slope_density(tilt_rad) / foreshortening)
+        density = self.shape / (2 * math.pi * width**2 * area) * np.exp(-((slopes / width) ** self.shape))
+        foreshortening = 4 * lit[2] * seen[2] * (z * z / (x * x + y * y + z * z)) ** 2
+        return np.asarray(np.pi * self.coverage * density / foreshortening)
 
     def mirror(self, local_rad: Floats, wavelengths_nm: Floats) -> Floats:
         """One flake's reflectance as (polarisation, angle, wavelength), by Airy's sum."""
@@ -100,17 +100,20 @@ class Coating:
 
     def reflectance(self, view_deg: ArrayLike, wavelengths_nm: Floats, incidence_deg: float = 45.0) -> Floats:
         """Reflectance factors (π × BRDF) in the plane of incidence, as (angles, wavelengths)."""
-        # Both angles run from the normal, and are equal in the specular direction.
-        outside_rad = np.radians([[incidence_deg]]), np.radians(np.reshape(view_deg, (-1, 1)) - 90.0)
-        (lit_rad, lit_passes), (seen_rad, seen_passes) = map(_refract, outside_rad)
-        passes = lit_passes * seen_passes / _COAT_INDEX**2
-        haze = self.haze.lobe(*outside_rad) * (1 - _refract((outside_rad[0] + outside_rad[1]) / 2)[1])
+        return self.at([Geometry(each, incidence_deg) for each in np.ravel(view_deg)], wavelengths_nm)
 
-        glitter = sum(
-            each.lobe(lit_rad, seen_rad) * each.mirror((lit_rad + seen_rad) / 2, wavelengths_nm)
-            for each in self.flakes
+    def at(self, geometries: Sequence[Geometry], wavelengths_nm: Floats) -> Floats:
+        """Reflectance factors at any incidence and azimuth, as (geometries, wavelengths)."""
+        outside = _directions(geometries)
+        (lit, lit_passes), (seen, seen_passes) = (
+            (_refract(each), _passes(_polar_rad(each))) for each in outside
         )
-        path = 1 / np.cos(lit_rad) + 1 / np.cos(seen_rad)
+        passes = lit_passes * seen_passes / _COAT_INDEX**2
+        haze = self.haze.lobe(*outside) * (1 - _passes(_half_angle_rad(*outside)))
+
+        local_rad = _half_angle_rad(lit, seen)
+        glitter = sum(each.lobe(lit, seen) * each.mirror(local_rad, wavelengths_nm) for each in self.flakes)
+        path = 1 / lit[2] + 1 / seen[2]
         tinted = np.exp(-path * self.tint.absorption(wavelengths_nm))
 
         body = opaque_reflectance(self.base.absorption(wavelengths_nm))
@@ -152,12 +155,18 @@ def paper_panels(seed: int = 0) -> list[Coating]:
 def coating_named(name: str, seed: int = 0) -> Coating:
     """The same paint for the same name and seed: metallic, unless the name says "pearl" or "solid".
 
-    The words red, yellow, green and blue choose its pigment.
+    The words red, yellow, green and blue choose its pigment. "black glass" and "stable tile" are the
+    standards that check an instrument, and are the same for any seed.
     """
+    words = re.findall("[a-z]+", name.lower())
+    if "glass" in words:
+        return Coating(name, "solid", (), Pigment(), Pigment(black=1000))
+    if "tile" in words:  # Green, since its steep flanks show a shift in wavelength.
+        return Coating(name, "solid", (), Pigment(), Pigment(4, *_WINDOWS_NM["green"], black=0.05))
     random = _random(name, seed)
     window_nm = random.choice([random.uniform(430, 540), random.uniform(700, 780)])
     width_nm = random.uniform(30, 60) if window_nm < 600 else random.uniform(150, 200)
-    for word in re.findall("[a-z]+", name.lower()):
+    for word in words:
         window_nm, width_nm = _WINDOWS_NM.get(word, (window_nm, width_nm))
 
     def pigment(strength: float, black: float) -> Pigment:
@@ -218,8 +227,33 @@ def _add_interface(above: NDArray[Any], below: NDArray[Any], amplitude: NDArray[
     return np.asarray((fresnel + amplitude) / (1 + fresnel * amplitude))
 
 
-def _refract(outside_rad: Floats) -> tuple[Floats, Floats]:
-    """The angle inside the coat, and the share of s and p light that crosses its surface."""
+def _directions(geometries: Sequence[Geometry]) -> tuple[Floats, Floats]:
+    """Unit vectors to the lamp and the detector, as (xyz, geometry, 1). Specular light leaves towards +x."""
+    view, incidence, azimuth = np.radians(np.array(geometries, float)).T[..., None]
+    aspecular, zero = np.pi / 2 + incidence - view, np.zeros_like(view)
+    sin, cos = np.sin(incidence), np.cos(incidence)
+    aside = np.cos(azimuth) * np.array([-cos, zero, sin]) + np.array([zero, np.sin(azimuth), zero])
+    return np.array([-sin, zero, cos]), np.cos(aspecular) * np.array([sin, zero, cos]) + np.sin(
+        aspecular
+    ) * aside
+
+
+def _polar_rad(direction: Floats) -> Floats:
+    return np.asarray(np.arctan2(np.hypot(direction[0], direction[1]), direction[2]))
+
+
+def _half_angle_rad(lit: Floats, seen: Floats) -> Floats:
+    return np.asarray(np.arccos(np.clip((lit * seen).sum(axis=0), -1, 1)) / 2)
+
+
+def _refract(outside: Floats) -> Floats:
+    """The direction inside the coat."""
+    x, y = outside[:2] / _COAT_INDEX
+    return np.array([x, y, np.sqrt(1 - x * x - y * y)])
+
+
+def _passes(outside_rad: Floats) -> Floats:
+    """The shares of s and p light that cross the coat's surface."""
     invariant = np.sin(outside_rad)
     amplitude = _add_interface(_admittances(1.0, invariant), _admittances(_COAT_INDEX, invariant), 0.0)
-    return np.arcsin(invariant / _COAT_INDEX), 1 - np.abs(amplitude) ** 2
+    return np.asarray(1 - np.abs(amplitude) ** 2)

@@ -12,6 +12,7 @@ class Fault(StrEnum):
     ERROR_CODE = "error code"
     UNPLUGGED = "unplugged"
     NO_MOVE = "move acknowledged but not made"
+    STALL = "steps counted but not made"
     STALE_SPECTRUM = "spectrum one reading behind"
     HANG = "hang"
 

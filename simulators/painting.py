@@ -2,18 +2,28 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..spectra import Floats
-from .pigments import mix, recipe
+from .optics import rise
+from .pigments import PAINTS, mix, recipe
 from .scenes import Scene
 
 # (strokes, length, width), in shares of the canvas: broad underpainting first, then finer work.
 _LAYERS = ((1500, 0.07, 0.06), (3000, 0.05, 0.014), (4500, 0.028, 0.007))
 _POPPIES = 170
+_UNDER_CHARCOAL = 1 - 0.6 * np.clip(1.002 * rise(870, 14) - 0.002, 0, 1)
+"""Paint turns clear in the infrared, and there shows the drawing beneath it."""
+_VARNISH_YIELD, _MADDER_YIELD = 0.02, 0.1
+_RETOUCHES = 5
 
 
-def painting(shape: tuple[int, ...], seed: int = 0) -> Scene:
-    """The same picture at any size; the seed moves the sun, the hills and the trees."""
+def painting(shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None) -> Scene:
+    """The same picture at any size; the seed moves the sun, the hills and the trees.
+
+    A charcoal drawing shows in the infrared. The varnish and the madder glow under ultraviolet, and a few
+    retouchings do not. With `detail_px`, a part of that height has brushwork as fine as a whole picture's.
+    """
     random = np.random.default_rng(seed)
     landscape = _Landscape(random)
     index = np.zeros(shape, np.uint16)
@@ -44,7 +54,47 @@ def painting(shape: tuple[int, ...], seed: int = 0) -> Scene:
     x, nearness = random.uniform(0, 1, (2, _POPPIES))
     poppy = np.tile(recipe({"red": 6, "madder": 0.6, "yellow": 0.6}), (_POPPIES, 1))
     brush(x, 0.76 + 0.24 * nearness**0.7, 6 * x, 0.012 * nearness, 0.012, poppy)
-    return Scene(index, mix(np.concatenate(amounts)))
+    if detail_px and detail_px < min(shape):
+        _drag_brush(index, detail_px, random)
+
+    loads = np.concatenate(amounts).astype(np.float32)
+    palette = mix(loads)
+    madder = loads[:, PAINTS.row_of("madder")] / loads.sum(axis=1)
+    # Paler paint sends more of the varnish's glow back out.
+    glow = np.column_stack([_VARNISH_YIELD * (0.5 + palette[:, ::16].mean(axis=1)), _MADDER_YIELD * madder])
+    drawn = _split_rows(index, landscape.drawing(shape), len(palette))
+    palette = np.vstack([palette, palette[drawn] * _UNDER_CHARCOAL.astype(palette.dtype)])
+    glow = np.vstack([glow, glow[drawn]])
+    retouched = _split_rows(index, _retouchings(shape, random), len(palette))
+    return Scene(index, np.vstack([palette, palette[retouched]]), np.vstack([glow, 0.1 * glow[retouched]]))
+
+
+def _drag_brush(index: NDArray[np.uint16], detail_px: int, random: np.random.Generator) -> None:
+    """Add fine strokes all over, each of paint picked up nearby."""
+    count, length, width = _LAYERS[-1]
+    size = np.array(index.shape[::-1])
+    starts = random.uniform(0, size, (round(count * index.size / detail_px**2 / 2), 2))
+    sources = np.clip(starts + random.normal(0, 0.03 * min(size), starts.shape), 0, size - 1).astype(int)
+    ends = starts + random.normal(0, length * detail_px, starts.shape)
+    rows = index[sources[:, 1], sources[:, 0]].tolist()
+    for start, end, row in zip(starts.astype(int).tolist(), ends.astype(int).tolist(), rows, strict=True):
+        cv2.line(index, start, end, (row,), max(round(width * detail_px), 2))
+
+
+def _retouchings(shape: tuple[int, ...], random: np.random.Generator) -> NDArray[np.uint8]:
+    mask = np.zeros(shape, np.uint8)
+    for x, y, size, turn in random.uniform(0.1, 0.9, (_RETOUCHES, 4)):
+        extent_px = 0.1 * size * min(shape)
+        cv2.ellipse(mask, ((x * shape[1], y * shape[0]), (extent_px, extent_px / 2), 180 * turn), (1,), -1)
+    return mask
+
+
+def _split_rows(index: NDArray[np.uint16], mask: NDArray[np.uint8], rows: int) -> NDArray[np.uint16]:
+    """Point the masked pixels at new palette rows, from `rows` on. Returns the rows that these came from."""
+    inside = mask.view(bool)
+    sources, numbers = np.unique(index[inside], return_inverse=True)
+    index[inside] = rows + numbers
+    return sources
 
 
 class _Landscape:
@@ -54,6 +104,24 @@ class _Landscape:
         self._sun_x = random.uniform(0.2, 0.42)
         self._tree_x = random.uniform(0.72, 0.82)
         self._phases = random.uniform(0, 2 * np.pi, 4)
+
+    def drawing(self, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+        """The charcoal sketch: the hills, the sun further right than it was painted, and a house left out."""
+        x, turn = np.linspace(0, 1, 60), np.linspace(0, 2 * np.pi, 40)
+        house = np.array([[0, 0, 1, 2, 2, 0, 2], [2, 0, -1, 0, 2, 2, 0]]) * [[0.05], [0.05]] + [
+            [0.45],
+            [0.68],
+        ]
+        lines = (
+            (x, 0.5 + 0.05 * np.sin(7 * x + self._phases[1])),
+            (x, 0.59 + 0.035 * np.sin(4 * x + self._phases[2])),
+            (self._sun_x + 0.12 + 0.045 * np.cos(turn), 0.2 + 0.065 * np.sin(turn)),
+            tuple(house),
+        )
+        mask = np.zeros(shape, np.uint8)
+        paths = [np.rint(np.column_stack(line) * shape[::-1]).astype(np.int32) for line in lines]
+        cv2.polylines(mask, paths, False, (1,), max(round(0.005 * min(shape)), 1))
+        return mask
 
     def at(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         clouds, far, near, field = self._phases

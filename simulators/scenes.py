@@ -7,21 +7,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spectra import Floats, Spectra, resample
-from .pigments import FINE_NM
+from .optics import FINE_NM
+from .pigments import GLOWS
 
 _FELT = 0.03
+_WALL_PX = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`index` is (y, x) and picks a row of `palette`, which is (spectra, FINE_NM)."""
+    """A picture of known spectra: `index` is (y, x) and picks a row of `palette`, which is (spectra, FINE_NM).
+
+    `glow` has, for each row, the share of ultraviolet light that comes back as each of GLOWS. `margin_px` is
+    the width of the wall that is shown round a painting.
+    """
 
     index: NDArray[np.uint16]
     palette: Floats
+    glow: Floats | None = None
+    margin_px: int = 0
 
     def reflectance(self, wavelengths_nm: Floats) -> Floats:
         """The truth, as (y, x, wavelength)."""
         return resample(self.palette, FINE_NM, wavelengths_nm).astype(np.float32)[self.index]
+
+    def fluorescence(self, response: Floats) -> Floats:
+        """Each palette row's fluorescence, as seen through each row of `response`."""
+        glow = np.zeros((len(self.palette), len(GLOWS))) if self.glow is None else self.glow
+        return np.asarray(np.atleast_2d(response) @ GLOWS.T @ glow.T)
+
+
+def on_wall(scene: Scene) -> Scene:
+    """The scene against dark felt, which a camera sees past its edges."""
+    index = np.pad(scene.index, _WALL_PX, constant_values=len(scene.palette))
+    palette = np.pad(scene.palette, ((0, 1), (0, 0)), constant_values=_FELT)
+    return Scene(
+        index, palette, None if scene.glow is None else np.pad(scene.glow, ((0, 1), (0, 0))), _WALL_PX
+    )
 
 
 def flat_board(shape: tuple[int, ...], seed: int = 0) -> Scene:

@@ -9,8 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from ..device import Device, Lab
-from ..movers import FilterWheel, RotationStage, Shutter
+from ..movers import RotationStage
 from ..operator import Request
+from ..selectors import FilterWheel
+from ..shutter import Shutter
 
 
 class _Manual(Device):

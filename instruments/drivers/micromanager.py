@@ -13,7 +13,8 @@ from ...base.settings import RelativePath
 from ..clock import Outcome
 from ..detectors import BitDepth, Camera, Exposure, Pixels
 from ..device import Device, InstrumentError, Lab
-from ..movers import FilterWheel, Shutter
+from ..selectors import FilterWheel
+from ..shutter import Shutter
 
 if TYPE_CHECKING:
     from pymmcore_plus import CMMCorePlus

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from ...base.settings import RelativePath
 from ..device import Lab
-from ..movers import FilterWheel, Shutter
+from ..selectors import FilterWheel
+from ..shutter import Shutter
 from .serial_device import Baud, SerialDevice
 from .transport import Dialect
 

@@ -46,7 +46,7 @@ class SerialLink:
     """One device's open port. `port` is a name such as COM3, or any URL that pyserial knows."""
 
     def __init__(self, device: Device, port: str, dialect: Dialect, transcript: Path | None = None) -> None:
-        self._fault, self._clock, self._kind = device.fault, device.lab.clock, device.kind
+        self._fault, self._clock, self._device_name = device.fault, device.lab.clock, device.name
         self._name, self._dialect = port, dialect
         self._chatter = re.compile(rf"(?:[\s\0]|{dialect.chatter})*")
         self._received = ""
@@ -157,7 +157,7 @@ class SerialLink:
         if self._transcript:
             with suppress(OSError):  # A full disk must not keep the shutter from closing.
                 self._transcript.write(
-                    f"{self._clock.now_s():.3f} {self._kind} {direction} {repr(data)[1:]}\n"
+                    f"{self._clock.now_s():.3f} {self._device_name} {direction} {repr(data)[1:]}\n"
                 )
 
     def _open(self) -> serial.Serial:

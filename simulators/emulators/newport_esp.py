@@ -50,15 +50,16 @@ class ESP300Emulator(StageEmulator):
         return None
 
     def _readings(self) -> dict[str, object]:
+        low, high = self._arm.limits[0]
         return {
             "ID": "URS100BCC",
             "SN": self._unit,
             "MO": int(self._motor_on),
             "MD": int(not self._is_moving()),
             "TP": f"{self._position_deg():.5f}",
-            "SL": self._arm.limits_deg[0],
-            "SR": self._arm.limits_deg[1],
-            "VA": self._arm.speed_deg_per_s,
+            "SL": low,
+            "SR": high,
+            "VA": self._arm.speed_per_s,
         }
 
     def _act(self, name: str, value: str) -> None:
@@ -77,7 +78,7 @@ class ESP300Emulator(StageEmulator):
             self._errors.append(_NO_VALUE)
         else:
             target_deg = float(value) + (self._position_deg() if name == "PR" else 0)
-            low, high = self._arm.limits_deg
+            low, high = self._arm.limits[0]
             if low <= target_deg <= high:
                 self._stalls = not self._move(target_deg)
             else:

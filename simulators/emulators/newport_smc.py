@@ -68,7 +68,7 @@ class SMC100Emulator(StageEmulator):
             self._fault_bits |= _FOLLOWING_ERROR * self._stalls
 
     def _answer(self, name: str, value: str) -> str | None:
-        low, high = self._arm.limits_deg
+        low, high = self._arm.limits[0]
         match name, value:
             case "VE", "" | "?":
                 return self._version
@@ -85,7 +85,7 @@ class SMC100Emulator(StageEmulator):
             case "TP" | "TH", "" | "?":
                 return f"{round(self._position_deg() if name == 'TP' else self._target_deg, 4):.8g}"
             case "SL" | "SR" | "VA", "?":
-                return str({"SL": low, "SR": high, "VA": self._arm.speed_deg_per_s}[name])
+                return str({"SL": low, "SR": high, "VA": self._arm.speed_per_s}[name])
         return None
 
     def _act(self, name: str, value: str) -> str | None:
@@ -106,7 +106,8 @@ class SMC100Emulator(StageEmulator):
             if not re.fullmatch(NUMBER, value):
                 return "C"
             target_deg = float(value) + (self._target_deg if name == "PR" else 0)
-            if not self._arm.limits_deg[0] <= target_deg <= self._arm.limits_deg[1]:
+            low, high = self._arm.limits[0]
+            if not low <= target_deg <= high:
                 return "G"
             self._target_deg, self._state = target_deg, _State.MOVING
             self._stalls = not self._move(target_deg)

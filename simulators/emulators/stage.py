@@ -39,7 +39,7 @@ class StageEmulator(Emulator):
 
     def _home(self) -> None:
         if not self._strikes(Fault.NO_MOVE):
-            travel_s = abs(self._arm.home_deg - self._arm.position_deg()) / self._arm.speed_deg_per_s
+            travel_s = abs(self._arm.home[0] - self._arm.position_deg()) / self._arm.speed_per_s
             self._search_ends_s = self.clock.now_s() + travel_s + _SEARCH_S
             self._arm.start_homing()
 
