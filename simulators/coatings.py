@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..spectra import Floats, opaque_reflectance
-from ..spectra.geometry import Geometry
+from ..spectra.geometry import Geometry, view_directions
 
 Kind: TypeAlias = Literal["metallic", "pearl", "solid"]
 
@@ -44,17 +44,21 @@ class Flakes:
     core: str = "aluminium"
     films: tuple[tuple[str, float], ...] = ()
 
+    def slope_density(self, slopes: Floats) -> Floats:
+        area, moment = math.gamma(2 / self.shape), math.gamma(4 / self.shape)
+        width = self.slope * math.sqrt(area / moment)
+        return np.asarray(
+            self.shape / (2 * math.pi * width**2 * area) * np.exp(-((slopes / width) ** self.shape))
+        )
+
     def lobe(self, lit: Floats, seen: Floats) -> Floats:
         """The reflectance factor that these flakes would have as perfect mirrors, between two directions."""
         x, y, z = lit + seen  # The normal of the flakes that reflect the one into the other.
         lean_rad = math.radians(self.lean_deg)
         cos, sin = math.cos(lean_rad), math.sin(lean_rad)
         slopes = np.hypot(x * cos - z * sin, y) / np.abs(z * cos + x * sin)
-        area, moment = math.gamma(2 / self.shape), math.gamma(4 / self.shape)
-        width = self.slope * math.sqrt(area / moment)
-        density = self.shape / (2 * math.pi * width**2 * area) * np.exp(-((slopes / width) ** self.shape))
         foreshortening = 4 * lit[2] * seen[2] * (z * z / (x * x + y * y + z * z)) ** 2
-        return np.asarray(np.pi * self.coverage * density / foreshortening)
+        return np.asarray(np.pi * self.coverage * self.slope_density(slopes) / foreshortening)
 
     def mirror(self, local_rad: Floats, wavelengths_nm: Floats) -> Floats:
         """One flake's reflectance as (polarisation, angle, wavelength), by Airy's sum."""
@@ -229,13 +233,9 @@ def _add_interface(above: NDArray[Any], below: NDArray[Any], amplitude: NDArray[
 
 def _directions(geometries: Sequence[Geometry]) -> tuple[Floats, Floats]:
     """Unit vectors to the lamp and the detector, as (xyz, geometry, 1). Specular light leaves towards +x."""
-    view, incidence, azimuth = np.radians(np.array(geometries, float)).T[..., None]
-    aspecular, zero = np.pi / 2 + incidence - view, np.zeros_like(view)
-    sin, cos = np.sin(incidence), np.cos(incidence)
-    aside = np.cos(azimuth) * np.array([-cos, zero, sin]) + np.array([zero, np.sin(azimuth), zero])
-    return np.array([-sin, zero, cos]), np.cos(aspecular) * np.array([sin, zero, cos]) + np.sin(
-        aspecular
-    ) * aside
+    incidence = np.radians([[each.incidence_deg] for each in geometries])
+    lamp = np.array([-np.sin(incidence), np.zeros_like(incidence), np.cos(incidence)])
+    return lamp, view_directions(geometries).T[..., None]
 
 
 def _polar_rad(direction: Floats) -> Floats:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from ..instruments import BayerPattern, Clock, Lights, Setting
 from ..spectra import Floats, Spectra, colorchecker_classic
+from ..spectra.optics import band_pass
 from .bench import Bench
 from .camera import Projection, Sensor
 from .motor import Motor
-from .optics import FINE_NM, assumed_lamp, assumed_sensor, bell, colour_sensor
+from .optics import FINE_NM, assumed_lamp, assumed_sensor, colour_sensor
 from .painting import painting
 from .pigments import paint_chart
 from .scenes import Scene, colour_chart, flat_board, on_wall, white_tile
@@ -222,10 +223,11 @@ class EaselBench(Bench):
 def _assumed_system(bayer_pattern: str) -> dict[int, Floats]:
     """Five band-passes, or for a colour camera a blue-green filter and a yellow one."""
     if bayer_pattern:
-        filters = (bell(FINE_NM, 470, 170) + 0.04, 1 / (1 + np.exp((480 - FINE_NM) / 12)))
+        filters = (band_pass(FINE_NM, 470, 170) + 0.04, 1 / (1 + np.exp((480 - FINE_NM) / 12)))
         return {slot: passes * assumed_lamp() * colour_sensor() for slot, passes in enumerate(filters, 1)}
     return {
-        slot: bell(FINE_NM, 370 + 60 * slot, 70) * assumed_lamp() * assumed_sensor() for slot in range(1, 6)
+        slot: band_pass(FINE_NM, 370 + 60 * slot, 70) * assumed_lamp() * assumed_sensor()
+        for slot in range(1, 6)
     }
 
 

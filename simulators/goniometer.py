@@ -7,12 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from ..instruments import Clock
-from ..spectra import Floats, Spectra, specular_deg
-from ..spectra.geometry import Geometry
+from ..spectra import Floats, Spectra
+from ..spectra.geometry import Geometry, as_geometries
+from ..spectra.optics import band_pass
 from .bench import Bench
 from .coatings import Coating, coating_named
 from .motor import Arm
-from .optics import bell, black_body
+from .optics import black_body
 
 DETECTOR_NM: Floats = np.linspace(360, 800, 512)
 FULL_SCALE = 65535.0
@@ -22,7 +23,7 @@ _DARK_PER_S = 60
 _READ_NOISE = 4
 _ELECTRONS_PER_COUNT = 5
 _WHITE_PER_S = 450_000
-_RESPONSE = _WHITE_PER_S * black_body(DETECTOR_NM, 4500) * bell(DETECTOR_NM, 580, 360)
+_RESPONSE = _WHITE_PER_S * black_body(DETECTOR_NM, 4500) * band_pass(DETECTOR_NM, 580, 360)
 _GLARE, _GLARE_WIDTH_DEG = 40, 4
 """A glossy surface's image of the lamp: 5 % of the light within 4° makes a reflectance factor of 40."""
 
@@ -83,7 +84,7 @@ class GoniometerBench(Bench):
 
     def white_certificate(self, geometries: Iterable[float | Geometry]) -> Spectra:
         """The tile's true reflectance at each geometry, or viewing angle at the present incidence."""
-        rows = self._geometries(geometries)
+        rows = as_geometries(geometries, self.incidence_deg)
         values = np.array([self._white(each, DETECTOR_NM) for each in rows])
         return Spectra(tuple(each.label for each in rows), DETECTOR_NM, values, "simulated white tile")
 
@@ -110,27 +111,20 @@ class GoniometerBench(Bench):
                 factor = self._white(geometry, wavelengths_nm)
             else:
                 factor = self._panel.at([geometry], wavelengths_nm)[0]
-                factor += _GLARE * bell(np.array(_aspecular_deg(geometry)), 0, _GLARE_WIDTH_DEG)
+                factor += _GLARE * band_pass(np.array(geometry.aspecular_deg), 0, _GLARE_WIDTH_DEG)
             counts_per_s = factor * _unshadowed(geometry) * np.interp(wavelengths_nm, DETECTOR_NM, _RESPONSE)
             self._latest = (state, counts_per_s.astype(np.float32))
         return self._latest[1]
 
-    def _geometries(self, given: Iterable[float | Geometry]) -> list[Geometry]:
-        return [each if isinstance(each, Geometry) else Geometry(each, self.incidence_deg) for each in given]
-
     def _white(self, geometry: Geometry, wavelengths_nm: Floats) -> Floats:
         if self.white is None:
             # No perfect diffuser: it has a sheen, darkens at grazing views, and is faintly yellow.
-            sheen = 0.08 * bell(np.array(_aspecular_deg(geometry)), 0, 55)
+            sheen = 0.08 * band_pass(np.array(geometry.aspecular_deg), 0, 55)
             by_angle = 0.97 + sheen - 0.12 * np.cos(np.radians(geometry.view_deg)) ** 6
             return np.asarray(by_angle * (1 - 0.03 * np.exp((360 - wavelengths_nm) / 60)))
         certificate, rows = self.white
-        spectrum = _row_weights(tuple(self._geometries(rows)), geometry) @ certificate.values
+        spectrum = _row_weights(as_geometries(rows, self.incidence_deg), geometry) @ certificate.values
         return np.interp(wavelengths_nm, certificate.wavelengths_nm, spectrum)
-
-
-def _aspecular_deg(geometry: Geometry) -> float:
-    return specular_deg(geometry.incidence_deg) - geometry.view_deg
 
 
 def _unshadowed(geometry: Geometry) -> float:

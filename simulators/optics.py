@@ -3,22 +3,19 @@
 import numpy as np
 
 from ..spectra import Floats, wavelength_grid
+from ..spectra.optics import band_pass
 
 FINE_NM = wavelength_grid(350, 1100, 2)
 """Finer than any estimator's grid, so that simulation and estimation do not share their approximations."""
 
 _ULTRAVIOLET_BELOW_NM = 400
+bell = band_pass
 
 
 def black_body(wavelengths_nm: Floats, temperature_k: float) -> Floats:
     """Planck's law, scaled to 1 at its highest."""
     power = wavelengths_nm**-5.0 / np.expm1(1.4388e7 / (wavelengths_nm * temperature_k))
     return np.asarray(power / power.max())
-
-
-def bell(wavelengths_nm: Floats, centre_nm: float, width_nm: float) -> Floats:
-    """A Gaussian of height 1 and the given full width at half height."""
-    return np.asarray(np.exp(-4 * np.log(2) * ((wavelengths_nm - centre_nm) / width_nm) ** 2))
 
 
 def rise(edge_nm: float, width_nm: float) -> Floats:
@@ -31,19 +28,21 @@ def assumed_lamp() -> Floats:
 
 
 def assumed_sensor() -> Floats:
-    return bell(FINE_NM, 580, 380)
+    return band_pass(FINE_NM, 580, 380)
 
 
 def led(peak_nm: float, width_nm: float = 25) -> Floats:
     """An LED's emission, which has wider skirts than a Gaussian."""
-    return 0.85 * bell(FINE_NM, peak_nm, 0.92 * width_nm) + 0.15 * bell(FINE_NM, peak_nm, 2 * width_nm)
+    return 0.85 * band_pass(FINE_NM, peak_nm, 0.92 * width_nm) + 0.15 * band_pass(
+        FINE_NM, peak_nm, 2 * width_nm
+    )
 
 
 def colour_sensor() -> Floats:
     """The red, green and blue sites of a colour camera whose infrared filter has been widened to 730 nm."""
-    red = rise(585, 9) + 0.05 * bell(FINE_NM, 410, 60) + 0.03
-    green = bell(FINE_NM, 532, 100) + 0.25 * rise(700, 25) + 0.03
-    blue = 0.95 * bell(FINE_NM, 460, 90) + 0.1 * rise(720, 25) + 0.02
+    red = rise(585, 9) + 0.05 * band_pass(FINE_NM, 410, 60) + 0.03
+    green = band_pass(FINE_NM, 532, 100) + 0.25 * rise(700, 25) + 0.03
+    blue = 0.95 * band_pass(FINE_NM, 460, 90) + 0.1 * rise(720, 25) + 0.02
     return np.array([red, green, blue]) * assumed_sensor() * rise(385, 6) * (1 - rise(730, 8))
 
 

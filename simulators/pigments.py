@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..spectra import Floats, Spectra, mix_paints
-from .optics import FINE_NM, bell, rise
+from ..spectra.optics import band_pass
+from .optics import FINE_NM, rise
 
 _SURFACE_REFLECTION = 0.015
 
@@ -15,20 +16,20 @@ _MASSTONES = {
     "black": 0.012 + 0.004 * rise(650, 80),
     "yellow": 0.025 + 0.83 * rise(512, 11),
     "ochre": 0.04
-    + 0.05 * bell(FINE_NM, 460, 50)
+    + 0.05 * band_pass(FINE_NM, 460, 50)
     + 0.40 * rise(548, 20)
-    - 0.05 * bell(FINE_NM, 660, 90)
-    - 0.12 * bell(FINE_NM, 920, 120),
+    - 0.05 * band_pass(FINE_NM, 660, 90)
+    - 0.12 * band_pass(FINE_NM, 920, 120),
     "red": 0.02 + 0.76 * rise(603, 10) + 0.06 * rise(880, 25),
-    "madder": 0.015 + 0.05 * bell(FINE_NM, 410, 70) + 0.60 * rise(642, 18) + 0.2 * rise(860, 20),
+    "madder": 0.015 + 0.05 * band_pass(FINE_NM, 410, 70) + 0.60 * rise(642, 18) + 0.2 * rise(860, 20),
     "umber": 0.02 + 0.09 * rise(590, 45) + 0.08 * rise(980, 40),
-    "green": 0.012 + 0.17 * bell(FINE_NM, 508, 75) + 0.20 * rise(740, 25) + 0.35 * rise(870, 18),
-    "ultramarine": 0.012 + 0.30 * bell(FINE_NM, 450, 72) + 0.38 * rise(735, 20) + 0.25 * rise(870, 18),
-    "cerulean": 0.04 + 0.42 * bell(FINE_NM, 470, 115) + 0.55 * rise(712, 16) - 0.3 * rise(1070, 30),
+    "green": 0.012 + 0.17 * band_pass(FINE_NM, 508, 75) + 0.20 * rise(740, 25) + 0.35 * rise(870, 18),
+    "ultramarine": 0.012 + 0.30 * band_pass(FINE_NM, 450, 72) + 0.38 * rise(735, 20) + 0.25 * rise(870, 18),
+    "cerulean": 0.04 + 0.42 * band_pass(FINE_NM, 470, 115) + 0.55 * rise(712, 16) - 0.3 * rise(1070, 30),
 }
 PAINTS = Spectra(tuple(_MASSTONES), FINE_NM, np.array(list(_MASSTONES.values())), "simulated paints")
 
-GLOWS: Floats = np.array([bell(FINE_NM, 490, 130), bell(FINE_NM, 600, 70)])
+GLOWS: Floats = np.array([band_pass(FINE_NM, 490, 130), band_pass(FINE_NM, 600, 70)])
 """The fluorescence of aged varnish and of madder, each of area 1."""
 GLOWS /= GLOWS.sum(axis=1, keepdims=True)
 

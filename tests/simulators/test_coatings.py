@@ -28,7 +28,7 @@ def test_a_film_reflects_most_at_a_quarter_wave_and_nothing_at_a_half():
 @given(st.floats(0.05, 0.5), st.floats(0.9, 3))
 def test_slope_densities_hold_every_flake_at_the_stated_slope(slope, shape):
     slopes = np.linspace(0, 12, 60_000)
-    rings = 2 * np.pi * slopes * Flakes(1, slope, shape).slope_density(np.arctan(slopes))
+    rings = 2 * np.pi * slopes * Flakes(1, slope, shape).slope_density(slopes)
     assert np.trapezoid(rings, slopes) == pytest.approx(1, rel=1e-3)
     assert np.trapezoid(rings * slopes**2, slopes) == pytest.approx(slope**2, rel=1e-3)
 
