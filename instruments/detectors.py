@@ -18,14 +18,10 @@ BayerPattern: TypeAlias = Literal["", "RGGB", "BGGR", "GRBG", "GBRG"]
 
 
 class Exposure(NamedTuple):
-    """One frame or spectrum, in an array of its own, with the exposure that the device says it used.
-
-    `gain` is a linear factor on the counts, such as a camera's ISO speed over 100.
-    """
+    """One frame or spectrum, in an array of its own, with the exposure that the device says it used."""
 
     values: NDArray[Any]
     exposure_s: float
-    gain: float = 1.0
 
 
 class Detector(Device):
@@ -40,6 +36,8 @@ class Detector(Device):
     signal: Literal["counts", "radiance"] = "counts"
     """A "radiance" device chooses its own exposure, removes its own dark and divides by the time.
     It gives NaN where it has too much or too little light."""
+    gain = 1.0
+    """The linear factor on the latest reading's counts, such as a camera's ISO speed over 100."""
     stale_readings = 0
     """How many readings the device may hold from before the request. They are thrown away."""
 

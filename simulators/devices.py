@@ -77,7 +77,8 @@ class SimulatedCamera(_Simulated, Camera):
         self._hang_if_due()
         counts = self._bench.frame(exposure_s)
         self.lab.clock.sleep(ready_s - self.lab.clock.now_s())
-        return Exposure(counts, exposure_s, self._bench.gain)
+        self.gain = self._bench.gain
+        return Exposure(counts, exposure_s)
 
 
 class SimulatedSpectrometer(_Simulated, Spectrometer):
