@@ -1,7 +1,7 @@
 """The camera's side of the bench: Eq. 1 of Bochko et al., and the flaws of a real imaging rig."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..instruments import BayerPattern, Clock, Lights, Setting
-from ..spectra import Floats, Spectra, colorchecker_classic
+from ..spectra import Floats, Spectra, colorchecker_classic, wavelength_grid
 from ..spectra.optics import band_pass
 from .bench import Bench
 from .camera import Projection, Sensor
@@ -69,7 +69,7 @@ class EaselBench(Bench):
         self.slots = 6 if last_slot <= 6 else max(12, last_slot)
         self.readout_s, self.wheel_move_s = 0.4, 1.0
         self.charts: dict[str, tuple[Spectra, tuple[int, int]]] = {}
-        self.white = Spectra(("white",), FINE_NM, np.full((1, len(FINE_NM)), 0.99))
+        self.white = _white_certificate(self.system.values())
 
         reach_px = max(shape) / 500 if misalignment_px is None else misalignment_px
         self.maps = {setup: self._random_map(reach_px) for setup in self.system}
@@ -229,6 +229,14 @@ def _assumed_system(bayer_pattern: str) -> dict[int, Floats]:
         slot: band_pass(FINE_NM, 370 + 60 * slot, 70) * assumed_lamp() * assumed_sensor()
         for slot in range(1, 6)
     }
+
+
+def _white_certificate(system: Iterable[Floats]) -> Spectra:
+    """A plain 99 % tile, certified for the visible unless a band peaks outside it."""
+    visible_nm = wavelength_grid(380, 780, 2)
+    peaks_nm = FINE_NM[np.vstack(list(system)).argmax(axis=1)]
+    wavelengths_nm = visible_nm if np.isin(peaks_nm, visible_nm).all() else FINE_NM
+    return Spectra(("white",), wavelengths_nm, np.full((1, len(wavelengths_nm)), 0.99))
 
 
 @lru_cache(maxsize=1)
