@@ -14,6 +14,8 @@ class Mask(IntFlag):
     MISSING = 16
     DRIFT = 32
     """The lamp changed too much between the whites on either side."""
+    GLARE = 64
+    """A reflection off the varnish, not the paint's colour."""
 
     def describe(self) -> str:
         return ", ".join(str(reason.name).lower() for reason in self)
