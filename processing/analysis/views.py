@@ -4,20 +4,20 @@
 """
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...base import FilePath
-from ...spectra import Floats, Illuminant, encode_srgb, rgb_weights
-from ...storage import ImageResult, open_scan
-from ...storage.hdf5 import reporting_damage
-from ..correction.frames import coarse_cell_px
+from ...spectra import Illuminant, encode_srgb, rgb_weights
+from ...storage import ImageResult, Layer, open_scan
 from ..correction.target import CameraScan
 from .regions import Region
 
-_VALUES_AT_ONCE = 2_000_000
+_SAMPLED_PX = 512
+_BOUNDING_PERCENTILES = (0.5, 99.5)
 
 
 def visible_region(
@@ -33,59 +33,50 @@ def colour_view(
     result: ImageResult, region: Region, step: int, illuminant: Illuminant = "D65"
 ) -> NDArray[np.uint8]:
     """(y, x, 3) sRGB, as seen by an eye adapted to the lamp."""
-    weights = rgb_weights(result.wavelengths_nm, illuminant).astype(np.float32)
-    return _view(result, region, step, slice(None), weights)
+    weights = rgb_weights(result.wavelengths_nm, illuminant)
+    return _as_srgb(result.reflectance.reduced(*_window(region), step, weights=weights))
 
 
 def wavelength_view(result: ImageResult, region: Region, step: int, index: int) -> NDArray[np.uint8]:
     """One wavelength as (y, x, 3) sRGB grey, from black at a reflectance of 0 to white at 1."""
-    return _view(result, region, step, slice(index, index + 1), np.ones((1, 3), np.float32))
+    return _as_srgb([plane_view(result.reflectance, region, step, index)] * 3)
+
+
+def bands_view(
+    result: ImageResult, region: Region, step: int, indices: Sequence[int], whites: Sequence[float]
+) -> NDArray[np.uint8]:
+    """One measured band as sRGB grey, or three as red, green and blue. `whites` are shown at full brightness."""
+    bands = result.layer("bands")
+    planes = [plane_view(bands, region, step, i) / white for i, white in zip(indices, whites, strict=True)]
+    return _as_srgb(planes * 3 if len(planes) == 1 else planes)
 
 
 def mask_view(result: ImageResult, region: Region, step: int) -> NDArray[np.uint8]:
     """Every reason found in each block, so that no masked pixel is lost from a reduced view."""
-    left, top, width, height = region
-    rows_at_once = step * max(_VALUES_AT_ONCE // (width * step), 1)
-    strips = []
-    for start in range(top, top + height, rows_at_once):
-        with reporting_damage(result.path):
-            mask = result.mask[start : min(start + rows_at_once, top + height), left : left + width]
-        rows = np.array([np.bitwise_or.reduce(mask[y : y + step]) for y in range(0, len(mask), step)])
-        strips.append(np.bitwise_or.reduceat(rows, np.arange(0, width, step), axis=1))
-    return np.concatenate(strips)
+    return plane_view(result.mask, region, step, 0)
 
 
-def _view(result: ImageResult, region: Region, step: int, bands: slice, weights: Floats) -> NDArray[np.uint8]:
-    """One row is read of every `step`. Along it, where reading all costs no more, pixels are averaged."""
-    left, top, width, height = region
-    if result.overview is not None and step >= (cell := coarse_cell_px(result.shape)):
-        return _from_overview(result, region, step, cell, bands, weights)
-    picture = np.empty((math.ceil(height / step), math.ceil(width / step), 3), np.uint8)
-    first = top + ((height - 1) % step) // 2
-    rows_at_once = max(_VALUES_AT_ONCE // (width * len(weights)), 1)
-    for start in range(0, len(picture), rows_at_once):
-        strip = picture[start : start + rows_at_once]
-        rows = slice(first + start * step, first + (start + len(strip) - 1) * step + 1, step)
-        planes = result.reflectance.planes(rows, slice(left, left + width), bands)
-        linear = (planes.reshape(len(planes), -1).T @ weights).reshape(len(strip), width, 3)
-        strip[:] = encode_srgb(
-            np.asarray(cv2.resize(linear, strip.shape[1::-1], interpolation=cv2.INTER_AREA))
-        )
-    return picture
+def plane_view(layer: Layer, region: Region, step: int, index: int) -> NDArray[Any]:
+    """The values of one plane of any layer, as (y, x)."""
+    return np.asarray(layer.reduced(*_window(region), step, slice(index, index + 1))[0])
 
 
-def _from_overview(
-    result: ImageResult, region: Region, step: int, cell: int, bands: slice, weights: Floats
-) -> NDArray[np.uint8]:
-    """A large result keeps the spectra of its blocks, which spares a read from every part of the file."""
-    assert result.overview is not None
-    rows, columns = (
-        np.minimum(np.arange(start, start + size, step) // cell, blocks - 1)
-        for start, size, blocks in zip(region[1::-1], region[:1:-1], result.overview.shape[1:], strict=True)
-    )
-    with reporting_damage(result.path):
-        planes = result.overview[bands, rows[0] : rows[-1] + 1]
-    return encode_srgb(np.tensordot(planes.astype(np.float32), weights, (0, 0))[rows - rows[0]][:, columns])
+def plane_range(layer: Layer, index: int) -> tuple[float, float]:
+    """The values that bound one plane, leaving out the few extreme ones that would dull a picture of it."""
+    step = math.ceil(max(layer.shape[:2]) / _SAMPLED_PX)
+    plane = plane_view(layer, Region(0, 0, layer.shape[1], layer.shape[0]), step, index)
+    known = plane[np.isfinite(plane)]
+    low, high = np.percentile(known, _BOUNDING_PERCENTILES) if known.size else (0, 1)
+    return float(low), float(high if high > low else low + 1)
+
+
+def _window(region: Region) -> tuple[slice, slice]:
+    return slice(region.top, region.top + region.height), slice(region.left, region.left + region.width)
+
+
+def _as_srgb(linear: ArrayLike) -> NDArray[np.uint8]:
+    """From (3, y, x). A missing pixel is black."""
+    return np.ascontiguousarray(np.moveaxis(encode_srgb(np.nan_to_num(linear)), 0, -1))
 
 
 def chart_view(scan: FilePath, object_name: str | None = None) -> tuple[NDArray[np.uint8], tuple[int, int]]:

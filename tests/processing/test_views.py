@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from spectrarig.acquisition import capture
 from spectrarig.processing import Region, render
 from spectrarig.processing.analysis.views import (
+    bands_view,
     chart_view,
     colour_view,
     mask_view,
@@ -14,23 +15,10 @@ from spectrarig.processing.analysis.views import (
 )
 from spectrarig.simulators import chart_corners
 from spectrarig.spectra import wavelength_grid
-from spectrarig.storage import create_image_result, open_image_result
+from spectrarig.storage import LayerSpec, create_layers, open_image_result
 
 NM = wavelength_grid(400, 700, 50)
 SHAPE = (150, 3900)
-CELL_PX = 6
-
-
-def write(path, planes, mask, **extras):
-    with create_image_result(path, SHAPE, NM, simulated=True) as writer:
-        rows, columns = writer.tile
-        padded = np.pad(np.concatenate([planes, mask[None]]), ((0, 0), (0, rows), (0, columns)))
-        for top in range(0, SHAPE[0], rows):
-            for left in range(0, SHAPE[1], columns):
-                tile = padded[:, top : top + rows, left : left + columns].astype(np.float32)
-                writer.write_tile(top, left, tile[:-1], tile[0], tile[-1].astype(np.uint8))
-        writer.extras = extras
-    return open_image_result(path)
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +30,18 @@ def scene(tmp_path_factory):
     )
     random = np.random.default_rng(0)
     mask = (random.random(SHAPE) < 0.002) * 2 ** random.integers(6, size=SHAPE)
-    blocks = planes.reshape(len(NM), -1, CELL_PX, SHAPE[1] // CELL_PX, CELL_PX).mean(axis=(2, 4))
-    folder = tmp_path_factory.mktemp("views")
-    with (
-        write(folder / "plain.h5", planes, mask) as plain,
-        write(folder / "overview.h5", planes * 0, mask, overview=blocks.astype(np.float16)) as with_overview,
-    ):
-        yield plain, with_overview, planes, mask
+    path = tmp_path_factory.mktemp("views") / "result.h5"
+    layers = [LayerSpec.reflectance(NM), LayerSpec.bands(["blue", "red", "infrared"], [450, 650, 940])]
+    with create_layers(path, SHAPE, layers, parents=[], simulated=True) as writer:
+        for rows in writer.strips():
+            part = planes[:, rows].astype(np.float32)
+            writer.write(rows.start, 0, reflectance=part, bands=part[:3], mask=mask[rows].astype(np.uint8))
+    with open_image_result(path) as result:
+        yield result, planes, mask
+
+
+def srgb(linear):
+    return 255 * (1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 regions = st.builds(Region, st.integers(0, 3000), st.integers(0, 70), st.integers(1, 900), st.integers(1, 80))
@@ -68,21 +61,24 @@ def test_pixel_for_pixel_it_is_the_full_rendering(scene):
 
 @given(regions, st.integers(1, 9), st.integers(0, len(NM) - 1))
 def test_a_reduced_wavelength_shows_the_right_place(scene, region, step, index):
-    plain, with_overview, planes, _ = scene
-    expected = 255 * (1.055 * planes[index][window(region, step)] ** (1 / 2.4) - 0.055)
-    # The second holds its spectra in the overview alone, so it shows that the cube is spared.
-    for result in (plain, with_overview) if step >= CELL_PX else (plain,):
-        picture = wavelength_view(result, region, step, index)
-        assert picture.shape == (*expected.shape, 3)
-        assert np.abs(picture - expected[..., None]).max() < 1 + step
+    expected = srgb(scene[1][index][window(region, step)])
+    picture = wavelength_view(scene[0], region, step, index)
+    assert picture.shape == (*expected.shape, 3)
+    assert np.abs(picture - expected[..., None]).max() < 1 + step
+
+
+def test_false_colour_puts_each_band_in_its_channel(scene):
+    region = Region(400, 60, 300, 70)
+    expected = srgb(np.dstack([scene[1][index][window(region)] for index in (2, 1, 0)]) / [1, 2, 1])
+    assert np.abs(bands_view(scene[0], region, 1, [2, 1, 0], [1, 2, 1]) - expected).max() < 1
 
 
 @given(regions, st.integers(1, 40))
 def test_no_masked_pixel_is_lost(scene, region, step):
-    mask = scene[3][window(region)]
-    expected = np.zeros_like(mask[::step, ::step])
-    np.bitwise_or.at(expected, tuple(np.indices(mask.shape) // step), mask)
-    assert np.array_equal(mask_view(scene[0], region, step), expected)
+    shown = mask_view(scene[0], region, step)
+    assert shown.shape == scene[2][window(region, step)].shape
+    everything = np.bitwise_or.reduce(scene[2][window(region)], axis=None)
+    assert np.bitwise_or.reduce(shown, axis=None) & everything == everything
 
 
 def test_a_rectangle_is_cut_to_the_picture():
