@@ -88,8 +88,11 @@ def write_remedy(error: OSError) -> str:
 
 
 @contextmanager
-def new_file(path: FilePath, *, replace: bool = False) -> Iterator[Path]:
-    """A temporary name to write under. If the block ends without an error, the file is synced and takes `path`."""
+def new_file(path: FilePath, *, replace: bool = False, durable: bool = True) -> Iterator[Path]:
+    """A temporary name to write under. The file takes `path` only if the block ends without an error.
+
+    It is on the disk by then, unless `durable` is false, which spares that wait for a file that is easily remade.
+    """
     path = Path(path) if replace else require_new(path)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
@@ -97,8 +100,9 @@ def new_file(path: FilePath, *, replace: bool = False) -> Iterator[Path]:
             remove_abandoned(path)
             try:
                 yield partial
-                with partial.open("r+b") as written:
-                    sync(written)
+                if durable:
+                    with partial.open("r+b") as written:
+                        sync(written)
                 partial.replace(path if replace else require_new(path))
             finally:
                 partial.unlink(missing_ok=True)
@@ -106,7 +110,8 @@ def new_file(path: FilePath, *, replace: bool = False) -> Iterator[Path]:
         raise StorageError(
             f"{path} could not be written: {error.strerror or error}. {write_remedy(error)}"
         ) from error
-    sync_folder(path.parent)
+    if durable:
+        sync_folder(path.parent)
 
 
 @contextmanager

@@ -1,18 +1,16 @@
 """Choosing an export by its suffix."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...base import FilePath, InputError, require_new
 from ...spectra import Illuminant
-from ...storage import AngleResult, ImageResult, Mask, open_result
+from ...storage import AngleResult, Mask, open_result
 from ..analysis.regions import Region
-from .cubes import write_band_tiff, write_envi
-from .pictures import write_colour_tiff, write_png
-from .source import masked
+from .images import ImageOptions, export_image
 from .tables import angle_table, region_table, write_cgats_table, write_csv_table
+from .window import Progress
 
 _SUFFIXES = {
     "ENVI": (".hdr", ".img", ".dat", ".bsq"),
@@ -21,7 +19,19 @@ _SUFFIXES = {
     "CSV": (".csv",),
     "CGATS": (".cgats", ".txt"),
 }
-_NOTHING = Mask(0)
+_KEEPS = {"keep_unfamiliar", "keep_masked"}
+_ANY_IMAGE = {"layer", "band", "crop", *_KEEPS}
+_ARGUMENTS = {
+    ("a picture", "ENVI"): _ANY_IMAGE,
+    ("a picture", "TIFF"): _ANY_IMAGE | {"bands", "false_colour", "illuminant", "pyramid"},
+    ("a picture", "PNG"): _ANY_IMAGE | {"false_colour", "illuminant"},
+    ("a picture", "CSV"): {"regions"},
+    ("a picture", "CGATS"): {"regions"},
+    ("an angle scan", "CSV"): _KEEPS,
+    ("an angle scan", "CGATS"): _KEEPS,
+}
+"""The formats that each kind of result can take, with the arguments that apply."""
+_EXCLUSIVE = (("bands", "false_colour"), ("bands", "pyramid"), ("band", "false_colour"))
 
 
 class Exported(NamedTuple):
@@ -34,77 +44,73 @@ def export(
     result: FilePath,
     output: FilePath,
     *,
+    layer: str | None = None,
+    band: str | float | None = None,
     bands: bool = False,
+    false_colour: str | Sequence[str | float] | None = None,
     illuminant: Illuminant | None = None,
+    pyramid: bool = False,
+    crop: Region | Literal["border", "none"] | None = None,
     regions: Sequence[Region] = (),
     keep_unfamiliar: bool = False,
+    keep_masked: bool = False,
+    progress: Progress | None = None,
 ) -> Exported:
     """Write a result in the format of `output`'s suffix, a strip at a time.
 
-    A TIFF holds colour, or with `bands` every wavelength. `illuminant` defaults to the colour space's own:
-    D50 for TIFF and D65 for PNG. A table holds every angle of an angle scan, or the mean of each of `regions`
-    (default: the whole image). Masked values are NaN, transparent or empty; `keep_unfamiliar` spares those
-    whose only fault is to be unlike the model's training set.
+    ENVI holds the values of a `layer` (default: the main one), and so does a TIFF with `bands`. Otherwise a TIFF
+    or PNG is a picture: colour under `illuminant`, one `band` in grey, or `false_colour`, which is "infrared",
+    "ultraviolet" or three bands. `pyramid` makes it a tiled TIFF for an image server. `crop` defaults to "border"
+    for ENVI and pyramids, and "none" for the rest.
+
+    A table holds every angle of an angle scan, or the mean of each of `regions` (default: the whole picture).
+
+    Masked values are NaN, transparent or empty. `keep_unfamiliar` spares those whose only fault is to be unlike
+    the model's training set, and `keep_masked` spares all. `progress` is called with (done, total).
     """
     output = require_new(output)
-    kind = next((kind for kind, suffixes in _SUFFIXES.items() if output.suffix.lower() in suffixes), None)
-    if kind is None:
-        known = ", ".join(f"{suffixes[0]} ({kind})" for kind, suffixes in _SUFFIXES.items())
-        raise InputError(f"The suffix of {output} names no format. Use {known}.")
-    keep = Mask.UNFAMILIAR if keep_unfamiliar else _NOTHING
-    is_table, is_picture = kind in ("CSV", "CGATS"), kind == "PNG" or (kind == "TIFF" and not bands)
+    kind = _format_of(output)
+    options = ImageOptions(layer, band, bands, false_colour, illuminant, pyramid, crop)
+    others = {"regions": regions, "keep_unfamiliar": keep_unfamiliar, "keep_masked": keep_masked}
+    given = [name for name, value in (options._asdict() | others).items() if value]
+    keep = Mask(0)
+    if keep_masked:
+        keep = ~keep
+    elif keep_unfamiliar:
+        keep = Mask.UNFAMILIAR
     with open_result(result) as opened:
-        is_image = isinstance(opened, ImageResult)
-        for misplaced, problem in (
-            (not (is_image or is_table), f"{result} holds an angle scan. Export it to .csv or .cgats."),
-            (bands and kind != "TIFF", "--bands makes a multi-band TIFF. Give a .tif file, or leave it out."),
-            (
-                illuminant and not is_picture,
-                "--illuminant applies to PNG and colour TIFF only. Leave it out.",
-            ),
-            (
-                regions and not (is_table and is_image),
-                "--region needs an image's result, and .csv or .cgats.",
-            ),
-            (
-                keep and is_table and is_image,
-                "A region's mean leaves out every masked pixel. Drop --keep-unfamiliar.",
-            ),
-        ):
-            if misplaced:
-                raise InputError(problem)
-        if isinstance(opened, ImageResult) and not is_table:
-            return _export_image(opened, output, kind, bands, illuminant, keep)
-        table = (
-            angle_table(opened, keep) if isinstance(opened, AngleResult) else region_table(opened, regions)
+        _require_applicable(
+            result, "an angle scan" if isinstance(opened, AngleResult) else "a picture", kind, given
         )
-    if kind == "CGATS":
-        return Exported([output], table.simulated, write_cgats_table(table, output))
-    write_csv_table(table, output)
-    return Exported([output], table.simulated, [])
+        if isinstance(opened, AngleResult):
+            table = angle_table(opened, keep)
+        elif kind in ("CSV", "CGATS"):
+            table = region_table(opened, regions)
+        else:
+            paths, notes = export_image(opened, output, kind, options, keep, progress)
+            return Exported(paths, opened.simulated, notes)
+    write = write_cgats_table if kind == "CGATS" else write_csv_table
+    return Exported([output], table.simulated, write(table, output))
 
 
-def _export_image(
-    result: ImageResult, output: Path, kind: str, bands: bool, illuminant: Illuminant | None, keep: Mask
-) -> Exported:
-    paths, clipped = [output], 0
-    if kind == "ENVI":
-        paths = write_envi(result, output, keep)
-    elif bands:
-        write_band_tiff(result, output, keep)
-    elif kind == "TIFF":
-        clipped = write_colour_tiff(result, output, illuminant or "D50", keep)
-    else:
-        clipped = write_png(result, output, illuminant or "D65", keep)
-    counts = {
-        f"masked, and so {'NaN' if bands or kind == 'ENVI' else 'transparent'}": sum(
-            int(masked(result, rows, keep).sum()) for rows in result.strips()
-        ),
-        "outside the colour space, and so clipped": clipped,
-    }
-    total = math.prod(result.shape)
-    return Exported(
-        paths,
-        result.simulated,
-        [f"{n:,} pixels ({n / total:.2%}) are {why}." for why, n in counts.items() if n],
-    )
+def _format_of(output: Path) -> str:
+    for kind, suffixes in _SUFFIXES.items():
+        if output.suffix.lower() in suffixes:
+            return kind
+    known = ", ".join(f"{suffixes[0]} ({kind})" for kind, suffixes in _SUFFIXES.items())
+    raise InputError(f"The suffix of {output} names no format. Use {known}.")
+
+
+def _require_applicable(result: FilePath, content: str, kind: str, given: Sequence[str]) -> None:
+    possible = {kind: arguments for (holds, kind), arguments in _ARGUMENTS.items() if holds == content}
+    if kind not in possible:
+        suffixes = ", ".join(_SUFFIXES[each][0] for each in possible)
+        raise InputError(f"{result} holds {content}, which {kind} cannot. Export it to one of {suffixes}.")
+    for name in given:
+        if name not in possible[kind]:
+            suffixes = " or ".join(_SUFFIXES[each][0] for each in possible if name in possible[each])
+            remedy = f"Leave it out, or export to {suffixes}." if suffixes else "Leave it out."
+            raise InputError(f"`{name}=` does not apply to {content} as {kind}. {remedy}")
+    for first, second in _EXCLUSIVE:
+        if first in given and second in given:
+            raise InputError(f"`{first}=` and `{second}=` ask for different files. Give one of them.")

@@ -1,4 +1,4 @@
-"""An image result's colours, as a 16-bit ProPhoto TIFF or an sRGB PNG.
+"""A picture as a 16-bit TIFF or an 8-bit PNG.
 
 A masked pixel keeps its colour and is fully transparent. A picture without any has no alpha channel.
 """
@@ -6,6 +6,7 @@ A masked pixel keeps its colour and is fully transparent. A picture without any 
 import struct
 import zlib
 from collections.abc import Callable
+from functools import partial as bound
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,134 +15,130 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import new_file
-from ...base.threads import map_blocks
-from ...spectra import Floats, Illuminant, encode_srgb, rgb_weights
-from ...storage import ImageResult, Mask
-from .source import describe, masked
-from .tiff import reserve_tiff
+from ...spectra import Floats, encode_srgb
+from .channels import Channels
+from .metadata import describe, xmp_packet
+from .tiff import reserve_tiff, tiff_tags
+from .window import Window
 
-_PROPHOTO_GAMMA = 1.8
-_PROPHOTO_WHITE_XYY = (0.3457, 0.3585, 1.0)
-_PROPHOTO_PRIMARIES_XYY = (0.7347, 0.2653, 1.0, 0.1596, 0.8404, 1.0, 0.0366, 0.0001, 1.0)
+_GAMMAS = {"colour": 1.8, "light": 2.2, "map": 1.0}
+_PROPHOTO = (0.3457, 0.3585, 1.0), (0.7347, 0.2653, 1.0, 0.1596, 0.8404, 1.0, 0.0366, 0.0001, 1.0)
+_SRGB = (0.3127, 0.329, 1.0), (0.64, 0.33, 1.0, 0.3, 0.6, 1.0, 0.15, 0.06, 1.0)
+"""A white and three primaries, each as xyY."""
 _ROUNDING = 0.002
-_STRIPS_AT_ONCE = 8
 _PNG_UP_FILTER = 2
+_PNG_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
+"""By the number of samples in a pixel."""
 
 
-class _Painter:
-    """Encoded strips, from any thread. `clipped` counts the pixels outside the colour space."""
-
-    def __init__(
-        self,
-        result: ImageResult,
-        illuminant: Illuminant,
-        space: str,
-        encode: Callable[[Floats], NDArray[Any]],
-        keep: Mask,
-    ) -> None:
-        self._result, self._encode, self._keep = result, encode, keep
-        self._weights = rgb_weights(result.wavelengths_nm, illuminant, space).astype(np.float32)
-        self.has_alpha = any(masked(result, rows, keep).any() for rows in result.strips())
-        self.clipped: list[int] = []
-
-    def __call__(self, rows: slice) -> NDArray[Any]:
-        linear = self._result.reflectance.project(rows, self._weights)
-        outside = (linear.min(axis=0) < -_ROUNDING) | (linear.max(axis=0) > 1 + _ROUNDING)
-        self.clipped.append(int(np.count_nonzero(outside)))
-        channels = list(self._encode(linear))
-        if self.has_alpha:
-            opaque = channels[0].dtype.type(np.iinfo(channels[0].dtype).max)
-            channels.append(~masked(self._result, rows, self._keep) * opaque)
-        return np.asarray(cv2.merge(channels))
+def count_clipped(planes: Floats) -> int:
+    return int(np.count_nonzero((planes.min(axis=0) < -_ROUNDING) | (planes.max(axis=0) > 1 + _ROUNDING)))
 
 
-def write_colour_tiff(result: ImageResult, output: Path, illuminant: Illuminant, keep: Mask) -> int:
-    """Returns how many pixels were clipped."""
-    paint = _Painter(result, illuminant, "ProPhoto RGB", _encode_prophoto, keep)
-    shape = (*result.shape, 3 + paint.has_alpha)
-    tags = {
-        "photometric": "rgb",
-        "iccprofile": _prophoto_profile(),
-        "extrasamples": ["unassalpha"] * paint.has_alpha,
-    }
-    with new_file(output) as partial:
-        offset = reserve_tiff(partial, result, shape, "<u2", f"Colour under {_lamp_name(illuminant)}", **tags)
-
-        def write(rows: slice) -> None:
-            with partial.open("r+b") as file:
-                file.seek(offset + 2 * rows.start * shape[1] * shape[2])
-                file.write(paint(rows).data)
-
-        map_blocks(write, result.strips())
-    return sum(paint.clipped)
+def encode_8_bits(channels: Channels, planes: Floats) -> NDArray[np.uint8]:
+    if channels.kind == "map":
+        return np.rint(255 * np.fmin(np.fmax(planes, 0), 1)).astype(np.uint8)
+    return encode_srgb(planes)
 
 
-def _encode_prophoto(linear: Floats) -> NDArray[np.uint16]:
-    np.fmin(np.fmax(linear, 1e-12, out=linear), 1, out=linear)
+def _encode_16_bits(channels: Channels, planes: Floats) -> NDArray[np.uint16]:
+    np.fmin(np.fmax(planes, 1e-12, out=planes), 1, out=planes)
     # The exponential and the logarithm are vectorised on every processor; the power is not.
-    np.log(linear, out=linear)
-    linear *= 1 / _PROPHOTO_GAMMA
-    np.exp(linear, out=linear)
-    linear *= 65535
-    return np.rint(linear, out=linear).astype("<u2", order="C")
+    np.log(planes, out=planes)
+    planes *= 1 / _GAMMAS[channels.kind]
+    np.exp(planes, out=planes)
+    planes *= 65535
+    return np.rint(planes, out=planes).astype("<u2", order="C")
 
 
-def _prophoto_profile() -> bytes:
+def _strip_pixels(
+    window: Window, channels: Channels, encode: Callable[[Channels, Floats], NDArray[Any]], rows: slice
+) -> tuple[NDArray[Any], int]:
+    """A strip with its samples interleaved, and how many of its pixels were clipped."""
+    planes = channels.read(rows, window.columns)
+    clipped = count_clipped(planes)
+    samples = list(encode(channels, planes))
+    if window.masked_pixels:
+        opaque = samples[0].dtype.type(np.iinfo(samples[0].dtype).max)
+        samples.append(~window.masked(rows) * opaque)
+    return np.asarray(cv2.merge(samples)), clipped
+
+
+def write_picture_tiff(window: Window, channels: Channels, output: Path) -> int:
+    """Returns how many pixels were clipped."""
+    samples = channels.count + bool(window.masked_pixels)
+    tags = tiff_tags(window, channels.title) | {
+        "photometric": "rgb" if channels.count == 3 else "minisblack",
+        "iccprofile": _icc_profile(channels),
+    }
+    if window.masked_pixels:
+        tags |= {"extrasamples": ["unassalpha"], "planarconfig": "contig"}
+    shape = (*window.shape, samples) if samples > 1 else window.shape
+    with new_file(output, durable=False) as partial:
+        offset = reserve_tiff(partial, window, shape, "<u2", tags)
+
+        def write(rows: slice) -> int:
+            pixels, clipped = _strip_pixels(window, channels, _encode_16_bits, rows)
+            with partial.open("r+b") as file:
+                file.seek(offset + pixels[0].nbytes * (rows.start - window.region.top))
+                file.write(pixels.data)
+            return clipped
+
+        return sum(window.map_strips(write))
+
+
+def _icc_profile(channels: Channels) -> bytes | None:
     from imagecodecs import cms_profile
 
-    profile = cms_profile(
-        "rgb", whitepoint=_PROPHOTO_WHITE_XYY, primaries=_PROPHOTO_PRIMARIES_XYY, gamma=_PROPHOTO_GAMMA
-    )
+    gamma = _GAMMAS[channels.kind]
+    if channels.kind == "map":
+        return None
+    white, primaries = _PROPHOTO if channels.kind == "colour" else _SRGB
+    if channels.count == 1:
+        return bytes(cms_profile("gray", whitepoint=white, gamma=gamma))
+    profile = bytes(cms_profile("rgb", whitepoint=white, primaries=primaries, gamma=gamma))
     # LittleCMS's stock description is as long as ours, so no offset moves.
-    return bytes(profile).replace("RGB built-in".encode("utf-16-be"), "ProPhoto RGB".encode("utf-16-be"))
+    name = "ProPhoto RGB" if channels.kind == "colour" else "False colour"
+    return profile.replace("RGB built-in".encode("utf-16-be"), name.encode("utf-16-be"))
 
 
-def _lamp_name(illuminant: Illuminant) -> str:
-    return illuminant if isinstance(illuminant, str) else illuminant.names[0]
-
-
-def write_png(result: ImageResult, output: Path, illuminant: Illuminant, keep: Mask) -> int:
+def write_png(window: Window, channels: Channels, output: Path) -> int:
     """Returns how many pixels were clipped. Image libraries want the whole picture; this takes it in strips."""
-    paint = _Painter(result, illuminant, "sRGB", encode_srgb, keep)
-    height, width = result.shape
-
-    def pack(rows: slice) -> tuple[NDArray[np.uint8], bytes]:
-        pixels = paint(rows).reshape(rows.stop - rows.start, -1)
-        lines = np.empty((len(pixels), 1 + pixels.shape[1]), np.uint8)
-        lines[0, 0], lines[0, 1:] = 0, pixels[0]
-        lines[1:, 0] = _PNG_UP_FILTER
-        np.subtract(pixels[1:], pixels[:-1], out=lines[1:, 1:])
-        # Raw deflate streams that end on a byte can be joined, so each thread packs its own strip.
-        packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS, strategy=zlib.Z_RLE)
-        return lines, packer.compress(lines.data) + packer.flush(
-            zlib.Z_FINISH if rows.stop == height else zlib.Z_SYNC_FLUSH
-        )
-
-    with new_file(output) as partial, partial.open("xb") as file:
+    height, width = window.shape
+    colour_type = _PNG_COLOUR_TYPES[channels.count + bool(window.masked_pixels)]
+    with new_file(output, durable=False) as partial, partial.open("xb") as file:
         file.write(b"\x89PNG\r\n\x1a\n")
-        _chunk(file, b"IHDR", struct.pack(">IIBBxxx", width, height, 8, 6 if paint.has_alpha else 2))
+        _chunk(file, b"IHDR", struct.pack(">IIBBxxx", width, height, 8, colour_type))
         _chunk(file, b"sRGB", b"\x01")
-        if pixels_per_inch := result.details.get("pixels_per_inch"):
+        if pixels_per_inch := window.result.caption.pixels_per_inch:
             _chunk(file, b"pHYs", struct.pack(">IIB", *[round(pixels_per_inch / 0.0254)] * 2, 1))
-        description = f"Colour under {_lamp_name(illuminant)} of {describe(result)}"
-        _chunk(file, b"iTXt", b"Description\0\0\0\0\0" + description.encode())
+        _chunk(file, b"iTXt", b"Description\0\0\0\0\0" + describe(window.result, channels.title).encode())
+        _chunk(file, b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp_packet(window, channels.title))
         _chunk(file, b"IDAT", b"\x78\x01")
-        strips, checksum = result.strips(), 1
-        for start in range(0, len(strips), _STRIPS_AT_ONCE):
-            for lines, packed in map_blocks(pack, strips[start : start + _STRIPS_AT_ONCE]):
-                checksum = zlib.adler32(lines.data, checksum)
-                _chunk(file, b"IDAT", packed)
+        checksum, all_clipped = 1, 0
+        for lines, packed, clipped in window.map_strips(bound(_pack_strip, window, channels)):
+            checksum = zlib.adler32(lines.data, checksum)
+            all_clipped += clipped
+            _chunk(file, b"IDAT", packed)
         _chunk(file, b"IDAT", struct.pack(">I", checksum))
         _chunk(file, b"IEND", b"")
-    return sum(paint.clipped)
+    return all_clipped
+
+
+def _pack_strip(window: Window, channels: Channels, rows: slice) -> tuple[NDArray[np.uint8], bytes, int]:
+    """A strip's filtered lines, those lines compressed, and how many pixels were clipped."""
+    pixels, clipped = _strip_pixels(window, channels, encode_8_bits, rows)
+    pixels = pixels.reshape(len(pixels), -1)
+    lines = np.empty((len(pixels), 1 + pixels.shape[1]), np.uint8)
+    lines[0, 0], lines[0, 1:] = 0, pixels[0]
+    lines[1:, 0] = _PNG_UP_FILTER
+    np.subtract(pixels[1:], pixels[:-1], out=lines[1:, 1:])
+    # Raw deflate streams that end on a byte can be joined, so each thread packs its own strip.
+    packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS, strategy=zlib.Z_RLE)
+    ending = zlib.Z_FINISH if rows == window.strips[-1] else zlib.Z_SYNC_FLUSH
+    return lines, packer.compress(lines.data) + packer.flush(ending), clipped
 
 
 def _chunk(file: BinaryIO, name: bytes, content: bytes) -> None:
-    file.writelines(
-        [
-            struct.pack(">I", len(content)),
-            name,
-            content,
-            struct.pack(">I", zlib.crc32(content, zlib.crc32(name))),
-        ]
-    )
+    checksum = zlib.crc32(content, zlib.crc32(name))
+    file.writelines([struct.pack(">I", len(content)), name, content, struct.pack(">I", checksum)])

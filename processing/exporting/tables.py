@@ -11,7 +11,7 @@ from ...spectra import Floats, specular_deg, write_csv
 from ...spectra.formats import write_cgats
 from ...storage import AngleResult, ImageResult, Mask
 from ..analysis.regions import Region, region_spectrum
-from .source import SIMULATED, object_name
+from .metadata import SIMULATED
 
 
 class Table(NamedTuple):
@@ -27,7 +27,7 @@ def region_table(result: ImageResult, regions: Sequence[Region]) -> Table:
     regions = regions or [Region(0, 0, *result.shape[::-1])]
     means = [region_spectrum(result, region) for region in regions]
     labels: dict[str, list[Any]] = {
-        "name": [f"{object_name(result)} {Region(*region)}" for region in regions],
+        "name": [f"{result.caption.object.name} {Region(*region)}" for region in regions],
         "pixels": [mean.pixels for mean in means],
         "masked_pixels": [mean.masked for mean in means],
         "expected_rmse": [mean.uncertainty for mean in means],
@@ -57,12 +57,13 @@ def angle_table(result: AngleResult, keep: Mask) -> Table:
     return Table(labels, result.wavelengths_nm, reflectance.reshape(len(view_deg), -1), result.simulated)
 
 
-def write_csv_table(table: Table, output: Path) -> None:
+def write_csv_table(table: Table, output: Path) -> list[str]:
     # A column declares the scale, so that a bright metallic is never read back as percent.
     header = [*table.labels, "scale", *table.wavelengths_nm.tolist()]
     rows = zip(zip(*table.labels.values(), strict=True), table.reflectance, strict=True)
     with new_file(output) as partial:
         write_csv(partial, header, ([*labels, "fraction", *spectrum.tolist()] for labels, spectrum in rows))
+    return []
 
 
 def write_cgats_table(table: Table, output: Path) -> list[str]:

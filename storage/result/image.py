@@ -49,6 +49,8 @@ class ImageResult:
         if any(layer.shape[:2] != self.shape for layer in self.layers.values()):
             raise ValueError("its layers differ in size")
         self.parents = [Parent(**parent) for parent in json.loads(file.attrs.get("parents", "[]"))]
+        if self.format_version == 1 and (scan := self.details.get("scan")):
+            self.parents = [Parent(kind="scan", name=scan["name"], fingerprint=scan["fingerprint"])]
 
     def __enter__(self) -> Self:
         return self

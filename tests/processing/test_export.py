@@ -1,11 +1,14 @@
 """Every export is read back by somebody else's program."""
 
+import base64
 import csv
 import io
 import shutil
 import subprocess
 import tracemalloc
+from xml.etree import ElementTree
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
@@ -28,8 +31,10 @@ from spectrarig.spectra import (
 from spectrarig.spectra.datasets import colour_science
 from spectrarig.storage import (
     AngleResult,
+    LayerSpec,
     Mask,
-    create_image_result,
+    Parent,
+    create_layers,
     open_scan,
     open_stack,
     write_angle_result,
@@ -38,22 +43,19 @@ from spectrarig.storage import (
 pytestmark = pytest.mark.filterwarnings("ignore:.*(geotransform|NaN values)")
 
 NM = wavelength_grid(400, 700, 10)
+STARTED = "2026-03-04T10:00:00+01:00"
 NAME = '=Grün}\nbands = 1, "<b>'
 
 
-def write_result(path, cube, mask):
-    height, width = mask.shape
-    with create_image_result(path, mask.shape, NM, simulated=True) as writer:
-        rows, columns = writer.tile
-        planes = np.pad(np.moveaxis(cube, -1, 0).astype(np.float32), [(0, 0), (0, rows), (0, columns)])
-        mask = np.pad(mask, [(0, rows), (0, columns)])
-        for top in range(0, height, rows):
-            for left in range(0, width, columns):
-                tile = np.s_[..., top : top + rows, left : left + columns]
-                writer.write_tile(
-                    top, left, planes[tile].copy(), np.zeros(writer.tile, "f4"), mask[tile].copy()
-                )
-        writer.details = {"object": {"name": NAME}, "pixels_per_inch": 300.0}
+def write_result(path, cube, mask, **more):
+    """`more` gives further layers, each as (spec, planes)."""
+    layers = [LayerSpec.reflectance(NM), LayerSpec.uncertainty(), *(spec for spec, _ in more.values())]
+    parents = [Parent(kind="scan", name="scan.h5", fingerprint="0123abcd")]
+    with create_layers(path, mask.shape, layers, parents=parents, simulated=True) as writer:
+        writer.write(0, 0, reflectance=np.moveaxis(cube, -1, 0), uncertainty=0.0 * mask, mask=mask)
+        writer.write(0, 0, **{name: planes for name, (_, planes) in more.items()})
+        painting = {"name": NAME, "id": "SK-A-2344", "artist": "Vermeer", "date": "c. 1660"}
+        writer.details = {"object": painting, "pixels_per_inch": 300.0, "operator": "Ada", "started": STARTED}
         writer.extras = {"half_width_90": np.ones(len(NM))}
     return path
 
@@ -79,7 +81,7 @@ def result(tmp_path_factory, cube, mask):
 
 def run(program, *arguments, stdin=None):
     if not shutil.which(program):
-        pytest.skip(f"{program} is not installed (Debian: argyll and liblcms2-utils)")
+        pytest.skip(f"{program} is not installed (Debian: argyll, liblcms2-utils and libvips-tools)")
     return subprocess.run(
         [program, *arguments], input=stdin, capture_output=True, text=True, check=True
     ).stdout
@@ -190,6 +192,111 @@ def test_argyll_computes_the_same_colours_from_cgats(result, cube, tmp_path):
     assert delta_e76(to_lab(cube[0], NM, "D50"), np.array(lab)).max() < 0.3
 
 
+@pytest.fixture(scope="module")
+def layered(tmp_path_factory, cube, mask):
+    """With an ultraviolet and an infrared band, a map of paints and a map of one plane."""
+    bands = np.stack([np.full(mask.shape, 0.1), np.full(mask.shape, 0.5)])
+    return write_result(
+        tmp_path_factory.mktemp("layered") / "result.h5",
+        cube,
+        mask,
+        bands=(LayerSpec.bands(["UV", "IR <&>"], [365, 940]), bands),
+        probability=(LayerSpec("probability", "paint", ["lead, white", "Grün"]), bands),
+        change=(LayerSpec("change"), 100 * cube[..., 0]),
+    )
+
+
+def test_bands_and_maps_open_in_gdal(layered, mask, tmp_path):
+    import rasterio
+
+    for name, layer, labels in [
+        ("b.tif", "bands", ("UV", "IR <&>")),
+        ("p.img", "probability", ("lead", "Grün")),
+    ]:
+        export(layered, tmp_path / name, layer=layer)
+        with rasterio.open(tmp_path / name) as image:
+            assert [text[: len(label)] for text, label in zip(image.descriptions, labels, strict=True)] == [
+                *labels
+            ]
+            np.testing.assert_allclose(image.read()[:, 0, 0], [0.1, 0.5])
+            assert np.isnan(image.read(1)[250, 7]) == (layer != "bands")
+
+
+def test_one_band_is_grey(cli, layered, cube, tmp_path):
+    cli("export", layered, "--band", "940", "-o", tmp_path / "ir.png")
+    assert np.asarray(Image.open(tmp_path / "ir.png"))[0, 0].tolist() == [188, 255]
+    cli("export", layered, "--band", "550nm", "--keep-masked", "-o", tmp_path / "550.tif")
+    np.testing.assert_allclose(
+        (tifffile.imread(tmp_path / "550.tif") / 65535) ** 2.2, cube[..., 15], atol=1e-4
+    )
+    cli("export", layered, "--band", "grün", "--layer", "probability", "-o", tmp_path / "paint.png")
+    assert np.asarray(Image.open(tmp_path / "paint.png"))[0, 0, 0] == 128
+    cli("export", layered, "--layer", "change", "--keep-masked", "-o", tmp_path / "change.tif")
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "change.tif"), 100 * cube[..., 0])
+
+
+def test_false_colour_shifts_the_visible_channels(layered, tmp_path):
+    pictures = {}
+    for scheme in (None, "infrared", "ultraviolet", "IR <&>,UV,940"):
+        export(layered, tmp_path / f"{len(pictures)}.png", false_colour=scheme)
+        pictures[scheme] = np.asarray(Image.open(tmp_path / f"{len(pictures)}.png"), int)[0, :, :3]
+    red, green, blue = pictures[None].T
+    np.testing.assert_allclose(pictures["infrared"].T, [0 * red + 188, red, green], atol=1)
+    np.testing.assert_allclose(pictures["ultraviolet"].T, [green, blue, 0 * red + 89], atol=1)
+    assert pictures["IR <&>,UV,940"][0].tolist() == [188, 89, 188]
+
+
+def test_the_border_is_cropped_so_that_spectral_pythons_pca_works(cube, tmp_path):
+    import spectral
+
+    mask = np.zeros((300, 24), np.uint8)
+    mask[:3], mask[:150, :2], mask[150:, :1], mask[-1, 10:], mask[:, -1] = [Mask.BORDER] * 5
+    result = write_result(tmp_path / "r.h5", cube, mask)
+    assert "2,3,21,296" in export(result, tmp_path / "out.hdr").notes[0]
+    image = spectral.envi.open(tmp_path / "out.hdr")
+    np.testing.assert_array_equal(image[:, :, :], cube[3:-1, 2:-1])
+    assert np.isfinite(spectral.principal_components(image[:, :, :]).eigenvalues).all()
+    export(result, tmp_path / "all.hdr", crop="none")
+    assert spectral.envi.open(tmp_path / "all.hdr").shape == cube.shape
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.tif"])
+def test_a_crop_is_part_of_the_whole(cli, result, tmp_path, name):
+    cli("export", result, "-o", tmp_path / name)
+    cli("export", result, "--crop", "2,90,9,170", "-o", tmp_path / f"part-{name}")
+    whole, part = (np.asarray(Image.open(tmp_path / each), int) for each in (name, f"part-{name}"))
+    assert np.abs(part - whole[90:260, 2:11]).max() <= 1
+
+
+@pytest.mark.parametrize("band", [None, 550])
+def test_libvips_reads_a_pyramids_levels_and_metadata(cube, tmp_path, band):
+    wide = np.repeat(cube[:259], 23, axis=1)[:, :549]
+    result, pyramid = write_result(tmp_path / "r.h5", wide, np.zeros((259, 549), "u1")), tmp_path / "p.tif"
+    export(result, pyramid, pyramid=True, band=band)
+    export(result, tmp_path / "plain.png", band=band)
+    plain = np.asarray(Image.open(tmp_path / "plain.png"), int)
+    assert run("vipsheader", "-f", "n-pages", pyramid).strip() == "3"
+    assert float(run("vipsheader", "-f", "xres", pyramid)) == pytest.approx(300 / 25.4)
+    for page, shape in enumerate([(259, 549), (130, 275), (65, 138)]):
+        run("vips", "copy", f"{pyramid}[page={page}]", tmp_path / f"{page}.png")
+        level = np.asarray(Image.open(tmp_path / f"{page}.png"), int)
+        assert level.shape[:2] == shape
+        assert np.abs(level[:, [0, -1]] - plain[:: 2**page, [0, -1]]).max() <= 1
+    xmp = ElementTree.fromstring(base64.b64decode(run("vipsheader", "-f", "xmp-data", pyramid)))
+    fields = {element.tag.partition("}")[2]: "".join(element.itertext()) for element in xmp.iter()}
+    wanted = {"title": NAME, "AOSourceInvNo": "SK-A-2344", "AOCreator": "Vermeer", "creator": "Ada"}
+    assert fields.items() >= (wanted | {"CreateDate": STARTED, "XResolution": "300000/1000"}).items()
+    assert "scan scan.h5 (0123abcd)" in fields["source"]
+
+
+@pytest.mark.parametrize("name", ["out.hdr", "out.tif", "out.png", "out.csv"])
+def test_a_damaged_result_is_not_exported(cli, result, tmp_path, unchanged, name):
+    with h5py.File(shutil.copy(result, tmp_path / "r.h5"), "r+") as file:
+        file["reflectance"][200:] = 0
+    with unchanged(tmp_path):
+        assert "damaged" in cli("export", tmp_path / "r.h5", "-o", tmp_path / name, status=3)
+
+
 @pytest.fixture
 def angles(tmp_path):
     reflectance = np.random.default_rng(0).uniform(3, 4, (2, 3, 31))
@@ -244,9 +351,15 @@ def test_refusals_change_nothing(result, angles, tmp_path):
     for source, name, options, message in [
         (result, "taken.hdr", {}, "already exists"),
         (result, "out.jpg", {}, "names no format"),
-        (result, "out.png", {"bands": True}, "--bands"),
-        (result, "out.hdr", {"illuminant": "A"}, "--illuminant"),
-        (result, "out.png", {"regions": [Region(0, 0)]}, "--region"),
+        (result, "out.png", {"bands": True}, "`bands=`"),
+        (result, "out.hdr", {"illuminant": "A"}, "`illuminant=`"),
+        (result, "out.png", {"regions": [Region(0, 0)]}, "`regions=`"),
+        (result, "out.png", {"crop": Region(20, 0, 5, 5)}, "not inside"),
+        (result, "out.png", {"band": 940}, "no band '940'"),
+        (result, "out.png", {"false_colour": "infrared"}, "no infrared band"),
+        (result, "out.png", {"false_colour": "ultraviolet"}, "no ultraviolet band"),
+        (result, "out.png", {"band": 550, "illuminant": "A"}, "true colour"),
+        (result, "out.tif", {"bands": True, "pyramid": True}, "different files"),
         (result, "out.csv", {"regions": [Region(3, 5)]}, "masked"),
         (tmp_path / "angles.h5", "out.png", {}, "angle scan"),
     ]:

@@ -1,0 +1,101 @@
+"""Exporting a picture's result as a cube of values or as a picture to look at."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...base import InputError, some
+from ...spectra import Illuminant
+from ...storage import ImageResult, Layer, Mask
+from ..analysis.regions import Region
+from . import channels
+from .channels import Channels, Plane, find_plane
+from .cubes import write_band_tiff, write_envi
+from .pictures import write_picture_tiff, write_png
+from .pyramid import write_pyramid
+from .window import Progress, Window, inside_border
+
+
+class ImageOptions(NamedTuple):
+    """The arguments of `export` that concern pictures."""
+
+    layer: str | None
+    band: str | float | None
+    bands: bool
+    false_colour: str | Sequence[str | float] | None
+    illuminant: Illuminant | None
+    pyramid: bool
+    crop: Region | Literal["border", "none"] | None
+
+
+def export_image(
+    result: ImageResult, output: Path, kind: str, options: ImageOptions, keep: Mask, progress: Progress | None
+) -> tuple[list[Path], list[str]]:
+    """The files written, and notes."""
+    plane = None if options.band is None else find_plane(result, options.band, options.layer)
+    layer = plane.layer if plane else result.layer(options.layer)
+    if layer.name == "mask":
+        keep = ~Mask(0)
+    elif layer.name == "bands":
+        # No model had a part in a measured band.
+        keep |= Mask.UNFAMILIAR
+    wants_picture = plane or options.false_colour or options.pyramid or layer.name == "reflectance"
+    is_cube = kind == "ENVI" or options.bands or (kind == "TIFF" and not wants_picture)
+    if options.illuminant and (is_cube or plane or options.false_colour or layer.name != "reflectance"):
+        raise InputError("`illuminant=` applies only to a picture in true colour. Leave it out.")
+    window = Window(result, _region(result, kind, options), keep, progress)
+    notes = []
+    if options.crop is None and window.shape != result.shape:
+        notes.append(
+            f'The masked border was cropped, leaving x,y,width,height {window.region}. `crop="none"` keeps it.'
+        )
+    if is_cube:
+        planes = [plane] if plane else [Plane(layer, place) for place in range(len(layer.labels))]
+        notes += window.count_note(
+            window.masked_pixels,
+            "masked, and so NaN. For a program that fails on NaN, give `keep_masked=True`",
+        )
+        if kind == "ENVI":
+            return write_envi(window, planes, output), notes
+        write_band_tiff(window, planes, output)
+        return [output], notes
+    is_archival = kind == "TIFF" and not options.pyramid
+    shown = _channels(result, layer, plane, options, is_archival)
+    write = write_picture_tiff if is_archival else write_pyramid if options.pyramid else write_png
+    clipped = write(window, shown, output)
+    if shown.kind != "colour":
+        notes.append(f"It shows: {shown.title}.")
+    masked = "masked, which a pyramid cannot mark" if options.pyramid else "masked, and so transparent"
+    limits = "the colour space" if shown.kind == "colour" else "that range"
+    notes += window.count_note(window.masked_pixels, masked)
+    notes += window.count_note(clipped, f"outside {limits}, and so clipped")
+    return [output], notes
+
+
+def _region(result: ImageResult, kind: str, options: ImageOptions) -> Region:
+    # Programs that read ENVI stop at NaN, and a pyramid has no transparency to hide the border with.
+    crop = options.crop or ("border" if kind == "ENVI" or options.pyramid else "none")
+    if crop == "border":
+        return inside_border(result)
+    if crop == "none":
+        return Region(0, 0, result.shape[1], result.shape[0])
+    if isinstance(crop, str):
+        raise InputError(f"`crop=` takes a region, 'border' or 'none'; not '{crop}'.")
+    return Region(*crop)
+
+
+def _channels(
+    result: ImageResult, layer: Layer, plane: Plane | None, options: ImageOptions, is_archival: bool
+) -> Channels:
+    if options.false_colour:
+        return channels.false_colour(result, options.false_colour, options.layer)
+    if plane or len(layer.labels) == 1:
+        return channels.grey(plane or Plane(layer, 0))
+    if layer.name != "reflectance":
+        raise InputError(
+            f"The layer '{layer.name}' has {len(layer.labels)} planes ({some(list(map(str, layer.labels)))}). "
+            "Choose one with `band=` or three with `false_colour=`, or export them all to .hdr or .tif."
+        )
+    if is_archival:
+        return channels.colour(result, options.illuminant or "D50", "ProPhoto RGB")
+    return channels.colour(result, options.illuminant or "D65", "sRGB")

@@ -1,0 +1,97 @@
+"""The part of a picture's result that an export covers, and which of its pixels are blanked."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base import InputError
+from ...base.threads import map_blocks
+from ...storage import ImageResult, Mask
+from ..analysis.regions import Region
+
+Outcome = TypeVar("Outcome")
+Progress: TypeAlias = Callable[[int, int], None]
+
+_STRIPS_AT_ONCE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """Pixels that are masked only for reasons in `keep` are exported as if they were good."""
+
+    result: ImageResult
+    region: Region
+    keep: Mask
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        left, top, width, height = self.region
+        rows, columns = self.result.shape
+        if min(left, top, width - 1, height - 1) < 0 or top + height > rows or left + width > columns:
+            raise InputError(
+                f"The crop {self.region} is not inside the {columns} × {rows} picture. "
+                "Give x,y,width,height from its top left corner."
+            )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.region.height, self.region.width
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.region.left, self.region.left + self.region.width)
+
+    @cached_property
+    def strips(self) -> list[slice]:
+        """The result's own strips, cut to the window. They count rows of the result."""
+        top, bottom = self.region.top, self.region.top + self.region.height
+        cut = (slice(max(rows.start, top), min(rows.stop, bottom)) for rows in self.result.strips())
+        return [rows for rows in cut if rows.start < rows.stop]
+
+    def map_strips(self, work: Callable[[slice], Outcome]) -> Iterator[Outcome]:
+        """`work` for each strip, in order. A few run at once, so memory stays flat."""
+        for start in range(0, len(self.strips), _STRIPS_AT_ONCE):
+            yield from map_blocks(work, self.strips[start : start + _STRIPS_AT_ONCE])
+            if self.progress:
+                self.progress(min(start + _STRIPS_AT_ONCE, len(self.strips)), len(self.strips))
+
+    def masked(self, rows: slice) -> NDArray[np.bool_]:
+        return np.asarray(self.result.mask[rows, self.columns] & np.uint8(0xFF ^ self.keep.value) != 0)
+
+    @cached_property
+    def masked_pixels(self) -> int:
+        return sum(int(np.count_nonzero(self.masked(rows))) for rows in self.strips)
+
+    def count_note(self, pixels: int, state: str) -> list[str]:
+        return [f"{pixels:,} pixels ({pixels / math.prod(self.shape):.2%}) are {state}."] if pixels else []
+
+
+def inside_border(result: ImageResult) -> Region:
+    """What is left once the masked border is trimmed from each side. A gap within the picture stays."""
+    height, width = result.shape
+    # How far the border reaches in from each side, along every row or column.
+    left, right = np.full((2, height), width)
+    top, bottom = np.full((2, width), height)
+    for rows in result.strips():
+        good = result.mask[rows] & np.uint8(Mask.BORDER) == 0
+        in_row, in_column = good.any(axis=1), good.any(axis=0)
+        left[rows] = np.where(in_row, good.argmax(axis=1), width)
+        right[rows] = np.where(in_row, good[:, ::-1].argmax(axis=1), width)
+        top = np.where(in_column, np.minimum(top, rows.start + good.argmax(axis=0)), top)
+        bottom = np.where(in_column, height - rows.stop + good[::-1].argmax(axis=0), bottom)
+    trims = np.zeros(4, int)
+    while trims[0] + trims[1] < width and trims[2] + trims[3] < height:
+        x, y = slice(trims[0], width - trims[1]), slice(trims[2], height - trims[3])
+        shares = [
+            np.mean(reach > trim)
+            for reach, trim in zip((left[y], right[y], top[x], bottom[x]), trims, strict=True)
+        ]
+        if not any(shares):
+            return Region(int(x.start), int(y.start), int(x.stop - x.start), int(y.stop - y.start))
+        trims[np.argmax(shares)] += 1
+    return Region(0, 0, width, height)
