@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
-from ..terminal import Scale, note, numbers, say, table
+from ..terminal import Scale, note, progress, say, table
 
 Lamp = Annotated[str, typer.Option(help="A CIE illuminant, or a file with a measured lamp.")]
-Sensor = Annotated[Path | None, typer.Option(help="The sensor's sensitivity; flat if not given.")]
+Sensor = Annotated[
+    Path | None, typer.Option(help="The sensor's sensitivity, or a colour sensor's three; flat if not given.")
+]
 Wavelengths = Annotated[
     str, typer.Option(metavar="FIRST,LAST,STEP", help="Where spectra are estimated, in nm.")
 ]
@@ -30,18 +32,18 @@ def compare(
     scale: Scale = None,
 ) -> None:
     """Score every method on measured spectra, seen through a simulated camera."""
-    from ... import estimation
     from ...base import InputError
-    from ...processing.analysis.rendering import read_illuminant
-    from ...spectra import describe_grid, read_spectra, wavelength_grid
+    from ...estimation.filters import filter_system
+    from ...estimation.reflectance import METHODS, TYPICAL_NOISE, compare_methods
+    from ...spectra import describe_grid, load_illuminant, parse_wavelengths, read_spectra
 
     if system and not filters and (lamp, sensor, wavelengths) == ("D65", None, DEFAULT_WAVELENGTHS):
         camera = read_spectra(system, "emission")
     elif filters and not system:
-        camera = estimation.filter_system(
+        camera = filter_system(
             read_spectra(filters, "transmittance"),
-            wavelength_grid(*numbers(wavelengths, 3, "--wavelengths", DEFAULT_WAVELENGTHS)),
-            read_illuminant(lamp),
+            parse_wavelengths(wavelengths),
+            load_illuminant(lamp),
             read_spectra(sensor, "emission") if sensor else None,
         )
     else:
@@ -49,16 +51,18 @@ def compare(
             "Describe the camera with --system alone, or with --filters and any of --lamp, --sensor and --wavelengths."
         )
     sets = [read_spectra(path, scale=scale) for path in (training, *tests)]
-    pixel_noise = estimation.TYPICAL_NOISE if noise else None
-    found = estimation.compare_methods(
-        sets[0], sets[1:], camera, method or estimation.METHODS, noise=pixel_noise
-    )
+    pixel_noise = TYPICAL_NOISE if noise else None
+    with progress("Fitting") as advance:
+        comparison = compare_methods(
+            sets[0], sets[1:], camera, method or METHODS, noise=pixel_noise, progress=advance
+        )
 
-    scores, header = found.scores, [score.method.upper() for score in found.scores]
+    scores, header = comparison.scores, [score.method.upper() for score in comparison.scores]
     rows = [(f"{training.stem} (training)", [score.training for score in scores])]
     rows += [(path.stem, [score.tests[index] for score in scores]) for index, path in enumerate(tests)]
-    rows += [("all test sets", [score.pooled for score in scores])] * (len(tests) > 1)
-    grid = describe_grid(found.wavelengths_nm)
+    if len(tests) > 1:
+        rows.append(("all test sets", [score.pooled for score in scores]))
+    grid = describe_grid(comparison.wavelengths_nm)
     say(f"Simulated responses of {len(camera)} bands, {'with' if noise else 'no'} noise, over {grid}.\n")
     table(
         ["RMSE, mean (max)", *header],

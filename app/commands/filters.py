@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
-from ..terminal import Scale, note, numbers, say, table
+from ..terminal import Scale, note, progress, say, table
 from .compare import DEFAULT_WAVELENGTHS, Lamp, Sensor, Wavelengths
 
 
 def filters(
     catalogue: Annotated[Path, typer.Argument(help="The transmittance of each filter on offer.")],
-    count: Annotated[int, typer.Option("--count", "-k", help="How many filters the wheel is to hold.")] = 5,
+    count: Annotated[
+        int | None, typer.Option("--count", "-k", help="How many filters: 5, or 2 for a colour sensor.")
+    ] = None,
     lamp: Lamp = "D65",
     sensor: Sensor = None,
     paints: Annotated[Path | None, typer.Option(help="Paints like those to be imaged.")] = None,
@@ -34,9 +36,8 @@ def filters(
 ) -> None:
     """Choose the filters that give the best spectra and colours."""
     from ...base import InputError, require_new
-    from ...estimation import Exposure, choose_filters
-    from ...processing.analysis.rendering import read_illuminant
-    from ...spectra import describe_grid, read_spectra, wavelength_grid
+    from ...estimation import ExposureLimits, choose_filters
+    from ...spectra import describe_grid, load_illuminant, parse_wavelengths, read_spectra
     from ..report.filter_choice import write_filter_plot
 
     if output and require_new(output).suffix.lower() != ".png":
@@ -44,26 +45,31 @@ def filters(
     # Only paints can be ambiguous, so where there are any, the scale is theirs.
     offered = read_spectra(catalogue, "transmittance", None if paints else scale)
     library = read_spectra(paints, scale=scale) if paints else None
-    sets = choose_filters(
-        offered,
-        count,
-        lamp=read_illuminant(lamp),
-        sensor=read_spectra(sensor, "emission") if sensor else None,
-        paints=library,
-        owned=own or (),
-        exposure=Exposure(white_electrons, read_electrons, longest_exposure),
-        wavelengths_nm=wavelength_grid(*numbers(wavelengths, 3, "--wavelengths", DEFAULT_WAVELENGTHS)),
-    )
+    channels = read_spectra(sensor, "emission") if sensor else None
+    if count is None:
+        count = 2 if channels and len(channels) > 1 else 5
+    with progress("Choosing filters") as advance:
+        sets = choose_filters(
+            offered,
+            count,
+            lamp=load_illuminant(lamp),
+            sensor=channels,
+            paints=library,
+            owned=own or (),
+            exposure=ExposureLimits(white_electrons, read_electrons, longest_exposure),
+            wavelengths_nm=parse_wavelengths(wavelengths),
+            progress=advance,
+        )
     say("Mean errors for one noisy pixel, on simulated paints:")
     table(
         ["count", "RMSE", "ΔE94", "filters"],
-        [(len(s.system), f"{s.rmse:.4f}", f"{s.delta_e94:.2f}", ", ".join(s.system.names)) for s in sets],
+        [(len(s.filters), f"{s.rmse:.4f}", f"{s.delta_e94:.2f}", ", ".join(s.filters)) for s in sets],
     )
     best = sets[-1].system
     say()
     table(
         [f"the best {count}", "exposure, × unfiltered"],
-        zip(best.names, (f"{time:.1f}" for time in sets[-1].exposures), strict=True),
+        zip(sets[-1].filters, (f"{time:.1f}" for time in sets[-1].exposures), strict=True),
     )
     outside = (
         f"Light outside {describe_grid(best.wavelengths_nm)} is taken as blocked, by a UV/IR cut filter."

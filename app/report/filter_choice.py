@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...base import FilePath, new_file
-from ...estimation import FilterSet
+from ...estimation.filters import FilterSet
 from .page import styled_figure
 
 
@@ -11,7 +11,7 @@ def write_filter_plot(output: FilePath, sets: Sequence[FilterSet]) -> None:
     best = sets[-1].system
     with new_file(output) as partial, styled_figure(12, 3.4) as figure:
         spectral, colour, bands = figure.subplots(1, 3, width_ratios=(2, 2, 5))
-        counts = [len(each.system) for each in sets]
+        counts = [len(each.filters) for each in sets]
         for axes, name, errors in (
             (spectral, "RMSE", [s.rmse for s in sets]),
             (colour, "ΔE94", [s.delta_e94 for s in sets]),

@@ -1,26 +1,21 @@
-"""A spectrum from a few camera bands: the estimators, their comparison, and the choice of filters."""
+"""A spectrum from a few camera bands: the estimators and their comparison."""
 
-from .comparison import Comparison, Errors, compare_methods
+from .comparison import Errors, compare_methods
 from .estimator import Estimator, estimator_from_arrays, left_out_estimates, make_estimator
-from .filters import Exposure, FilterSet, choose_filters, filter_system
-from .fitting import METHODS
+from .fitting import METHOD_NAMES, METHODS
 from .prior import builtin_reflectances
 from .training import TYPICAL_NOISE, Noise
 
 __all__ = [
     "METHODS",
+    "METHOD_NAMES",
     "TYPICAL_NOISE",
-    "Comparison",
     "Errors",
     "Estimator",
-    "Exposure",
-    "FilterSet",
     "Noise",
     "builtin_reflectances",
-    "choose_filters",
     "compare_methods",
     "estimator_from_arrays",
-    "filter_system",
     "left_out_estimates",
     "make_estimator",
 ]

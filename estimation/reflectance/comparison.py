@@ -1,7 +1,7 @@
 """The methods side by side, as in Tables 2-6 of the paper."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -43,7 +43,7 @@ class MethodScore:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class MethodComparison:
     wavelengths_nm: Floats
     scores: tuple[MethodScore, ...]
 
@@ -56,7 +56,8 @@ def compare_methods(
     *,
     noise: Noise | None = None,
     seed: int = 0,
-) -> Comparison:
+    progress: Callable[[int, int], None] | None = None,
+) -> MethodComparison:
     """Fit each method to `training` and score it on `tests`, with responses computed through `system`.
 
     The work is done at those of the system's wavelengths that every set covers, with a white at 1 in
@@ -95,12 +96,14 @@ def compare_methods(
                 estimator.method,
                 Errors.of(chart, estimator.predict(chart @ matrix.T), grid),
                 tuple(
-                    Errors.of(true, found, grid)
-                    for true, found in zip(sets, np.split(estimates, ends), strict=True)
+                    Errors.of(true, estimated, grid)
+                    for true, estimated in zip(sets, np.split(estimates, ends), strict=True)
                 ),
                 Errors.of(truth, estimates, grid),
                 fitted_s - start_s,
                 predicted_s - fitted_s,
             )
         )
-    return Comparison(grid, tuple(scores))
+        if progress:
+            progress(len(scores), len(estimators))
+    return MethodComparison(grid, tuple(scores))

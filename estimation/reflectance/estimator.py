@@ -1,7 +1,9 @@
-"""One fit/predict shape for every method."""
+"""One fit/predict shape for every method, which is also scikit-learn's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from copy import copy
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError, suggest
 from ...base.threads import map_blocks
-from ...spectra import Floats
+from ...spectra import Floats, rmse
 from .fitting import METHODS, Fit
-from .maps import Linear, Map, Network, Piecewise, Polynomial, RadialBasis
-from .training import Noise, Training, as_reflectance, as_table
-from .trust import ErrorScale, Familiar, familiar_responses
+from .maps import Map
+from .model import Arrays, Predictor, Rig
+from .plausibility import BandFault
+from .training import Noise, Training, as_reflectance, as_table, as_wavelengths
+from .uncertainty import Familiar
 
-_MAPS = {kind.__name__: kind for kind in (Linear, Network, Piecewise, Polynomial, RadialBasis)}
 # Not a power of two: rows that far apart fall in the same few cache lines, which costs a tenth of the speed.
 # Smaller blocks would fit a nearer cache, but leave the threads queueing for the interpreter.
 _CACHE_PIXELS = 16_400
@@ -24,7 +27,10 @@ _THREAD_PIXELS = 4 * _CACHE_PIXELS
 
 @dataclass(eq=False, repr=False)
 class Estimator:
-    """Spectra from camera responses. Made by `make_estimator`, or by `estimator_from_arrays`."""
+    """Spectra from camera responses. Made by `make_estimator`, or by `estimator_from_arrays`.
+
+    It keeps scikit-learn's conventions without deriving from its classes, which take a second to import.
+    """
 
     method: str
     wavelengths_nm: Floats
@@ -33,26 +39,30 @@ class Estimator:
     library: Floats | None = None
     seed: int = 0
     order: int = 2
-    description: str = "not fitted"
-    _per_white: Floats = field(default_factory=lambda: np.empty((0, 1)))
-    _map: Map | None = None
-    _fit: Fit | None = None
-    _trust: tuple[ErrorScale, Familiar] | None = None
+
+    def __post_init__(self) -> None:
+        self.description = "not fitted"
+        self._map: Map | None = None
+        self._fit: Fit | None = None
+        self._per_white: Floats = np.empty((0, 1))
+        self._black: Floats | None = None
 
     def fit(self, responses: ArrayLike, reflectance: ArrayLike) -> Self:
         """Learn from responses (pairs, bands) and their measured reflectance (pairs, wavelengths)."""
-        training = Training(
+        grid, system, library = self._checked_tables()
+        responses, reflectance = (
             as_table(responses, "responses"),
-            as_reflectance(reflectance, "reflectance", len(self.wavelengths_nm)),
-            self.wavelengths_nm,
-            self.system,
-            self.noise,
-            self.library,
-            self.seed,
-        ).checked()
+            as_reflectance(reflectance, "reflectance", len(grid)),
+        )
+        training = Training(responses, reflectance, grid, system, self.noise, library, self.seed).checked()
+        black = training.black_level
+        training = training.less(black)
         self._fit = Fit(self.method, training.divided_by(training.band_scale), self.order)
         self._per_white = (1 / training.band_scale[:, None]).astype(np.float32)
-        self._map, self._trust, self.description = self._fit.map.in_float32(), None, self._fit.description
+        self._black = black[:, None].astype(np.float32) if black.any() else None
+        self._map, self.description = self._fit.map.in_float32(), self._fit.description
+        for stale in ("predictor", "rig", "_rig_and_familiar"):
+            vars(self).pop(stale, None)
         return self
 
     def predict(self, responses: ArrayLike, *, threads: int | None = None) -> Floats:
@@ -60,11 +70,7 @@ class Estimator:
         pixels, shape = self._pixels(responses)
         out = np.empty((len(pixels), len(self.wavelengths_nm)), np.float32)
         blocks = _blocks(len(pixels), _THREAD_PIXELS)
-        map_blocks(
-            lambda rows: self.predict_planes(pixels[rows].T, out[rows].T),
-            blocks,
-            threads if blocks[1:] else 1,
-        )
+        map_blocks(lambda rows: self.predict_planes(pixels[rows].T, out[rows].T), blocks, threads)
         return out.reshape(shape)
 
     def predict_planes(
@@ -82,13 +88,13 @@ class Estimator:
         fitted = self._fitted_map()
         with np.errstate(invalid="ignore", over="ignore", under="ignore"):
             for block in _blocks(bands.shape[1], _CACHE_PIXELS):
-                scaled = np.multiply(bands[:, block], self._per_white, dtype=np.float32, order="C")
+                scaled = self._scaled(bands[:, block])
                 terms = fitted.terms(scaled)
                 np.matmul(fitted.weights, terms, out=out[:, block]).clip(0, 1, out=out[:, block])
                 if uncertainty is not None:
-                    uncertainty[block] = fitted.spread(scaled, terms) * self._trusted()[0].per_spread
+                    uncertainty[block] = fitted.spread(scaled, terms) * self.predictor.error.per_spread
                 if unfamiliar is not None:
-                    unfamiliar[block] = self._trusted()[1].excludes(scaled)
+                    unfamiliar[block] = self.predictor.familiar.excludes(scaled)
 
     def interval(self, responses: ArrayLike) -> tuple[Floats, Floats]:
         """The limits (low, high) that hold the true reflectance at nine in ten wavelengths."""
@@ -97,31 +103,98 @@ class Estimator:
         uncertainty = np.empty(len(pixels), np.float32)
         self.predict_planes(pixels.T, estimate.T, uncertainty)
         half_width = uncertainty[:, None] * self.half_width_90
-        return (estimate - half_width).clip(0, 1).reshape(shape), (estimate + half_width).clip(0, 1).reshape(
-            shape
-        )
+        low, high = (estimate - half_width).clip(0, 1), (estimate + half_width).clip(0, 1)
+        return low.reshape(shape), high.reshape(shape)
+
+    def band_fault(self, responses: ArrayLike) -> BandFault:
+        """The gain, stray light or order of bands that best explains some of an object's (..., bands) pixels."""
+        scaled = self.scaled(responses)
+        scaled = scaled[np.isfinite(scaled).all(axis=1)]
+        if not len(scaled):
+            raise InputError("No pixel has all its bands, so they cannot be judged. Give other pixels.")
+        return self.rig.density.likeliest_fault(scaled, self.rig.camera.white)
 
     @property
     def half_width_90(self) -> Floats:
         """(wavelengths,): times a pixel's uncertainty, the half width of its 90 % interval."""
-        return self._trusted()[0].half_width_90
+        return self.predictor.error.half_width_90
 
     @property
     def left_out(self) -> Floats:
         """Each training pair's spectrum, as estimated by a fit that saw neither it nor its like."""
         return self._own_fit().left_out
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        fitted = self._fitted_map()
-        parts = zip(("map", "error", "familiar"), (fitted, *self._trusted()), strict=True)
+    # Two threads may both compute one of these; they get the same thing.
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self._fitted_map(), self._own_fit().error_scale(), self._rig_and_familiar[1])
+
+    @cached_property
+    def rig(self) -> Rig:
+        return self._rig_and_familiar[0] if self._fit else Rig.behind(self.predictor, self.wavelengths_nm)
+
+    def scaled(self, responses: ArrayLike) -> Floats:
+        """(..., bands) responses as (n, bands), in the units of `predictor` and `rig`: about 1 on white."""
+        return self._scaled(self._pixels(responses)[0].T).T.astype(float)
+
+    def with_predictor(self, predictor: Predictor, description: str) -> Self:
+        """A copy for the same rig that predicts in another way."""
+        other = copy(self)
+        other.rig, other.predictor, other.description = self.rig, predictor, description
+        other._map, other._fit = predictor.map, None
+        return other
+
+    def to_arrays(self) -> Arrays:
         return {
             "method": np.array(self.method),
             "description": np.array(self.description),
-            "wavelengths_nm": self.wavelengths_nm,
+            "wavelengths_nm": np.asarray(self.wavelengths_nm, dtype=float),
             "per_white": self._per_white,
-            "kind": np.array(type(fitted).__name__),
-            **{f"{prefix}_{name}": array for prefix, part in parts for name, array in vars(part).items()},
+            **({} if self._black is None else {"black": self._black}),
+            **self.predictor.to_arrays(),
+            **self.rig.to_arrays(),
         }
+
+    def score(self, responses: ArrayLike, reflectance: ArrayLike) -> float:
+        """The mean RMSE, negated because scikit-learn's searches look for the highest score."""
+        return -float(rmse(np.asarray(reflectance), self.predict(responses)).mean())
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            if name not in self.get_params():
+                raise InputError(
+                    f"An estimator has no parameter '{name}'. {suggest(name, list(self.get_params()))}"
+                )
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        return f"Estimator({self.method!r}: {self.description})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._map is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags, Tags, TargetTags
+
+        targets = TargetTags(required=True, multi_output=True, single_output=False)
+        return Tags("regressor", targets, regressor_tags=RegressorTags())
+
+    def _checked_tables(self) -> tuple[Floats, Floats | None, Floats | None]:
+        """The wavelengths, system and library as arrays."""
+        if self.method not in METHODS:
+            raise InputError(f"'{self.method}' is not a method. {suggest(self.method, METHODS)}")
+        grid = as_wavelengths(self.wavelengths_nm)
+        system = None if self.system is None else as_table(self.system, "system", len(grid))
+        library = None if self.library is None else as_reflectance(self.library, "library", len(grid))
+        return grid, system, library
+
+    def _scaled(self, bands: Floats) -> Floats:
+        lit = bands if self._black is None else bands - self._black
+        return np.multiply(lit, self._per_white, dtype=np.float32, order="C")
 
     def _pixels(self, responses: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
         """The responses as (n, bands), and the shape of their spectra."""
@@ -146,11 +219,9 @@ class Estimator:
             )
         return self._fit
 
-    def _trusted(self) -> tuple[ErrorScale, Familiar]:
-        # Two threads may both get here; they compute the same thing.
-        if self._trust is None:
-            self._trust = self._own_fit().error_scale(), familiar_responses(self._own_fit().training)
-        return self._trust
+    @cached_property
+    def _rig_and_familiar(self) -> tuple[Rig, Familiar]:
+        return Rig.of(self._own_fit().training)
 
 
 def make_estimator(
@@ -168,40 +239,26 @@ def make_estimator(
     `system` is F (bands, wavelengths), or None to estimate it from the pairs. `library` holds
     paints (samples, wavelengths) that the camera has not seen, for the prior of "auto". `order` is MRE's.
     """
-    if method not in METHODS:
-        raise InputError(f"'{method}' is not a method. {suggest(method, METHODS)}")
-    grid = np.array(wavelengths_nm, dtype=float)
-    if (
-        grid.ndim != 1
-        or len(grid) < 2
-        or not np.all(np.diff(grid) > 0)
-        or not 100 <= grid[0] < grid[-1] < 1e5
-    ):
-        raise InputError("The wavelengths must be a rising list in nanometres, such as 400, 410, … 700.")
-    system = None if system is None else as_table(system, "system", len(grid))
-    library = None if library is None else as_reflectance(library, "library", len(grid))
-    return Estimator(method, grid, system, noise, library, seed, order)
+    system, library = (None if table is None else np.array(table, dtype=float) for table in (system, library))
+    estimator = Estimator(method, as_wavelengths(wavelengths_nm), system, noise, library, seed, order)
+    estimator._checked_tables()
+    return estimator
 
 
 def estimator_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Estimator:
     """The inverse of `Estimator.to_arrays`. Loading and predicting need NumPy alone."""
-
-    def part(prefix: str, kind: Any) -> Any:
-        return kind(*(arrays[f"{prefix}_{each.name}"] for each in fields(kind)))
-
     try:
-        return Estimator(
-            str(arrays["method"]),
-            arrays["wavelengths_nm"],
-            description=str(arrays["description"]),
-            _per_white=arrays["per_white"],
-            _map=part("map", _MAPS[str(arrays["kind"])]),
-            _trust=(part("error", ErrorScale), part("familiar", Familiar)),
-        )
+        estimator = Estimator(str(arrays["method"]), arrays["wavelengths_nm"])
+        estimator.description, estimator.predictor = str(arrays["description"]), Predictor.from_arrays(arrays)
+        estimator._map, estimator._per_white = estimator.predictor.map, arrays["per_white"]
+        estimator._black = arrays.get("black")
+        if "camera_system" in arrays:
+            estimator.rig = Rig.from_arrays(arrays)
     except KeyError as missing:
         raise InputError(
             f"These arrays are not a reflectance model: {missing} is unknown. Calibrate again."
         ) from None
+    return estimator
 
 
 def left_out_estimates(

@@ -1,18 +1,26 @@
 """Each method by name: fitting it, and testing it on left-out pairs."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from ...spectra import Floats
 from . import paper
-from .auto import QUICK_EFFORT, fit_auto
+from .auto import fit_auto
 from .maps import Map
 from .training import Training
-from .trust import ErrorScale
+from .uncertainty import ErrorScale
 
-METHODS = ("pce", "we", "mre", "rpce", "plwe", "re", "auto")
+METHOD_NAMES = {
+    "pce": "Principal components",
+    "we": "Wiener estimation",
+    "mre": "Multiple regression",
+    "rpce": "Regressive principal components",
+    "plwe": "Piecewise linear Wiener estimation",
+    "re": "Radial basis regression",
+    "auto": "Automatic",
+}
+METHODS = tuple(METHOD_NAMES)
 
 _LEAVE_ONE_OUT_UP_TO = 32
 _FOLDS = 6
@@ -22,38 +30,34 @@ class Fit:
     """A map fitted to a training set. What needs cross-validation waits until it is asked for."""
 
     def __init__(self, method: str, training: Training, order: int) -> None:
-        self.training = training
-        self.map: Map
-        self._refit: Callable[[Training], Map]
-        self._relative_errors: Floats | None = None
-        if method == "auto":
-            auto = fit_auto(training)
-            self.map, name, self._relative_errors = auto.network, auto.description, auto.relative_errors
-            self._refit, self._folds = lambda part: fit_auto(part, QUICK_EFFORT).network, _FOLDS
-        else:
-            self._refit = partial(paper.fit_mre, order=order) if method == "mre" else paper.FITS[method]
-            self._folds = len(training) if len(training) <= _LEAVE_ONE_OUT_UP_TO else _FOLDS
-            self.map, name = self._refit(training), method.upper()
+        self.method, self.training, self.order = method, training, order
+        self._auto = fit_auto(training) if method == "auto" else None
+        self.map = self._auto.network if self._auto else self._paper_map(training)
+        name = self._auto.description if self._auto else method.upper()
         self.description = f"{name}, from {len(training):,} measured pairs"
 
     @cached_property
     def left_out(self) -> Floats:
+        if self._auto:
+            return np.clip(self._auto.left_out, 0, 1)
         training = self.training
-        # A patch measured twice must be left out twice, or it would be its own answer.
-        _, sample = np.unique(training.reflectance, axis=0, return_inverse=True)
-        folds = (
-            np.random.default_rng(training.seed).permutation(sample.max() + 1)[sample.ravel()] % self._folds
-        )
+        count = len(training) if len(training) <= _LEAVE_ONE_OUT_UP_TO else _FOLDS
+        samples = training.samples
+        folds = np.random.default_rng(training.seed).permutation(samples.max() + 1)[samples] % count
         estimates = np.empty_like(training.reflectance)
         for fold in np.unique(folds):
-            estimates[folds == fold] = self._refit(training.without(folds == fold))(
-                training.responses[folds == fold]
-            )
+            inside = folds == fold
+            estimates[inside] = self._paper_map(training.take(~inside))(training.responses[inside])
         return np.clip(estimates, 0, 1)
 
     def error_scale(self) -> ErrorScale:
-        if self._relative_errors is not None:
-            return ErrorScale.of(self._relative_errors)
+        if self._auto:
+            return ErrorScale.of(self._auto.relative_errors)
         bands = self.training.responses.T
         spread = self.map.spread(bands, self.map.terms(bands))
         return ErrorScale.of((self.left_out - self.training.reflectance) / spread[:, None])
+
+    def _paper_map(self, training: Training) -> Map:
+        return (
+            paper.fit_mre(training, self.order) if self.method == "mre" else paper.FITS[self.method](training)
+        )

@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats
 
-_DARK = 0.002
+DARK_OFFSET = np.array(0.002)
+"""Added to a response before its square root, which would otherwise magnify the noise of black."""
+LOG_SPREAD_RANGE = np.array([-9.0, -1.0])
+"""No spectrum is known to better than 0.0001, or to worse than 0.37."""
+
 _EXACT = ("order", "log_density")
-_LOG_SPREAD = (-9.0, -1.0)
 
 
 def with_constant(bands: Floats) -> Floats:
@@ -47,13 +50,14 @@ def monomials(bands: Floats, order: int) -> Floats:
 class Map(ABC):
     weights: Floats
     """(wavelengths, terms)"""
+    dark_offset: Floats
 
     @abstractmethod
     def terms(self, bands: Floats) -> Floats: ...
 
     def spread(self, bands: Floats, terms: Floats) -> Floats:
         """Each pixel's expected error, but for a common factor. A brighter paint has more room to differ."""
-        return np.asarray(np.sqrt(np.abs(bands.mean(axis=0)) + _DARK))
+        return np.asarray(np.sqrt(np.abs(bands.mean(axis=0)) + self.dark_offset))
 
     def in_float32(self) -> Self:
         """A copy for quick prediction."""
@@ -115,14 +119,14 @@ class Piecewise(Map):
         return np.asarray(chosen[:, None] * with_constant(bands)).reshape(-1, bands.shape[1])
 
 
-def network_inputs(bands: Floats) -> Floats:
+def network_inputs(bands: Floats, dark_offset: Floats) -> Floats:
     """(2 × bands + 2, n). All but two grow in proportion to the light, as a spectrum does."""
     n_bands = len(bands)
     inputs = np.empty((2 * n_bands + 2, bands.shape[1]), bands.dtype)
     inputs[0] = 1
     inputs[2 : 2 + n_bands] = bands
     roots = np.abs(bands, out=inputs[2 + n_bands :])
-    roots += _DARK
+    roots += dark_offset
     level = roots.sum(axis=0) / n_bands
     roots *= level
     np.multiply(level * level, level, out=inputs[1])
@@ -140,19 +144,22 @@ class Network(Map):
     second: Floats
     log_spread: Floats
     """(terms,)"""
-
-    def layers(self, bands: Floats) -> tuple[Floats, Floats]:
-        """The first layer, and the terms."""
-        units = len(self.second)
-        terms = np.empty((self.weights.shape[1], bands.shape[1]), bands.dtype)
-        hidden = self.first @ np.matmul(self.whitening, network_inputs(bands), out=terms[units:])
-        zeros = np.zeros(bands.shape[1], terms.dtype)  # NumPy compares with a row faster than with a scalar.
-        np.maximum(hidden, zeros, out=hidden)
-        np.maximum(np.matmul(self.second, hidden, out=terms[:units]), zeros, out=terms[:units])
-        return hidden, terms
+    log_spread_range: Floats
 
     def terms(self, bands: Floats) -> Floats:
-        return self.layers(bands)[1]
+        terms = np.empty((self.weights.shape[1], bands.shape[1]), bands.dtype)
+        np.matmul(self.whitening, network_inputs(bands, self.dark_offset), out=terms[len(self.second) :])
+        self.activate(terms)
+        return terms
+
+    def activate(self, terms: Floats) -> Floats:
+        """Fill the second layer's rows of `terms` from the inputs below them. Returns the first layer."""
+        units = len(self.second)
+        hidden: Floats = self.first @ terms[units:]
+        zeros = np.zeros(terms.shape[1], terms.dtype)  # NumPy compares with a row faster than with a scalar.
+        np.maximum(hidden, zeros, out=hidden)
+        np.maximum(np.matmul(self.second, hidden, out=terms[:units]), zeros, out=terms[:units])
+        return hidden
 
     def spread(self, bands: Floats, terms: Floats) -> Floats:
-        return np.asarray(np.exp((self.log_spread @ terms).clip(*_LOG_SPREAD)))
+        return np.asarray(np.exp((self.log_spread @ terms).clip(*self.log_spread_range)))

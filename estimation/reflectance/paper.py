@@ -12,9 +12,9 @@ import numpy as np
 
 from ...base import InputError
 from ...spectra import Floats
-from .maps import Linear, Map, Piecewise, Polynomial, RadialBasis, monomials, with_constant
+from .camera import ForwardModel, fit_camera, given_camera, noise_growth
+from .maps import DARK_OFFSET, Linear, Map, Piecewise, Polynomial, RadialBasis, monomials, with_constant
 from .ridge import least_squares
-from .system import CameraModel, fit_camera, given_camera, noise_growth
 from .training import Noise, Training
 
 _RBF_UNITS = 20
@@ -35,7 +35,7 @@ def fit_pce(training: Training) -> Map:
     to_weights = _component_weights(training, basis)
     weights = basis[:, : len(to_weights)] @ to_weights
     weights[:, 0] += mean
-    return Linear(weights)
+    return Linear(weights, DARK_OFFSET)
 
 
 def fit_we(training: Training) -> Map:
@@ -43,7 +43,7 @@ def fit_we(training: Training) -> Map:
     camera, noise = _camera(training, training.noise)
     correlation = training.reflectance.T @ training.reflectance / len(training)
     gain = _wiener(correlation, camera.system, noise)
-    return Linear(np.column_stack([-gain @ camera.flare, gain]))
+    return Linear(np.column_stack([-gain @ camera.flare, gain]), DARK_OFFSET)
 
 
 def fit_mre(training: Training, order: int = 2) -> Map:
@@ -52,7 +52,7 @@ def fit_mre(training: Training, order: int = 2) -> Map:
         raise InputError(f"Order {order} cannot be fitted to {training.n_bands} bands. Use order 1 or 2.")
     terms = monomials(training.responses.T, order)[1:].T
     weights = least_squares(terms, training.reflectance).T
-    return Polynomial(np.column_stack([np.zeros(len(weights)), weights]), np.array(order))
+    return Polynomial(np.column_stack([np.zeros(len(weights)), weights]), DARK_OFFSET, np.array(order))
 
 
 def fit_rpce(training: Training, weak_components: int = _WEAK_COMPONENTS) -> Map:
@@ -86,7 +86,7 @@ def fit_plwe(training: Training) -> Map:
         gain = _wiener(covariance, camera.system, noise)
         blocks += [mean - gain @ members.responses.mean(axis=0), gain]
         densities.append(_log_density(mixture, cluster))
-    return Piecewise(np.column_stack(blocks), np.array(densities))
+    return Piecewise(np.column_stack(blocks), DARK_OFFSET, np.array(densities))
 
 
 def fit_re(training: Training) -> Map:
@@ -137,10 +137,10 @@ def _component_weights(training: Training, basis: Floats) -> Floats:
     return np.column_stack([-inverse @ training.responses.mean(axis=0), inverse])
 
 
-def _camera(training: Training, noise: Noise | None) -> tuple[CameraModel, Floats]:
+def _camera(training: Training, noise: Noise | None) -> tuple[ForwardModel, Floats]:
     """The camera and its noise matrix, which includes whatever an estimated F fails to explain."""
-    camera = fit_camera(training) if training.system is None else given_camera(training.system, training)
-    moments = camera.misfit_moments * np.mean(noise_growth(training.responses) ** 2)
+    camera = fit_camera(training)[0] if training.system is None else given_camera(training.system, training)
+    moments = camera.misfit_covariance * np.mean(noise_growth(training.responses) ** 2)
     return camera, moments + (np.diag(noise.variance(training.responses).mean(axis=0)) if noise else 0)
 
 
@@ -163,7 +163,7 @@ def _rbf_network(training: Training, to_inputs: Floats, targets: Floats) -> Radi
     centres = centres / width
     exponents = np.column_stack([np.full(units, -0.5), -0.5 * np.sum(centres**2, axis=1), centres])
     weights = np.zeros((targets.shape[1], 1 + len(to_inputs) + units))
-    network = RadialBasis(weights, to_inputs / width, exponents)
+    network = RadialBasis(weights, DARK_OFFSET, to_inputs / width, exponents)
     gaussians = network.terms(training.responses.T)[-units:].T
     level, mean = gaussians.mean(axis=0), targets.mean(axis=0)
     weights[:, -units:] = least_squares(gaussians - level, targets - mean, _RBF_PENALTY).T

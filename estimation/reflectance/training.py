@@ -1,5 +1,6 @@
 """What an estimator learns from, checked once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,11 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError
-from ...spectra import Floats
+from ...spectra import Floats, wavelength_grid
+from .ridge import least_squares
 
+VISIBLE_NM = wavelength_grid(400, 700, 10)
 MIN_PAIRS = 6
 MAX_BANDS = 64
 _MAX_REFLECTANCE = 2.0
+_INFRARED_FROM_NM = 740
+# Across a wider gap between two bands, a spectrum would be mostly the prior's guess.
+_WIDEST_GAP_NM = 150
+# In standard deviations. Light is never negative, so only centring brings a band's mean this near zero.
+_CENTRED_BELOW = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,8 +59,6 @@ class Training:
     noise: Noise | None = None
     library: Floats | None = None
     seed: int = 0
-    unseen: Floats | None = None
-    """In cross-validation, the spectra left out. A prior must not hold their likes."""
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -66,11 +72,34 @@ class Training:
         """About each band's response to a perfect white. Dividing by it makes the bands comparable."""
         return np.asarray(np.abs(self.responses).mean(axis=0) / self.reflectance.mean())
 
+    @property
+    def black_level(self) -> Floats:
+        """Zeros, unless the responses have been centred, as by scikit-learn's `StandardScaler`."""
+        mean = self.responses.mean(axis=0)
+        if np.all(mean > _CENTRED_BELOW * self.responses.std(axis=0)):
+            return np.zeros(self.n_bands)
+        mean_spectrum = self.reflectance.mean(axis=0)
+        slopes = least_squares(self.reflectance - mean_spectrum, self.responses - mean, 1e-6)
+        return np.asarray(mean - mean_spectrum @ slopes)
+
+    @property
+    def samples(self) -> NDArray[np.intp]:
+        """A number for each pair, shared by repeated measurements of one sample."""
+        return np.unique(self.reflectance, axis=0, return_inverse=True)[1].ravel()
+
     def take(self, rows: NDArray[Any]) -> "Training":
         return replace(self, responses=self.responses[rows], reflectance=self.reflectance[rows])
 
-    def without(self, left_out: NDArray[np.bool_]) -> "Training":
-        return replace(self.take(~left_out), unseen=self.reflectance[left_out])
+    def with_repeats_averaged(self) -> "Training":
+        """One pair for each of `samples`."""
+        samples = self.samples
+        totals = np.zeros((samples.max() + 1, self.n_bands))
+        np.add.at(totals, samples, self.responses)
+        distinct = self.take(np.unique(samples, return_index=True)[1])
+        return replace(distinct, responses=totals / np.bincount(samples)[:, None])
+
+    def less(self, black_level: Floats) -> "Training":
+        return replace(self, responses=self.responses - black_level)
 
     def divided_by(self, scale: Floats) -> "Training":
         """The same rig, with each band in other units."""
@@ -109,6 +138,35 @@ class Training:
         if self.noise and not {np.size(self.noise.shot), np.size(self.noise.read)} <= {1, self.n_bands}:
             raise InputError(f"The noise does not fit {self.n_bands} bands. Give one value, or one a band.")
         return self
+
+
+def default_wavelengths(band_centres_nm: Iterable[float], known_nm: Floats | None = None) -> Floats:
+    """Where to estimate: 400-700 nm, and on into the near infrared as far as the bands reach.
+
+    `known_nm` is the grid of the chart's reference, past which nothing is estimated.
+    """
+    first_nm, last_nm = (0, np.inf) if known_nm is None else known_nm[[0, -1]]
+    reach_nm = VISIBLE_NM[-1]
+    for centre_nm in sorted(band_centres_nm):
+        if reach_nm < centre_nm <= min(last_nm, reach_nm + _WIDEST_GAP_NM):
+            reach_nm = centre_nm
+    grid = (
+        wavelength_grid(400, 10 * np.ceil(reach_nm / 10), 10) if reach_nm >= _INFRARED_FROM_NM else VISIBLE_NM
+    )
+    covered = grid[(grid >= first_nm) & (grid <= last_nm)]
+    return covered if len(covered) > 1 else grid
+
+
+def as_wavelengths(wavelengths_nm: ArrayLike) -> Floats:
+    grid = np.array(wavelengths_nm, dtype=float)
+    if (
+        grid.ndim != 1
+        or len(grid) < 2
+        or not np.all(np.diff(grid) > 0)
+        or not 100 <= grid[0] < grid[-1] < 1e5
+    ):
+        raise InputError("The wavelengths must be a rising list in nanometres, such as 400, 410, … 700.")
+    return grid
 
 
 def as_table(values: ArrayLike, name: str, n_wavelengths: int | None = None) -> Floats:

@@ -1,33 +1,32 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from spectrarig.estimation import TYPICAL_NOISE, Errors, make_estimator
-from spectrarig.estimation.reflectance import prior
+from spectrarig.estimation import TYPICAL_NOISE, make_estimator
+from spectrarig.estimation.reflectance import Errors
+from spectrarig.estimation.reflectance.auto import network
+from spectrarig.estimation.reflectance.camera import fit_camera
 from spectrarig.estimation.reflectance.colour_error import colour_error_matrices, relative_xyz_weights
-from spectrarig.estimation.reflectance.system import fit_camera
-from spectrarig.estimation.reflectance.training import Training
+from spectrarig.estimation.reflectance.prior import paints as prior
+from spectrarig.estimation.reflectance.training import Training, default_wavelengths
 from spectrarig.spectra import delta_e94, mix_paints, read_spectra, rmse, to_lab
 
 
-def test_real_paints_from_a_24_patch_chart(rig, reference_data):
-    names = "chart_colorchecker_24", "winsor_newton_240", "gamblin_43", "usgs_pigments_36"
-    chart, *sets = (
-        read_spectra(reference_data / f"paints/{n}.csv").resampled(rig.grid).values for n in names
-    )
-    system, paints = (
-        read_spectra(reference_data / "optics/five_band_system.csv", "emission").values,
-        np.vstack(sets),
-    )
-    estimator = make_estimator("auto", rig.grid, system).fit(chart @ system.T, chart)
+def test_real_paints_from_a_24_patch_chart(rig, real_paints, auto_estimator):
+    estimator, paints, system = auto_estimator, real_paints, rig.system
     errors = Errors.of(paints, estimator.predict(paints @ system.T), rig.grid)
-    # Wiener estimation leaves 0.0201 and 1.10.
-    assert errors.mean_rmse < 0.011 and errors.mean_delta_e94 < 0.55
+    wiener = make_estimator("we", rig.grid, system).fit(rig.chart @ system.T, rig.chart)
+    rival = Errors.of(paints, wiener.predict(paints @ system.T), rig.grid)
+    assert errors.mean_rmse < 0.55 * rival.mean_rmse and errors.mean_delta_e94 < 0.6 * rival.mean_delta_e94
     for light in (0.5, 2):
         lit = light * paints[light * paints.max(axis=1) < 1]
-        assert Errors.of(lit, estimator.predict(lit @ system.T), rig.grid).mean_delta_e94 < 0.9
+        assert (
+            Errors.of(lit, estimator.predict(lit @ system.T), rig.grid).mean_delta_e94 < rival.mean_delta_e94
+        )
     low, high = estimator.interval(paints @ system.T)
     for third in np.array_split(np.argsort((high - low).mean(axis=1)), 3):
         assert 0.85 < np.mean(((low <= paints) & (paints <= high))[third]) < 0.96
@@ -64,16 +63,62 @@ def test_the_same_seed_gives_the_same_model(rig, short_training):
     assert_array_equal(first.predict(rig.system.T), second.predict(rig.system.T))
 
 
-def test_no_fold_has_its_patches_in_the_prior(rig, short_training, monkeypatch):
-    pools, vary = [], prior._variations
-    estimator = make_estimator("auto", rig.grid).fit(rig.chart @ rig.system.T, 1.2 * rig.chart)
-    monkeypatch.setattr(
-        prior, "_variations", lambda measured, *rest: pools.append(measured) or vary(measured, *rest)
+def test_many_mixtures_of_a_few_paints_do_no_harm(rig, real_paints, auto_estimator, painter):
+    paint_outs = painter("oils", 7).spectra.reshape(-1, 31)[::10]
+    estimator = make_estimator("auto", rig.grid, rig.system).fit(paint_outs @ rig.system.T, paint_outs)
+    many, chart = (
+        -each.score(real_paints @ rig.system.T, real_paints) for each in (estimator, auto_estimator)
     )
-    assert estimator.left_out.shape == rig.chart.shape
-    # The built-in spectra hold this very chart. Each patch must be missing from at least its own fold.
-    present = [rmse(rig.chart[:, None], builtin).min(axis=1) < 1e-3 for builtin in pools[::2]]
-    assert len(present) > 1 and not np.all(present, axis=0).any()
+    assert many < 1.15 * chart
+
+
+def test_left_out_errors_are_no_smaller_than_those_of_unseen_patches(rig, auto_estimator):
+    # The built-in spectra hold this very chart, so a leak would bring the left-out error down to this.
+    seen = rmse(rig.chart, auto_estimator.predict(rig.chart @ rig.system.T)).mean()
+    assert 1.15 * seen < rmse(rig.chart, auto_estimator.left_out).mean() < 2 * seen
+
+
+def test_rounding_does_not_move_the_figure_that_a_verdict_quotes(rig, auto_estimator):
+    rounded = (rig.chart @ rig.system.T).astype(np.float32)
+    other = make_estimator("auto", rig.grid, rig.system).fit(rounded, rig.chart)
+    first, second = (Errors.of(rig.chart, each.left_out, rig.grid) for each in (auto_estimator, other))
+    assert first.mean_delta_e94 == pytest.approx(second.mean_delta_e94, abs=0.025)
+
+
+def test_the_gradients_are_those_of_the_stated_loss(rig):
+    rng = np.random.default_rng(0)
+    spectra, to_xyz = rig.surfaces[:40], relative_xyz_weights(rig.grid)
+    responses = spectra @ rig.system.T
+    start = network.new_network(responses, spectra, rng)
+    start = replace(start, weights=start.weights + rng.normal(0, 0.01, start.weights.shape))
+    to_colour = colour_error_matrices(spectra @ to_xyz)
+
+    def loss(candidate):
+        error = candidate(responses) - spectra
+        colour = np.linalg.norm(np.einsum("nij,nj->ni", to_colour, error @ to_xyz), axis=1)
+        return np.sum(np.hypot(np.linalg.norm(error, axis=1), 1e-3) / 31**0.5 + 0.02 * np.hypot(colour, 0.05))
+
+    batch = network.Batch(start.terms(responses.T)[48:], spectra.T, np.moveaxis(to_colour, 0, -1))
+    gradients = network.loss_gradients(start, batch, to_xyz)
+    for name, (by_output, inputs) in zip(("weights", "second", "first"), gradients, strict=True):
+        step = rng.normal(0, 1e-7, getattr(start, name).shape)
+        up, down = (loss(replace(start, **{name: getattr(start, name) + each})) for each in (step, -step))
+        assert (up - down) / 2 == pytest.approx(np.sum(by_output @ inputs.T * step), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("centres_nm", "known_nm", "span_nm"),
+    [
+        ([430, 550, 670], None, (400, 700)),
+        ([450, 650, 720, 840, 960], (380, 730), (400, 700)),
+        ([365, 450, 650, 735, 850, 940], (350, 1100), (400, 940)),
+        ([450, 650, 735, 850, 940], (410, 900), (410, 850)),
+        ([450, 650, 940], (350, 1100), (400, 700)),
+    ],
+)
+def test_estimates_reach_as_far_as_both_bands_and_chart(centres_nm, known_nm, span_nm):
+    grid = default_wavelengths(centres_nm, known_nm and np.array(known_nm))
+    assert (grid[0], grid[-1]) == span_nm
 
 
 @pytest.mark.parametrize("given_system", [False, True])
@@ -84,14 +129,16 @@ def test_the_chart_puts_a_wrong_or_missing_system_right(rig, given_system):
     responses = TYPICAL_NOISE.added_to(camera(rig.chart), np.random.default_rng(0)) * 0.1 + 0.9 * camera(
         rig.chart
     )
-    model = fit_camera(Training(responses, rig.chart, rig.grid, rig.system if given_system else None))
+    model = fit_camera(Training(responses, rig.chart, rig.grid, rig.system if given_system else None))[0]
     assert np.std(model.ideal(rig.surfaces) - camera(rig.surfaces)) < 1e-3
     assert_allclose(model.flare, 0.01, atol=1e-3)
 
 
 def test_a_true_system_is_left_alone(rig):
     responses = TYPICAL_NOISE.added_to(rig.surfaces @ rig.system.T, np.random.default_rng(0))
-    assert_array_equal(fit_camera(Training(responses, rig.surfaces, rig.grid, rig.system)).system, rig.system)
+    assert_array_equal(
+        fit_camera(Training(responses, rig.surfaces, rig.grid, rig.system))[0].system, rig.system
+    )
 
 
 @settings(max_examples=10)

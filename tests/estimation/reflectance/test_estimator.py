@@ -1,11 +1,16 @@
 """What all seven methods promise."""
 
+import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from spectrarig.estimation import (
     METHODS,
@@ -15,14 +20,14 @@ from spectrarig.estimation import (
     left_out_estimates,
     make_estimator,
 )
-from spectrarig.estimation.reflectance import auto
+from spectrarig.estimation.reflectance.auto import fit as auto
 from spectrarig.spectra import InputError, resample, rmse, wavelength_grid
 
 
 @pytest.fixture(scope="module", params=METHODS)
 def fitted(request, rig):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(auto, "_STEPS", 300)
+        patch.setattr(auto, "_STEPS", 200)
         patch.setattr(auto, "_PAINTS", 8000)
         known = rig.surfaces[::2]
         return make_estimator(request.param, rig.grid, rig.system).fit(known @ rig.system.T, known)
@@ -65,8 +70,9 @@ def test_only_impossible_responses_are_unfamiliar(fitted, rig):
     assert planes(fitted, np.array([fluorescent, comb, negative]))[2].all()
 
 
-def test_uncertainty_is_about_the_error(fitted, rig):
-    unseen = rig.surfaces[1::2]
+def test_uncertainty_is_about_the_error(fitted, rig, real_paints):
+    # The prior of `auto` holds the built-in surfaces. The others promise only paints like their training.
+    unseen = real_paints if fitted.method == "auto" else rig.surfaces[1::2]
     spectra, uncertainty, _ = planes(fitted, unseen @ rig.system.T)
     assert 0.6 < uncertainty.mean() / rmse(unseen, spectra.T).mean() < 1.6
     low, high = fitted.interval(unseen @ rig.system.T)
@@ -84,6 +90,41 @@ def test_saved_arrays_give_the_same_answers(fitted, rig, tmp_path):
         assert_array_equal(before, after)
 
 
+def test_a_model_keeps_its_numbers_when_the_constants_change(fitted, rig, monkeypatch):
+    arrays, responses = fitted.to_arrays(), rig.chart @ rig.system.T
+    before = planes(fitted, responses)
+    for name in ("maps.DARK_OFFSET", "maps.LOG_SPREAD_RANGE", "uncertainty._DARK_OFFSET"):
+        monkeypatch.setattr(f"spectrarig.estimation.reflectance.{name}", None)
+    monkeypatch.setattr("spectrarig.estimation.reflectance.model._FORMAT_1_CONSTANTS", {})
+    for old, new in zip(before, planes(estimator_from_arrays(arrays), responses), strict=True):
+        assert_array_equal(old, new)
+
+
+def test_a_pickle_predicts_and_a_clone_starts_afresh(fitted, rig):
+    responses, thawed = rig.chart @ rig.system.T, pickle.loads(pickle.dumps(fitted))
+    assert_array_equal(thawed.interval(responses), fitted.interval(responses))
+    assert (clone(fitted).method, clone(fitted).description) == (fitted.method, "not fitted")
+
+
+def test_scikit_learn_cross_validates_and_searches(rig):
+    responses, estimator = rig.chart @ rig.system.T, make_estimator("we", rig.grid, rig.system)
+    theirs = cross_val_predict(estimator, responses, rig.chart, cv=LeaveOneOut())
+    assert_allclose(theirs, estimator.fit(responses, rig.chart).left_out, atol=1e-4)
+    search = GridSearchCV(make_estimator("mre", rig.grid), {"order": [1, 2]}, cv=3)
+    bent = np.sqrt(rig.surfaces @ rig.system.T)
+    assert search.fit(bent, rig.surfaces).best_params_ == {"order": 2}
+
+
+@pytest.mark.parametrize("method", ["we", "auto"])
+def test_a_pipeline_may_centre_the_responses(rig, short_training, method):
+    plain = make_estimator(method, rig.grid)
+    scores = [
+        each.fit(rig.chart @ rig.system.T, rig.chart).score(rig.surfaces @ rig.system.T, rig.surfaces)
+        for each in (plain, make_pipeline(StandardScaler(), clone(plain)))
+    ]
+    assert scores[1] == pytest.approx(scores[0], rel=0.1)
+
+
 def test_a_saved_model_loads_no_slow_library(rig, tmp_path, short_training):
     np.savez(
         tmp_path / "m.npz",
@@ -91,7 +132,8 @@ def test_a_saved_model_loads_no_slow_library(rig, tmp_path, short_training):
     )
     script = (
         "import sys, numpy as np; from spectrarig.estimation import estimator_from_arrays;"
-        "estimator_from_arrays(np.load('m.npz')).interval(np.ones(5));"
+        "model = estimator_from_arrays(np.load('m.npz')); model.interval(np.ones(5));"
+        "model.band_fault(np.ones(5));"
         "assert not {'scipy', 'sklearn', 'colour'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -3,9 +3,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from spectrarig.estimation import Exposure, Noise, choose_filters
-from spectrarig.estimation.reflectance.filter_search import ErrorModel, best_sets
+from spectrarig.estimation import ExposureLimits, Noise, choose_filters
+from spectrarig.estimation.filters.search import ErrorModel, best_sets
 from spectrarig.spectra import InputError, Spectra, write_csv
+from spectrarig.spectra.optics import band_pass
 
 pytestmark = pytest.mark.usefixtures("short_training")
 
@@ -31,10 +32,10 @@ def save(path, spectra):
 def test_the_search_finds_what_trying_every_set_finds(rig):
     rng = np.random.default_rng(0)
     systems = np.vstack([rig.band_passes(rig.grid, 7, width) for width in (40, 120)])
-    model = ErrorModel(np.tile(rig.surfaces, (2, 1)), rig.grid, systems, Noise(read=0.003), rng)
+    model = ErrorModel(np.tile(rig.surfaces, (2, 1)), rig.grid, systems[:, None], Noise(read=0.003), rng)
     best = min(combinations(range(14), 3), key=lambda rows: model.errors_with_each(list(rows[:2]))[rows[2]])
-    *_, found = best_sets(model.errors_with_each, np.ones(14, bool), [], 3, rng)
-    assert sorted(found) == list(best)
+    *_, chosen = best_sets(model.errors_with_each, np.ones(14, bool), [], 3, rng)
+    assert sorted(chosen) == list(best)
 
 
 def test_three_filters_are_blue_green_and_red_and_none_is_dark(catalogue):
@@ -44,8 +45,29 @@ def test_three_filters_are_blue_green_and_red_and_none_is_dark(catalogue):
     assert sets[0].rmse > sets[1].rmse > sets[2].rmse
 
 
+def test_channels_read_together_count_as_filters_read_in_turn(rig):
+    systems, paints = rig.band_passes(rig.grid, 6), np.tile(rig.surfaces, (2, 1))
+    singly, in_threes = (
+        ErrorModel(paints, rig.grid, systems.reshape(-1, n, 31), Noise(read=0.003), np.random.default_rng(0))
+        for n in (1, 3)
+    )
+    assert in_threes.errors_with_each([0])[1] == pytest.approx(singly.errors_with_each([0, 1, 2, 3, 4])[5])
+
+
+def test_a_colour_sensor_gets_the_pair_that_splits_its_channels(rig, cli, tmp_path):
+    sensor = Spectra(
+        ("B", "G", "R"), rig.grid, np.array([band_pass(rig.grid, nm, 90) for nm in (450, 540, 630)])
+    )
+    comb = 0.5 + 0.45 * np.sin(2 * np.pi * (rig.grid - 450) / 90)
+    curves = np.array([comb, 1 - comb, np.full(31, 0.9), np.full(31, 0.5)])
+    offered = Spectra(("comb", "other comb", "clear", "grey"), rig.grid, curves)
+    printed = cli("filters", save(tmp_path / "f.csv", offered), "--sensor", save(tmp_path / "s.csv", sensor))
+    pair = printed.split("the best 2")[1]
+    assert "other comb" in pair and "clear" not in pair and "grey" not in pair
+
+
 def test_an_owned_filter_stays_and_shows_its_cost(catalogue):
-    sets = choose_filters(catalogue, 2, owned=["DIM"], exposure=Exposure(longest=20))
+    sets = choose_filters(catalogue, 2, owned=["DIM"], exposure=ExposureLimits(longest=20))
     assert [len(each.system) for each in sets] == [1, 2]
     assert sets[1].exposures[sets[1].system.row_of("dim")] == 20
 

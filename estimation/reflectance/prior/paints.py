@@ -1,14 +1,15 @@
-"""What paints look like before any has been measured."""
+"""Simulated paints, made from a model of pigments and from measured spectra."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
 import numpy as np
 
-from ...spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, wavelength_grid
-from ...spectra.datasets import colour_science, tabulate
-from .pigments import random_absorption, titanium_white_absorption
-from .system import smooth_basis
+from ....spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, wavelength_grid
+from ....spectra.datasets import colour_science, tabulate
+from ..camera import smooth_basis
+from .absorption import random_absorption, titanium_white_absorption
 
 _GRID_NM = wavelength_grid(380, 780, 5)
 _MODELLED_SHARE = 0.7
@@ -25,39 +26,29 @@ def plausible_paints(
     count: int,
     wavelengths_nm: Floats,
     rng: np.random.Generator,
-    own: Floats | None = None,
-    own_share: float = 0.0,
+    measured: Sequence[tuple[Floats, float]] = (),
     unseen: Floats | None = None,
 ) -> Floats:
-    """(count, wavelengths) paints, made from the pigment model, the built-in spectra and the user's `own`.
+    """(count, wavelengths) paints in random order, made from the pigment model and the built-in spectra.
 
+    `measured` holds other tables of spectra, each with the share of the paints to be made from it.
     No built-in spectrum that resembles one of `unseen` is used, so that those stay a fair test.
     """
     builtin = unlike(builtin_reflectances(wavelengths_nm).values, unseen)
-    own = builtin[:0] if own is None else own
+    sources = [(table, share) for table, share in measured if len(table)]
+    if len(builtin):
+        sources.append((builtin, (1 - sum(share for _, share in sources)) * (1 - _MODELLED_SHARE)))
     paints = np.empty((count, len(wavelengths_nm)), np.float32)
     for batch in np.array_split(paints, 1 + count // _BATCH):
-        batch[:] = _batch(len(batch), wavelengths_nm, rng, builtin, own, own_share)
+        batch[:] = _batch(len(batch), wavelengths_nm, rng, sources)
     return paints
 
 
 def _batch(
-    count: int,
-    wavelengths_nm: Floats,
-    rng: np.random.Generator,
-    builtin: Floats,
-    own: Floats,
-    own_share: float,
+    count: int, wavelengths_nm: Floats, rng: np.random.Generator, sources: list[tuple[Floats, float]]
 ) -> Floats:
-    n_own = int(count * own_share) if len(own) else 0
-    n_builtin = int((count - n_own) * (1 - _MODELLED_SHARE)) if len(builtin) else 0
-    paints = np.vstack(
-        [
-            _modelled(count - n_own - n_builtin, wavelengths_nm, rng),
-            _variations(builtin, n_builtin, wavelengths_nm, rng),
-            _variations(own, n_own, wavelengths_nm, rng),
-        ]
-    )
+    varied = [_variations(table, int(count * share), wavelengths_nm, rng) for table, share in sources]
+    paints = np.vstack([_modelled(count - sum(map(len, varied)), wavelengths_nm, rng), *varied])
     # A binder scatters some blue light, and any paint may lie in a shadow or nearer the lamp.
     haze = (
         0.04
@@ -92,6 +83,8 @@ def _variations(measured: Floats, count: int, wavelengths_nm: Floats, rng: np.ra
     columns = np.interp(wavelengths_nm + shift_nm, wavelengths_nm, np.arange(len(wavelengths_nm)))
     places = np.broadcast_arrays(np.arange(count)[:, None], columns)
     ratio = np.exp(map_coordinates(np.log(absorption_ratio(paints - surface) + 1e-5), places, order=1))
+    # Measured spectra end near 750 nm. Beyond it most colourants go on clearing, each at its own pace.
+    ratio *= np.exp(-sometimes(0.7, rng, count, 0.1, 3) * np.tanh(np.maximum(wavelengths_nm - 750, 0) / 120))
     ratio += np.roll(ratio, 1, axis=0) * sometimes(0.3, rng, count, 0.03, 1)
     return _painted(ratio * rng.lognormal(0, 0.7, (count, 1)), 1.0, wavelengths_nm, rng)
 
@@ -120,7 +113,7 @@ def unlike(measured: Floats, unseen: Floats | None) -> Floats:
     """The rows far from all of `unseen` in shape: a chart's reference may be on another scale."""
     from scipy.spatial import KDTree
 
-    if unseen is None:
+    if unseen is None or not len(measured):
         return measured
     shapes, avoided = (
         rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12) for rows in (measured, unseen)

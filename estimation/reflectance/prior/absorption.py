@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spectra import Floats
+from ....spectra import Floats
 
 _TAIL = 9
 

@@ -5,12 +5,13 @@ from itertools import product
 
 import numpy as np
 
-from ...spectra import Floats
-from .system import matern, noise_growth
+from ....spectra import Floats
+from ..camera import matern, noise_growth
 
 _LENGTHS = (0.8, 2.0, 5.0)
 _AMPLITUDES = np.array([0.003, 0.1, 3.0])
 _NOISES = np.logspace(-8, 2, 16)
+_FAMILIES, _FOLDS = 12, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,23 @@ def fit_gaussian_process(responses: Floats, reflectance: Floats) -> GaussianProc
     # A soiled patch or a glint is one bad pair, and should not bend its neighbours.
     misses = np.linalg.norm(_averaged(responses, reflectance, noise).residuals, axis=1, keepdims=True)
     return _averaged(responses, reflectance, noise * np.hypot(1, misses / (3 * np.median(misses) + 1e-12)))
+
+
+def with_families_left_out(responses: Floats, reflectance: Floats, most_pairs: int) -> Floats:
+    """Each pair's spectrum from a process that saw none of similar shape, and at most `most_pairs` others."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.cluster.vq import vq
+
+    shapes = reflectance / (np.linalg.norm(reflectance, axis=1, keepdims=True) + 1e-12)
+    known = np.random.default_rng(0).permutation(len(shapes))[:most_pairs]
+    families = fcluster(linkage(shapes[known], "ward"), _FAMILIES, "maxclust")
+    folds = families[vq(shapes, shapes[known])[0]] % _FOLDS
+    estimates = np.zeros_like(reflectance)
+    for fold in np.unique(folds):
+        if len(others := known[folds[known] != fold]) > 1:
+            process = fit_gaussian_process(responses[others], reflectance[others])
+            estimates[folds == fold] = process(responses[folds == fold])
+    return estimates
 
 
 def _averaged(responses: Floats, reflectance: Floats, noise: Floats) -> GaussianProcess:

@@ -17,31 +17,28 @@ _PENALTIES = np.logspace(-11, 1, 37)
 
 
 @dataclass(frozen=True, eq=False)
-class CameraModel:
+class ForwardModel:
+    """The responses that a reflectance gives."""
+
     system: Floats
     flare: Floats
     """Each band's response to a perfect black."""
-    misfit: Floats
-    """(pairs, bands): what the model misses in each pair when fitted without it, over `noise_growth`."""
+    misfit_covariance: Floats
+    """Of what the model misses, over `noise_growth`."""
 
     def ideal(self, reflectance: Floats) -> Floats:
         return np.asarray(reflectance @ self.system.T + self.flare)
 
     @property
-    def misfit_moments(self) -> Floats:
-        """Uneven light moves all bands together, so the misfit is far from independent between them."""
-        moments = self.misfit.T @ self.misfit / len(self.misfit)
-        variances = np.diag(moments)
-        shared = (moments**2 / (np.outer(variances, variances) + 1e-40))[~np.eye(len(moments), dtype=bool)]
-        # A small chart shows correlations that are chance. Schäfer and Strimmer's shrinkage removes them.
-        chance = np.clip(np.sum((1 - shared) ** 2) / (len(self.misfit) * shared.sum() + 1e-9), 0.1, 1)
-        return np.asarray((1 - chance) * moments + chance * np.diag(variances))
+    def white(self) -> Floats:
+        return np.asarray(self.system.sum(axis=1) + self.flare)
 
-    def strayed(self, responses: Floats, rng: np.random.Generator) -> Floats:
-        """With errors like the misfit, whose tails are longer than a Gaussian's."""
-        errors = rng.multivariate_normal(np.zeros(len(self.flare)), self.misfit_moments, len(responses))
+    def with_misfit(self, responses: Floats, rng: np.random.Generator) -> Floats:
+        """With random errors like the misfit, whose tails are longer than a Gaussian's."""
+        # Unlike NumPy's default, an SVD, this factor is the same with every linear-algebra library.
+        factor = np.linalg.cholesky(self.misfit_covariance + 1e-20 * np.eye(len(self.flare)))
         size = noise_growth(responses) * rng.lognormal(-0.05, 0.3, (len(responses), 1))
-        return np.asarray(responses + size * errors)
+        return np.asarray(responses + size * (rng.standard_normal(responses.shape) @ factor.T))
 
 
 def noise_growth(responses: Floats) -> Floats:
@@ -69,8 +66,19 @@ def working_grid(wavelengths_nm: Floats) -> Floats:
     return np.linspace(wavelengths_nm[0], wavelengths_nm[-1], count)
 
 
-def fit_camera(training: Training) -> CameraModel:
-    """The given F (or none) with the smooth change that the pairs call for, keeping it positive."""
+def fit_camera(training: Training) -> tuple[ForwardModel, Floats]:
+    """The given F (or none) with the smooth change that the pairs call for, keeping it positive.
+
+    Also returns what it misses in each pair's responses, when fitted without that pair.
+    """
+    # A patch measured twice must be left out twice, or it would be its own answer.
+    samples, merged = training.samples, training.with_repeats_averaged()
+    system, flare, misfit = _fit_distinct(merged)
+    misfit = misfit[samples] + training.responses - merged.responses[samples]
+    return ForwardModel(system, flare, _shrunk_covariance(misfit / noise_growth(training.responses))), misfit
+
+
+def _fit_distinct(training: Training) -> tuple[Floats, Floats, Floats]:
     coarse_nm = working_grid(training.wavelengths_nm)
     down = resampling_matrix(training.wavelengths_nm, coarse_nm)
     up = resampling_matrix(coarse_nm, training.wavelengths_nm)
@@ -91,19 +99,29 @@ def fit_camera(training: Training) -> CameraModel:
         # A true F would only take on the chart's noise. Any correction must prove itself on left-out pairs.
         as_given = (training.responses - training.reflectance @ training.system.T) / growth
         if np.mean(as_given**2) < _CLEAR_GAIN * np.mean(misfit**2):
-            return CameraModel(training.system, np.zeros(training.n_bands), as_given)
-    return CameraModel(start + changes[:, :-1] @ down.T, changes[:, -1], misfit)
+            return training.system, np.zeros(training.n_bands), as_given * growth
+    return start + changes[:, :-1] @ down.T, changes[:, -1], misfit * growth
 
 
-def given_camera(system: Floats, training: Training) -> CameraModel:
+def given_camera(system: Floats, training: Training) -> ForwardModel:
     """F taken at its word, but for any band's gain that the pairs plainly contradict."""
     corrected, contradicted = _with_gains(system, training)
     system = np.where(contradicted[:, None], corrected, system)
-    return CameraModel(system, np.zeros(training.n_bands), np.zeros_like(training.responses))
+    return ForwardModel(system, np.zeros(training.n_bands), np.zeros((training.n_bands,) * 2))
+
+
+def _shrunk_covariance(misfit: Floats) -> Floats:
+    """Uneven light moves all bands together, so the misfit is far from independent between them."""
+    moments = misfit.T @ misfit / len(misfit)
+    variances = np.diag(moments)
+    shared = (moments**2 / (np.outer(variances, variances) + 1e-40))[~np.eye(len(moments), dtype=bool)]
+    # A small chart shows correlations that are chance. Schäfer and Strimmer's shrinkage removes them.
+    chance = np.clip(np.sum((1 - shared) ** 2) / (len(misfit) * shared.sum() + 1e-9), 0.1, 1)
+    return np.asarray((1 - chance) * moments + chance * np.diag(variances))
 
 
 def _with_gains(system: Floats, training: Training) -> tuple[Floats, NDArray[np.bool_]]:
-    """F with each band's gain fitted, and whether that gain differs from 1 beyond doubt."""
+    """F with each band's gain fitted, and whether that gain differs from 1 by five standard errors."""
     expected = training.reflectance @ system.T
     power = np.sum(expected**2, axis=0)
     gain = np.sum(expected * training.responses, axis=0) / power

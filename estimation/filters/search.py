@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
-from .colour_error import colour_error_matrices, relative_xyz_weights
-from .training import Noise
+from ..reflectance.colour_error import colour_error_matrices, relative_xyz_weights
+from ..reflectance.training import Noise
 
 _COLOUR_GROUPS = 12
 _RESTARTS = 12
@@ -21,6 +21,8 @@ class ErrorModel:
 
     One covariance for all paints would miss that ΔE is decided in the dark colours, and that a
     non-linear estimator knows which kind of colour it is looking at.
+
+    `systems` is (filters, channels, wavelengths), and `noise` is for each filter's channels in turn.
     """
 
     def __init__(
@@ -39,28 +41,35 @@ class ErrorModel:
         self._systems = systems
         self._shares = np.array([len(group) / len(paints) for group in groups])
         self._covariances = np.array([np.cov(group.T, bias=True) for group in groups])
-        self._noise = noise.variance(means @ systems.T) / _PIXELS_AVERAGED
+        variances = noise.variance(means @ systems.reshape(-1, len(wavelengths_nm)).T) / _PIXELS_AVERAGED
+        self._noise = variances.reshape(len(groups), *systems.shape[:2])
         self._to_colour = colour_error_matrices(means @ to_xyz) @ to_xyz.T
 
     def errors_with_each(self, chosen: list[int]) -> Floats:
         """RMSE plus weighted ΔE94, for the chosen filters together with each one of the catalogue."""
         left = self._covariances
         for row in chosen:
-            explained = self._explained(left, [row])
+            explained = np.concatenate(self._explained(left, [row]), axis=2)
             left = left - explained @ explained.mT
-        explained, to_colour = self._explained(left, slice(None)), self._to_colour
-        spectral = np.einsum("gww->g", left)[:, None] - np.einsum("gwf,gwf->gf", explained, explained)
-        colour = np.einsum("gcw,gcw->g", to_colour @ left, to_colour)[:, None] - np.sum(
-            (to_colour @ explained) ** 2, axis=1
-        )
+        to_colour = self._to_colour
+        spectral = np.einsum("gww->g", left)[:, None]
+        colour = np.einsum("gcw,gcw->g", to_colour @ left, to_colour)[:, None]
+        for explained in self._explained(left, slice(None)):
+            spectral = spectral - np.einsum("gwf,gwf->gf", explained, explained)
+            colour = colour - np.sum((to_colour @ explained) ** 2, axis=1)
         errors = np.sqrt(np.abs(spectral) / left.shape[1]) + _RMSE_PER_DELTA_E * np.sqrt(np.abs(colour))
         return np.asarray(self._shares @ errors)
 
-    def _explained(self, covariances: Floats, rows: list[int] | slice) -> Floats:
-        """(groups, wavelengths, filters): reading a filter takes this times its transpose off a covariance."""
-        cross = covariances @ self._systems[rows].T
-        variance = np.einsum("gwf,fw->gf", cross, self._systems[rows]) + self._noise[:, rows]
-        return np.asarray(cross / np.sqrt(variance)[:, None])
+    def _explained(self, covariances: Floats, rows: list[int] | slice) -> list[Floats]:
+        """(groups, wavelengths, filters) for each channel: reading it takes this, squared, off a covariance."""
+        parts: list[Floats] = []
+        for channel, system in enumerate(self._systems[rows].swapaxes(0, 1)):
+            cross = covariances @ system.T
+            for earlier in parts:
+                cross -= earlier * np.einsum("gwf,fw->gf", earlier, system)[:, None]
+            variance = np.einsum("gwf,fw->gf", cross, system) + self._noise[:, rows, channel]
+            parts.append(cross / np.sqrt(variance)[:, None])
+        return parts
 
 
 def best_sets(
