@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Annotated, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, FiniteFloat
+from pydantic import AfterValidator, Field, FiniteFloat
 
 from ..base import InputError
 from .device import Device, InstrumentError
@@ -21,6 +21,7 @@ def _rising(limits: tuple[float, float]) -> tuple[float, float]:
 
 
 Limits: TypeAlias = Annotated[tuple[FiniteFloat, FiniteFloat], AfterValidator(_rising)]
+Speed: TypeAlias = Annotated[float, Field(gt=0, le=1000)]
 
 
 class Travel(NamedTuple):

@@ -11,10 +11,12 @@ from ..device import Device, Lab
 from .transport import Dialect, SerialLink
 
 Baud: TypeAlias = Annotated[int, Field(ge=300, le=4_000_000)]
+BOOT_S = 2.0
+"""Opening the port restarts most Arduino boards, which hear nothing for this long."""
 
 
 class SerialDevice(Device):
-    """A driver gives its `dialect` and `_identify`, and talks through `link`.
+    """A device on a serial port. A driver gives its `dialect` and `_identify`, and talks through `link`.
 
     `baud` is for a device that is not at its factory rate. Every byte is appended to `transcript`.
     """

@@ -27,14 +27,15 @@ _POLL_S = 0.05
 class Dialect:
     """How a device frames its messages, at 8N1.
 
-    Each of the `markers` is a harmless query and a pattern that only its reply matches.
+    Each of the two `markers` is a harmless query and a pattern that only its reply matches. A device that
+    never answers has none.
     `chatter` matches what may come before a reply and means nothing, such as an optional echo.
     """
 
     baud: int
     command_end: str
     reply_end: str
-    markers: tuple[tuple[str, str], tuple[str, str]]
+    markers: tuple[tuple[str, str], ...] = ()
     chatter: str = r"\s"
     reply_s: float = 1.0
     character_gap_s: float = 0.0
@@ -49,6 +50,8 @@ class SerialLink:
         self._fault, self._clock, self._device_name = device.fault, device.lab.clock, device.name
         self._name, self._dialect = port, dialect
         self._chatter = re.compile(rf"(?:[\s\0]|{dialect.chatter})*")
+        self.listener: Callable[[str], None] | None = None
+        """Is given everything that arrives, even what is thrown away, for devices that speak unasked."""
         self._received = ""
         self._in_step, self._recoveries, self._has_answered = False, 0, False
         self._transcript: TextIO | None = None
@@ -69,7 +72,7 @@ class SerialLink:
 
     def send(self, command: str, *, end: str | None = None) -> None:
         """A command with no reply. It waits for nothing, so a stop gets out whatever state the link is in."""
-        data = (command + (self._dialect.command_end if end is None else end)).encode("ascii")
+        data = (command + (self._dialect.command_end if end is None else end)).encode("latin-1")
         self._record("TX", data)
         with self._reporting_loss():
             if not self._dialect.character_gap_s:
@@ -79,27 +82,33 @@ class SerialLink:
                 self._port.write(bytes([character]))
                 self._clock.sleep(self._dialect.character_gap_s)
 
-    def ask(self, query: str, reply: str, *, deadline_s: float | None = None) -> re.Match[str]:
+    def discard_input(self) -> None:
+        self._read(wait=False)
+        self._received = ""
+
+    def ask(
+        self, query: str, reply: str, *, deadline_s: float | None = None, end: str | None = None
+    ) -> re.Match[str]:
         """Match the whole reply against the pattern `reply`. Tried twice, so it must be harmless."""
         try:
-            with self.exchange(query, deadline_s) as expect:
+            with self.exchange(query, deadline_s, end=end) as expect:
                 return expect(reply)
         except InstrumentError as error:
             if not error.retryable:
                 raise
-        with self.exchange(query, deadline_s) as expect:
+        with self.exchange(query, deadline_s, end=end) as expect:
             return expect(reply)
 
     @contextmanager
     def exchange(
-        self, command: str, deadline_s: float | None = None
+        self, command: str, deadline_s: float | None = None, *, end: str | None = None
     ) -> Iterator[Callable[[str], re.Match[str]]]:
         """Send `command` exactly once. The block matches each part of the reply, all within one deadline."""
         self._read(wait=False)
         if self._skip_chatter() or not self._in_step:
             self.recover()
         self._in_step = False
-        self.send(command)
+        self.send(command, end=end)
         wait = self._waiter(command, deadline_s or self._dialect.reply_s)
 
         def expect(pattern: str) -> re.Match[str]:
@@ -147,7 +156,9 @@ class SerialLink:
             data = self._port.read(max(self._port.in_waiting, int(wait)))
         if data:
             self._record("RX", data)
-            self._received += data.decode("latin-1")
+            self._received += (text := data.decode("latin-1"))
+            if self.listener:
+                self.listener(text)
 
     def _skip_chatter(self) -> str:
         self._received = self._chatter.sub("", self._received, count=1)
