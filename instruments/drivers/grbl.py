@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...base.settings import RelativePath
-from ..device import Lab
+from ..device import InstrumentError, Lab
 from ..movers import Easel, Limits, Speed
 from ..operator import Request
 from .serial_device import BOOT_S, Baud, SerialDevice
@@ -130,6 +130,13 @@ class GrblEasel(SerialDevice, Easel):
         if not self._homed:
             raise self.fault("has not been homed, so its limits mean nothing. Home it first.")
         return super().move_to(target)
+
+    def confirm(self, target: tuple[float, float]) -> tuple[float, float]:
+        try:
+            return super().confirm(target)
+        except InstrumentError as error:
+            self._homed &= error.retryable  # A restart during the move would look just like this.
+            raise
 
     def stop(self) -> None:
         if self._seeking:  # Nothing but a reset stops a search, and it leaves an alarm.

@@ -50,7 +50,8 @@ class Seabreeze(Library):
 
     def __init__(self, bench):
         super().__init__(bench)
-        self.f = SimpleNamespace(nonlinearity_coefficients=object(), data_buffer=None)
+        stored = SimpleNamespace(get_nonlinearity_coefficients=lambda: [0.95, 2e-6, -3e-11])
+        self.f = SimpleNamespace(nonlinearity_coefficients=stored, data_buffer=None)
         self.module = SimpleNamespace(Spectrometer=self)
         self.is_open = False
         self._exposure_s = 0.1

@@ -28,7 +28,7 @@ def example(name):
 def reflectance(folder, *drivers, **options):
     with Workshop(folder, *drivers, **options) as shop:
         if arm := getattr(shop.bench, "arm", None):
-            arm.speed_deg_per_s = 200
+            arm.speed_per_s = 200
         shop.capture()
         assert not shop.wrong_readings() and not shop.bench.shutter_open
     process(shop.scan, folder / "result.h5", method="we" if arm is None else None)

@@ -1,14 +1,18 @@
 """Micro-Manager's real core with its demonstration devices, and seabreeze's stand-in."""
 
+import shutil
+import subprocess
 import sys
 from collections import deque
 from types import SimpleNamespace
 
 import pytest
 
+from spectrarig.base import InputError
 from spectrarig.instruments import InstrumentError, Lab, SystemClock
 from spectrarig.instruments.drivers.micromanager import (
     MicroManagerCamera,
+    MicroManagerPresets,
     MicroManagerShutter,
     MicroManagerWheel,
 )
@@ -45,6 +49,39 @@ def test_a_wrong_configuration_is_explained(demo_core, line, settings, message):
     with pytest.raises(InstrumentError, match=message), MicroManagerCamera(lab, **demo_core, **settings):
         pass
     assert not lab.shared
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="it builds a Linux library")
+@pytest.mark.parametrize("has_adapter", [True, False])
+def test_adapters_of_another_version_are_not_blamed_on_a_cable(demo_core, tmp_path, has_adapter):
+    if has_adapter:
+        source = "long GetModuleVersion() { return 10; } long GetDeviceInterfaceVersion() { return 71; }"
+        unused = (
+            "InitializeModuleData CreateDevice DeleteDevice GetNumberOfDevices GetDeviceName GetDeviceType"
+        )
+        source += "".join(f"void {name}() {{}}" for name in [*unused.split(), "GetDeviceDescription"])
+        build = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "libmmgr_dal_DemoCamera.so.0"]
+        subprocess.run(build, input=source, text=True, check=True)
+    camera = MicroManagerCamera(Lab(SystemClock(), None), config=demo_core["config"], adapters=tmp_path)
+    with pytest.raises(InstrumentError, match=r"another version.*mmcore install") as raised, camera:
+        pass
+    assert "cable" not in str(raised.value) and ("71" in str(raised.value) or not has_adapter)
+
+
+def test_presets_are_read_back_from_their_devices(demo_core):
+    lab = Lab(SystemClock(), None)
+    with MicroManagerWheel(lab, **demo_core) as wheel:
+        with MicroManagerPresets(lab, **demo_core, group="Bands", dark="off") as presets:
+            presets.select("green")
+            assert wheel.position() == 5
+            wheel.move_to(7)
+            with pytest.raises(InstrumentError, match="no known setting, not 'green'"):
+                presets.confirm("green")
+        assert wheel.position() == 10
+    for options in ({"group": "bands"}, {"group": "Bands", "dark": "Off"}):
+        presets = MicroManagerPresets(lab, **demo_core, **options)
+        with pytest.raises((InstrumentError, InputError), match="Did you mean"), presets:
+            pass
 
 
 @pytest.mark.parametrize(
@@ -90,10 +127,30 @@ def test_an_ocean_spectrometer_is_chosen_by_serial_number_and_let_go(tmp_path):
         assert not shop.seabreeze.is_open
 
 
+def test_an_ocean_spectrometer_that_is_not_found_gets_the_advice_that_helps(tmp_path, monkeypatch):
+    settings, chosen = {"serial_number": "SR4"}, []
+    monkeypatch.setitem(sys.modules, "seabreeze", type("Seabreeze", (), {"use": chosen.append}))
+    for options, advice in (({}, 'backend = "pyseabreeze"'), ({"backend": "pyseabreeze"}, "libusb")):
+        with Workshop(tmp_path, "spectrometer.ocean", settings={"spectrometer": settings | options}) as shop:
+            with pytest.raises(InstrumentError, match=f"seabreeze_os_setup.*{advice}"):
+                shop.capture()
+            assert chosen == list(options.values())
+
+
+@pytest.mark.parametrize(
+    "read", [lambda: 1 / 0, lambda: [0.0] * 8, lambda: [1, float("nan")], lambda: [1, 0.1]]
+)
+def test_an_unusable_linearity_correction_is_named(tmp_path, read):
+    with Workshop(tmp_path, "spectrometer.ocean") as shop:
+        shop.seabreeze.f.nonlinearity_coefficients = SimpleNamespace(get_nonlinearity_coefficients=read)
+        with pytest.raises(InstrumentError, match=r"cannot be read.*linearize = false"):
+            shop.capture()
+
+
 def test_an_ocean_spectrometers_queue_is_emptied(tmp_path):
     with Workshop(tmp_path, "spectrometer.ocean") as shop:
         queue = deque(range(1000))
-        shop.seabreeze.f = SimpleNamespace(nonlinearity_coefficients=object(), data_buffer=queue)
+        shop.seabreeze.f.data_buffer = queue
         with shop.device("spectrometer") as device:
             device.expose(0.01)
         assert not queue

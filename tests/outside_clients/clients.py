@@ -85,5 +85,21 @@ def psychopy_pr655(port):
     }
 
 
+def streamer_grbl(port):
+    from grbl_streamer import GrblStreamer
+
+    grbl = GrblStreamer(lambda *event: None)
+    grbl.cnect(port)
+    wait_for(grbl.is_connected)
+    grbl.poll_start()
+    wait_for(lambda: grbl.cmode == "Alarm")
+    grbl.homing()
+    wait_for(lambda: grbl.cmode == "Idle")
+    grbl.send_immediately("G21 G90 G53 G1 X-12.5 Y-4 F3000")
+    wait_for(lambda: grbl.cmode == "Idle" and grbl.cmpos[0] < -12)
+    grbl.disconnect()
+    return {"position": grbl.cmpos, "offset": grbl.settings_hash["G54"]}
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))

@@ -13,6 +13,7 @@ from spectrarig.simulators import EaselBench, GoniometerBench
 from spectrarig.simulators.emulators import (
     ESP300Emulator,
     FW102CEmulator,
+    GrblEmulator,
     PR655Emulator,
     SC10Emulator,
     SMC100Emulator,
@@ -41,7 +42,7 @@ def drive(client, emulator):
 @pytest.fixture
 def goniometer():
     bench = GoniometerBench(clock=SystemClock())
-    bench.arm.speed_deg_per_s = 200
+    bench.arm.speed_per_s = 200
     return bench
 
 
@@ -69,6 +70,15 @@ def test_instrumentkit_opens_the_shutter(goniometer):
 def test_a_client_homes_and_turns_the_arm(goniometer, client, emulator, expected):
     assert drive(client, emulator(goniometer)) == expected
     assert goniometer.arm.position_deg() == expected["position"]
+
+
+def test_grbl_streamer_homes_and_moves_the_easel():
+    bench = EaselBench((48, 64), clock=SystemClock())
+    assert drive("streamer_grbl", GrblEmulator(bench)) == {
+        "position": [-12.5, -4, 0],
+        "offset": [-30, -20, 0],
+    }
+    assert bench.axes["easel"].position() == (-12.5, -4)
 
 
 def test_psychopy_measures_the_white_tile(goniometer):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from spectrarig.simulators.coatings import Coating, Flakes, Pigment, coating_named, paper_panels
 from spectrarig.spectra import PAPER_VIEW_DEG, delta_e76, to_lab, wavelength_grid
+from spectrarig.spectra.geometry import Geometry
 
 NM = wavelength_grid(380, 780, 5)
 
@@ -69,3 +72,18 @@ def test_a_colour_in_the_name_is_honoured():
         to_lab(coating_named(f"solid {word}").reflectance(90, NM)[0], NM) for word in ("red", "blue")
     )
     assert red[1] > 10 and blue[2] < -10
+
+
+def test_lamp_and_detector_can_change_places():
+    """Helmholtz reciprocity, which holds where spraying has left the flakes no lean."""
+    pearl = coating_named("pearl-02")
+    pearl = replace(pearl, flakes=tuple(replace(each, lean_deg=0) for each in pearl.flakes))
+    there, back = pearl.at([Geometry(90 + 20, 65), Geometry(90 + 65, 20)], NM)
+    assert there == pytest.approx(back, rel=1e-9)
+
+
+def test_a_view_out_of_the_plane_is_the_same_on_both_sides_and_meets_the_plane():
+    turned = [Geometry(110, 45, azimuth_deg) for azimuth_deg in (90, -90, 179.99, 0)]
+    left, right, nearly, in_plane = coating_named("metallic-04").at(turned, NM)
+    assert left == pytest.approx(right) and nearly == pytest.approx(in_plane, rel=1e-4)
+    assert left != pytest.approx(in_plane, rel=0.01)

@@ -54,7 +54,7 @@ class MicroManagerPresets(MicroManagerDevice, Presets):
         core, group = self._core, self._group
         if group not in (groups := core.getAvailableConfigGroups()):
             raise self.fault(f"'{group}' is not in {self._config}. {suggest(group, groups)}")
-        self._devices = {
+        self._devices: dict[str, set[str]] = {
             preset: {device for device, _, _ in core.getConfigData(group, preset)}
             for preset in core.getAvailableConfigs(group)
         }
