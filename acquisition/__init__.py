@@ -1,23 +1,27 @@
-"""Rig and plan files, connecting a rig, and running a capture."""
+"""Rig and plan files, connecting a rig, running a capture, and importing other systems' scans."""
 
+from .config.camera_rig import CameraRig
 from .config.examples import init, write_short_plan
-from .config.session import Session, load_session
-from .connect import OpenRig, check, is_all_simulated, open_rig
+from .config.goniometer_rig import GoniometerRig
+from .config.loading import load_session
+from .config.plan import CoatingsPlan, PaintingPlan
+from .config.session import Session
+from .connect import check, is_all_simulated
 from .importing import import_scan
-from .live import LiveView, Sight, live_view
-from .run.capturing import Captured, capture
+from .live import live_view
+from .run.capturing import capture
 from .run.monitor import Forecast, Monitor, Progress
 from .simulation import make_bench
 
 __all__ = [
-    "Captured",
+    "CameraRig",
+    "CoatingsPlan",
     "Forecast",
-    "LiveView",
+    "GoniometerRig",
     "Monitor",
-    "OpenRig",
+    "PaintingPlan",
     "Progress",
     "Session",
-    "Sight",
     "capture",
     "check",
     "import_scan",
@@ -26,6 +30,5 @@ __all__ = [
     "live_view",
     "load_session",
     "make_bench",
-    "open_rig",
     "write_short_plan",
 ]

@@ -3,24 +3,56 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import cast
 
-from ..base import FilePath, InputError, SpectrarigError
-from ..instruments import Device, InstrumentError, Lab, Operator, Request, SystemClock
+from ..base import InputError, SpectrarigError
+from ..instruments import (
+    Camera,
+    Detector,
+    Device,
+    Focus,
+    InstrumentError,
+    Lab,
+    Operator,
+    Request,
+    Selector,
+    SystemClock,
+)
 from ..simulators import Bench, VirtualClock, simulated_devices
-from .config.rig import CameraRig
-from .config.session import Session, load_session
-from .run.positioner import Station, make_station
+from ..storage import Position
+from .config.camera_rig import CameraRig
+from .config.loading import PlanLike, load_session
+from .config.session import Session
+from .run.illumination import Illumination
+from .run.positioner import Positioner
+from .signals import endings_as_interrupts
 from .simulation import make_bench
 
 
 @dataclass(frozen=True)
 class OpenRig:
-    """`bench` is there if anything is simulated."""
+    """A rig whose devices are connected. `bench` is there if any is simulated.
 
-    station: Station
+    `focus_range_mm` is where autofocus may search, if the rig has a focus stage.
+    """
+
+    detector: Detector
+    positioner: Positioner
+    illumination: Illumination
     lab: Lab
     identities: dict[str, str]
     bench: Bench | None
+    focus_range_mm: tuple[float, float] | None
+
+    @property
+    def colour_pattern(self) -> tuple[str, str] | None:
+        pattern = self.detector.bayer_pattern if isinstance(self.detector, Camera) else ""
+        return (pattern[:2], pattern[2:]) if pattern else None
+
+    def make_safe(self) -> None:
+        """Stop all motion and go dark, as far as the devices allow. Never raises."""
+        self.positioner.halt()
+        self.illumination.make_safe()
 
 
 class _Relay(Operator):
@@ -49,7 +81,7 @@ def open_rig(
     bench: Bench | None = None,
     not_before_s: float = 0,
 ) -> Iterator[OpenRig]:
-    """Every fault is reported at once. On any way out the shutter is closed.
+    """Every fault is reported at once. On any way out, motion stops and the light goes off.
 
     Pass a `bench` to share one with emulators, or to inject faults. `not_before_s` keeps a virtual clock
     from starting earlier than the scan that it resumes.
@@ -62,31 +94,65 @@ def open_rig(
     filters = session.rig.filters if isinstance(session.rig, CameraRig) else ()
     names = {each.slot: each.name for each in filters}
     lab = Lab(bench.clock if bench else SystemClock(), _Relay(operator, bench), names)
-    stand_ins = simulated_devices(bench) if bench else {}
+    simulated = simulated_devices(bench) if bench else {}
 
-    with ExitStack() as stack:
+    with endings_as_interrupts(), ExitStack() as stack:
         devices: dict[str, Device] = {}
         faults = []
-        for kind, driver in drivers.items():
+        for name, driver in drivers.items():
             try:
-                devices[kind] = stack.enter_context(driver(lab) if driver else stand_ins[kind])
+                device = driver(lab) if driver else simulated[name]
+                device.name = name
+                devices[name] = stack.enter_context(device)
             except SpectrarigError as error:
                 faults.append(str(error))
-        identities = {kind: device.identity for kind, device in devices.items()}
+        identities = {name: device.identity for name, device in devices.items()}
         if faults:
-            working = [f"The {kind} is connected: {identity}." for kind, identity in identities.items()]
+            working = [f"The {each.title} is connected: {each.identity}." for each in devices.values()]
             count = f"{len(faults)} of the rig's {len(drivers)} devices failed."
             raise InstrumentError("\n  ".join([count, *faults, *working]))
-        station = make_station(session.rig, devices)
-        station.check(session.positions)
+        rig = OpenRig(
+            next(each for each in devices.values() if isinstance(each, Detector)),
+            Positioner(session, devices),
+            Illumination(session, devices, lab.clock),
+            lab,
+            identities,
+            bench,
+            _focus_range_mm(session, devices.get("focus")),
+        )
+        _refuse_what_is_out_of_reach(session, rig, devices)
         try:
-            yield OpenRig(station, lab, identities, bench)
+            yield rig
         except BaseException:
-            station.halt()
+            rig.positioner.halt()
             raise
 
 
-def check(plan: FilePath, *, dry_run: bool = False, operator: Operator | None = None) -> dict[str, str]:
-    """Load the plan and connect every device, moving nothing. Returns their identities, by kind."""
+def check(plan: PlanLike, *, dry_run: bool = False, operator: Operator | None = None) -> dict[str, str]:
+    """Load the plan and connect every device, moving nothing. Returns their identities, by name."""
     with open_rig(load_session(plan), dry_run=dry_run, operator=operator) as rig:
         return rig.identities
+
+
+def _focus_range_mm(session: Session, focus: Device | None) -> tuple[float, float] | None:
+    if not isinstance(focus, Focus) or not isinstance(session.rig, CameraRig):
+        return None
+    travel, (low_mm, high_mm) = session.rig.travel, focus.limits_mm
+    return travel.focus_range_mm or (low_mm + travel.focus_backlash_mm, high_mm)
+
+
+def _refuse_what_is_out_of_reach(session: Session, rig: OpenRig, devices: dict[str, Device]) -> None:
+    for setup in session.setups.values():
+        for name, setting in setup.settings.items():
+            try:
+                cast(Selector, devices[name]).check(setting)
+            except InputError as error:
+                raise InputError(f"{session.plan.rig_name}, '{setup.name}': {error}") from None
+    focus_mm = [*(rig.focus_range_mm or ()), *(each.focus_mm for each in session.setups.values())]
+    rig.positioner.check(
+        [
+            *session.positions,
+            *(Position(tile=tile) for tiles in session.tiles.values() for tile in tiles),
+            *(Position("the focus", focus_mm=each) for each in focus_mm),
+        ]
+    )

@@ -1,6 +1,7 @@
 """A capture as seen from the terminal: prompts for the operator, and a progress bar."""
 
 import sys
+from contextlib import suppress
 from typing import Self
 
 from rich.console import Console
@@ -8,9 +9,12 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from ..acquisition import Forecast, Monitor, Progress
+from ..acquisition.run.capturing import Captured
 from ..base import InputError
 from ..instruments import Operator, Request
-from .terminal import duration, say
+from .terminal import duration, for_terminal, say
+
+_MOST_OBJECTS_LISTED = 10
 
 
 class CaptureDisplay(Monitor, Operator):
@@ -48,24 +52,44 @@ class CaptureDisplay(Monitor, Operator):
     def stored(self, progress: Progress) -> None:
         text = f"{duration(progress.left_s)} left · {progress.entries[-1][0].describe()}"
         self._bar.update(
-            self._task, completed=progress.frames_done, total=progress.frames_planned, description=text
+            self._task,
+            completed=progress.frames_done,
+            total=progress.frames_planned,
+            description=for_terminal(text),
         )
 
     def warn(self, message: str) -> None:
-        self._console.print(f"Note: {message}")
+        self._console.print(f"Note: {for_terminal(message)}")
 
     def ask(self, request: Request) -> None:
         if not self._prompts:
             return
         self._hide()
         try:
-            input(f"{request.text} Then press Enter. ")
+            input(f"{for_terminal(request.text)} Then press Enter. ")
         except EOFError:
             raise InputError(
-                f"Nobody answered: {request.text} Run it from a terminal, with --resume."
+                f"Nobody answered: {request.text} Run it from a terminal, with `resume=True`."
             ) from None
         self._bar.start()
 
     def _hide(self) -> None:
         if not self._bar.disable:
-            self._bar.stop()
+            with suppress(OSError):  # The terminal may have been closed.
+                self._bar.stop()
+
+
+def print_captured(done: Captured) -> None:
+    if not done.readings_added:
+        say(f"{done.path} is already complete, with {done.frames_done} readings.")
+        return
+    took = "SIMULATED. A real run would take" if done.simulated else "It took"
+    size = f"{done.frames_done} readings, {done.size_bytes / 1e6:,.1f} MB"
+    say(f"Wrote {done.path}: {size}. {took} {duration(done.duration_s)}.")
+    if len(done.lit_s) > _MOST_OBJECTS_LISTED:
+        return
+    for name, lit_s in done.lit_s.items():
+        tiles = f"{done.tiles[name]} tiles, " if name in done.tiles else ""
+        ultraviolet_s = done.ultraviolet_s.get(name)
+        ultraviolet = f", {ultraviolet_s:.3g} s of ultraviolet" if ultraviolet_s else ""
+        say(f"  {name}: {tiles}{duration(lit_s)} under the light{ultraviolet}.")

@@ -44,7 +44,8 @@ def cli(capsys):
 
 @pytest.fixture(scope="session")
 def write_plan():
-    """Write a plan and its simulated rig into a folder. Keywords replace the plan's keys, `rig` the rig's."""
+    """Write a plan and its simulated rig into a folder. Keywords replace the plan's keys, `rig` the rig's;
+    None removes one."""
 
     def write(folder, instrument="camera", *, rig=None, **plan):
         simulated = {"driver": "simulated"}
@@ -65,9 +66,13 @@ def write_plan():
         else:
             base_rig = {"spectrometer": simulated, "stage": simulated}
             base = {"angles": ["45as15", "45as45", "45as110"], "panels": ["metallic-01", "pearl-01"]}
-        (folder / "rig.toml").write_text(tomli_w.dumps(base_rig | {"shutter": simulated} | (rig or {})))
-        keys = {key: value for key, value in (base | plan).items() if value is not None}
-        (folder / "plan.toml").write_text(tomli_w.dumps({"rig": "rig.toml"} | keys))
+        files = {
+            "rig": base_rig | {"shutter": simulated} | (rig or {}),
+            "plan": {"rig": "rig.toml"} | base | plan,
+        }
+        for name, keys in files.items():
+            stated = {key: value for key, value in keys.items() if value is not None}
+            (folder / f"{name}.toml").write_text(tomli_w.dumps(stated), "utf-8")
         return folder / "plan.toml"
 
     return write

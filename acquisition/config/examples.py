@@ -1,17 +1,27 @@
 """Writing rig and plan files for the user to edit."""
 
 import os
+import tomllib
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+from pydantic import BaseModel
 
 from ...base import FilePath, InputError, new_file, require_new
-from ...spectra import angle_label
+from ...spectra.geometry import GeometryLike, as_geometries
+from .drivers import SIMULATED
 
 _EXAMPLE_RIG = "goniometer-rig.toml"
+
+
+class _Source(BaseModel):
+    """The part of a scan's details that a new plan starts from. An imported scan has neither."""
+
+    plan: dict[str, Any] | None = None
+    rig: dict[str, Any] | None = None
 
 
 def example_files() -> dict[str, str]:
@@ -32,26 +42,36 @@ def init(folder: FilePath) -> list[Path]:
     return list(texts)
 
 
-def write_short_plan(path: FilePath, view_deg: Sequence[float], source_details: Mapping[str, Any]) -> None:
-    """A plan for just these angles, with the rig and settings of the scan that `source_details` describes.
+def write_short_plan(
+    path: FilePath,
+    geometries: Sequence[GeometryLike],
+    scan_details: Mapping[str, Any],
+    panels: Sequence[str] = (),
+) -> None:
+    """A plan for just these geometries, with the rig and settings of the scan whose `details` are given.
 
     If that rig's file is gone, a copy is written beside the plan; for an imported scan, a simulated rig.
     """
     path = require_new(path)
-    plan = _without_none(source_details.get("plan", {}))
-    rig = _without_none(source_details.get("rig", {}))
-    rig_path = Path(plan.get("rig", ""))
-    if not rig_path.is_file():
-        rig_path = path.with_name(f"{path.stem}-rig.toml")
-        _write(rig_path, tomli_w.dumps(rig) if rig else example_files()[_EXAMPLE_RIG])
+    source = _Source.model_validate(scan_details)
+    plan, rig = _without_none(source.plan or {}), _without_none(source.rig or {})
+    rig = rig or tomllib.loads(example_files()[_EXAMPLE_RIG])
     incidence_deg = rig.get("geometry", {}).get("incidence_deg", 45)
+    wanted = as_geometries(geometries, incidence_deg)
+    rig_path = Path(plan["rig"] if isinstance(plan.get("rig"), str) else "")
+    if not rig_path.is_file():
+        if any(each.incidence_deg != incidence_deg for each in wanted):
+            rig.setdefault("lamp_stage", {"driver": SIMULATED})
+        rig_path = path.with_name(f"{path.stem}-rig.toml")
+        _write(rig_path, tomli_w.dumps(rig))
     same_drive = rig_path.resolve().anchor == path.resolve().anchor
+    plan.pop("incidences_deg", None)
     plan |= {
         "rig": Path(
             os.path.relpath(rig_path.resolve(), path.resolve().parent) if same_drive else rig_path
         ).as_posix(),
-        "angles": [angle_label(angle, incidence_deg) for angle in view_deg],
-        "panels": ["panel-1", "panel-2"],
+        "angles": [each.label for each in wanted],
+        "panels": list(panels) or ["panel-1", "panel-2"],
     }
     _write(path, "# A short scan at the chosen angles. List your own panels below.\n" + tomli_w.dumps(plan))
 

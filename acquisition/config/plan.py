@@ -1,25 +1,44 @@
 """The plan file: what to measure in one session."""
 
-import re
 from collections import Counter
 from datetime import date
-from typing import Any, Self
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveFloat,
+    TypeAdapter,
+    ValidationInfo,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from ...base.settings import RelativePath, Settings
+from ...spectra import parse_grid
+from ...storage import Sample
+from .camera_rig import CameraRig
+from .goniometer_rig import GoniometerRig
+from .rig import Rig
 from .sources import Name, SpectraSource
 
-MAX_SUBJECTS = 5000
+MAX_SAMPLES = 5000
 
 
 class ExposurePolicy(Settings):
-    """`target` is the share of the detector's range that the brightest part should fill."""
+    """`target` is the share of the detector's range that the brightest part should fill.
+
+    `max_ultraviolet_s` is the longest that each object may spend under ultraviolet light, in all.
+    """
 
     target: float = Field(default=0.8, ge=0.2, le=0.9)
     start_s: float = Field(default=0.02, gt=0)
     max_s: float = Field(default=30, gt=0)
     fixed_s: dict[str, PositiveFloat] = Field(default_factory=dict)
+    max_ultraviolet_s: PositiveFloat | None = None
 
 
 class References(Settings):
@@ -33,14 +52,15 @@ class References(Settings):
     max_dark: float = Field(default=0.01, gt=0)
 
 
-class Subject(Settings):
-    """A painting or a panel; a bare string is its name."""
+class Panel(Settings):
+    """A sample as a plan lists it; a bare string is its name. `standard` names the master that it is made to."""
 
     name: Name
     id: str = ""
     artist: str = ""
     date: str = ""
     batch: str = ""
+    standard: str = ""
     notes: str = ""
 
     @model_validator(mode="wrap")
@@ -53,22 +73,56 @@ class Subject(Settings):
     def _date_as_text(cls, given: Any) -> Any:
         return given.isoformat() if isinstance(given, date) else given
 
+    @property
+    def sample(self) -> Sample:
+        return Sample(**self.model_dump(include=set(Sample.model_fields)))
+
+
+class Painting(Panel):
+    """With `size_mm`, its width and height, it is captured in as many tiles as that takes."""
+
+    size_mm: tuple[PositiveFloat, PositiveFloat] | None = None
+
+
+def _names_differ(samples: tuple[Panel, ...]) -> tuple[Panel, ...]:
+    for name, count in Counter(sample.name for sample in samples).items():
+        if count > 1:
+            raise ValueError(f"'{name}' is listed {count} times. Give each its own name.")
+    return samples
+
+
+def _file_or(other: Any) -> Any:
+    """A file's name, or else `other`. Unlike a union's, its errors speak only of the one that was given."""
+
+    def check(given: Any, _: Any, info: ValidationInfo) -> Any:
+        wanted = RelativePath if isinstance(given, str | PathLike) else other
+        return TypeAdapter(wanted).validate_python(given, context=info.context)
+
+    return WrapValidator(check)
+
+
+Panels: TypeAlias = Annotated[
+    tuple[Panel, ...], Field(min_length=1, max_length=MAX_SAMPLES), AfterValidator(_names_differ)
+]
+
+
+class PanelList(Settings):
+    panels: Panels
+
 
 class Plan(Settings):
-    rig: RelativePath
+    """What the plans of both instruments have. `rig` is a rig file's name, or the rig itself."""
+
+    rig: Path | Rig
     operator: str = ""
     notes: str = ""
     frames: int = Field(default=1, ge=1, le=256)
     exposure: ExposurePolicy = ExposurePolicy()
     references: References = References()
 
-    @field_validator("objects", "panels", check_fields=False)
-    @classmethod
-    def _names_differ(cls, subjects: tuple[Subject, ...]) -> tuple[Subject, ...]:
-        for name, count in Counter(subject.name for subject in subjects).items():
-            if count > 1:
-                raise ValueError(f"'{name}' is listed {count} times. Give each its own name.")
-        return subjects
+    @property
+    def rig_name(self) -> str:
+        return str(self.rig) if isinstance(self.rig, Path) else "the rig"
 
 
 class Chart(Settings):
@@ -78,15 +132,19 @@ class Chart(Settings):
     @field_validator("grid", mode="before")
     @classmethod
     def _from_text(cls, given: Any) -> Any:
-        if not (match := re.fullmatch(r"\s*(\d+)\s*[x×]\s*(\d+)\s*", str(given).lower())):
-            raise ValueError(f"'{given}' is not a grid. Write columns by rows, such as \"6x4\".")
-        return match.groups()
+        return tuple(parse_grid(given)) if isinstance(given, str) else given
 
 
 class PaintingPlan(Plan):
+    """A camera's session. `overlap` is the least share of a frame that neighbouring tiles have in common."""
+
+    rig: Annotated[Path | CameraRig, _file_or(CameraRig)]
     chart: Chart | None = None
     verification: Chart | None = None
-    objects: tuple[Subject, ...] = Field(default=(), max_length=MAX_SUBJECTS)
+    objects: Annotated[
+        tuple[Painting, ...], Field(max_length=MAX_SAMPLES), AfterValidator(_names_differ)
+    ] = ()
+    overlap: float = Field(default=0.2, ge=0.05, le=0.8)
 
     @model_validator(mode="after")
     def _has_something_to_capture(self) -> Self:
@@ -96,8 +154,11 @@ class PaintingPlan(Plan):
 
 
 class CoatingsPlan(Plan):
-    """With no `angles`, the paper's 123."""
+    """A spectrometer's session. With no `angles`, the paper's 123; `specular` allows those in the glare."""
 
+    rig: Annotated[Path | GoniometerRig, _file_or(GoniometerRig)]
     angles: tuple[str, ...] | None = Field(default=None, min_length=1, max_length=2000)
+    incidences_deg: tuple[float, ...] | None = Field(default=None, min_length=1, max_length=16)
+    specular: bool = False
     spots: int = Field(default=1, ge=1, le=50)
-    panels: tuple[Subject, ...] = Field(min_length=1, max_length=MAX_SUBJECTS)
+    panels: Annotated[Path | tuple[Panel, ...], _file_or(Panels)]

@@ -8,7 +8,7 @@ from ...base import FilePath, InputError, require_space
 from ...instruments import Operator
 from ...simulators import Bench
 from ...storage import Reading, ScanHeader, ScanWriter, claim_scan, open_scan
-from ..config.session import load_session
+from ..config.loading import PlanLike, load_session
 from ..connect import open_rig
 from .header import make_header, require_same_session
 from .monitor import Monitor
@@ -17,16 +17,25 @@ from .sequence import find_retakes
 
 
 class Captured(NamedTuple):
-    """`duration_s` is by the rig's clock: for a dry run, how long the real run would take."""
+    """What a capture did. Times are by the rig's clock: for a dry run, they are the real run's.
+
+    `lit_s` and `ultraviolet_s` are each object's time under light in this run, and under ultraviolet in all.
+    `readings_added` is 0 if the scan was complete already.
+    """
 
     path: Path
     frames_done: int
     duration_s: float
     simulated: bool
+    readings_added: int
+    size_bytes: int
+    tiles: dict[str, int]
+    lit_s: dict[str, float]
+    ultraviolet_s: dict[str, float]
 
 
 def capture(
-    plan: FilePath,
+    plan: PlanLike,
     output: FilePath,
     *,
     dry_run: bool = False,
@@ -36,10 +45,10 @@ def capture(
     monitor: Monitor | None = None,
     bench: Bench | None = None,
 ) -> Captured:
-    """Run `plan`, storing each reading in `output` as it arrives.
+    """Run a plan, from its file or built in Python, storing each reading in `output` as it arrives.
 
-    However it ends, the stage is stopped, the shutter is closed, and `resume=True` can finish the scan.
-    `retake` names objects, or `NAME:BAND`, to measure again; the earlier readings stay in the file.
+    However it ends, motion stops, the light goes off, and `resume=True` can finish the scan.
+    `retake` names objects, `NAME:BAND` or `NAME:TILE`, to measure again; the earlier readings stay in the file.
     `operator` answers the prompts, which a simulated rig can do for itself.
     """
     session, path, monitor = load_session(plan), Path(output), monitor or Monitor()
@@ -50,7 +59,7 @@ def capture(
         with open_rig(session, dry_run=dry_run, operator=operator, bench=bench, not_before_s=last_s) as rig:
             header = make_header(session, rig)
             if stored:
-                require_same_session(stored, header, path)
+                require_same_session(stored, header, session, path)
             runner = Runner(session, rig, monitor, taken, retakes)
             forecast = runner.forecast(header.reading_bytes)
             require_space(path, forecast.size_bytes)
@@ -60,7 +69,17 @@ def capture(
             writer = ScanWriter(path) if stored else ScanWriter.create(path, header, forecast.readings)
             started_s = rig.lab.clock.now_s()
             runner.run(writer)
-            return Captured(path, writer.frames_done, rig.lab.clock.now_s() - started_s, header.simulated)
+            return Captured(
+                path,
+                writer.frames_done,
+                rig.lab.clock.now_s() - started_s,
+                header.simulated,
+                readings_added=writer.frames_done - len(taken),
+                size_bytes=writer.frames_done * header.reading_bytes,
+                tiles={name: len(tiles) for name, tiles in session.tiles.items()},
+                lit_s=dict(rig.illumination.lit_s),
+                ultraviolet_s=dict(rig.illumination.ultraviolet_s),
+            )
 
 
 def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader | None, list[Reading]]:
@@ -70,7 +89,7 @@ def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader 
     if not resume and not is_retake:
         raise InputError(
             f"{path} already exists, and nothing is ever overwritten. "
-            "Choose another name, or add --resume to finish it."
+            "Choose another name, or finish it with `resume=True`."
         )
     with open_scan(path) as scan:
         if scan.header.plan is None:

@@ -36,5 +36,8 @@ class Monitor:
     def stored(self, progress: Progress) -> None:
         pass
 
+    def references_stored(self) -> None:
+        """The references and charts are on the disk, and an object is about to be asked for."""
+
     def warn(self, message: str) -> None:
         pass

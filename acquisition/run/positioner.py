@@ -1,133 +1,141 @@
-"""What differs between the two instruments: how the detector is brought to a band or an angle."""
+"""Bringing a rig's devices to a position, and reading them back."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import cast
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ...base import InputError
-from ...instruments import Detector, Device, FilterWheel, InstrumentError, Request, RotationStage, Shutter
+from ...instruments import Device, Mover, Request, Selector, Setting
+from ...instruments.movers import coordinates
 from ...storage import Position
-from ..config.rig import CameraRig, Geometry, GoniometerRig, Rig
+from ..config.session import Axis, Session
 
 
-class Station(ABC):
-    """A detector, a shutter, and something that moves."""
+class Positioner:
+    """The selectors and the devices that travel. Those that switch the light are left to `Illumination`."""
 
-    axis: str
-    adapts_each_reading: bool
-    """Otherwise a band keeps the exposure that suited the white."""
+    def __init__(self, session: Session, devices: Mapping[str, Device]) -> None:
+        self._setups = session.setups
+        self._selectors = {
+            name: each for name, each in devices.items() if isinstance(each, Selector) and each.dark is None
+        }
+        self._drives = {
+            name: _Drive(each, session.axes[name])
+            for name, each in devices.items()
+            if isinstance(each, Mover) and name in session.axes
+        }
 
-    def __init__(self, detector: Device, shutter: Device) -> None:
-        self.detector, self.shutter = cast(Detector, detector), cast(Shutter, shutter)
+    @property
+    def axes(self) -> tuple[str, ...]:
+        """The names under which readings record their numbers. A preset has only a name, and no number."""
+        wheels = [name for name, each in self._selectors.items() if each.kind == "wheel"]
+        return (*wheels, *(axis for drive in self._drives.values() for axis in drive.axes))
 
-    @abstractmethod
-    def check(self, positions: tuple[Position, ...]) -> None:
-        """Refuse positions that the connected device cannot reach."""
-
-    @abstractmethod
-    def go_to(self, step: Position) -> float:
-        """Returns the position commanded."""
-
-    @abstractmethod
-    def confirm(self, commanded: float) -> float:
-        """Returns the position read back, or raises if it is not the one commanded."""
-
-    @abstractmethod
-    def travel_s(self, start: Position, end: Position) -> float: ...
-
-    def prepare(self) -> None:  # noqa: B027
-        """Whatever must happen once, before the first move."""
-
-    def halt(self) -> None:  # noqa: B027
-        """Stop all motion, as far as the device allows. Never raises."""
-
-
-class WheelStation(Station):
-    axis = "wheel"
-    adapts_each_reading = False
-
-    def __init__(self, devices: Mapping[str, Device], rig: CameraRig) -> None:
-        super().__init__(devices["camera"], devices["shutter"])
-        self.wheel = cast(FilterWheel, devices["wheel"])
-        self._slots = {each.name: each.slot for each in rig.filters}
-
-    def check(self, positions: tuple[Position, ...]) -> None:
-        for name, slot in self._slots.items():
-            if slot > self.wheel.slots:
+    def check(self, positions: Iterable[Position]) -> None:
+        """Refuse positions that the connected devices cannot reach, before anything moves."""
+        for position in positions:
+            try:
+                for drive in self._drives.values():
+                    drive.check(position)
+            except InputError as error:
                 raise InputError(
-                    f"The rig puts filter '{name}' in slot {slot}, but the wheel has {self.wheel.slots}. "
-                    "Correct the rig file."
-                )
+                    f"The plan cannot reach {position.label}: {error} Check the rig's offsets and origin."
+                ) from None
 
-    def go_to(self, step: Position) -> float:
-        return self.wheel.move_to(self._slots[step.setup or ""])
+    def home(self) -> None:
+        for drive in self._drives.values():
+            drive.home()
 
-    def confirm(self, commanded: float) -> float:
-        return self.wheel.confirm(int(commanded))
+    def go_to(self, position: Position) -> dict[str, float]:
+        """Returns what was commanded, by axis."""
+        commanded = _numbers(
+            {name: self._selectors[name].select(to) for name, to in self._settings(position)}
+        )
+        for drive in self._drives.values():
+            commanded |= drive.go_to(position)
+        return commanded
+
+    def confirm(self, position: Position) -> dict[str, float]:
+        """Returns what the devices read back, by axis, or raises if any has left `position`."""
+        read_back = _numbers(
+            {name: self._selectors[name].confirm(at) for name, at in self._settings(position)}
+        )
+        for drive in self._drives.values():
+            read_back |= drive.confirm(position)
+        return read_back
 
     def travel_s(self, start: Position, end: Position) -> float:
-        return self.wheel.move_s * (start.setup != end.setup)
-
-
-class ArmStation(Station):
-    axis = "stage"
-    adapts_each_reading = True
-
-    def __init__(self, devices: Mapping[str, Device], geometry: Geometry) -> None:
-        super().__init__(devices["spectrometer"], devices["shutter"])
-        self.stage = cast(RotationStage, devices["stage"])
-        self._geometry = geometry
-        self._arrived_deg: float | None = None
-
-    def check(self, positions: tuple[Position, ...]) -> None:
-        low, high = self.stage.limits_deg
-        for view_deg in (_view_deg(positions[0]) - self._geometry.backlash_deg, _view_deg(positions[-1])):
-            if not low <= (stage_deg := self._geometry.stage_deg(view_deg)) <= high:
-                raise InputError(
-                    f"The plan takes the stage to {stage_deg:g}°, but its controller allows {low:g}° to "
-                    f"{high:g}°. Check stage_offset_deg in the rig, or measure fewer angles."
-                )
-
-    def prepare(self) -> None:
-        if not self.stage.is_homed():
-            self.stage.lab.operator.ask(Request("The arm will now move to its home position. Keep it clear."))
-            self.stage.home()
-
-    def go_to(self, step: Position) -> float:
-        if objection := self._geometry.objection(_view_deg(step)):
-            raise InputError(f"{_view_deg(step):g}° is {objection}. Choose another angle.")
-        previous_deg, self._arrived_deg = self._arrived_deg, None
-        commanded_deg = self._geometry.stage_deg(_view_deg(step))
-        if previous_deg != _view_deg(step):
-            # Arriving with the view rising, always, leaves the gears' play on the same side.
-            if previous_deg is None or previous_deg > _view_deg(step):
-                self.stage.move_to(self._geometry.stage_deg(_view_deg(step) - self._geometry.backlash_deg))
-            self.stage.move_to(commanded_deg)
-            self.stage.lab.clock.sleep(self._geometry.settle_s)
-        self._arrived_deg = _view_deg(step)
-        return commanded_deg
-
-    def confirm(self, commanded: float) -> float:
-        return self.stage.confirm(commanded)
-
-    def travel_s(self, start: Position, end: Position) -> float:
-        travel_deg = abs(_view_deg(end) - _view_deg(start))
-        return travel_deg / self.stage.speed_deg_per_s + self._geometry.settle_s * (travel_deg > 0)
+        before = dict(self._settings(start))
+        turning_s = sum(
+            self._selectors[name].move_s for name, to in self._settings(end) if to != before[name]
+        )
+        return turning_s + sum(drive.travel_s(start, end) for drive in self._drives.values())
 
     def halt(self) -> None:
-        self._arrived_deg = None
-        with suppress(InstrumentError):
-            self.stage.stop()
+        """Stop all motion, as far as the devices allow. Never raises."""
+        for drive in self._drives.values():
+            drive.halt()
+
+    def _settings(self, position: Position) -> list[tuple[str, Setting]]:
+        if position.setup is None:
+            return []
+        return [(name, self._setups[position.setup].settings[name]) for name in self._selectors]
 
 
-def _view_deg(position: Position) -> float:
-    assert position.geometry is not None
-    return position.geometry.view_deg
+class _Drive:
+    """One device that travels, and where it last arrived."""
+
+    def __init__(self, device: Mover[Any], axis: Axis) -> None:
+        self._device, self._axis = device, axis
+        is_planar = len(device.travel.limits) == 2
+        self.axes = (f"{device.name}_x", f"{device.name}_y") if is_planar else (device.name,)
+        self._arrived: Any = None
+        self._is_homed = False
+
+    def check(self, position: Position) -> None:
+        if (place := self._axis.place(position)) is not None:
+            self._device.check(place)
+            if self._axis.run_up:
+                self._device.check(place - self._axis.run_up)
+
+    def home(self) -> None:
+        if not self._is_homed and not self._device.is_homed():
+            warning = f"The {self._device.title} will now move to its home position. Keep it clear."
+            self._device.lab.operator.ask(Request(warning))
+            self._device.home()
+        self._is_homed = True
+
+    def go_to(self, position: Position) -> dict[str, float]:
+        place, run_up = self._axis.place(position), self._axis.run_up
+        if place is None:
+            return {}
+        previous, self._arrived = self._arrived, None
+        if previous != place:
+            self.home()
+            if run_up and (previous is None or (place - previous) * run_up < 0):
+                self._device.move_to(place - run_up)
+            self._device.move_to(place)
+            self._device.lab.clock.sleep(self._axis.settle_s)
+        self._arrived = place
+        return self._by_axis(place)
+
+    def confirm(self, position: Position) -> dict[str, float]:
+        place = self._axis.place(position)
+        return {} if place is None else self._by_axis(self._device.confirm(place))
+
+    def travel_s(self, start: Position, end: Position) -> float:
+        before, after = self._axis.place(start), self._axis.place(end)
+        if before is None or after is None or before == after:
+            return 0.0
+        return self._device.travel_s(before, after) + self._axis.settle_s
+
+    def halt(self) -> None:
+        # The fault may have cost it its position, so it is asked again.
+        self._arrived, self._is_homed = None, False
+        self._device.make_safe()
+
+    def _by_axis(self, place: Any) -> dict[str, float]:
+        return dict(zip(self.axes, coordinates(place), strict=True))
 
 
-def make_station(rig: Rig, devices: Mapping[str, Device]) -> Station:
-    if isinstance(rig, CameraRig):
-        return WheelStation(devices, rig)
-    assert isinstance(rig, GoniometerRig)
-    return ArmStation(devices, rig.geometry)
+def _numbers(settings: dict[str, Setting]) -> dict[str, float]:
+    return {name: setting for name, setting in settings.items() if isinstance(setting, int)}

@@ -1,24 +1,24 @@
-"""The one loop that runs every capture: real or simulated, camera or goniometer, fresh or resumed."""
+"""The one loop that runs every capture: real or simulated, of either instrument, fresh or resumed."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import TypeVar
 
 from ...instruments import InstrumentError, Request
-from ...storage import REFERENCE_ROLES, Entry, Reading, Role, ScanWriter
+from ...storage import REFERENCE_ROLES, Entry, Reading, Role, ScanWriter, Step
 from ..config.session import Session
 from ..connect import OpenRig
 from .monitor import Forecast, Monitor, Progress
 from .recorder import Recorder
-from .sampler import Taker
-from .sequence import references_expired, remaining_steps, subject_of
+from .sampler import Sampler
+from .sequence import Placement, latest_round, remaining_steps
 
 Outcome = TypeVar("Outcome")
 
 _TRIES = 3
+_TRIALS_PER_SETUP = 2
 _REQUESTS = {
     Role.WHITE: "Place the white tile.",
     Role.FLAT: "Place the flat board where the object will be, filling the frame.",
@@ -29,68 +29,91 @@ _REQUESTS = {
 
 
 class Runner:
+    """Takes the steps that a scan still lacks, prompting for each target and retrying passing faults."""
+
     def __init__(
-        self,
-        session: Session,
-        rig: OpenRig,
-        monitor: Monitor,
-        taken: Sequence[Reading],
-        retakes: Iterable[Reading],
+        self, session: Session, rig: OpenRig, monitor: Monitor, taken: Sequence[Reading], retakes: set[Step]
     ) -> None:
         self._session, self._rig, self._monitor = session, rig, monitor
         self._clock = rig.lab.clock
-        self._taken = list(taken)
-        self._retakes = {step.key: step for step in retakes}
-        self._taker = Taker(rig.station, session.plan, taken, monitor.warn)
+        self._taken, self._retakes = list(taken), set(retakes)
+        self._round = latest_round(taken)
+        self._sampler = Sampler(session, rig, taken, monitor.warn)
         self._steps = deque(remaining_steps(session, taken, self._clock.now_s(), retakes))
-        self._bands = [band for band in dict.fromkeys(step.position.setup for step in self._steps) if band]
         self._readings_done, self._busy_s = 0, 0.0
 
     def forecast(self, reading_bytes: int) -> Forecast:
-        station, policy = self._rig.station, self._session.plan.exposure
+        detector, policy = self._rig.detector, self._session.plan.exposure
         readings = self._remaining()
         exposure_s = max([policy.start_s, *policy.fixed_s.values()])
-        each_s = (exposure_s + station.detector.readout_s) * (1 + station.detector.stale_readings)
-        trials = 2 * len(self._bands)
-        travel_s = sum(station.travel_s(start.position, end.position) for start, end in pairwise(self._steps))
-        swaps = len(list(groupby(self._steps, subject_of)))
-        duration_s = (readings + trials) * each_s + travel_s
-        return Forecast(readings, readings * reading_bytes, duration_s, swaps, self._rig.bench is not None)
+        each_s = (exposure_s + detector.readout_s) * (1 + detector.stale_readings)
+        trials = _TRIALS_PER_SETUP * len(self._session.setups)
+        travel_s = sum(
+            self._rig.positioner.travel_s(a.position, b.position) for a, b in pairwise(self._steps)
+        )
+        switching_s = len(self._steps) * self._rig.illumination.switch_s
+        return Forecast(
+            readings,
+            readings * reading_bytes,
+            (readings + trials) * each_s + travel_s + switching_s,
+            swaps=len(list(groupby(self._steps, Placement.of))),
+            simulated=self._rig.bench is not None,
+        )
 
     def run(self, writer: ScanWriter) -> None:
         with Recorder(writer, self._acknowledge) as recorder:
             try:
                 if self._steps:
-                    self._retrying(partial(self._taker.set_shutter, False))
-                    self._retrying(self._rig.station.prepare)
+                    self._retrying(self._rig.illumination.switch_off)
+                    self._retrying(self._rig.positioner.home)
+                    self._focus()
                 while self._steps:
-                    self._take_subject(recorder)
+                    self._take_placement(recorder)
             except BaseException:
-                # The subject is made safe before anything waits for the disk.
-                self._make_safe()
+                # The object is made safe before anything waits for the disk.
+                self._rig.make_safe()
                 raise
         writer.append([], 0)
 
-    def _take_subject(self, recorder: Recorder) -> None:
-        first = self._steps[0]
+    def _focus(self) -> None:
+        """Before the references, which hold only for the focus that they were taken at."""
+        setups = self._sampler.autofocus.lacking
+        target = next((each.step for each in self._steps if each.role not in REFERENCE_ROLES), None)
+        if not setups or not target:
+            return
+        request = self._request(target)
+        self._rig.lab.operator.ask(request._replace(text=f"{request.text} It is for focusing."))
+        for setup in setups:
+            self._stop_if_cancelled()
+            self._retrying(partial(self._sampler.autofocus.find, setup, target))
+        self._retrying(self._rig.illumination.switch_off)
+
+    def _take_placement(self, recorder: Recorder) -> None:
+        placement = Placement.of(self._steps[0])
+        steps = list(takewhile(lambda step: Placement.of(step) == placement, self._steps))
         self._stop_if_cancelled()
-        self._rig.lab.operator.ask(self._request(first))
-        while self._steps and subject_of(self._steps[0]) == subject_of(first):
+        self._sampler.check_ahead(steps)
+        self._rig.lab.operator.ask(self._request(steps[0].step))
+        for step in steps:
             self._stop_if_cancelled()
             started_s = self._clock.now_s()
-            entries = self._retrying(partial(self._taker.take, self._steps[0]))
-            self._retakes.pop(self._steps.popleft().key, None)
+            entries = self._retrying(partial(self._sampler.take, step))
+            self._retakes.discard(self._steps.popleft().step)
             self._busy_s += self._clock.now_s() - started_s
             self._readings_done += len(entries)
             for index, (reading, values) in enumerate(entries, 1):
                 self._taken.append(reading._replace(row=len(self._taken)))
+                self._round = self._round.after(reading)
                 recorder.record((reading, values), self._remaining() + len(entries) - index)
-        self._retrying(partial(self._taker.set_shutter, False))
+        self._retrying(self._rig.illumination.switch_off)
         # Nobody is asked to take the painting down while its frames are only in memory.
         recorder.flush()
+
         now_s = self._clock.now_s()
-        if first.role not in REFERENCE_ROLES and references_expired(self._session, self._taken, now_s):
-            self._steps = deque(remaining_steps(self._session, self._taken, now_s, self._retakes.values()))
+        if placement.role not in REFERENCE_ROLES and self._round.has_expired(self._session, now_s):
+            self._steps = deque(remaining_steps(self._session, self._taken, now_s, self._retakes))
+        if placement.role is not Role.OBJECT and self._steps and self._steps[0].role is Role.OBJECT:
+            self._monitor.references_stored()
 
     def _retrying(self, action: Callable[[], Outcome]) -> Outcome:
         for _ in range(_TRIES - 1):
@@ -99,24 +122,19 @@ class Runner:
             except InstrumentError as error:
                 if not error.retryable:
                     raise
-                self._rig.station.halt()
-                self._taker.shutter_open = None
+                self._rig.positioner.halt()
+                self._rig.illumination.forget()
                 self._monitor.warn(f"{error} Trying again.")
         return action()
 
-    def _make_safe(self) -> None:
-        self._rig.station.halt()
-        with suppress(InstrumentError):  # The shutter tries again, and reports, when it is let go.
-            self._rig.station.shutter.ensure_closed()
-
-    def _request(self, step: Reading) -> Request:
+    def _request(self, step: Step) -> Request:
         spots = self._session.spots
         spot = f", spot {step.spot + 1} of {spots}" if spots > 1 else ""
-        text = _REQUESTS.get(step.role, f"Place '{step.target}'{spot}.")
+        text = _REQUESTS.get(step.role) or self._session.placing.format(f"'{step.target}'{spot}")
         return Request(text, step.role, step.target, step.spot)
 
     def _remaining(self) -> int:
-        return len(self._steps) + (self._taker.darks_ahead(self._steps[0], self._bands) if self._steps else 0)
+        return len(self._steps) + (self._sampler.darks_ahead(self._steps[0].round) if self._steps else 0)
 
     def _stop_if_cancelled(self) -> None:
         if self._monitor.cancelled:

@@ -1,157 +1,183 @@
-"""Taking one step: move, expose, check, and add the darks that its exposure needs."""
+"""Taking one step: move, light, expose, check, and add the darks that its exposure needs."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from ...instruments import Exposure, InstrumentError
-from ...storage import Entry, Reading, Role
-from ..config.plan import Plan
-from .exposure import brightest, find_exposure
-from .positioner import Station
+from ...storage import Entry, Reading, Role, Step
+from ..config.session import Session
+from ..connect import OpenRig
+from .darks import Darks
+from .exposure import Meter, brightest
+from .focus import Autofocus
+from .overlap import OverlapCheck
 
-_BRIGHT_OFFSET = 0.25
-"""No sensor's offset fills this much of its range."""
-_DARK_CURRENT_PER_S = 0.002
-"""The share of its range that an uncooled CCD may gather by itself."""
 _DIM_WHITE = 0.3
+"""Of the level that was aimed at. Noise is then about twice what it need be."""
 _NO_LIGHT = 0.005
+"""Of the detector's range. The blackest paint gives several times this."""
+_STILL_LIT = 0.2
+"""Of the light in the frame before. Less than this after switching off is the room's, and darks judge it."""
 _REFERENCE_NAMES = {Role.WHITE: "white tile", Role.FLAT: "flat board", Role.CLOSING_WHITE: "white tile"}
 
 
-class Taker:
+class Sampler:
+    """Turns steps into readings, and remembers the exposure and focus that suit each setup."""
+
     def __init__(
-        self, station: Station, plan: Plan, taken: Sequence[Reading], warn: Callable[[str], None]
+        self, session: Session, rig: OpenRig, taken: Sequence[Reading], warn: Callable[[str], None]
     ) -> None:
-        self._station, self._plan, self._warn = station, plan, warn
-        self._detector = station.detector
-        self._clock = station.detector.lab.clock
-        self._exposures_s: dict[tuple[int, str | None], float] = {
-            (each.round, each.position.setup): each.exposure_s for each in taken if each.position.setup
+        self._session, self._policy, self._warn = session, session.plan.exposure, warn
+        self._rig, self._detector, self._light = rig, rig.detector, rig.illumination
+        self._meter = Meter(rig.detector, self._policy)
+        self._darks = Darks(rig, session.plan.references, taken)
+        self._overlap = OverlapCheck(session)
+        self.autofocus = Autofocus(session, rig, taken, self._look, warn)
+        self._exposures_s = {
+            self._exposure_key(each): each.exposure_s for each in taken if each.position.setup
         }
-        self._darks = Counter((each.round, each.exposure_s) for each in taken if each.role is Role.DARK)
-        self._last_s = plan.exposure.start_s
-        self._offset: float | None = None
-        self.shutter_open: bool | None = None
-        """None when it is not known, as after a fault."""
+        self._last_s = self._policy.start_s
+        self._light.count_earlier(taken, rig.detector.readout_s)
 
-    def darks_ahead(self, step: Reading, bands: Sequence[str]) -> int:
-        """Darks that bands with no exposure yet will need. Those of an angle scan cannot be foreseen."""
-        if self._station.adapts_each_reading:
-            return 0
-        return self._plan.references.dark_frames * sum(
-            (step.round, band) not in self._exposures_s for band in bands
-        )
+    def darks_ahead(self, round_: int) -> int:
+        """Darks that setups with no exposure yet will need. Those of an angle scan cannot be foreseen."""
+        exposed = {setup for each_round, setup, _ in self._exposures_s if each_round == round_}
+        return self._session.plan.references.dark_frames * len(self._session.setups.keys() - exposed)
 
-    def set_shutter(self, is_open: bool) -> None:
-        if self.shutter_open != is_open:
-            self.shutter_open = None
-            self._station.shutter.set_open(is_open)
-            self.shutter_open = is_open
+    def check_ahead(self, steps: Iterable[Reading]) -> None:
+        """Refuse an object that would get too much ultraviolet, before it is asked for."""
+        needed_s = 0.0
+        for step in filter(self._light.is_ultraviolet, steps):
+            needed_s += (self._known_exposure_s(step) or self._policy.start_s) + self._detector.readout_s
+            self._light.require_allowance(step.step, needed_s)
 
     def take(self, step: Reading) -> list[Entry]:
         """Darks come first, so that no stored reading ever lacks them. Safe to call again after a fault."""
-        commanded = self._station.go_to(step.position)
-        if self._offset is None:
-            self._offset = self._measure_offset()
-        offset = self._offset
-        self.set_shutter(True)
-        values, exposure_s = self._expose(step, offset)
-        time_s = self._clock.now_s()
-        # Asked again afterwards: a button or an interlock may have acted during the exposure.
-        read_back = self._station.confirm(commanded)
-        self._station.shutter.confirm(True)
+        position = self.autofocus.focused(step.position)
+        commanded = self._rig.positioner.go_to(position)
+        values, exposure_s = self._lit_exposure(step)
         reading = step._replace(
+            position=position,
             exposure_s=exposure_s,
-            commanded={self._station.axis: commanded},
-            read_back={self._station.axis: read_back},
-            time_s=time_s,
+            gain=self._detector.gain,
+            time_s=self._rig.lab.clock.now_s(),
+            commanded=commanded,
+            # Asked again afterwards: a button or an interlock may have acted during the exposure.
+            read_back=self._rig.positioner.confirm(position),
         )
+        self._light.confirm()
         if self._detector.signal != "counts":
-            if reading.role in _REFERENCE_NAMES and np.isnan(values).all():
-                raise InstrumentError(
-                    f"The {self._detector.kind} found too much or too little light on the white tile at "
-                    f"{reading.position.label}. Check the lamp and the aim."
-                )
+            self._judge_radiance(reading, bool(np.isnan(values).all()))
             return [(reading, values)]
 
         level = brightest(values)
-        darks = self._take_darks(reading, offset)
-        self._judge(reading, level, brightest(darks[0][1]) if darks else offset)
-        self._darks[step.round, exposure_s] += len(darks)
-        self._exposures_s[step.round, step.position.setup] = self._last_s = exposure_s
+        self._rest_the_light(reading, level)
+        darks = self._darks.take_for(reading)
+        self._judge(reading, level, brightest(darks[0][1]) if darks else self._darks.offset())
+        self._overlap.check(reading, values)
+        self._darks.keep(darks)
+        self._exposures_s[self._exposure_key(reading)] = self._last_s = exposure_s
         return [*darks, (reading, values)]
 
-    def _measure_offset(self) -> float:
-        """What the detector reads with no light and no time."""
-        if self._detector.signal != "counts":
-            return 0.0
-        self.set_shutter(False)
-        offset = brightest(self._detector.expose(self._detector.exposure_range_s[0]).values)
-        if offset > _BRIGHT_OFFSET * self._detector.saturation:
-            raise self._leak(offset / self._detector.saturation, self._detector.exposure_range_s[0])
+    def _look(self, step: Step, exposure_s: float | None) -> Exposure:
+        """A reading that is not stored, at a good exposure unless one is given."""
+        self._rig.positioner.go_to(step.position)
+        offset = self._switch_on(step)
+        seen = (
+            self._meter.expose(exposure_s) if exposure_s else self._meter.find(self._policy.start_s, offset)
+        )
+        if self._light.is_ultraviolet(step):
+            self._light.switch_off()
+        return seen
+
+    def _switch_on(self, step: Step) -> float:
+        """Returns the detector's offset, which has to be known first."""
+        offset = self._darks.offset() if self._detector.signal == "counts" else 0.0
+        readout_s = self._detector.readout_s
+        self._meter.allow = lambda exposure_s: self._light.require_allowance(step, exposure_s + readout_s)
+        self._light.switch_on(step)
         return offset
 
-    def _expose(self, step: Reading, offset: float) -> Exposure:
-        detector, policy = self._detector, self._plan.exposure
-        if detector.signal != "counts":
-            return detector.expose(detector.nearest_exposure_s(policy.start_s))
-        if self._station.adapts_each_reading:
-            return find_exposure(detector, policy, self._last_s, offset, coarse=True)
-        exposure_s = self._exposures_s.get((step.round, step.position.setup)) or policy.fixed_s.get(
-            step.position.setup or ""
-        )
-        if exposure_s is None:
-            start_s = self._exposures_s.get((step.round - 1, step.position.setup), policy.start_s)
-            return find_exposure(detector, policy, start_s, offset, coarse=False)
-        return detector.expose(exposure_s)._replace(exposure_s=exposure_s)
+    def _lit_exposure(self, step: Reading) -> Exposure:
+        offset, start_s = self._switch_on(step.step), self._policy.start_s
+        if self._detector.signal != "counts":
+            return self._meter.expose(self._detector.nearest_exposure_s(start_s))
+        if self._session.adapts_each_reading:
+            return self._meter.find(self._last_s, offset, coarse=True)
+        if exposure_s := self._known_exposure_s(step):
+            return self._meter.expose(exposure_s)
+        if self._is_fluorescence(step) and step.role is not Role.OBJECT:
+            return self._meter.expose(self._detector.nearest_exposure_s(start_s))
+        earlier = self._exposure_key(step._replace(round=step.round - 1))
+        return self._meter.find(self._exposures_s.get(earlier, start_s), offset)
 
-    def _take_darks(self, lit: Reading, offset: float) -> list[Entry]:
-        darks: list[Entry] = []
-        for repeat in range(self._darks[lit.round, lit.exposure_s], self._plan.references.dark_frames):
-            self.set_shutter(False)
-            values = self._detector.expose(lit.exposure_s).values
-            self._station.shutter.confirm(False)
-            share = (brightest(values) - offset) / self._detector.saturation
-            if share > self._plan.references.max_dark + _DARK_CURRENT_PER_S * lit.exposure_s:
-                raise self._leak(share, lit.exposure_s)
-            dark = Reading(Role.DARK, repeat=repeat, round=lit.round, exposure_s=lit.exposure_s)
-            darks.append((dark._replace(time_s=self._clock.now_s()), values))
-        return darks
+    def _known_exposure_s(self, step: Reading) -> float | None:
+        fixed_s = self._policy.fixed_s.get(step.position.setup or "")
+        return self._exposures_s.get(self._exposure_key(step), fixed_s)
 
-    def _leak(self, share: float, exposure_s: float) -> InstrumentError:
-        return InstrumentError(
-            f"Light reaches the {self._detector.kind} with the shutter closed: the {exposure_s:g} s dark fills "
-            f"{share:.1%} of its range. Darken the room and check the shutter. If it is dark current, cool "
-            "the sensor or raise references.max_dark in the plan."
-        )
+    def _exposure_key(self, step: Reading) -> tuple[int, str | None, str]:
+        """A setup's exposure suits the white, but fluorescence can be metered only on each object."""
+        return step.round, step.position.setup, step.target if self._is_fluorescence(step) else ""
+
+    def _is_fluorescence(self, step: Reading) -> bool:
+        setup = self._session.setups.get(step.position.setup or "")
+        return setup is not None and setup.is_fluorescence
+
+    def _rest_the_light(self, reading: Reading, level: float) -> None:
+        """Ultraviolet is on for no longer than it must be. A light that reads nothing back is seen to go off.
+
+        A dark frame and then a lit one prove that the next light is the one commanded, and not this one still.
+        """
+        if self._light.reads_back:
+            if self._light.is_ultraviolet(reading):
+                self._light.switch_off()
+            return
+        self._light.switch_off(keep_shutter_open=True)
+        after, offset = brightest(self._detector.expose(reading.exposure_s).values), self._darks.offset()
+        if after > max(self._darks.highest_level(reading.exposure_s), offset + _STILL_LIT * (level - offset)):
+            raise InstrumentError(
+                f"The light of '{reading.position.setup}' did not go off when told to. Check its cable, and "
+                "that the room is dark.",
+                retryable=True,
+            )
+
+    def _judge_radiance(self, reading: Reading, is_empty: bool) -> None:
+        if is_empty and reading.role in _REFERENCE_NAMES and reading.position not in self._session.in_glare:
+            raise InstrumentError(
+                f"The {self._detector.kind} found too much or too little light on the white tile at "
+                f"{reading.position.label}. Check the lamp and the aim."
+            )
 
     def _judge(self, reading: Reading, level: float, dark_level: float) -> None:
-        share = level / self._detector.saturation
+        kind, saturation = self._detector.kind, self._meter.saturation
         name = _REFERENCE_NAMES.get(reading.role)
-        where = reading.position.label
-        if name is None:
-            if share >= 1:
-                self._warn(
-                    f"The {reading.describe()} is partly saturated, and will be masked there. Look for glare."
-                )
-        elif share >= 1:
+        if self._is_fluorescence(reading) or reading.position in self._session.in_glare:
+            name = None
+        where = f"at {reading.position.label} in {reading.exposure_s:g} s"
+        must_be_lit = name is not None or not (self._light.reads_back or self._is_fluorescence(reading))
+        if level >= saturation and name:
             raise InstrumentError(
-                f"The {name} saturates the {self._detector.kind} at {where} in {reading.exposure_s:g} s. Dim "
-                "the lamp or stop down, shorten a fixed exposure, or use a board no brighter than the tile."
+                f"The {name} saturates the {kind} {where}. Dim the lamp or stop down, shorten a fixed "
+                "exposure, or use a board no brighter than the tile."
             )
-        elif level - dark_level < _NO_LIGHT * self._detector.saturation:
+        if level >= saturation:
+            self._warn(
+                f"The {reading.describe()} is partly saturated, and will be masked there. Look for glare."
+            )
+        elif must_be_lit and level - dark_level < _NO_LIGHT * saturation:
             raise InstrumentError(
-                f"No light from the {name} reaches the {self._detector.kind} at {where} in "
-                f"{reading.exposure_s:g} s. Check the lamp, the lens cap and the filter."
+                f"No light from the {name or 'target'} reaches the {kind} {where}. Check the lamp, the lens "
+                "cap and the filter.",
+                retryable=not self._light.reads_back,
             )
         elif (
-            share < _DIM_WHITE * self._plan.exposure.target
+            name
             and reading.role is Role.WHITE
             and not reading.repeat
+            and level < _DIM_WHITE * self._policy.target * saturation
         ):
             self._warn(
-                f"At {where} the white fills only {share:.0%} of the range in {reading.exposure_s:g} s, so it "
-                "will be noisy. Add light, or allow a longer exposure."
+                f"The white fills only {level / saturation:.0%} of the range {where}, so it will be noisy. "
+                "Add light, or allow a longer exposure."
             )

@@ -1,95 +1,123 @@
 """Which readings are still to be taken. A fresh run, a resume and a retake all ask this one question.
 
-A step is a `Reading` that has not been taken yet. Darks are not steps: each exposure brings its own.
+Darks are not steps: each exposure brings its own.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
+from functools import reduce
+from typing import NamedTuple
 
 from ...base import InputError, suggest
-from ...storage import REFERENCE_ROLES, Position, Reading, Role
-from ..config.rig import CameraRig
+from ...storage import REFERENCE_ROLES, Position, Reading, Role, Step
 from ..config.session import Session
 
-Subject = tuple[Role, str, int]
-"""What is in front of the detector: a role, a name, and the spot on it."""
+
+class Placement(NamedTuple):
+    """What the operator has put before the detector."""
+
+    role: Role
+    target: str = ""
+    spot: int = 0
+
+    @classmethod
+    def of(cls, step: Step | Reading) -> "Placement":
+        return cls(step.role, step.target, step.spot)
+
+    def steps(self, positions: Iterable[Position], frames: int) -> list[Step]:
+        return [
+            Step(self.role, self.target, at, self.spot, repeat)
+            for at in positions
+            for repeat in range(frames)
+        ]
 
 
-def subject_of(step: Reading) -> Subject:
-    return step.role, step.target, step.spot
+def planned_steps(session: Session) -> dict[Placement, list[Step]]:
+    """Those of the charts and objects. References depend on the time, and `remaining_steps` adds them."""
+    placements = [Placement(Role(role)) for role in session.grids]
+    placements += [
+        Placement(Role.OBJECT, each.name, spot) for each in session.samples for spot in range(session.spots)
+    ]
+    return {each: each.steps(session.positions_of(each.target), session.plan.frames) for each in placements}
 
 
-def planned_subjects(session: Session) -> dict[Subject, list[Reading]]:
-    subjects = [(Role(role), "", 0) for role in session.grids]
-    subjects += [(Role.OBJECT, each.name, spot) for each in session.subjects for spot in range(session.spots)]
-    return {subject: _steps(subject, session.positions, session.plan.frames) for subject in subjects}
+def find_retakes(session: Session, wishes: Sequence[str]) -> set[Step]:
+    """Each wish is an object or a chart's role, alone or with `:BAND`, `:TILE` or `:TILE:BAND` after it.
 
-
-def find_retakes(session: Session, wishes: Iterable[str]) -> set[Reading]:
-    """Each wish is an object, a chart's role, `NAME:BAND`, or a band alone if there is just one object."""
-    choices: dict[str, list[Reading]] = {}
-    for (role, target, _), steps in planned_subjects(session).items():
-        choices.setdefault(target or role, []).extend(steps)
+    With just one object, its name may be left out.
+    """
+    choices: dict[str, list[Step]] = {}
+    for (role, target, _), steps in planned_steps(session).items() if wishes else ():
+        is_only_object = role is Role.OBJECT and len(session.samples) == 1
         for step in steps:
-            if step.position.setup:
-                choices.setdefault(f"{target or role}:{step.position.setup}", []).append(step)
-                if role is Role.OBJECT and len(session.subjects) == 1:
-                    choices.setdefault(step.position.setup, []).append(step)
+            setup, tile = step.position.setup, step.position.tile
+            parts = [setup] if setup else []
+            if tile:
+                parts += [tile.label, f"{tile.label}:{setup}"]
+            names = [target or str(role), *(f"{target or role}:{part}" for part in parts)]
+            for name in names + parts if is_only_object else names:
+                choices.setdefault(name, []).append(step)
     for wish in wishes:
         if wish not in choices:
-            raise InputError(f"The plan has no '{wish}' to retake. {suggest(wish, map(str, choices))}")
+            raise InputError(f"The plan has no '{wish}' to retake. {suggest(wish, choices)}")
     return {step for wish in wishes for step in choices[wish]}
 
 
-def references_expired(session: Session, taken: Sequence[Reading], now_s: float) -> bool:
-    opened_s = (each.time_s for each in taken if each.round == taken[-1].round and each.role is Role.WHITE)
-    return now_s - next(opened_s, now_s) > session.lifetime_s
+class Round(NamedTuple):
+    """The latest round of references, and when its first white was taken."""
+
+    number: int = 0
+    opened_s: float | None = None
+
+    def after(self, reading: Reading) -> "Round":
+        opened_s = self.opened_s if reading.round == self.number else None
+        if opened_s is None and reading.role is Role.WHITE:
+            opened_s = reading.time_s
+        return Round(reading.round, opened_s)
+
+    def has_expired(self, session: Session, now_s: float) -> bool:
+        return self.opened_s is not None and now_s - self.opened_s > session.lifetime_s
+
+
+def latest_round(taken: Iterable[Reading]) -> Round:
+    return reduce(Round.after, taken, Round())
 
 
 def remaining_steps(
-    session: Session, taken: Sequence[Reading], now_s: float, retakes: Iterable[Reading] = ()
+    session: Session, taken: Sequence[Reading], now_s: float, retakes: Set[Step] = frozenset()
 ) -> list[Reading]:
-    """The references that are lacking or have expired, then the subjects, then the closing white."""
+    """Readings yet to be made: references that are lacking or have expired, the targets, the closing white."""
     latest = {reading.key: reading for reading in taken}
-    retake_keys = {step.key for step in retakes}
-    this_round = taken[-1].round if taken else 0
-    planned = planned_subjects(session).values()
-    is_due = bool(retake_keys) or any(step.key not in latest for steps in planned for step in steps)
-    if is_due and references_expired(session, taken, now_s):
-        this_round += 1
+    planned, current = planned_steps(session).values(), latest_round(taken)
+    is_due = bool(retakes) or any(step not in latest for steps in planned for step in steps)
+    round_ = current.number
+    if is_due and current.has_expired(session, now_s):
+        round_ += 1
 
-    subjects = []
+    targets: list[Step] = []
     for steps in planned:
-        if any(step.key not in latest for step in steps):
-            # New references mean that it left the easel, so what was taken of it before no longer matches.
-            subjects += [
-                step
-                for step in steps
-                if step.key not in latest or step.key in retake_keys or latest[step.key].round != this_round
-            ]
-        else:
-            subjects += [step for step in steps if step.key in retake_keys]
+        # New references mean that an unfinished object left the easel, so its earlier frames no longer match.
+        is_unfinished = any(step not in latest for step in steps)
+        targets += [
+            step
+            for step in steps
+            if step not in latest or step in retakes or (is_unfinished and latest[step].round != round_)
+        ]
 
-    def references(role: Role, of: Iterable[Reading], frames: int) -> list[Reading]:
-        wanted = {each.position for each in of}
-        positions = [each for each in session.positions if each in wanted]
-        return [step._replace(round=this_round) for step in _steps((role, "", 0), positions, frames)]
+    def for_each_setting(role: Role, frames: int, of: Sequence[Step | Reading]) -> list[Reading]:
+        wanted = {(each.position.setup, each.position.geometry) for each in of}
+        positions = [each for each in session.positions if (each.setup, each.geometry) in wanted]
+        return [Reading(*step, round=round_) for step in Placement(role).steps(positions, frames)]
 
-    counts = session.plan.references
-    opening = references(Role.WHITE, subjects, counts.white_frames)
-    if isinstance(session.rig, CameraRig):
-        opening += references(Role.FLAT, subjects, counts.flat_frames)
-    whites = [each for each in taken if each.role is Role.WHITE and each.round == this_round]
-    closing = references(Role.CLOSING_WHITE, subjects + whites, counts.white_frames)
-    if not subjects:
+    opening = [
+        step
+        for role, frames in session.reference_frames.items()
+        for step in for_each_setting(role, frames, targets)
+        if step.key not in latest
+    ]
+    whites = [each for each in taken if each.role is Role.WHITE and each.round == round_]
+    closing = for_each_setting(Role.CLOSING_WHITE, session.reference_frames[Role.WHITE], [*targets, *whites])
+    if not targets:
         # A closing white counts only if it came after everything that it is meant to close.
         last_row = max((each.row for each in taken if each.role not in REFERENCE_ROLES), default=-1)
         closing = [step for step in closing if step.key not in latest or latest[step.key].row < last_row]
-    opening = [step for step in opening if step.key not in latest]
-    return opening + [step._replace(round=this_round) for step in subjects] + closing
-
-
-def _steps(subject: Subject, positions: Sequence[Position], frames: int) -> list[Reading]:
-    role, target, spot = subject
-    return [
-        Reading(role, target, position, spot, repeat) for position in positions for repeat in range(frames)
-    ]
+    return [*opening, *(Reading(*step, round=round_) for step in targets), *closing]

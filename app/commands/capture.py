@@ -1,12 +1,12 @@
 """`spectrarig init`, `check` and `capture`."""
 
-import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..terminal import duration, say, table
+from ..terminal import note, say, table
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Swap every device for its simulator.")]
 
@@ -37,21 +37,22 @@ def capture(
     dry_run: DryRun = False,
     resume: Annotated[bool, typer.Option("--resume", help="Finish a scan that was stopped.")] = False,
     retake: Annotated[
-        list[str] | None, typer.Option(metavar="NAME[:BAND]", help="Measure an object, panel or band again.")
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[:PART]", help="Measure an object, a panel, a band or a tile (r2c3) again."
+        ),
     ] = None,
 ) -> None:
     """Run a plan, storing each reading as it arrives."""
     from ... import acquisition
     from ...base import SpectrarigError
-    from ..capture_display import CaptureDisplay
+    from ..capture_display import CaptureDisplay, print_captured
 
-    prompts = not acquisition.is_all_simulated(acquisition.load_session(plan), dry_run)
-    # A polite kill should close the shutter too, just as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    session = acquisition.load_session(plan)
     try:
-        with CaptureDisplay(prompts=prompts) as display:
+        with CaptureDisplay(prompts=not acquisition.is_all_simulated(session, dry_run)) as display:
             done = acquisition.capture(
-                plan,
+                session,
                 output,
                 dry_run=dry_run,
                 resume=resume,
@@ -61,9 +62,7 @@ def capture(
             )
     except (KeyboardInterrupt, SpectrarigError) as error:
         if output.exists() and getattr(error, "exit_status", 3) == 3:
-            typer.echo(f"Stopped. The readings in {output} are safe; add --resume to continue.", err=True)
+            with suppress(OSError):  # The terminal may have been closed.
+                note([f"Stopped. The readings in {output} are safe; continue with `resume=True`."])
         raise
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-    took = "SIMULATED. A real run would take" if done.simulated else "It took"
-    say(f"Wrote {output}: {done.frames_done} readings. {took} {duration(done.duration_s)}.")
+    print_captured(done)

@@ -10,55 +10,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from spectrarig.acquisition import Monitor, capture, load_session, make_bench
-from spectrarig.instruments import InstrumentError, Operator
+from spectrarig.acquisition import capture, load_session
+from spectrarig.instruments import InstrumentError
 from spectrarig.simulators import Fault
 from spectrarig.spectra import InputError
 from spectrarig.storage import Role, ScanWriter, StorageError, describe, open_scan
 
 BANDS = ["430nm", "490nm", "550nm", "610nm", "670nm"]
-
-
-class Witness(Monitor, Operator):
-    """Remembers all it is told, and presses Ctrl-C at the prompt that contains `stop_at`."""
-
-    def __init__(self, bench=None, stop_at=None):
-        self.bench, self.stop_at = bench, stop_at
-        self.prompts, self.entries, self.warnings = [], [], []
-
-    def ask(self, request):
-        assert not (self.bench and self.bench.shutter_open)
-        if self.stop_at and self.stop_at in request.text:
-            raise KeyboardInterrupt
-        self.prompts += [request.target or request.role] * bool(request.role)
-
-    def stored(self, progress):
-        self.entries += progress.entries
-
-    def warn(self, message):
-        self.warnings.append(message)
-
-
-@pytest.fixture
-def lab(tmp_path, write_plan):
-    class Lab:
-        scan = tmp_path / "scan.h5"
-
-        def plan(self, *arguments, **changes):
-            self.path = write_plan(tmp_path, *arguments, **changes)
-            self.bench = make_bench(load_session(self.path))
-            return self.bench
-
-        def run(self, stop_at=None, **options):
-            witness = Witness(self.bench, stop_at)
-            capture(self.path, self.scan, bench=self.bench, operator=witness, monitor=witness, **options)
-            return witness
-
-        def readings(self, role=None):
-            with open_scan(self.scan) as scan:
-                return scan.current(role) if role else scan.readings
-
-    return Lab()
 
 
 def test_a_painting_session_stores_exactly_what_the_camera_gave(lab):
@@ -234,22 +192,84 @@ def wait_for_readings(scan, count, process):
     return describe(scan)["frames_done"]
 
 
-def test_kills_and_ctrl_c_lose_nothing_and_a_second_capture_is_refused(tmp_path, write_plan, cli):
+TWO_BANDS = [{"name": name, "slot": slot} for slot, name in enumerate("ab", 1)]
+SIMULATED = {"driver": "simulated"}
+RIGS = {
+    "wheel": ("camera", {}, {"chart": None, "frames": 12}),
+    "lights": (
+        "camera",
+        {
+            "wheel": None,
+            "shutter": None,
+            "filters": None,
+            "lights": SIMULATED,
+            "bands": [{"name": str(nm), "light": nm} for nm in (450, 550)],
+        },
+        {"chart": None, "frames": 6},
+    ),
+    "tiles": (
+        "camera",
+        {"filters": TWO_BANDS, "easel": SIMULATED, "optics": {"field_mm": [3, 2]}, "travel": {"settle_s": 0}},
+        {"chart": None, "frames": 2, "objects": [{"name": "canvas", "size_mm": [5, 3.5]}]},
+    ),
+    "incidences": (
+        "goniometer",
+        {"lamp_stage": SIMULATED, "geometry": {"settle_s": 0, "incidence_deg": 40}},
+        {"angles": ["40as40", "41as40"], "frames": 4},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", RIGS)
+def test_a_killed_capture_loses_nothing_and_resumes(tmp_path, write_plan, cli, kind):
+    instrument, rig, keys = RIGS[kind]
     timing = {"real_time": True, "readout_s": 0, "wheel_move_s": 0}
-    plan = write_plan(tmp_path, chart=None, frames=12, rig={"simulation": timing})
-    scan, moments, seen = tmp_path / "scan.h5", random.Random(0), 0
-    for ending in ["kill", "kill"] + ["interrupt"] * (sys.platform != "win32"):
-        with start(plan, scan) as process:
-            seen = wait_for_readings(scan, seen + moments.randint(1, 6), process)
-            if ending == "kill":
-                assert "Another capture" in cli("capture", plan, "-o", scan, "--resume", status=2)
-                process.kill()
-            else:
-                process.send_signal(signal.SIGINT)
-                assert (process.wait(), b"--resume" in process.stderr.read()) == (130, True)
-        facts = json.loads(cli("info", scan, "--json", "--verify"))
-        assert facts["frames_planned"] > facts["frames_done"] >= seen
-        seen = facts["frames_done"]
-    cli("capture", plan, "-o", scan, "--resume")
-    assert describe(scan, verify=True)["readings"]["object"] == 60
+    plan, scan = (
+        write_plan(tmp_path, instrument, rig=rig | {"simulation": timing}, **keys),
+        tmp_path / "scan.h5",
+    )
+    with start(plan, scan) as process:
+        seen = wait_for_readings(scan, random.Random(kind).randint(6, 14), process)
+        assert "Another capture" in cli("capture", plan, "-o", scan, "--resume", status=2)
+        process.kill()
+    facts = json.loads(cli("info", scan, "--json", "--verify"))
+    assert facts["frames_planned"] > facts["frames_done"] >= seen
+
+    write_plan(tmp_path, instrument, rig=rig, **keys)
+    capture(plan, scan, resume=True)
+    session = load_session(plan)
+    with open_scan(scan) as stored:
+        taken = Counter((each.target, each.position) for each in stored.readings if each.role is Role.OBJECT)
+    assert taken == {
+        (each.name, at): keys["frames"] for each in session.samples for at in session.positions_of(each.name)
+    }
+    assert describe(scan, verify=True)["damaged"] == []
     assert sorted(path.name for path in tmp_path.iterdir()) == ["plan.toml", "rig.toml", "scan.h5"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals")
+def test_ctrl_c_says_how_to_continue(tmp_path, write_plan):
+    plan = write_plan(tmp_path, rig={"simulation": {"real_time": True, "readout_s": 0, "wheel_move_s": 0.1}})
+    with start(plan, tmp_path / "scan.h5") as process:
+        wait_for_readings(tmp_path / "scan.h5", 1, process)
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(), b"--resume" in process.stderr.read()) == (130, True)
+
+
+@pytest.mark.parametrize(
+    "name", [each for each in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, each)]
+)
+def test_a_closed_terminal_or_a_kill_closes_the_shutter(lab, name):
+    bench, number = lab.plan(), getattr(signal, name)
+    previous, frame = signal.signal(number, signal.SIG_DFL), bench.frame
+
+    def hang_up(exposure_s):
+        if bench.shutter_open:
+            signal.raise_signal(number)
+        return frame(exposure_s)
+
+    bench.frame = hang_up
+    with pytest.raises(KeyboardInterrupt):
+        lab.run()
+    assert not bench.shutter_open
+    assert signal.signal(number, previous) is signal.SIG_DFL

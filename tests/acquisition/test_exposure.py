@@ -5,11 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectrarig.acquisition.config.plan import ExposurePolicy
-from spectrarig.acquisition.run.exposure import brightest, find_exposure
+from spectrarig.acquisition.run.exposure import Meter, brightest
 from spectrarig.instruments import Exposure
 
 DETECTOR = SimpleNamespace(
-    saturation=16383, exposure_range_s=(1e-4, 60), nearest_exposure_s=lambda s: min(max(s, 1e-4), 60)
+    saturation=16383,
+    signal="counts",
+    exposure_range_s=(1e-4, 60),
+    nearest_exposure_s=lambda s: min(max(s, 1e-4), 60),
 )
 
 
@@ -18,10 +21,10 @@ def search(ideal_s, offset=0.012, coarse=False):
 
     def expose(exposure_s):
         levels.append(min(offset + (0.8 - offset) * exposure_s / ideal_s, 1))
-        return Exposure(np.full((8, 8), round(16383 * levels[-1])), exposure_s)
+        return Exposure(np.rint(16383 * levels[-1] * np.linspace(0, 1, 64).reshape(8, 8)), exposure_s)
 
     detector = SimpleNamespace(**vars(DETECTOR), expose=expose)
-    found = find_exposure(detector, ExposurePolicy(), 0.02, 16383 * offset, coarse=coarse)
+    found = Meter(detector, ExposurePolicy()).find(0.02, 16383 * offset, coarse=coarse)
     return found.exposure_s, found.values.max() / 16383, len(levels)
 
 

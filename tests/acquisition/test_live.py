@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectrarig.acquisition import load_session, make_bench
-from spectrarig.acquisition.live import HISTOGRAM_BINS, LOUPE_PX, SATURATED_RGB, Sight, live_view
+from spectrarig.acquisition.live import HISTOGRAM_BINS, LOUPE_PX, SATURATED_RGB, Snapshot, live_view
 from spectrarig.instruments import InstrumentError
 from spectrarig.simulators import Fault
 from spectrarig.spectra import Geometry, InputError
@@ -15,7 +15,7 @@ GREEN = Position("550nm")
 
 
 def sight(values, saturation=4095):
-    return Sight(GREEN, np.asarray(values, np.uint16), saturation)
+    return Snapshot(GREEN, np.asarray(values, np.uint16), saturation)
 
 
 def test_the_exposure_is_found_or_obeyed_and_the_shutter_closed_after(write_plan, tmp_path):

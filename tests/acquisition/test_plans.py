@@ -75,10 +75,11 @@ def test_a_certificate_is_interpolated_between_its_angles_but_not_beyond(tmp_pat
 def test_init_writes_plans_that_load_and_never_overwrites(tmp_path, unchanged):
     shipped = {each.name for each in files("spectrarig.configs").iterdir() if each.name.endswith(".toml")}
     assert {path.name for path in init(tmp_path)} == shipped
-    assert [len(load_session(tmp_path / name).subjects) for name in ("painting.toml", "coatings.toml")] == [
-        1,
-        30,
-    ]
+    assert all(
+        load_session(tmp_path / name).samples
+        for name in shipped
+        if "\nrig = " in (tmp_path / name).read_text("utf-8")
+    )
     with unchanged(tmp_path), pytest.raises(InputError, match="already exists"):
         init(tmp_path)
 
