@@ -1,0 +1,170 @@
+"""The geometry of each row in a table, by whichever convention the table uses."""
+
+import re
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from ....base import InputError, suggest
+from ....base.text import quoted
+from ....spectra import Floats, Geometry, specular_deg
+from ....spectra.formats import HEADING, keyword, parse_number
+from ....spectra.geometry import parse_geometry
+from .table import Labels
+
+Convention: TypeAlias = Literal["stage", "aspecular", "normal"]
+"""From the surface on the lamp's side; from the specular direction; or from the normal, positive away from the lamp."""
+
+_USUAL_INCIDENCE_DEG = 45.0
+_INCIDENCE = r".*(incid|illum(?!inant)|theta_i).*"
+_AZIMUTH = r".*azimut.*|az(_deg)?|phi(_deg)?"
+_HEADINGS: dict[str, Convention | None] = {
+    r".*aspec.*|as": "aspecular",
+    r"view_deg|stage.*": "stage",
+    r".*(angle|winkel|geometr|view|theta).*|deg(rees)?": None,
+}
+_NUMBER = r"([-+−]?\d+(?:[.,]\d+)?)°?"
+# A leading r marks a reversed light path, which measures the same.
+_TRADE_LABEL = re.compile(rf"r?{_NUMBER} ?as ?{_NUMBER}(?: ?az ?{_NUMBER})?", re.IGNORECASE)
+
+
+def read_geometries(
+    labels: Labels, convention: str | None, incidence_deg: float | None, notes: list[str]
+) -> list[Geometry]:
+    if convention not in (None, *get_args(Convention)):
+        raise InputError(
+            f"'{convention}' is not an angle convention. {suggest(str(convention), get_args(Convention))}"
+        )
+    lamps, azimuths = (_numbers(labels, labels.take(pattern)) for pattern in (_INCIDENCE, _AZIMUTH))
+    heading = _angle_heading(labels)
+    texts = labels.columns[heading]
+    declared = next(
+        (each for pattern, each in _HEADINGS.items() if re.fullmatch(pattern, keyword(heading))), None
+    )
+    if _TRADE_LABEL.fullmatch(texts[0]):
+        declared = "aspecular"
+        named_lamps, angles, named_azimuths = _trade_numbers(labels, texts)
+        lamps = _agreed(labels, named_lamps, lamps, "angle of incidence")
+        azimuths = _agreed(labels, named_azimuths, azimuths, "azimuth")
+    else:
+        angles = _required(labels, texts)
+    if declared and convention not in (None, declared):
+        raise InputError(f"{labels.source} says that its angles are {declared} angles. Leave out `angles=`.")
+    lamps = _incidences(labels, lamps, incidence_deg, len(angles), notes)
+    as_view_deg = {"stage": angles, "aspecular": specular_deg(0) + lamps - angles, "normal": 90 + angles}
+    chosen = declared or convention or _only_possible(labels, as_view_deg, notes)
+    azimuths = np.zeros(len(angles)) if azimuths is None else np.nan_to_num(azimuths)
+    if azimuths.any() and chosen != "aspecular":
+        raise labels.error(
+            int(np.flatnonzero(azimuths)[0]),
+            "an azimuth turns an aspecular angle about the specular direction, but these angles are not "
+            "aspecular. Label each geometry as 45as25az90 is.",
+        )
+    return _checked(labels, np.column_stack([as_view_deg[chosen], lamps, azimuths]))
+
+
+def _angle_heading(labels: Labels) -> str:
+    """The column that gives the angles best. Any others only repeat it in other terms."""
+    ranked = [heading for heading in labels.unused() if _TRADE_LABEL.fullmatch(labels.columns[heading][0])]
+    for pattern in _HEADINGS:
+        ranked += [heading for heading in labels.unused() if re.fullmatch(pattern, keyword(heading))]
+    if HEADING in labels.columns and _degrees(labels.columns[HEADING][0]) is not None:
+        ranked.append(HEADING)
+    if not ranked:
+        raise InputError(
+            f"{labels.source} has readings but no angles. Add a column view_deg or aspecular_deg, or labels such "
+            "as 45as15. A list of frames needs a `file` column."
+        )
+    labels.used.update(ranked)
+    return ranked[0]
+
+
+def _degrees(text: str) -> float | None:
+    return parse_number(re.sub(r"(?i)°|deg(rees)?", "", text))
+
+
+def _numbers(labels: Labels, texts: list[str] | None) -> Floats | None:
+    """NaN for an empty cell."""
+    if texts is None:
+        return None
+    parsed = {text: _degrees(text) for text in set(texts)}
+    for row, text in enumerate(texts):
+        if text and parsed[text] is None:
+            raise labels.error(row, f"{quoted(text)} is not an angle like the others. Correct it.")
+    return np.array([parsed[text] for text in texts], float)
+
+
+def _required(labels: Labels, texts: list[str]) -> Floats:
+    angles = _numbers(labels, texts)
+    assert angles is not None
+    for row in np.flatnonzero(np.isnan(angles))[:1]:
+        raise labels.error(row, "the angle is missing. Add it, or delete the row.")
+    return angles
+
+
+def _trade_numbers(labels: Labels, texts: list[str]) -> Floats:
+    """The incidence, aspecular angle and azimuth (or NaN) of each label."""
+    parsed = {}
+    for text in dict.fromkeys(texts):
+        if not (label := _TRADE_LABEL.fullmatch(text)):
+            raise labels.error(
+                texts.index(text), f"{quoted(text)} is not an angle like the others. Correct it."
+            )
+        parsed[text] = [_degrees(part or "") for part in label.groups()]
+    return np.array([parsed[text] for text in texts], float).T
+
+
+def _agreed(labels: Labels, in_labels: Floats, in_column: Floats | None, what: str) -> Floats:
+    if in_column is None:
+        return in_labels
+    for row in np.flatnonzero(np.abs(in_labels - in_column) > 0)[:1]:
+        raise labels.error(row, f"the label and the column give another {what}. Correct one of them.")
+    return np.where(np.isnan(in_labels), in_column, in_labels)
+
+
+def _incidences(
+    labels: Labels, stated: Floats | None, asked_deg: float | None, count: int, notes: list[str]
+) -> Floats:
+    lamps = np.full(count, np.nan) if stated is None else stated
+    named = set(lamps[~np.isnan(lamps)].tolist())
+    if asked_deg is not None and named - {asked_deg}:
+        both = " and ".join(f"{angle:g}°" for angle in sorted(named | {asked_deg}))
+        raise InputError(
+            f"{labels.source} gives its own incidence, so {both} are named. Leave out `incidence_deg=`."
+        )
+    if len(named) > 1:
+        for row in np.flatnonzero(np.isnan(lamps))[:1]:
+            raise labels.error(row, "the angle of incidence is missing, and other rows differ in it. Add it.")
+        return lamps
+    if asked_deg is None and not named:
+        notes.append(
+            f"{labels.source} gives no angle of incidence, so 45° was taken. `incidence_deg=` sets it."
+        )
+        asked_deg = _USUAL_INCIDENCE_DEG
+    return np.full(count, named.pop() if named else asked_deg)
+
+
+def _only_possible(labels: Labels, as_view_deg: dict[str, Floats], notes: list[str]) -> str:
+    possible = [name for name, view_deg in as_view_deg.items() if np.all((view_deg > 0) & (view_deg < 180))]
+    if len(possible) != 1:
+        raise InputError(
+            f'{labels.source} does not say where its angles are counted from. Give `angles="stage"` (from the '
+            "surface on the lamp's side), aspecular (from the specular direction) or normal (positive away from "
+            "the lamp); or head the column view_deg or aspecular_deg."
+        )
+    notes.append(
+        f"{labels.source}: the angles were read as {possible[0]} angles, as no others fit their range."
+    )
+    return possible[0]
+
+
+def _checked(labels: Labels, angles: Floats) -> list[Geometry]:
+    # A half turn leads back into the plane of incidence.
+    angles[:, 2] = np.where(angles[:, 2] % 180 == 0, 0, 180 - (180 - angles[:, 2]) % 360)
+    geometries = [Geometry(*each) for each in angles.round(3).tolist()]
+    for geometry in dict.fromkeys(geometries):
+        try:
+            parse_geometry(geometry.label)
+        except InputError as error:
+            raise labels.error(geometries.index(geometry), str(error)) from None
+    return geometries
