@@ -3,9 +3,10 @@
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from ..base import SpectrarigError
 from .commands import (
@@ -26,7 +27,30 @@ from .terminal import for_terminal, use_utf8
 
 _DEBUG = "SPECTRARIG_DEBUG"
 
+_JOBS = {
+    "Start here": ("demo", "init", "console"),
+    "Capture": ("check", "capture", "import"),
+    "Paintings: from scan to spectra": ("calibrate", "process", "verify"),
+    "Paintings: using the spectra": ("spectrum", "relight", "spots", "analyse"),
+    "Coatings": ("angles", "masters"),
+    "Any scan, model or result": ("info", "report", "export"),
+    "Designing a rig": ("filters", "compare"),
+}
+
+
+class _CommandsByJob(TyperGroup):
+    """Lists the commands under the headings of `_JOBS`."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in _JOBS.items():
+            commands = [(name, self.commands[name]) for name in names if name in self.commands]
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(9), each.get_short_help_str(95)) for name, each in commands])
+
+
 app = typer.Typer(
+    cls=_CommandsByJob,
+    epilog="Exit status: 0 done, 1 a verdict that is not a pass, 2 bad input, 3 a device or disk fault, 130 stopped.",
     help="Run a spectral imaging lab: capture, store, estimate, verify.",
     no_args_is_help=True,
     add_completion=False,

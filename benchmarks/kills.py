@@ -20,7 +20,7 @@ from spectrarig.storage import ScanWriter, describe, open_scan
 
 
 def signature(reading, counts):
-    return hashlib.sha256(repr(reading._replace(row=-1)[:3]).encode() + counts.tobytes()).hexdigest()
+    return hashlib.sha256(reading.describe().encode() + counts.tobytes()).hexdigest()
 
 
 class Witness(Monitor):
@@ -73,10 +73,9 @@ def main(wanted):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             plan, scan, log = painting_plan(folder, 1024, 768), folder / "scan.h5", folder / "log"
-            load_session(
-                plan
-            )  # Imports what the children need, so that they die at work and not at start-up.
-            # The retake outgrows the file's spare room, so some kills fall while it moves to a larger one.
+            # This imports what the children need, so that they die at work and not at start-up.
+            load_session(plan)
+            # The retake outgrows the file's room, so some kills fall while it is made longer.
             for retake in ([], ["painting", "chart"]):
                 finished = False
                 while not finished:

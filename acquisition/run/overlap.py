@@ -19,6 +19,7 @@ _LEAST_DETAIL = 0.01
 """The contrast that a quarter of the overlap must have. Dust and noise have less."""
 _LEAST_LIKENESS = 0.5
 """The correlation of two views of the same paint is near 1, and of different paint seldom over 0.4."""
+_BETTER_ELSEWHERE = 0.1
 _FEWEST_PX = 4
 
 
@@ -69,8 +70,8 @@ def _overlap_agrees(earlier: Floats, later: Floats, moved: Floats) -> bool:
     template = earlier[top : top + height, left : left + width]
     if np.percentile(np.abs(template), 75) < _LEAST_DETAIL:
         return True
-    (left, top), (width, height) = np.maximum(-shift, 0), shared
-    likeness = cv2.matchTemplate(
-        later[top : top + height, left : left + width], template, cv2.TM_CCOEFF_NORMED
-    )
-    return bool(likeness.max() >= _LEAST_LIKENESS)
+    left, top = np.maximum(-shift, 0)
+    likeness = cv2.matchTemplate(later, template, cv2.TM_CCOEFF_NORMED)
+    expected = likeness[top : top + 2 * margin + 1, left : left + 2 * margin + 1].max()
+    # A horizon matches itself all along, but best where it truly is. After a stall that is further in.
+    return bool(expected >= max(_LEAST_LIKENESS, likeness.max() - _BETTER_ELSEWHERE))

@@ -138,7 +138,7 @@ class Sampler:
         if after > max(self._darks.highest_level(reading.exposure_s), offset + _STILL_LIT * (level - offset)):
             raise InstrumentError(
                 f"The light of '{reading.position.setup}' did not go off when told to. Check its cable, and "
-                "that the room is dark.",
+                "that the room is dark. THE LIGHTS MAY BE ON: cover the subject.",
                 retryable=True,
             )
 
