@@ -1,9 +1,10 @@
-"""The affine map that brings each band onto a reference band, measured on the subject itself."""
+"""The map that brings each band onto a reference band, measured on the subject itself, and the lens's own."""
 
-from .fit import AlignmentError, Featureless, fit_alignment
+from .fit import AlignmentError, Featureless, fit_alignment, measure_alignment
 from .frames import OVERVIEW_PX
 from .overview import binned
 from .result import UNSURE_PX, Alignment
+from .warp import Resampler, Warp
 
 __all__ = [
     "OVERVIEW_PX",
@@ -11,6 +12,9 @@ __all__ = [
     "Alignment",
     "AlignmentError",
     "Featureless",
+    "Resampler",
+    "Warp",
     "binned",
     "fit_alignment",
+    "measure_alignment",
 ]

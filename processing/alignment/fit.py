@@ -1,6 +1,6 @@
 """Each band against a reference band: roughly on the overview, then closely on corrected windows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -11,9 +11,11 @@ from ...base import InputError
 from ...base.threads import map_blocks
 from .frames import Frames, Reader
 from .joint import refine_together
-from .motion import Matches, Motion
-from .result import Alignment
+from .motion import AFFINE_TERMS, Matches, Motion
+from .residuals import with_residuals
+from .result import UNSURE_PX, Alignment
 from .tiles import Image, Template
+from .warp import spread_over
 
 # Standard errors: at the first no more is read, and past the second the band is not aligned.
 _GOOD_ENOUGH_PX = 0.06
@@ -23,8 +25,6 @@ _NEGLIGIBLE_PX = 0.06
 _SOFTEST_REFERENCE_PX = 2.5
 _SIGNIFICANT = 2  # over six terms together, chance gives twice the standard error once in a thousand
 _NO_DETAIL = "No band has detail to align on. Put a chart or other target in view."
-# The centre and the four corners, as zones of a frame cut three by three.
-_ZONES = np.array([[1, 1], [0, 0], [2, 0], [2, 2], [0, 2]])
 
 
 class AlignmentError(InputError):
@@ -40,20 +40,45 @@ class _Fit(NamedTuple):
     matches: Matches
 
 
-def fit_alignment(read: Reader, shape: tuple[int, int], overview: Image, names: Sequence[str]) -> Alignment:
+def fit_alignment(
+    read: Reader,
+    shape: tuple[int, int],
+    overview: Image,
+    names: Sequence[str],
+    fallback: Callable[[], Alignment | None] = lambda: None,
+) -> Alignment:
     """Measure every band against one of them.
 
     `read(band, rows, columns)` gives a dark- and flat-corrected window, from any thread. `overview` is
-    (bands, h, w): block means of the raw frames, `ceil(max(shape) / OVERVIEW_PX)` pixels a side.
+    (bands, h, w): block means of the raw frames, at most `OVERVIEW_PX` of them a side. `fallback` gives the
+    maps of another subject, such as the chart, for bands whose own are unsure.
     """
     if len(names) == 1:
-        return Alignment.identity(1)
+        return Alignment.identity(1, shape)
+    frames = _detailed_frames(read, shape, overview)
+    alignment = _fit_all(frames, names)
+    if alignment.error_px.max() > UNSURE_PX and (other := fallback()):
+        alignment = alignment.steadied_by(other)
+    return with_residuals(alignment, frames)
+
+
+def measure_alignment(read: Reader, overview: Image, alignment: Alignment) -> Alignment:
+    """Maps that were not fitted to this subject, with the misregistration and blur that it shows under them."""
+    unmeasured = replace(alignment, blur_px=np.zeros(len(overview)))
+    return with_residuals(unmeasured, _detailed_frames(read, alignment.shape, overview))
+
+
+def _detailed_frames(read: Reader, shape: tuple[int, int], overview: Image) -> Frames:
     if min(shape) < 64 or min(overview.shape[1:]) < 24:
         raise Featureless(f"A frame of {shape[1]} × {shape[0]} pixels is too small or narrow to align.")
     frames = Frames(read, shape, overview)
     # Asked first, because a smooth gradient matches itself at any shift.
     if not any(map(frames.has_detail, frames.bands)):
         raise Featureless(_NO_DETAIL)
+    return frames
+
+
+def _fit_all(frames: Frames, names: Sequence[str]) -> Alignment:
     # The middle band has most in common with the rest. If few match it, the fault may be its own.
     attempts = []
     for band in sorted(frames.bands, key=lambda band: abs(band - (len(names) - 1) // 2))[:3]:
@@ -110,7 +135,7 @@ class _Reference:
 
     def polish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:
         frames = self._frames
-        motions = [fits[band].motion if band in fits else Motion.shift() for band in frames.bands]
+        motions = [fits[band].motion if band in fits else Motion.shift(frames.shape) for band in frames.bands]
         for binning in frames.binnings:
             if len(fits) == 1 or all(self._is_good(motion) for motion in motions):
                 break
@@ -121,7 +146,7 @@ class _Reference:
     def _fit(self, band: int) -> _Fit | None:
         frames = self._frames
         for shift in frames.edges[band].shifts_from(frames.edges[self._band]):
-            motion = Motion.shift(*shift * frames.cell * frames.coarse)
+            motion = Motion.shift(frames.shape, *shift * frames.cell * frames.coarse)
             # The rough fit must come within about a pixel of the frame's own, however large they are.
             for binning in [frames.coarse, 1] if frames.cell > 4 else [frames.coarse]:
                 motion, _ = self._rough(binning).refine(frames.whole(band, binning), motion, 0.15)
@@ -139,39 +164,35 @@ class _Reference:
                 continue
             if fit:
                 matches += fit.matches
-                motion = matches.fit(motion, fit.motion.blur_variance)
+                motion = motion.refit(matches, fit.motion.blur_variance)
             fit = _Fit(motion, matches)
             if self._is_good(motion):
                 break
         return fit if fit and fit.matches.error_across_edges_px(fit.motion) < _USELESS_PX else None
 
     def _is_good(self, motion: Motion) -> bool:
-        # The mean square error over the frame is found at these four points.
-        points = (0.5 + (_ZONES[1:] - 1) / np.sqrt(12)) * self._frames.size
-        return bool(np.mean(motion.error_px(points) ** 2) < _GOOD_ENOUGH_PX**2)
+        return bool(np.mean(motion.error_px(spread_over(motion.shape)) ** 2) < _GOOD_ENOUGH_PX**2)
 
 
 def _is_match(matches: Matches, motion: Motion, template: Template) -> bool:
     """Whether more tiles look alike, within half a pixel of the motion, than chance would give."""
-    trust = matches.trust * template.windows.binning**2
-    agree = (matches.likeness > 0.4) & (trust > 1) & (matches.misfit(motion) < 0.5**2 * trust)
+    information = matches.information * template.windows.binning**2
+    agree = (
+        (matches.likeness > 0.4)
+        & (information > 1)
+        & (matches.misfit(motion.at(matches.points)) < 0.5**2 * information)
+    )
     return bool(agree.sum() >= 0.2 * max(template.detailed, min(len(agree), 35)))
 
 
 def _summarise(fits: dict[int, _Fit], reference: int, frames: Frames) -> Alignment:
-    result = Alignment.identity(len(frames.bands))
-    places = _ZONES / 2 * (frames.size - 1)
+    result = Alignment.identity(len(frames.bands), frames.shape)
     variances = np.zeros(len(frames.bands))
     for band, (fitted, matches) in fits.items():
         motion = matches.visible_part(fitted)
-        doubt = _SIGNIFICANT * matches.error_across_edges_px(motion)
-        if matches.size_across_edges_px(motion) > max(doubt, _NEGLIGIBLE_PX):
-            result.maps[band] += motion.terms
-            result.shift_px[band] = np.linalg.norm(motion.at(places), axis=1).max()
-        else:
-            motion = replace(motion, terms=np.zeros((2, 3)))
-        in_zone = np.all(matches.points * 3 // frames.size == _ZONES[:, None], axis=2)
-        residuals = np.hypot(matches.leftover_px(motion, in_zone), motion.error_px(places))
-        result.centre_residual_px[band], result.corner_residual_px[band] = residuals[0], residuals[1:].max()
+        chance_px = _SIGNIFICANT * matches.error_across_edges_px(motion)
+        if matches.size_across_edges_px(motion) > max(chance_px, _NEGLIGIBLE_PX):
+            result.maps[band], result.bends[band] = motion.warp.matrix, motion.terms[AFFINE_TERMS:]
+        result.error_px[band] = motion.error_px(spread_over(frames.shape, 2)).max()
         variances[band] = motion.blur_variance
     return replace(result, reference=reference, blur_px=np.sqrt(variances - variances.min()))

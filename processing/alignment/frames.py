@@ -1,20 +1,24 @@
 """Reading as little of each band as alignment needs."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ...base.threads import map_blocks
+from ...spectra import Floats
 from .motion import Motion
-from .overview import Edges, binned, detailed_places, has_detail
+from .overview import Edges, binned, detailed_places, has_detail, places_near
 from .tiles import Image, Windows
+from .warp import Resampler, Warp, spread_over
 
 Reader = Callable[[int, slice, slice], Image]
 
 OVERVIEW_PX = 768
 _WINDOW_PX = 128
+_SMALLEST_WINDOW_PX = 48
 _WINDOWS = 12
 _PLAIN_SLOPE = 0.02
 # Soft or noisy detail shows better in binned pixels. Each binning reads new windows, and only if needed.
@@ -25,8 +29,8 @@ class Frames:
     """The bands as alignment sees them: small pictures of the whole, and corrected windows on demand."""
 
     def __init__(self, read: Reader, shape: tuple[int, int], overview: Image) -> None:
-        self._read, self.size = read, np.array(shape[::-1])
-        self.cell = -(-max(shape) // OVERVIEW_PX)
+        self._read, self.shape, self.size = read, shape, np.array(shape[::-1])
+        self.cell = max(shape) // max(overview.shape[1:])
         self.bands = range(len(overview))
         if self.cell == 1:
             overview = np.array([self._window(band, np.zeros(2, int), self.size) for band in self.bands])
@@ -57,6 +61,30 @@ class Frames:
             windows = self._latest[band, binning] = Windows(_scaled(pixels), origins.astype(float), binning)
         return windows
 
+    def test_windows(self, band: int, warp: Warp) -> Windows:
+        """Aligned pieces that the fit did not use: one near the centre, then one near each corner and side."""
+        pixels = []
+        for left, top in self._test_origins.tolist():
+            window = slice(top, top + self._test_side), slice(left, left + self._test_side)
+            resampler = Resampler(warp, *window, self.shape)
+            pixels.append(resampler.values(self._filled(band, *resampler.source)))
+        return Windows(_scaled(np.array(pixels)), self._test_origins.astype(float), 1)
+
+    @property
+    def _test_side(self) -> int:
+        return int(np.clip(self.size.min() // 4, _SMALLEST_WINDOW_PX, _WINDOW_PX))
+
+    @cached_property
+    def _test_origins(self) -> NDArray[np.intp]:
+        scale, side = self.cell * self.coarse, self._test_side
+        targets: Floats = np.roll(spread_over(self.shape, 3), -4, axis=0)
+        taken = self._places[: _WINDOWS if self.cell > 1 else 0]
+        centres = scale * places_near(self.edges, side / scale, targets / scale, taken / scale)
+        # Clear of the rim, where a band that has moved has no pixels.
+        margin = self.size.min() // 50
+        origins = np.clip(np.rint(centres - side / 2), margin, self.size - side - margin)
+        return np.asarray(origins, np.intp)
+
     @property
     def binnings(self) -> list[int]:
         return [binning for binning in _BINNINGS if binning == 1 or self.size.min() >= 64 * binning]
@@ -72,7 +100,10 @@ class Frames:
 
     def _window(self, band: int, origin: NDArray[np.intp], size: NDArray[np.intp]) -> Image:
         (left, top), (right, bottom) = origin.tolist(), (origin + size).tolist()
-        pixels = self._read(band, slice(top, bottom), slice(left, right))
+        return self._filled(band, slice(top, bottom), slice(left, right))
+
+    def _filled(self, band: int, rows: slice, columns: slice) -> Image:
+        pixels = self._read(band, rows, columns)
         known = np.isfinite(pixels)
         if known.all():
             return pixels

@@ -5,10 +5,12 @@ dimensions than there are of them. Misalignment adds dimensions, so the maps tha
 ones are the right ones.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...spectra import Floats
-from .motion import SCATTER_FACTOR, Motion
+from .motion import AFFINE_TERMS, SCATTER_FACTOR, TERMS, Motion
 from .tiles import FREEDOM, Image, Template, Windows, derivatives
 
 _MAX_ROUNDS = 4
@@ -25,33 +27,38 @@ def refine_together(
     extras = blurs.max() - blurs
     smooth = [band.smoothed(extra) for band, extra in zip(bands, extras, strict=True)]
     noise = np.array([band.noise_energy(extra) for band, extra in zip(bands, extras, strict=True)])
-    design = np.column_stack([template.points, np.ones(len(template.points))]) / scale
+    design = motions[reference].design(template.points) / scale
 
-    free = np.repeat(np.arange(count) != reference, 6)
-    prior = np.zeros((count, 6, count, 6))
-    for band in np.flatnonzero(free[::6]):
+    start = np.array([motion.terms for motion in motions])
+    # A bend that a band did not show by itself stays out.
+    is_free = (start != 0) | (np.arange(TERMS) < AFFINE_TERMS)
+    is_free[reference] = False
+    free = is_free.ravel()
+    prior = np.zeros((count, TERMS, count, TERMS))
+    for band in np.flatnonzero(is_free[:, 0]):
         prior[band, :, band] = np.linalg.inv(motions[band].covariance)
-    prior = prior.reshape(6 * count, -1)[np.ix_(free, free)]
-    start = np.concatenate([motion.terms.ravel() for motion in motions])
-    terms, covariance = start.copy(), np.zeros((6 * count, 6 * count))
+    prior = prior.reshape(start.size, -1)[np.ix_(free, free)]
+    terms, covariance = start.copy(), np.diag(np.concatenate([np.diag(each.covariance) for each in motions]))
 
     for _ in range(_MAX_ROUNDS):
         cuts = [template.cut(*each, border=1) for each in zip(bands, smooth, motions, strict=True)]
         rows = np.stack([derivatives(tiles) for tiles, _, _ in cuts], axis=1)
-        used = design * np.all([whole for _, _, whole in cuts], axis=0)[:, None]
+        used = design * np.all([whole for _, _, whole in cuts], axis=0)[:, None, None]
         sides, matrices = _tile_equations(rows[:, :, 0], rows[:, :, 2:], noise)
-        scores = (sides[:, :, None] * used[:, None]).reshape(len(used), -1)[:, free]
-        normal = np.tensordot(matrices, used[:, :, None] * used[:, None], (0, 0)).transpose(0, 2, 1, 3)
-        inverse = np.linalg.inv(normal.reshape(6 * count, -1)[np.ix_(free, free)] + prior)
-        step = inverse @ (scores.sum(axis=0) + prior @ (start - terms)[free])
-        terms[free] += step
+        scores = (sides.reshape(-1, count, 2) @ used).reshape(len(used), -1)[:, free]
+        halves = (matrices.reshape(len(used), -1, 2) @ used).reshape(len(used), count, 2, -1)
+        normal = np.tensordot(used, halves, ((0, 1), (0, 2))).transpose(1, 0, 2)
+        inverse = np.linalg.inv(normal.reshape(start.size, -1)[np.ix_(free, free)] + prior)
+        step = np.zeros_like(terms)
+        step[is_free] = inverse @ (scores.sum(axis=0) + prior @ (start - terms)[is_free])
+        terms = terms + step
         covariance[np.ix_(free, free)] = inverse @ (SCATTER_FACTOR * scores.T @ scores + prior) @ inverse
-        blocks = covariance.reshape(count, 6, count, 6)
+        blocks = covariance.reshape(count, TERMS, count, TERMS)
         motions = [
-            Motion(terms.reshape(-1, 2, 3)[band], blocks[band, :, band], motion.blur_variance)
+            replace(motion, terms=terms[band], covariance=blocks[band, :, band])
             for band, motion in enumerate(motions)
         ]
-        if np.abs(step.reshape(-1, 3) @ design.T).max() < _TOLERANCE_PX:
+        if np.abs(design @ step.T).max() < _TOLERANCE_PX:
             break
     return motions
 

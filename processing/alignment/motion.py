@@ -1,49 +1,123 @@
-"""One affine motion from many local shifts, some of them wrong."""
+"""One smooth motion of a band, from many local shifts, some of them wrong."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...spectra import Floats
+from .warp import BEND_TERMS, Warp, bend_design, centred, spread_over
 
+AFFINE_TERMS = 6
+TERMS = AFFINE_TERMS + BEND_TERMS
 # The tiles' scatter understates the variance by about this much: they overlap, and outliers are played down.
 SCATTER_FACTOR = 8
-# Scale, rotation and the two shears, each over its expected size. Filters scale far more than they shear.
-_SHAPE_PRIOR = np.array(
-    [[1, 0, 0, 0, 1, 0], [0, 1, 0, -1, 0, 0], [1, 0, 0, 0, -1, 0], [0, 1, 0, 1, 0, 0]]
-) / [[0.02], [0.02], [0.002], [0.002]]
+# Scale, rotation and the two shears, then the bend, each over its expected size as a share of the frame.
+# Filters scale far more than they shear.
+_PRIOR = np.zeros((4 + BEND_TERMS, TERMS))
+_PRIOR[:4, :AFFINE_TERMS] = [[1, 0, 0, 0, 1, 0], [0, 1, 0, -1, 0, 0], [1, 0, 0, 0, -1, 0], [0, 1, 0, 1, 0, 0]]
+_PRIOR[4:, AFFINE_TERMS:] = np.eye(BEND_TERMS)
+_PRIOR /= np.array([0.02, 0.02, 0.002, 0.002, 0.01, 0.005, *[0.002] * 6])[:, None]
+_EXPECTED_SHIFT_PX = 30
+# The quadratic, r⁵ and r³ terms, in the order in which they are dropped unless the tiles show them.
+_OPTIONAL = (slice(AFFINE_TERMS + 2, TERMS), *(slice(AFFINE_TERMS + n, AFFINE_TERMS + n + 1) for n in (1, 0)))
+_NEEDED_CHI_SQUARE = 6
+_HELD_VARIANCE = 1e-8
 
 
 @dataclass(frozen=True)
 class Motion:
-    """A band's displacement, `terms @ (x, y, 1)`, with the covariance of those six terms.
+    """A band's displacement over a frame of `shape`: six affine terms and a bend, with their covariance.
 
     `blur_variance` is in square pixels, and negative where the band is sharper than the reference.
     """
 
+    shape: tuple[int, int]
     terms: Floats
     covariance: Floats
     blur_variance: float = 0.0
 
     @classmethod
-    def shift(cls, x: float = 0.0, y: float = 0.0) -> "Motion":
-        return cls(np.array([[0, 0, x], [0, 0, y]], float), np.zeros((6, 6)))
+    def shift(cls, shape: tuple[int, int], x: float = 0.0, y: float = 0.0) -> "Motion":
+        return cls(shape, np.pad([0.0, 0, x, 0, 0, y], (0, BEND_TERMS)), np.zeros((TERMS, TERMS)))
+
+    @property
+    def radius_px(self) -> float:
+        return float(np.hypot(self.shape[0] - 1, self.shape[1] - 1) / 2)
+
+    @property
+    def stretch(self) -> Floats:
+        """The affine part's effect on a small offset."""
+        return np.eye(2) + self.terms[:AFFINE_TERMS].reshape(2, 3)[:, :2] / self.radius_px
+
+    @property
+    def warp(self) -> Warp:
+        centre = (np.array(self.shape[::-1]) - 1) / 2
+        shift = centre + self.terms[[2, 5]] - self.stretch @ centre
+        return Warp.bent(self.terms[AFFINE_TERMS:], self.shape, np.column_stack([self.stretch, shift]))
+
+    def design(self, points: Floats) -> Floats:
+        """(points, 2, TERMS): how far each term moves each point."""
+        design = np.zeros((len(points), 2, TERMS))
+        design[:, 0, :2] = design[:, 1, 3:5] = centred(points, self.shape)
+        design[:, 0, 2] = design[:, 1, 5] = 1
+        design[:, :, AFFINE_TERMS:] = bend_design(points, self.shape)
+        return design
 
     def at(self, points: Floats) -> Floats:
-        return points @ self.terms[:, :2].T + self.terms[:, 2]
+        return self.warp(points) - points
 
     def then(self, other: "Motion") -> "Motion":
-        terms = self.terms + other.terms + other.terms[:, :2] @ self.terms
-        return Motion(terms, self.covariance + other.covariance, self.blur_variance + other.blur_variance)
+        points = spread_over(self.shape)
+        moved = other.warp(self.warp(points)) - points
+        count = TERMS if (self.terms + other.terms)[AFFINE_TERMS:].any() else AFFINE_TERMS
+        terms = np.linalg.lstsq(self.design(points).reshape(-1, TERMS)[:, :count], moved.ravel())[0]
+        return Motion(
+            self.shape,
+            np.pad(terms, (0, TERMS - count)),
+            self.covariance + other.covariance,
+            self.blur_variance + other.blur_variance,
+        )
 
     def covariance_at(self, points: Floats) -> Floats:
-        design = _design(points)
+        design = self.design(points)
         return design @ self.covariance @ design.mT
 
     def error_px(self, points: Floats) -> Floats:
         """The standard error of the displacement at each point."""
         return np.asarray(np.sqrt(np.trace(self.covariance_at(points), axis1=1, axis2=2)))
+
+    def refit(self, matches: "Matches", blur_variance: float) -> "Motion":
+        """The simplest motion that most tiles agree on, by iteratively reweighted least squares."""
+        design = self.design(matches.points)
+        weighted = design.mT @ matches.precision
+        normal = (weighted @ design).reshape(len(design), -1)
+        target = (weighted @ matches.shifts[:, :, None])[:, :, 0]
+        # Where the tiles say nothing, as along stripes, the band stays put, and neither turns nor stretches.
+        position = design.mean(axis=0) / _EXPECTED_SHIFT_PX
+        prior = _PRIOR.T @ _PRIOR / self.radius_px**2 + position.T @ position
+        pull = position.T @ position @ self.terms
+
+        terms = self.terms
+        for _ in range(3):
+            weights = matches.agreement(design @ terms)
+            matrix, side = (weights @ normal).reshape(TERMS, TERMS) + prior, weights @ target + pull
+            terms = np.linalg.solve(matrix, side)
+        scores = weights[:, None] * (target - normal.reshape(-1, TERMS, TERMS) @ terms)
+        scatter = SCATTER_FACTOR * scores.T @ scores + prior
+
+        def solve(is_free: Floats) -> tuple[Floats, Floats]:
+            pairs = np.outer(is_free, is_free)
+            inverse = np.linalg.inv(matrix * pairs + np.diag(1 - is_free)) * pairs
+            return inverse @ side, inverse @ scatter @ inverse + _HELD_VARIANCE * np.eye(TERMS)
+
+        is_free = np.ones(TERMS)
+        terms, covariance = solve(is_free)
+        for group in _OPTIONAL:
+            chi_square = terms[group] @ np.linalg.solve(covariance[group, group], terms[group])
+            if chi_square < _NEEDED_CHI_SQUARE + 2 * len(terms[group]):
+                is_free[group] = 0
+                terms, covariance = solve(is_free)
+        return Motion(self.shape, terms, covariance, blur_variance)
 
 
 @dataclass(frozen=True)
@@ -64,51 +138,27 @@ class Matches:
         return Matches(self.points - moved, self.shifts + moved, self.precision, self.likeness)
 
     @property
-    def trust(self) -> Floats:
+    def information(self) -> Floats:
         return self.precision[:, 0, 0] + self.precision[:, 1, 1]
 
-    def misfit(self, motion: Motion) -> Floats:
-        """Each tile's squared distance from the motion, in units of its own uncertainty."""
-        errors = self.shifts - motion.at(self.points)
+    def misfit(self, expected: Floats) -> Floats:
+        """Each tile's squared distance from its expected shift, in units of its own uncertainty."""
+        errors = self.shifts - expected
         return np.asarray(np.einsum("ni,nij,nj->n", errors, self.precision, errors))
 
-    def fit(self, start: Motion, blur_variance: float) -> Motion:
-        """The affine motion that most tiles agree on, by iteratively reweighted least squares."""
-        design = _design(self.points)
-        weighted = design.mT @ self.precision
-        normal = (weighted @ design).reshape(-1, 36)
-        target = (weighted @ self.shifts[:, :, None])[:, :, 0]
-        # Where the tiles say nothing, as along stripes, the band stays put, and neither turns nor stretches.
-        centre = self.points.mean(axis=0)
-        position = _design(centre[None])[0] / 30
-        prior = _SHAPE_PRIOR.T @ _SHAPE_PRIOR + position.T @ position
-        pull = position.T @ start.at(centre) / 30
-
-        motion = start
-        for _ in range(3):
-            weights = self._agreement(motion)
-            inverse = np.linalg.inv((weights @ normal).reshape(6, 6) + prior)
-            motion = Motion((inverse @ (weights @ target + pull)).reshape(2, 3), inverse)
-        scores = weights[:, None] * (target - normal.reshape(-1, 6, 6) @ motion.terms.ravel())
-        scatter = SCATTER_FACTOR * scores.T @ scores
-        return Motion(motion.terms, inverse @ (scatter + prior) @ inverse, blur_variance)
-
-    def leftover_px(self, motion: Motion, zones: NDArray[np.bool_]) -> Floats:
-        """How far the tiles of each zone, taken together, still lie from the motion."""
-        weights = zones * self._agreement(motion)
-        errors = self.precision @ (self.shifts - motion.at(self.points))[:, :, None]
-        # The added precision keeps a few poor tiles from passing for a misfit.
-        precision = np.tensordot(weights, self.precision, 1) + 25 * np.eye(2)
-        return np.asarray(
-            np.linalg.norm(np.linalg.solve(precision, np.tensordot(weights, errors, 1)), axis=(1, 2))
-        )
+    def agreement(self, expected: Floats) -> Floats:
+        """Cauchy weights, on a scale that shrinks as the informative tiles come to agree."""
+        squares = self.misfit(expected)
+        informative = np.sort(squares[np.argsort(self.information)[len(squares) // 2 :]])
+        return np.asarray(1 / (1 + squares / (3 * max(informative[len(informative) // 2], 0.1))))
 
     def visible_part(self, motion: Motion) -> Motion:
         """The motion without its part along the edges, if they all run one way: that part is only noise."""
         (weak, strong), axes = np.linalg.eigh(self.precision.sum(axis=0))
         if weak > 0.01 * strong:
             return motion
-        return replace(motion, terms=np.outer(axes[:, 1], axes[:, 1]) @ motion.terms)
+        affine = np.outer(axes[:, 1], axes[:, 1]) @ motion.terms[:AFFINE_TERMS].reshape(2, 3)
+        return replace(motion, terms=np.concatenate([affine.ravel(), motion.terms[AFFINE_TERMS:]]))
 
     def size_across_edges_px(self, motion: Motion) -> float:
         moved = motion.at(self.points)
@@ -119,17 +169,4 @@ class Matches:
 
     def _across_edges_px(self, squares: Floats) -> float:
         """A root mean square taken where, and in the direction that, the subject would show it."""
-        return float(np.sqrt(2 * np.sum(squares * self.precision) / self.trust.sum()))
-
-    def _agreement(self, motion: Motion) -> Floats:
-        """Cauchy weights, on a scale that shrinks as the informative tiles come to agree."""
-        squares = self.misfit(motion)
-        informative = np.sort(squares[np.argsort(self.trust)[len(squares) // 2 :]])
-        return np.asarray(1 / (1 + squares / (3 * max(informative[len(informative) // 2], 0.1))))
-
-
-def _design(points: Floats) -> Floats:
-    design = np.zeros((len(points), 2, 6))
-    design[:, 0, :2] = design[:, 1, 3:5] = points
-    design[:, 0, 2] = design[:, 1, 5] = 1
-    return design
+        return float(np.sqrt(2 * np.sum(squares * self.precision) / self.information.sum()))

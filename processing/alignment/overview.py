@@ -1,7 +1,10 @@
 """What a small picture of each band tells alignment: roughly how far it moved, and where to look closer."""
 
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from ...spectra import Floats
 from .tiles import Image, noise_sigma
@@ -11,13 +14,22 @@ from .tiles import Image, noise_sigma
 _SEARCH_FRACTION = 0.25
 
 
-def binned(image: Image, binning: int) -> Image:
+def binned(image: NDArray[Any], binning: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """Block means, without the last partial blocks."""
     if binning == 1:
         return image
     height, width = image.shape[0] // binning, image.shape[1] // binning
     whole = image[: height * binning, : width * binning]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.float32)
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), dtype)
+
+
+def subpixel_peak(scores: NDArray[Any]) -> tuple[Floats, float]:
+    """The x, y of the highest score, by a parabola along each axis, and that score. On the rim it counts as 0."""
+    y, x = (int(each) for each in np.unravel_index(scores.argmax(), scores.shape))
+    if not (0 < y < scores.shape[0] - 1 and 0 < x < scores.shape[1] - 1):
+        return np.array([x, y], float), 0.0
+    before, peak, after = np.column_stack([scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x]])
+    return (x, y) + (after - before) / (2 * (2 * peak - before - after) + 1e-12), float(peak[0])
 
 
 class Edges:
@@ -51,11 +63,11 @@ class Edges:
         near[max(first[0] - 1, 0) : first[0] + 2, max(first[1] - 1, 0) : first[1] + 2] = -np.inf
         peaks = [first, np.unravel_index(near.argmax(), near.shape)]
 
-        def evidence(peak: tuple[np.intp, ...]) -> float:
+        def support(peak: tuple[np.intp, ...]) -> float:
             return float(scores[peak]) * (1 + self._likeness(reference, across[peak[1]], down[peak[0]]))
 
         # A chart's edges repeat, but its colours do not: they tell whether it really moved that far.
-        if highest != first and evidence(highest) > 1.05 * evidence(first):
+        if highest != first and support(highest) > 1.05 * support(first):
             peaks = [highest]
         return [np.array([across[column], down[row]], float) for row, column in peaks]
 
@@ -66,16 +78,32 @@ class Edges:
         return abs(float(cv2.matchTemplate(mine, theirs, cv2.TM_CCOEFF_NORMED)[0, 0]))
 
 
-def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
-    """The x, y centres of squares with edges in every band, each as far as it can be from those before."""
+def _detail(edges: list[Edges], side: float) -> tuple[Floats, Floats, Floats]:
+    """The x and y of many squares' centres, and how much each has of edges that show in every band."""
     step = max(int(side / 4), 1)
     size = (max(round(side / step * 0.75), 1),) * 2
     detail = np.mean([np.log(cv2.blur(binned(band.strength, step), size) + 1e-3) for band in edges], axis=0)
     # What most of the frame has is background or noise, unless nothing has more.
     detail = np.exp(detail.ravel())
-    detail = detail - 0.9 * np.quantile(detail, 0.1)
     rows, columns = (length // step for length in edges[0].strength.shape)
     y, x = (np.indices((rows, columns), np.float32).reshape(2, -1) + 0.5) * step
+    return x, y, detail - 0.9 * np.quantile(detail, 0.1)
+
+
+def places_near(edges: list[Edges], side: float, targets: Floats, taken: Floats) -> Floats:
+    """The centre of a detailed square near each target, clear of the `taken` ones if that can be."""
+    x, y, detail = _detail(edges, side)
+    for centre in taken:
+        detail = np.where(
+            np.maximum(np.abs(x - centre[0]), np.abs(y - centre[1])) < side, detail / 50, detail
+        )
+    best = [np.argmax(detail / (np.hypot(x - each[0], y - each[1]) + side) ** 3) for each in targets]
+    return np.column_stack([x[best], y[best]]).astype(float)
+
+
+def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
+    """The x, y centres of squares with edges in every band, each as far as it can be from those before."""
+    x, y, detail = _detail(edges, side)
     distance = np.hypot(x - np.average(x, weights=detail), y - np.average(y, weights=detail)) + side
     places = []
     for _ in range(count):

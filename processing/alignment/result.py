@@ -1,54 +1,93 @@
-"""What alignment found, as it is stored and reported."""
+"""Each band's map, and how well it holds."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
+from .warp import BEND_TERMS, Warp, spread_over
 
 UNSURE_PX = 0.33
-"""A corner residual past which fringes may show."""
-_SOFT_PX = 1.0
+"""Misregistration past which fringes may show. It is FADGI's four-star limit."""
+SOFT_PX = 1.0
+"""Blur, beside the sharpest band's, past which edges take on a colour of their own."""
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """`maps` is (bands, 2, 3), from an output pixel's (x, y, 1) to that band's (x, y).
+    """`maps` is (bands, 2, 3), from an output pixel's (x, y, 1) to that band's (x, y); `bends` adds to it.
 
-    The other arrays hold one value a band. `shift_px` is the largest motion in the frame. The residuals join
-    the misfit measured at the centre, and in the worst corner, with the map's standard error there.
-    `blur_px` is the sigma of the Gaussian that would make the sharpest band as soft as this one.
+    The other arrays hold one value a band. `error_px` is the map's standard error in its worst corner. The
+    residuals are the misregistration measured at the centre, and in the worst of the corners and sides.
+    `blur_px` is the sigma of the Gaussian that would make the sharpest band as soft as this one, and
+    `edge_blur_px` that of the sharpest band's own edges.
     """
 
-    maps: Floats
+    shape: tuple[int, int]
     reference: int
-    shift_px: Floats
+    maps: Floats
+    bends: Floats
+    error_px: Floats
     centre_residual_px: Floats
     corner_residual_px: Floats
     blur_px: Floats
+    edge_blur_px: float | None = None
+
+    @classmethod
+    def identity(cls, bands: int, shape: tuple[int, int]) -> "Alignment":
+        maps, bends = np.tile(np.eye(2, 3), (bands, 1, 1)), np.zeros((bands, BEND_TERMS))
+        error, centre, corner, blur = np.zeros((4, bands))
+        return cls(shape, (bands - 1) // 2, maps, bends, error, centre, corner, blur)
+
+    def warp(self, band: int) -> Warp:
+        return Warp.bent(self.bends[band], self.shape, self.maps[band])
 
     @property
     def soft(self) -> NDArray[np.bool_]:
-        return self.blur_px > _SOFT_PX
+        return self.blur_px > SOFT_PX
 
-    @classmethod
-    def identity(cls, bands: int) -> "Alignment":
-        return cls(np.tile(np.eye(2, 3), (bands, 1, 1)), 0, *np.zeros((4, bands)))
+    @property
+    def shift_px(self) -> Floats:
+        """Each band's largest motion in the frame."""
+        return self._apart_px(Alignment.identity(len(self.maps), self.shape))
 
-    def steadied_by(self, other: "Alignment", shape: tuple[int, int]) -> "Alignment":
+    def steadied_by(self, other: "Alignment") -> "Alignment":
         """Take `other`'s map for each band where that is the surer one and this fit does not contradict it."""
         if other.reference != self.reference:
             return self
-        corners = np.array([(x, y, 1) for x in (0, shape[1]) for y in (0, shape[0])]).T
-        apart_px = np.linalg.norm((self.maps - other.maps) @ corners, axis=1).max(axis=1)
-        doubt_px = self.corner_residual_px
-        taken = (other.corner_residual_px < doubt_px) & (apart_px < 3 * doubt_px)
-        maps = np.where(taken[:, None, None], other.maps, self.maps)
-        return replace(self, maps=maps, shift_px=np.where(taken, other.shift_px, self.shift_px))
+        taken = (other.error_px < self.error_px) & (self._apart_px(other) < 3 * self.error_px)
+        return replace(
+            self,
+            maps=np.where(taken[:, None, None], other.maps, self.maps),
+            bends=np.where(taken[:, None], other.bends, self.bends),
+            error_px=np.where(taken, other.error_px, self.error_px),
+        )
 
-    def to_details(self) -> dict[str, Any]:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()} | {
-            "soft": self.soft.tolist()
+    def interpolated(self, places: NDArray[np.intp], wanted: NDArray[np.intp]) -> "Alignment":
+        """For bands at `wanted`, given that these lie at `places` along the spectrum."""
+        weights = np.array([np.interp(wanted, places, each) for each in np.eye(len(places))]).T
+        arrays = {
+            # As a difference, so that bands which did not move are left exactly alone.
+            name: value[0] + np.tensordot(weights, value - value[0], 1)
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray)
         }
+        return replace(self, reference=int(np.abs(wanted - places[self.reference]).argmin()), **arrays)
+
+    def to_details(self) -> dict[str, object]:
+        names = (
+            "maps",
+            "reference",
+            "shift_px",
+            "centre_residual_px",
+            "corner_residual_px",
+            "blur_px",
+            "soft",
+        )
+        return {name: np.asarray(getattr(self, name)).tolist() for name in names}
+
+    def _apart_px(self, other: "Alignment") -> Floats:
+        points = spread_over(self.shape, 3)
+        gaps = [self.warp(band)(points) - other.warp(band)(points) for band in range(len(self.maps))]
+        return np.asarray(np.linalg.norm(gaps, axis=2).max(axis=1))

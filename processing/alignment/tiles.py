@@ -7,13 +7,14 @@ the tile's shift and the difference in blur.
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Protocol, Self, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
-from .motion import Matches, Motion
+from .motion import Matches
 
 Image = NDArray[np.float32]
 
@@ -21,7 +22,7 @@ _TILE_PX = 16
 _STEP_PX = 8
 _MAX_TILES = 192
 _SMOOTHING_PX = 1.2
-_MAX_BLUR_PX = 5.0
+_MAX_BLUR_PX = 7.0
 _MAX_ROUNDS = 8
 # Smoothing ties neighbouring pixels together, which leaves a tile about this many independent values.
 FREEDOM = 12
@@ -35,6 +36,23 @@ def _offsets(side: int) -> Floats:
 
 
 _PLANE = np.linalg.qr(np.vstack([_offsets(_TILE_PX), np.ones(_TILE_PX**2)]).T)[0].astype(np.float32)
+
+
+class Displacement(Protocol):
+    """A guess at how a band has moved, which the tiles' shifts can improve."""
+
+    @property
+    def blur_variance(self) -> float: ...
+
+    @property
+    def stretch(self) -> Floats: ...
+
+    def at(self, points: Floats) -> Floats: ...
+
+    def refit(self, matches: Matches, blur_variance: float) -> Self: ...
+
+
+Guess = TypeVar("Guess", bound=Displacement)
 
 
 @dataclass(frozen=True)
@@ -60,10 +78,11 @@ class Windows:
 class Template:
     """The most detailed tiles of the reference band, spread over its windows."""
 
-    def __init__(self, windows: Windows) -> None:
+    def __init__(self, windows: Windows, count: int = _MAX_TILES) -> None:
         self.windows = windows
         smooth = windows.smoothed()
-        self._window, self._corner = _choose_tiles(smooth)
+        self._window, self._corner = _choose_tiles(smooth, count)
+        self.tiles_a_window = np.bincount(self._window, minlength=len(smooth))
         centres = self._corner + (_TILE_PX - 1) / 2
         self.points = windows.origins[self._window] + (centres + 0.5) * windows.binning - 0.5
         self._noise = windows.noise_energy(0)
@@ -72,7 +91,7 @@ class Template:
         self.detailed = int(np.sum(energies > 10 * self._noise + 1e-4 * energies.max()))
         """How many of the tiles hold more than noise."""
 
-    def refine(self, band: Windows, motion: Motion, tolerance_px: float) -> tuple[Motion, Matches]:
+    def refine(self, band: Windows, motion: Guess, tolerance_px: float) -> tuple[Guess, Matches]:
         """Gauss-Newton steps from `motion`, blurring the sharper band until the two are alike."""
         scale = band.binning
         blur, applied = motion.blur_variance / scale**2, np.inf
@@ -86,13 +105,13 @@ class Template:
                 regressors, _SMOOTHING_PX**2 + max(applied, 0), band, smooth, motion
             )
             blur = float(np.clip(applied + more_blur, -(_MAX_BLUR_PX**2), _MAX_BLUR_PX**2))
-            before, motion = motion, matches.fit(motion, blur * scale**2)
+            before, motion = motion, motion.refit(matches, blur * scale**2)
             if np.abs(motion.at(self.points) - before.at(self.points)).max() < tolerance_px * scale:
                 break
         return motion, matches
 
     def cut(
-        self, band: Windows, smooth: Image, motion: Motion, border: int = 0
+        self, band: Windows, smooth: Image, motion: Displacement, border: int = 0
     ) -> tuple[Image, Floats, NDArray[np.bool_]]:
         """The same tiles from a smoothed band, the variance that interpolating added, and which are whole."""
         _, height, width = smooth.shape
@@ -103,7 +122,7 @@ class Template:
         whole = np.all(np.abs(centres - middle) < middle - _TILE_PX / 2 - 2, axis=1)
         centres[:, 1] += self._window * height
         side = _TILE_PX + 2 * border
-        offsets = ((np.eye(2) + motion.terms[:, :2]) @ _offsets(side)).astype(np.float32)
+        offsets = (motion.stretch @ _offsets(side)).astype(np.float32)
         x, y = centres.T.astype(np.float32)[:, :, None] + offsets[:, None]
         # Linear interpolation blurs a little, but unlike OpenCV's cubic it never moves an edge.
         tiles = np.asarray(cv2.remap(smooth.reshape(-1, width), x, y, cv2.INTER_LINEAR), np.float32)
@@ -116,7 +135,12 @@ class Template:
         return rows, (rows @ rows.mT).astype(float)
 
     def _match(
-        self, regressors: tuple[Image, Floats], variance: float, band: Windows, smooth: Image, motion: Motion
+        self,
+        regressors: tuple[Image, Floats],
+        variance: float,
+        band: Windows,
+        smooth: Image,
+        motion: Displacement,
     ) -> tuple[Matches, float]:
         """The tiles' shifts, and the variance by which the band is still the more blurred.
 
@@ -144,9 +168,9 @@ class Template:
         own_noise = np.minimum(self._noise * _SMOOTHING_PX**2 / variance, unexplained / (gain**2 + 1e-12))
         real = np.clip(1 - 0.75 * own_noise[:, None] / variance / energies, 0.01, 1)
         along_axes = (steps[:, None, 1:] @ axes)[:, 0] / np.maximum(real, 0.5)
-        sureness = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
+        precision = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
         shifts = moved + (axes @ along_axes[:, :, None])[:, :, 0] * scale
-        matches = Matches(self.points, shifts, axes * sureness[:, None] @ axes.mT / scale**2, likeness)
+        matches = Matches(self.points, shifts, axes * precision[:, None] @ axes.mT / scale**2, likeness)
 
         # The fit also smooths the reference's noise away, which is no sign that the band is blurred.
         blurs = (
@@ -179,7 +203,7 @@ def _without_plane(tiles: Image) -> Image:
     return tiles - (tiles @ _PLANE) @ _PLANE.T
 
 
-def _choose_tiles(smooth: Image) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _choose_tiles(smooth: Image, most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The window and top left x, y of each tile: the most curved, but not all from one neighbourhood."""
     count, height, width = smooth.shape
     rows, columns = height // _STEP_PX, width // _STEP_PX
@@ -193,6 +217,6 @@ def _choose_tiles(smooth: Image) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     zone = (window * rows + row // 6) * columns + column // 6
     order = np.lexsort((-detail.ravel(), zone))
     rank = np.arange(len(order)) - np.searchsorted(zone[order], zone[order])
-    best = order[np.argsort(-detail.ravel()[order] / (2 + rank))[:_MAX_TILES]]
+    best = order[np.argsort(-detail.ravel()[order] / (2 + rank))[:most]]
     corners = (np.column_stack([column, row])[best] + edge) * _STEP_PX - (_TILE_PX - _STEP_PX) // 2
     return window[best], corners

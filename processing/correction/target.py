@@ -92,7 +92,10 @@ class Subject:
         if any(abs(band.lighting.drift or 0) > MAX_CORRECTED_DRIFT for band in self.bands):
             self._everywhere |= Mask.DRIFT
         fitted = self._align(source, role)
-        self.is_aligned, self.alignment = fitted is not None, fitted or Alignment.identity(len(self.bands))
+        self.is_aligned, self.alignment = (
+            fitted is not None,
+            fitted or Alignment.identity(len(self.bands), self.shape),
+        )
         self._valid = self._covered_by_all()
 
     def _align(self, source: CameraScan, role: Role) -> Alignment | None:
@@ -126,7 +129,7 @@ class Subject:
             ) from None
         if has_chart and fitted.corner_residual_px.max() > UNSURE_PX:
             with suppress(AlignmentError):
-                return fitted.steadied_by(source.subject(Role.CHART).alignment, self.shape)
+                return fitted.steadied_by(source.subject(Role.CHART).alignment)
         return fitted
 
     def read(self, rows: slice, columns: slice) -> Window:

@@ -1,4 +1,3 @@
-import json
 from functools import cache
 
 import cv2
@@ -89,7 +88,7 @@ def test_contrast_may_reverse_within_a_band():
 @pytest.mark.parametrize("name", ["painting", "chart"])
 def test_an_aligned_rig_is_left_exactly_alone(name):
     found = fit(noisy(scene(name, SMALL)))
-    assert np.array_equal(found.maps, Alignment.identity(5).maps)
+    assert np.array_equal(found.maps, Alignment.identity(5, SMALL).maps)
     assert not found.soft.any()
 
 
@@ -117,15 +116,15 @@ def test_a_large_frame_is_read_only_in_small_windows():
         return frames[band][window]
 
     fit(frames, read=read)
-    assert sum(sizes) < frames.size / 4
+    assert sum(sizes) < frames.size / 2
 
 
-def test_motion_that_is_not_affine_shows_in_the_residuals():
+def test_motion_that_no_map_describes_shows_in_the_residuals():
     frames = noisy(scene("painting", SMALL))
     y, x = np.indices(SMALL, np.float32)
-    frames[0] = cv2.remap(frames[0], x + 1.5 * (x / 200 - 1) * (y / 150 - 1), y, cv2.INTER_LINEAR)
+    frames[0] = cv2.remap(frames[0], x + np.float32(1.5) * ((x > 300) & (y > 200)), y, cv2.INTER_LINEAR)
     residuals = fit(frames).corner_residual_px
-    assert residuals[0] > 0.4 > residuals[1:].max()
+    assert residuals[0] == pytest.approx(1.5, rel=0.3) and residuals[1:].max() < 0.2
 
 
 def test_stripes_move_only_across_themselves():
@@ -158,11 +157,6 @@ def test_a_subject_without_detail_is_featureless(level, sigma):
         fit(noisy(np.zeros((3, 100, 120)) + level, sigma))
 
 
-def test_details_survive_json():
-    found = fit(moved(scene("chart", SMALL), 5)[0])
-    assert np.array_equal(json.loads(json.dumps(found.to_details()))["maps"], found.maps)
-
-
 def test_noiseless_blocks_that_are_aligned_already_are_left_alone():
     patches = colorchecker_classic().values[:, 5::6].T.reshape(-1, 4, 6)
     found = fit(np.float32(np.kron(patches, np.ones((30, 30)))))
@@ -180,9 +174,9 @@ def test_a_gradient_and_a_speck_on_a_plain_ground_are_featureless():
 
 
 def test_an_unsure_map_gives_way_to_the_charts_unless_it_contradicts_it():
-    chart, own = Alignment.identity(3), Alignment.identity(3)
-    own.maps[1:, 0, 2], own.corner_residual_px[1:] = [0.8, 5], 0.5
-    assert own.steadied_by(chart, SMALL).maps[:, 0, 2].tolist() == [0, 0, 5]
+    chart, own = Alignment.identity(3, SMALL), Alignment.identity(3, SMALL)
+    own.maps[1:, 0, 2], own.error_px[1:] = [0.8, 5], 0.5
+    assert own.steadied_by(chart).maps[:, 0, 2].tolist() == [0, 0, 5]
 
 
 def test_a_known_shift_is_found_in_the_dim_band_of_a_real_capture(reference_data):

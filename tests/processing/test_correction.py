@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.processing.correction.target import CameraScan
 from spectrarig.processing.quality.diagnosis import check_linearity
+from spectrarig.processing.scan_images import ScanImages
 from spectrarig.spectra import InputError, Spectra, colorchecker_classic
 from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan, write_scan
 
@@ -52,7 +52,7 @@ class Rig:
         )
         write_scan(folder / "scan.h5", header, self.frames.items(), len(self.frames))
         with open_scan(folder / "scan.h5") as scan:
-            yield CameraScan(scan).subject(Role.OBJECT, "canvas")
+            yield ScanImages(scan).image(Role.OBJECT, "canvas")
 
     def correct(self, folder):
         with self.subject(folder) as subject:

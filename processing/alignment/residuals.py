@@ -1,0 +1,140 @@
+"""How far the bands still lie apart once they are aligned.
+
+The fit's own misfit cannot show what its terms cannot describe. So other windows are resampled just as the
+result will be, and each is given a shift of its own.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base.threads import map_blocks
+from ...spectra import Floats
+from .frames import Frames
+from .motion import SCATTER_FACTOR, Matches
+from .overview import Edges
+from .result import Alignment
+from .tiles import Image, Template, Windows
+
+_TILES = 288
+_TOLERANCE_PX = 0.03
+# Along a lone straight edge no shift can be seen, so a window there is taken not to have moved.
+_STAYING_PRECISION = 1.0
+_ALIKE = 0.7
+_LEAST_ALIKE_TILES = 3
+_SIGNIFICANT = 3
+
+
+@dataclass(frozen=True)
+class _WindowShifts:
+    """A shift for each window, with its standard error, and how many of its tiles then look alike."""
+
+    centres: Floats
+    shifts: Floats
+    error_px: Floats
+    alike: NDArray[np.intp]
+    blur_variance: float
+
+    @property
+    def stretch(self) -> Floats:
+        return np.eye(2)
+
+    def at(self, points: Floats) -> Floats:
+        return self.shifts[self._nearest(points)]
+
+    def refit(self, matches: Matches, blur_variance: float) -> "_WindowShifts":
+        window = self._nearest(matches.points)
+        members = window == np.arange(len(self.centres))[:, None]
+        shifts = self.shifts
+        for _ in range(3):
+            weights = members * matches.agreement(shifts[window])
+            pulls = (matches.precision @ (matches.shifts - shifts[window])[:, :, None])[:, :, 0]
+            inverse = np.linalg.inv(
+                np.tensordot(weights, matches.precision, 1) + _STAYING_PRECISION * np.eye(2)
+            )
+            shifts = shifts + (inverse @ (weights @ pulls)[:, :, None])[:, :, 0]
+        scatter = SCATTER_FACTOR * np.tensordot(weights**2, pulls[:, :, None] * pulls[:, None], 1)
+        variance = np.trace(inverse @ scatter @ inverse + inverse, axis1=1, axis2=2)
+        alike = members @ (matches.likeness > _ALIKE).astype(np.intp)
+        return _WindowShifts(self.centres, shifts, np.sqrt(variance), alike, blur_variance)
+
+    def _nearest(self, points: Floats) -> NDArray[np.intp]:
+        return np.asarray(np.abs(points[:, None] - self.centres).max(axis=2).argmin(axis=1))
+
+
+def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:
+    """The same maps, with the misregistration and the blur that the subject shows under them."""
+    aligned = [frames.test_windows(band, alignment.warp(band)) for band in frames.bands]
+    template = Template(aligned[alignment.reference], _TILES)
+    known = alignment.blur_px**2 - alignment.blur_px[alignment.reference] ** 2
+
+    def measure(band: int) -> tuple[Floats, float]:
+        if band == alignment.reference:
+            return np.zeros(len(template.windows.origins)), 0.0
+        shifts = _window_shifts(template, aligned[band], known[band])
+        sizes = np.linalg.norm(shifts.shifts, axis=1)
+        # A shift within its own error is no evidence, and counts for no more than the best window's error.
+        sizes = np.where(
+            sizes > _SIGNIFICANT * shifts.error_px, sizes, np.minimum(sizes, shifts.error_px.min())
+        )
+        return np.where(shifts.alike >= _LEAST_ALIKE_TILES, sizes, 0), shifts.blur_variance
+
+    measured = map_blocks(measure, frames.bands)
+    residuals = np.array([sizes for sizes, _ in measured])
+    variances = known if known.any() else np.array([variance for _, variance in measured])
+    return replace(
+        alignment,
+        centre_residual_px=residuals[:, 0],
+        corner_residual_px=residuals[:, 1:].max(axis=1),
+        blur_px=np.sqrt(variances - variances.min()),
+        edge_blur_px=_edge_blur_px(aligned[int(variances.argmin())].pixels),
+    )
+
+
+def _window_shifts(template: Template, band: Windows, blur_variance: float) -> _WindowShifts:
+    count, height, width = band.pixels.shape
+    centres = band.origins + np.array([width - 1, height - 1]) / 2
+    still = _WindowShifts(
+        centres, np.zeros((count, 2)), np.zeros(count), np.zeros(count, np.intp), blur_variance
+    )
+    near, _ = template.refine(band, still, _TOLERANCE_PX)
+    lost = np.flatnonzero(near.alike < template.tiles_a_window / 3)
+    if not len(lost):
+        return near
+    # The tiles follow a shift of a few pixels only, so a window that was lost is searched more widely.
+    starts = near.shifts.copy()
+    for window in lost:
+        starts[window] = Edges(band.pixels[window]).shifts_from(Edges(template.windows.pixels[window]))[0]
+    far, _ = template.refine(band, replace(still, shifts=starts), _TOLERANCE_PX)
+    better = far.alike > np.maximum(2 * near.alike, template.tiles_a_window / 2)
+    return replace(
+        near,
+        shifts=np.where(better[:, None], far.shifts, near.shifts),
+        error_px=np.where(better, far.error_px, near.error_px),
+        alike=np.where(better, far.alike, near.alike),
+    )
+
+
+def _edge_blur_px(windows: Image) -> float | None:
+    """The Gaussian sigma of the sharpest strong edges, from how much more smoothing flattens them."""
+    fine, coarse = 1.0, 2.5
+    ratios = []
+    for window in windows:
+        steep, gentle = (_slope(window, sigma)[6:-6, 6:-6] for sigma in (fine, coarse))
+        ridge = (gentle >= 0.8 * gentle.max()) & (steep >= 0.9 * cv2.dilate(steep, np.ones((3, 3), np.uint8)))
+        if ridge.any() and gentle.max() > 5 * np.median(steep):
+            ratios.append(np.median(steep[ridge] / gentle[ridge]) ** 2)
+    if not ratios:
+        return None
+    # An edge's slope falls as one over its whole blur, of which taking differences adds a third of a pixel².
+    ratio = max(float(np.quantile(ratios, 0.75)), 1.01)
+    return float(np.sqrt(max((coarse**2 - ratio * fine**2) / (ratio - 1) - 1 / 3, 0)))
+
+
+def _slope(window: Image, sigma: float) -> Image:
+    smooth = cv2.GaussianBlur(window, (0, 0), sigma)
+    return np.asarray(
+        cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1))
+    )

@@ -1,0 +1,123 @@
+"""One frame as an image of responses: corrected, then aligned with a single resampling."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...spectra import Floats
+from ...storage import Mask
+from ...storage.capture_records import CaptureFigures
+from ..alignment import Resampler, Warp
+from ..alignment.warp import outline
+from ..references import MAX_CORRECTED_DRIFT
+from .corrected import DETECTABLE_SIGMAS, CorrectedBand, by_take, read_together
+from .source import ImageSource, Window
+
+# A wider window is read in parts, which stay in the cache, and need few extra rows under a turn or a bend.
+_PART_COLUMNS = 1100
+
+
+class AlignedBands:
+    """Bands taken from one place, each with the warp that brings it into a picture."""
+
+    def __init__(self, bands: Sequence[CorrectedBand], warps: Sequence[Warp]) -> None:
+        self.bands, self.warps = bands, warps
+        self._sensor, self._groups = bands[0].counts.sensor, by_take(bands)
+        unlit = [not band.has_light for band in bands]
+        # A cube nearly always runs on past the lamp or the sensor, and those bands must not mask the rest.
+        self._ignored = [
+            is_unlit and self._sensor.is_cube and 2 * sum(unlit) < len(bands) for is_unlit in unlit
+        ]
+        self._everywhere = Mask(0)
+        for band, is_ignored in zip(bands, self._ignored, strict=True):
+            if not band.has_light and not is_ignored:
+                self._everywhere |= Mask.WEAK
+            if abs(band.lighting.drift or 0) > MAX_CORRECTED_DRIFT and not is_ignored:
+                self._everywhere |= Mask.DRIFT
+
+    def read(self, rows: slice, columns: slice) -> Window:
+        size = (rows.stop - rows.start, columns.stop - columns.start)
+        planes = np.empty((len(self.bands), *size), np.float32)
+        mask = np.full(size, self._everywhere, np.uint8)
+        parts = math.ceil(size[1] / _PART_COLUMNS)
+        for part in range(parts):
+            start, stop = (size[1] * each // parts for each in (part, part + 1))
+            window = rows, slice(columns.start + start, columns.start + stop)
+            self._fill(planes[:, :, start:stop], mask[:, start:stop], *window)
+        return planes, mask
+
+    def _fill(self, planes: Floats, mask: NDArray[np.uint8], rows: slice, columns: slice) -> None:
+        for group in self._groups:
+            resamplers = [Resampler(self.warps[place], rows, columns, self._sensor.shape) for place in group]
+            source = [
+                slice(min(part.start for part in parts), max(part.stop for part in parts))
+                for parts in zip(*(each.source for each in resamplers), strict=True)
+            ]
+            values, faults = read_together([self.bands[place] for place in group], *source)
+            has_faults = faults.any()
+            for place, resampler, plane in zip(group, resamplers, values, strict=True):
+                own = tuple(
+                    slice(part.start - whole.start, part.stop - whole.start)
+                    for part, whole in zip(resampler.source, source, strict=True)
+                )
+                resampler.values(plane[own], planes[place])
+                if has_faults and not self._ignored[place]:
+                    mask |= resampler.flags(faults[own])
+        unseen = np.ones(mask.shape, bool)
+        for plane, band in zip(planes, self.bands, strict=True):
+            unseen &= plane < DETECTABLE_SIGMAS * band.noise
+            if not unseen.any():
+                return
+        mask[unseen] |= np.uint8(Mask.WEAK)
+
+    def overview(self, shape: tuple[int, int], cell_px: float, own_cell_px: float) -> Floats:
+        """A picture of `shape` blocks of `cell_px`, from the bands' overviews in blocks of `own_cell_px`."""
+        planes = np.empty((len(self.bands), *shape), np.float32)
+        for plane, band, warp in zip(planes, self.bands, self.warps, strict=True):
+            coarse = Warp.from_cells(cell_px).then(warp).then(Warp.to_cells(own_cell_px))
+            resampler = Resampler(coarse, slice(0, shape[0]), slice(0, shape[1]), band.overview.shape[:2])
+            resampler.values(band.overview[resampler.source], plane)
+        return planes
+
+
+class FrameImage(ImageSource):
+    """A subject that fits in one frame."""
+
+    def __init__(self, name: str, aligned: AlignedBands, figures: CaptureFigures) -> None:
+        first = aligned.bands[0]
+        self._aligned, self._sensor = aligned, first.counts.sensor
+        self.name, self.figures, self.scale = name, figures, first.lighting.scale
+        self.shape, self.cell_px = self._sensor.shape, self._sensor.cell_px
+        self.bands = tuple(each.band for each in aligned.bands)
+        self.noise = np.array([each.noise for each in aligned.bands])
+
+        # The left, top, right and bottom of the pixels that every band saw.
+        left, top, right, bottom = np.stack(
+            [warp.undo(outline(self.shape)) for warp in aligned.warps], 1
+        ).reshape(4, -1, len(aligned.warps), 2)
+        starts = np.ceil([left[..., 0].max(), top[..., 1].max()])
+        self._seen = np.concatenate(
+            [starts, np.floor([right[..., 0].min(), bottom[..., 1].min()]) + 1]
+        ).astype(int)
+
+    def read(self, rows: slice, columns: slice) -> Window:
+        planes, mask = self._aligned.read(rows, columns)
+        left, top, right, bottom = np.maximum(self._seen - (columns.start, rows.start) * 2, 0)
+        for outside in (mask[:top], mask[bottom:], mask[:, :left], mask[:, right:]):
+            outside |= np.uint8(Mask.BORDER)
+        return planes, mask
+
+    def overview(self) -> Floats:
+        return self._overview
+
+    @cached_property
+    def _overview(self) -> Floats:
+        if self.cell_px == 1:
+            return self.read(slice(0, self.shape[0]), slice(0, self.shape[1]))[0]
+        return self._aligned.overview(self._sensor.coarse_shape, self.cell_px, self.cell_px)
+
+    def shot_noise(self, centres: Floats) -> Floats:
+        return np.array([band.shot_noise(centres) for band in self._aligned.bands])

@@ -1,0 +1,86 @@
+"""The lines of a verdict that only the raw frames can give. A figure over its limit fails."""
+
+from collections.abc import Sequence
+
+from ...base.errors import some
+from ...storage import Check
+from ...storage.capture_records import CaptureFigures, MosaicFigures
+
+# Shares of the range and of the light. Each of these alone moves a mid grey by about ΔE00 1.
+_MAX_DARK_EXCESS = 0.01
+_MAX_WHITE_TILT = 0.04
+_MAX_MISMATCH = 0.04
+# A seam shows as a doubled edge from here.
+_MAX_SEAM_PX = 1.0
+# A lamp that moves more than this from tile to tile may also have moved within one.
+_MAX_LAMP = 0.15
+_MAX_UNCOVERED = 0.001
+
+
+def capture_checks(figures: CaptureFigures) -> list[Check]:
+    checks = []
+    if {"exact", "estimated"} & set(figures.dark):
+        excess, band = _worst(figures.dark_excess, figures.bands)
+        finding = f"Light in the darks reaches {excess:.1%} of the sensor's range, in band '{band}'."
+        remedy = "Close the shutter or cap the lens, keep the camera's settings, and capture again."
+        checks.append(_check("darks", excess, _MAX_DARK_EXCESS, finding, remedy))
+    if any(tilt is not None for tilt in figures.white_tilt):
+        tilt, band = _worst(figures.white_tilt, figures.bands)
+        finding = (
+            f"With the flat divided out, the white differs by {tilt:.1%} from side to side in band '{band}'."
+        )
+        remedy = "A lamp moved, or the flat was shaded. Fix the lamps, and capture again with a new flat."
+        checks.append(_check("light pattern", tilt, _MAX_WHITE_TILT, finding, remedy))
+    return checks + (_mosaic_checks(figures.mosaic) if figures.mosaic else [])
+
+
+def _mosaic_checks(mosaic: MosaicFigures) -> list[Check]:
+    names = [tile.name for tile in mosaic.tiles]
+    checks = [_positions_check(mosaic)]
+    if any(tile.seam_px is not None for tile in mosaic.tiles):
+        seam_px, name = _worst([tile.seam_px for tile in mosaic.tiles], names)
+        finding = f"Neighbouring tiles meet to within {seam_px:.2f} px; the worst is {name}."
+        remedy = f"Check that the painting is flat and steady, and retake tile {name}."
+        checks.append(_check("tile seams", seam_px, _MAX_SEAM_PX, finding, remedy, "px"))
+    if any(tile.mismatch is not None for tile in mosaic.tiles):
+        mismatch, name = _worst([tile.mismatch for tile in mosaic.tiles], names)
+        finding = f"The same paint in two tiles differs by up to {mismatch:.1%}; the worst is {name}."
+        remedy = f"Look for glare, a shadow or a wrong filter in tile {name}, and retake it."
+        checks.append(_check("tile overlaps", mismatch, _MAX_MISMATCH, finding, remedy))
+        lamp, name = _worst([abs(tile.lamp) for tile in mosaic.tiles], names)
+        finding = f"The overlaps corrected the light by up to {lamp:.1%}, in tile {name}."
+        checks.append(
+            _check("tile light", lamp, _MAX_LAMP, finding, f"Check the lamp, and retake tile {name}.")
+        )
+    finding = f"No tile shows {mosaic.uncovered:.1%} of the picture's inside."
+    remedy = "Check the easel's travel and the overlap, and capture the tiles around the gap again."
+    return [*checks, _check("tile coverage", mosaic.uncovered, _MAX_UNCOVERED, finding, remedy)]
+
+
+def _positions_check(mosaic: MosaicFigures) -> Check:
+    name = "tile positions"
+    if unmatched := [tile for tile in mosaic.tiles if tile.unmatched]:
+        worst = max(unmatched, key=lambda tile: (tile.placed_by == "stage", len(tile.unmatched)))
+        finding = f"Tile {worst.name} does not match {some(list(worst.unmatched))} where they should overlap."
+        remedy = f"Check that the easel moved freely and that the files are in order, and retake tile {worst.name}."
+        return _check(name, len(unmatched), 0, finding, remedy, "tiles")
+    if plain := [tile.name for tile in mosaic.tiles if tile.placed_by == "stage"]:
+        finding = f"These tiles are too plain to match, and lie where the stage put them: {some(plain)}."
+        return Check(name=name, status="warn", finding=finding, remedy="Look at their seams in the picture.")
+    return _check(name, 0, 0, f"All {len(mosaic.tiles)} tiles were placed by their overlaps.", "", "tiles")
+
+
+def _worst(values: Sequence[float | None], names: Sequence[str]) -> tuple[float, str]:
+    return max((value, name) for value, name in zip(values, names, strict=True) if value is not None)
+
+
+def _check(name: str, figure: float, limit: float, finding: str, remedy: str, unit: str = "") -> Check:
+    return Check(
+        name=name,
+        status="fail" if figure > limit else "pass",
+        figure=figure,
+        limit=limit,
+        unit=unit,
+        finding=finding,
+        remedy=remedy,
+    )

@@ -1,0 +1,164 @@
+"""Dark, exposure, flat and white correction: from counts to responses, before the bands are aligned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base.threads import map_blocks
+from ...spectra import Floats
+from ...storage import Band, Mask
+from ..references import Take
+from .counts import NetCounts
+from .dust import Dust
+from .flat import WEAK_REFERENCE, reciprocal_rate
+from .reduction import Lighting, References
+from .sensor import robust_noise
+
+DETECTABLE_SIGMAS = 3
+"""A signal within this many standard deviations of the dark is no signal."""
+
+_NOISE_WINDOW_PX = 48
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectedBand:
+    """One band of one take. The three bands of a colour take share their `counts`.
+
+    `per_count` and the flat turn counts into responses. `overview` is the responses in block means, and
+    `noise` the read noise of one pixel, as a response.
+    """
+
+    band: Band
+    counts: NetCounts
+    dust: Dust
+    lighting: Lighting
+    per_count: float
+    overview: Floats
+    noise: float
+    has_light: bool
+    dark_excess: float
+    has_masked_flat: bool
+
+    def read(self, rows: slice, columns: slice) -> Floats:
+        """A window's responses, with NaN where they are missing."""
+        (values,), mask = read_together([self], rows, columns)
+        if mask.max(initial=0) >= Mask.MISSING:
+            values[mask & Mask.MISSING.value > 0] = np.nan
+        return values
+
+    def shot_noise(self, centres: Floats) -> float:
+        """The variance at a response of 1, from the sensor's own sites, since resampling would hide some."""
+        sensor = self.counts.sensor
+        limits = np.array(sensor.shape[::-1])
+        size = np.minimum(
+            min(max(max(sensor.shape) // 64, 8 if sensor.pattern else 4), _NOISE_WINDOW_PX), limits
+        )
+        windows = []
+        for x, y in np.clip(np.rint(centres - size / 2).astype(int), 0, limits - size).tolist():
+            rows, columns = slice(y, y + int(size[1])), slice(x, x + int(size[0]))
+            sites = dict(sensor.sites(rows, columns))[sensor.channel(self.band)]
+            windows.append(np.nan_to_num(self.read(rows, columns)[sites]))
+        bright = sorted(windows, key=np.mean)[len(windows) // 2 :]
+        shares = [(robust_noise(each) ** 2 - self.noise**2) / max(each.mean(), self.noise) for each in bright]
+        return max(float(np.median(shares)), 0)
+
+
+def correct(references: References, takes: Sequence[Take], bands: Sequence[Band]) -> list[CorrectedBand]:
+    """Each band, from its take. A take that holds several bands is read once."""
+
+    def correct_take(take: Take) -> list[CorrectedBand]:
+        lit = references.lit(take)
+        counts, dust = lit.counts, Dust(references.specks(take), lit.counts)
+        corrected = []
+        for band in (band for band, own in zip(bands, takes, strict=True) if own[0].row == take[0].row):
+            lighting, channel = references.lighting(take, band), references.sensor.channel(band)
+            flat, per_count = lighting.flat, lighting.factor / counts.exposure
+            net = lit.net[channel]
+            overview = np.where(flat.mask & Mask.WEAK.value, 0, net * flat.per_rate * np.float32(per_count))
+            noise = counts.noise * per_count * float(np.median(flat.per_rate[::4, ::4])) / len(take) ** 0.5
+            has_light = (
+                lighting.has_light and np.quantile(net[::3, ::3], 0.995) > DETECTABLE_SIGMAS * counts.noise
+            )
+            excess = max([lit.dark_excess(channel), *(white.dark_excess for white in lighting.whites)])
+            corrected.append(
+                CorrectedBand(
+                    band,
+                    counts,
+                    dust,
+                    lighting,
+                    per_count,
+                    overview,
+                    noise,
+                    bool(has_light),
+                    excess,
+                    bool(flat.mask.any()),
+                )
+            )
+        return corrected
+
+    by_band = {
+        each.band: each for group in map_blocks(correct_take, list(dict.fromkeys(takes))) for each in group
+    }
+    return [by_band[band] for band in bands]
+
+
+def by_take(bands: Sequence[CorrectedBand]) -> list[list[int]]:
+    """The places of the bands, in groups that can be read together."""
+    order = sorted(range(len(bands)), key=lambda place: id(bands[place].counts))
+    return [list(group) for _, group in groupby(order, lambda place: id(bands[place].counts))]
+
+
+def read_together(
+    bands: Sequence[CorrectedBand], rows: slice, columns: slice
+) -> tuple[list[Floats], NDArray[np.uint8]]:
+    """A window of the bands of one take, and its mask."""
+    counts = bands[0].counts
+    sensor = counts.sensor
+    # The margin gives hot pixels and the demosaic the same neighbours as in any other window.
+    margin, step = (4, 2) if sensor.pattern else (1, 1)
+    wide_rows, wide_columns = (
+        slice(max(part.start - margin, 0) // step * step, min(part.stop + margin, size))
+        for part, size in zip((rows, columns), sensor.shape, strict=True)
+    )
+    top, left = wide_rows.start, wide_columns.start
+    inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+    values, mask = counts.read(wide_rows, wide_columns)
+    bands[0].dust.remove(values, mask, wide_rows, wide_columns)
+
+    planes = [values]
+    if sensor.pattern:
+        channels = [sensor.channel(each.band) for each in bands]
+        colours = sensor.demosaic(values, counts.full_scale)
+        planes = [colours[channel] for channel in channels]
+        if mask.any():
+            for channel, sites in sensor.sites(wide_rows, wide_columns):
+                if channel not in channels:
+                    mask[sites] = 0
+            mask = np.asarray(cv2.dilate(mask, np.ones((3, 3), np.uint8)), np.uint8)
+    mask = mask[inner]
+    return [
+        _lit_evenly(band, plane[inner], mask, rows, columns)
+        for band, plane in zip(bands, planes, strict=True)
+    ], mask
+
+
+def _lit_evenly(
+    band: CorrectedBand, counts: Floats, mask: NDArray[np.uint8], rows: slice, columns: slice
+) -> Floats:
+    """The responses. Where the flat cannot give them, that is added to `mask`."""
+    flat, sensor = band.lighting.flat, band.counts.sensor
+    if flat.unevenness is None:
+        return counts * np.float32(band.per_count * flat.per_rate[0, 0])
+    if flat.by_pixel:
+        board, faults = flat.by_pixel.read(rows, columns)
+        mask |= faults | (board < WEAK_REFERENCE * flat.by_pixel.full_scale) * np.uint8(Mask.WEAK)
+        per_rate = reciprocal_rate(board, flat.by_pixel)
+    else:
+        per_rate = sensor.enlarge(flat.per_rate, rows, columns)
+        if band.has_masked_flat:
+            mask |= sensor.enlarge(flat.mask, rows, columns, cv2.INTER_NEAREST)
+    return np.asarray(cv2.multiply(counts, per_rate, None, band.per_count))
