@@ -133,10 +133,12 @@ def rmse(reference: Floats, estimate: Floats) -> Floats:
     return np.asarray(np.sqrt(np.mean((estimate - reference) ** 2, axis=-1)))
 
 
-def rgb_weights(wavelengths_nm: Floats, illuminant: Illuminant = "D65", space: str = "sRGB") -> Floats:
+def rgb_weights(
+    wavelengths_nm: Floats, illuminant: Illuminant = "D65", space: str = "sRGB", observer_deg: int = 2
+) -> Floats:
     """The (wavelengths, 3) matrix from reflectance to linear RGB, adapted to the lamp (Bradford)."""
     colour = colour_science()
-    weights = xyz_weights(wavelengths_nm, illuminant)
+    weights = xyz_weights(wavelengths_nm, illuminant, observer_deg)
     white_xy = colour.XYZ_to_xy(weights.sum(axis=0))
     return np.asarray(colour.XYZ_to_RGB(weights, colour.RGB_COLOURSPACES[space], white_xy, "Bradford"))
 

@@ -1,6 +1,6 @@
 """Angle scans of coatings: reflectance factors, the best angles, prediction and verdicts."""
 
-from .factors import reflectance_factors
+from .factors import process_angles, reflectance_factors
 from .prediction import Comparison, compare_predictions, predict_angles
 from .selection import METHOD_TITLES, STANDARD_ASPECULAR_DEG, paper_tables, select_angles
 from .sources import open_angles
@@ -21,6 +21,7 @@ __all__ = [
     "open_angles",
     "paper_tables",
     "predict_angles",
+    "process_angles",
     "reflectance_factors",
     "select_angles",
     "verify_panels",

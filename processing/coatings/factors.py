@@ -1,18 +1,30 @@
 """Reflectance factors from an angle scan, by Eq. 1 of Koirala et al."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...base import InputError
+from ...base import FilePath, InputError
 from ...spectra import Floats, wavelength_grid
-from ...storage import AngleResult, Mask, Role, Scan, ScanHeader
+from ...storage import AngleResult, Mask, Role, Scan, ScanHeader, write_angle_result
+from ...storage.hdf5 import Details, as_json
 from .signals import Indices, Masks, Signals, flag, pool, read_signals
 from .whites import DRIFT_MASKED, DRIFT_NOTED, bracket_whites
 
 # Shares of the detector's range: too little to divide by, and further below the dark than noise can reach.
 _WEAK_SHARE = 0.002
 _BELOW_DARK_SHARE = 0.01
+
+
+def process_angles(
+    scan: Scan, output: FilePath, *, wavelengths_nm: Floats | None = None, made_from: Details | None = None
+) -> Any:
+    """Write the scan's reflectance factors as a result."""
+    result = reflectance_factors(scan, wavelengths_nm)
+    result = replace(result, details=result.details | {"made_from": made_from and as_json(made_from)})
+    write_angle_result(output, result)
+    return result
 
 
 def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> AngleResult:
