@@ -94,6 +94,10 @@ def numbers(text: str, count: int, option: str, example: str) -> list[float]:
     return values
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:

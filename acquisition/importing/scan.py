@@ -1,15 +1,16 @@
 """Making a scan from what another system saved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
-from ...base import FilePath, InputError, require_new
+from ...base import FilePath, InputError, require_new, suggest
+from ...base.text import printable
 from ...spectra import Spectra
-from ...storage import Entry, Role, ScanHeader, is_image, open_stack, write_scan
+from ...storage import ScanHeader, is_image, write_scan
 from .angles import AngleTable, angle_scan, read_angle_table
-from .frames import frame_entries, frames_header
-from .frames_list import Frame, read_frames_list, stack_bands
+from .frames import ListedFile, Signal, read_frames_list, write_camera_scan
 
 
 def import_scan(
@@ -19,62 +20,61 @@ def import_scan(
     *,
     name: str | None = None,
     white: Spectra | None = None,
+    signal: Signal | None = None,
     incidence_deg: float | None = None,
     angles: str | None = None,
     scale: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> ScanHeader:
-    """Frames lists and band stacks into a camera scan, or angle tables into a goniometer scan.
+    """Frames lists, band stacks and cubes into a camera scan, or angle tables into a goniometer scan.
 
-    `name` is the object's, where the files give none. `white` is the white tile's certificate. `angles` is
-    "stage", "aspecular" or "normal", for a table that does not say. What had to be decided is in the returned
-    header's `notes`. If anything is refused, nothing is written.
+    `name` is the object's, where the files give none. `white` is the white tile's certificate. `signal` is
+    "counts" or "reflectance", for a cube that does not say. `angles` is "stage", "aspecular" or "normal", for a
+    table that does not say. `progress` is called with the frames done and their number. What had to be decided
+    is in the returned header's `notes`. If anything is refused, nothing is written.
     """
     require_new(output)
     paths = [Path(source)] if isinstance(source, str | PathLike) else [Path(each) for each in source]
     if incidence_deg is not None and not 0 <= incidence_deg < 90:
-        raise InputError(f"--incidence counts from the normal, from 0 up to 90; {incidence_deg:g} was given.")
+        raise InputError(
+            f"`incidence_deg=` counts from the normal, from 0 up to 90; {incidence_deg:g} was given."
+        )
+    if signal not in (None, *get_args(Signal)):
+        raise InputError(f"'{signal}' is not a signal. {suggest(signal, get_args(Signal))}")
     notes = list(white.notes) if white else []
-    frames: list[Frame] = []
+    files: list[ListedFile] = []
     tables: list[AngleTable] = []
     for path in paths:
+        named = printable(name or path.stem)
         if is_image(path):
-            frames += _stack_frames(path, name or path.stem, notes)
-        elif listed := read_frames_list(path, name or path.resolve().parent.name or "object", notes):
-            frames += listed
+            files.append(ListedFile(path, str(path), target=named))
+        elif listed := read_frames_list(path, name, notes):
+            files += listed
         else:
-            tables.append(read_angle_table(path, name or path.stem, angles, incidence_deg, scale, notes))
-    entries: Iterable[Entry]
-    if bool(frames) == bool(tables):
+            tables.append(read_angle_table(path, named, angles, incidence_deg, scale, notes))
+    if bool(files) == bool(tables):
         raise InputError("A scan holds either frames or angle tables. Give files of one kind.")
-    if tables:
-        if white:
-            raise InputError("Angle tables are reflectance already. Leave out --white.")
-        header, entries = angle_scan(tables, notes)
-        count = len(entries)
-    else:
-        if white:
-            white.single("a certificate")
-        header = frames_header(frames, bit_depth, notes)
-        entries, count = frame_entries(frames, header), len(frames)
-    header = header.model_copy(
-        update={
-            "spectra": {"white": white} if white else {},
-            "imported_from": ", ".join(path.name for path in paths),
-            "notes": tuple(dict.fromkeys(notes)),
+    imported_from = printable(", ".join(path.name for path in paths))
+    if files:
+        _refuse_unused("frames", incidence_deg=incidence_deg, angles=angles)
+        fields = {
+            "imported_from": imported_from,
+            "spectra": {"white": white.single("a certificate")} if white else {},
         }
+        return write_camera_scan(
+            files, output, fields, notes, bit_depth=bit_depth, signal=signal, scale=scale, progress=progress
+        )
+    _refuse_unused(
+        "angle tables, which are reflectance already", white=white, bit_depth=bit_depth, signal=signal
     )
-    write_scan(output, header, entries, count)
+    header, entries = angle_scan(tables, notes)
+    told = tuple(dict.fromkeys(map(printable, notes)))
+    header = header.model_copy(update={"imported_from": imported_from, "notes": told})
+    write_scan(output, header, entries, len(entries))
     return header
 
 
-def _stack_frames(path: Path, name: str, notes: list[str]) -> list[Frame]:
-    with open_stack(path) as stack:
-        if stack.pages == 1:
-            raise InputError(
-                f"{path} is one frame. List the frames in a CSV file (file,role,band,exposure_s)."
-            )
-        notes += stack.notes
-        return [
-            Frame(path, str(path), Role.OBJECT, name, band, page)
-            for page, band in enumerate(stack_bands(stack))
-        ]
+def _refuse_unused(content: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise InputError(f"`{name}=` does not apply to {content}. Leave it out.")

@@ -77,14 +77,19 @@ class EnviFile:
             raise self._error(key, f"lists {len(items)} items for {count}")
         return items
 
-    def wavelengths_nm(self, count: int) -> Floats | None:
-        numbers = [parse_number(item) for item in self.items("wavelength", count)]
+    def numbers(self, key: str, count: int) -> list[float]:
+        numbers = [parse_number(item) for item in self.items(key, count)]
         if None in numbers:
-            raise self._error("wavelength", f"has no number as its item {numbers.index(None) + 1}")
-        if not numbers or re.match(r"(?i)index|wavenumber|.hz", self.text("wavelength units")):
+            raise self._error(key, f"has no number as its item {numbers.index(None) + 1}")
+        return [number or 0.0 for number in numbers]
+
+    def wavelengths_nm(self, count: int) -> Floats | None:
+        key = "wavelengths" if "wavelengths" in self._fields else "wavelength"
+        numbers, units = np.array(self.numbers(key, count)), self.text("wavelength units").lower()
+        if not len(numbers) or re.match(r"index|wavenumber|.hz", units):
             return None
-        wavelengths_nm = to_nanometres(np.array(numbers, float))
-        refuse_repeats(wavelengths_nm, str(self.path), [self._fields["wavelength"][0]] * count)
+        wavelengths_nm = numbers / 10 if units.startswith("angstrom") else to_nanometres(numbers)
+        refuse_repeats(wavelengths_nm, str(self.path), [self._fields[key][0]] * count)
         return wavelengths_nm
 
     def read(self, bands: slice = slice(None), lines: slice = slice(None)) -> NDArray[Any]:

@@ -20,12 +20,16 @@ def keyword(text: str) -> str:
 
 @dataclass(frozen=True)
 class Row:
-    """One row: its cells and their headings as written, by column. Both are "" where there is no column."""
+    """One row: its cells and their headings as written, by column. Both are "" where there is no column.
+
+    `others` has the cells of the columns that were not asked for, by heading.
+    """
 
     source: str
     line: int
     cells: dict[str, str]
     headings: dict[str, str]
+    others: dict[str, str]
 
     def error(self, problem: str) -> InputError:
         return error_at(self.source, self.line, problem)
@@ -57,9 +61,11 @@ def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> 
     body = sheet.take([r for r in range(header_row + 1, len(sheet)) if not sheet.rows[r].startswith("#")])
     body.refuse_overhang(len(header))
     headings = {name: header[found[0]] if found else "" for name, found in places.items()}
+    unknown = sorted(set(range(len(header))).difference(*places.values()))
     records = []
     for row, line in enumerate(body.lines):
         cells = body.cells(row) + [""] * len(header)
         named = {name: cells[found[0]] if found else "" for name, found in places.items()}
-        records.append(Row(sheet.source, line, named, headings))
+        others = {header[place] or f"column {place + 1}": cells[place] for place in unknown if cells[place]}
+        records.append(Row(sheet.source, line, named, headings, others))
     return records

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_WORD = 65535
 _SAMPLED_ROWS = 64
 _FEWEST_CLIPPED = 8
 """Noise puts one or two pixels at a frame's highest value, and hardly ever this many."""
@@ -13,7 +14,7 @@ _PILE_UP = 3
 _STRAYS = 0.01
 """The share of a pile that may lie above it, as defective sites do in some raw files."""
 _LOWEST_LEVEL = 127
-"""Below this lie darks, whose few distinct values pile up without any clipping."""
+"""In whole counts, below this lie darks, whose few distinct values pile up without any clipping."""
 _RUN = 8
 _QUIET = 0.002
 """Shot noise is this small a share of the signal only from 250,000 electrons, more than a pixel holds."""
@@ -33,9 +34,11 @@ def clipping_level(frame: NDArray[Any], stated: float, *, from_sensor: bool = Fa
     spread = np.linspace(0, len(frame) - 1, _SAMPLED_ROWS).astype(int)
     sample = frame[np.union1d(spread, np.argsort(row_tops)[-_SAMPLED_ROWS:])]
     step = _padding(sample)
-    if step > 1 and np.isfinite(stated):
-        stated = stated // step * step
-    if row_tops.max() < _LOWEST_LEVEL:
+    if stated == _WORD:
+        stated -= step - 1
+    if row_tops.max() <= 0:
+        return float(stated)
+    if row_tops.max() < _LOWEST_LEVEL and not np.any(np.nan_to_num(sample) % 1):
         return float(stated)
     level = _pile_up(frame, sample, step, from_sensor) or _noise_collapse(sample, stated)
     return float(min(stated, level or stated))
@@ -50,7 +53,7 @@ def _padding(sample: NDArray[Any]) -> int:
         return 1
     # A few round numbers share their low bits by chance.
     is_varied = bits.bit_count() >= 6 and len(np.unique(sample)) > 20
-    return bits & -bits if is_varied or (bits | (bits - 1) == 0xFFFF and bits.bit_count() >= 8) else 1
+    return bits & -bits if is_varied or (bits | (bits - 1) == _WORD and bits.bit_count() >= 8) else 1
 
 
 def _pile_up(frame: NDArray[Any], sample: NDArray[Any], step: int, from_sensor: bool) -> float | None:
@@ -65,7 +68,7 @@ def _pile_up(frame: NDArray[Any], sample: NDArray[Any], step: int, from_sensor: 
     # The sample favours the brightest rows, so the two levels are counted again in the whole frame.
     if place and np.count_nonzero(frame == level) < _PILE_UP * np.count_nonzero(frame == levels[place - 1]):
         return None
-    fills_its_bits = np.log2(float(level) + step).is_integer()
+    fills_its_bits = level >= _LOWEST_LEVEL and np.log2(float(level) + step).is_integer()
     return float(level) if fills_its_bits or _is_noisy(sample, level, from_sensor) else None
 
 
@@ -99,4 +102,4 @@ def _noise_collapse(sample: NDArray[Any], stated: float) -> float | None:
         is_clipped = noise < 0.5 * np.quantile(noises[dimmer], 0.2)
     else:
         is_clipped = noise < _QUIET / 2 * top and top > 0.9 * stated
-    return float(np.floor(np.median(means[brightest]) - 5 * noise)) if is_clipped else None
+    return float(np.median(means[brightest]) - 5 * noise) if is_clipped else None

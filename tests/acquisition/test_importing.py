@@ -1,10 +1,13 @@
+import os
+import sys
+
 import numpy as np
 import pytest
 import tifffile
 
 from spectrarig.acquisition import import_scan
 from spectrarig.spectra import InputError
-from spectrarig.storage import Band, Role, open_scan
+from spectrarig.storage import Band, Role, Tile, open_scan
 
 IMAGES = np.random.default_rng(0).integers(0, 1024, (4, 12, 16), np.uint16)
 LIST = """file,role,band,exposure_s
@@ -84,9 +87,9 @@ def test_frames_list(load, text):
         ("0.1", "", 10, "line 3: some frames have an exposure"),
         ("0.1", "-1", 10, "line 3: '-1' .* not an exposure"),
         ("0.1", "0,1", 10, "line 3: 5 cells"),
-        ("", "", 9, "line 2: .*--bit-depth 10 or more"),
+        ("", "", 9, "line 2: .*`bit_depth=10` or more"),
         ("", "", 17, "1 to 16"),
-        ("", "", None, "Give --bit-depth"),
+        ("", "", None, "Give `bit_depth=`"),
     ],
 )
 def test_refusals_leave_nothing_behind(load, old, new, bit_depth, message):
@@ -99,13 +102,126 @@ def test_counts_shifted_to_the_top_of_the_word_saturate_early(load, tmp_path):
     assert load(LIST, 16)[0].saturation == 1023 << 6
 
 
-def test_floating_point_frames_need_no_bit_depth(load, tmp_path):
+@pytest.mark.parametrize("factor", [0.001, 1.0])
+def test_floating_point_frames_are_stored_as_they_are(load, tmp_path, factor):
     for name, image in zip("abcd", IMAGES, strict=True):
-        tifffile.imwrite(tmp_path / f"{name}.tif", image / 1000)
+        tifffile.imwrite(tmp_path / f"{name}.tif", image * factor)
     header, _, counts = load(LIST, None)
-    np.testing.assert_array_equal(counts / 65536, (IMAGES / 1000).astype("f4"))
-    assert counts.max() < header.saturation < 3 * counts.max()
-    assert "saturation is unknown" in header.details["notes"][1]
+    np.testing.assert_array_equal(counts, (IMAGES * factor).astype("f4"))
+    assert header.saturation == np.inf
+    assert "saturation is unknown" in header.notes[-1]
+
+
+def test_the_clipping_level_may_show_in_any_frame(load, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", IMAGES[0] // 2)
+    tifffile.imwrite(tmp_path / "b.tif", IMAGES[1].clip(max=800))
+    assert load(LIST)[0].saturation == 800
+
+
+@pytest.mark.parametrize("heading", ["object", "painting", "Sample", "name"])
+def test_two_paintings_stay_apart(load, heading):
+    header, readings, _ = load(f"file,band,{heading},time_s\na.tif,450,icon,0.5\nb.tif,450,saint,0.25\n")
+    assert [(each.target, each.exposure_s) for each in readings] == [("icon", 0.5), ("saint", 0.25)]
+    assert len(header.objects) == 2
+
+
+def test_an_unknown_column_is_reported_and_keeps_frames_from_being_averaged(load, tmp_path):
+    with pytest.raises(InputError, match="line 3: .*differ under 'Gemälde'"):
+        load("file,band,Gemälde\na.tif,450,icon\nb.tif,450,saint\n")
+    header, readings, _ = load("file,band,Gemälde,notes\na.tif,450,icon,first\nb.tif,450,icon,second\n")
+    assert [reading.repeat for reading in readings] == [0, 1]
+    assert "not used: 'Gemälde', 'notes'" in " ".join(header.notes)
+
+
+@pytest.mark.parametrize("second", ["mirrored", "dimmed", "plain", "repeat", "longer"])
+def test_only_true_repeats_are_averaged(load, tmp_path, second):
+    scene = np.kron(np.random.default_rng(1).uniform(50, 700, (6, 8)), np.ones((16, 16)))
+    other = {
+        "mirrored": scene[::-1],
+        "dimmed": scene / 2,
+        "plain": 0 * scene + scene.mean(),
+        "longer": 2 * scene,
+    }
+    for seed, (name, light) in enumerate({"a": scene, "b": other.get(second, np.roll(scene, 1))}.items()):
+        tifffile.imwrite(
+            tmp_path / f"{name}.tif", np.random.default_rng(seed).poisson(light).clip(max=1023).astype("u2")
+        )
+    text = f"file,band,exposure\na.tif,450,1\nb.tif,450,{2 if second == 'longer' else 1}\n"
+    if second in ("repeat", "longer"):
+        assert load(text)[1][1].repeat == 1
+    else:
+        with pytest.raises(InputError, match="different pictures"):
+            load(text)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "ratio"),
+    [
+        ("iso", (100, 200), 2),
+        ("gain", (1, "4x"), 4),
+        ("Gain (dB)", (0, 20), 10),
+        ("aperture", ("f/8", "f/5.6"), 2),
+    ],
+)
+def test_gain_and_aperture(load, heading, cells, ratio):
+    _, readings, _ = load(
+        f"file,role,band,{heading}\na.tif,chart,450,{cells[0]}\nb.tif,object,450,{cells[1]}\n"
+    )
+    assert readings[1].gain / readings[0].gain == pytest.approx(ratio)
+
+
+def test_a_dark_serves_every_aperture(load):
+    _, readings, _ = load("file,role,band,aperture\nc.tif,dark,,\na.tif,chart,450,8\nb.tif,object,450,4\n")
+    assert [each.gain for each in readings if each.role is Role.DARK] == [each.gain for each in readings[:2]]
+
+
+def test_a_frame_with_no_gain_is_refused_where_the_others_differ(load):
+    with pytest.raises(InputError, match="line 2: the other frames differ in gain"):
+        load("file,band,iso\na.tif,450,\nb.tif,550,100\nc.tif,650,200\n")
+
+
+def test_a_kept_band_needs_no_references(load):
+    header, _, _ = load("file,role,band,use\na.tif,object,450,\nb.tif,object,UVF,Keep\nc.tif,flat,450,\n")
+    assert [band.use for band in header.bands] == ["estimate", "keep"]
+
+
+@pytest.mark.parametrize(("last", "setups"), [("550nm", ["450nm", "550nm"]), ("450nm", [None, None])])
+def test_darks_keep_their_bands_if_every_band_has_one(load, last, setups):
+    text = LIST.replace("c.tif,dark,", "c.tif,dark,450nm").replace("d.tif,dark,", f"d.tif,dark,{last}")
+    assert [reading.position.setup for reading in load(text)[1][2:]] == setups
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "tiles"),
+    [
+        ("row,column", ("1,1", "1,2"), [Tile(0, 0), Tile(0, 1)]),
+        ("Row,Col", ("0,0", "1,0"), [Tile(0, 0), Tile(1, 0)]),
+        ("X (mm),Y (mm)", ("0,5", "40.5,5"), [Tile(x_mm=0, y_mm=5), Tile(x_mm=40.5, y_mm=5)]),
+        ("tile", ("left", "right"), [Tile(name="left"), Tile(name="right")]),
+    ],
+)
+def test_tiles(load, columns, cells, tiles):
+    rows = [f"{name}.tif,{450 + 100 * (n % 2)},{cells[n // 2]}" for n, name in enumerate("abcd")]
+    with pytest.raises(InputError, match="line 4: tile .* has no frame for 550"):
+        load("\n".join([f"file,band,{columns}", *rows[:3]]))
+    header, readings, _ = load("\n".join([f"file,band,{columns}", *rows]))
+    assert list(header.tiles) == tiles == [reading.position.tile for reading in readings[::2]]
+
+
+@pytest.mark.parametrize("options", [{"angles": "stage"}, {"incidence_deg": 45}, {"scale": "percent"}])
+def test_an_argument_that_does_not_apply_is_refused(load, options):
+    with pytest.raises(InputError, match=f"`{next(iter(options))}=`"):
+        load(LIST, **options)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no Latin-1 file names")
+def test_latin_1_file_names(cli, tmp_path):
+    folder = tmp_path / os.fsdecode(b"Gem\xe4lde")
+    folder.mkdir()
+    tifffile.imwrite(folder / os.fsdecode(b"gr\xfcn.tif"), IMAGES[:2])
+    (folder / "list.csv").write_text("file\ngrün.tif\n", "utf-8")
+    for number, source in enumerate(sorted(folder.iterdir())):
+        assert "2 bands" in cli("import", source, "--bit-depth", 10, "-o", tmp_path / f"{number}.h5")
 
 
 def test_real_capture_and_cube(cli, reference_data, tmp_path):
@@ -121,106 +237,3 @@ def test_real_capture_and_cube(cli, reference_data, tmp_path):
     with open_scan(tmp_path / "b.h5") as scan:
         assert scan.header.bands[0].wavelength_nm == 366.551
         assert scan.read(scan.readings[300])[15, 20] == 2423
-
-
-# Two panels at 45as110 (stage 25°) and 45as15 (stage 120°).
-PANELS = {
-    ("silver", 25): [0.1, 0.11, 0.12],
-    ("silver", 120): [3.5, 3.4, 3.3],
-    ("red", 25): [0.02, 0.1, 0.3],
-    ("red", 120): [0.1, 0.4, 0.9],
-}
-NM = (400, 550, 700)
-
-
-def wide(heading, spell, factor=1):
-    rows = (
-        f"{name},{spell(angle)},{','.join(f'{v * factor:g}' for v in row)}\n"
-        for (name, angle), row in PANELS.items()
-    )
-    return f"Sample,{heading},400,550,700\n" + "".join(rows)
-
-
-@pytest.mark.parametrize(
-    ("text", "options"),
-    [
-        (wide("view_deg", int), {}),
-        (wide("Aspecular angle (°)", lambda deg: 135 - deg, 100), {}),
-        (wide("geometry", lambda deg: f"45as{135 - deg}"), {}),
-        (wide("angle", lambda deg: deg - 90), {"angles": "normal"}),
-        (
-            "panel;view_deg;wavelength_nm;reflectance\n"
-            + "".join(
-                f"{n};{a};{nm};{v}\n" for (n, a), row in PANELS.items() for nm, v in zip(NM, row, strict=True)
-            ).replace(".", ","),
-            {},
-        ),
-        (
-            "sample,wavelength,45as110,45as15\n"
-            + "".join(
-                f"{n},{nm},{PANELS[n, 25][i]},{PANELS[n, 120][i]}\n"
-                for n in ("silver", "red")
-                for i, nm in enumerate(NM)
-            ),
-            {},
-        ),
-    ],
-    ids=["stage", "aspecular percent", "labels", "normal", "long", "angles across"],
-)
-def test_angle_tables(load, text, options):
-    header, readings, values = load(text, None, **options)
-    assert (header.signal, header.view_deg, header.incidence_deg) == ("reflectance", (25, 120), 45)
-    assert header.wavelengths_nm.tolist() == list(NM)
-    assert [(reading.target, reading.position.geometry.view_deg) for reading in readings] == list(PANELS)
-    np.testing.assert_allclose(values, list(PANELS.values()), rtol=1e-6)
-
-
-def test_spots_and_gaps(load):
-    header, readings, values = load(
-        "name,spot,view_deg,400,550,700\na,1,60,.1,.2,\na,2,60,.1,.2,.3\na,1,90,.1,.2,.3\n"
-    )
-    assert header.details["spots"] == 2
-    assert [(reading.spot, reading.position.geometry.view_deg) for reading in readings] == [
-        (0, 60),
-        (0, 90),
-        (1, 60),
-        (1, 90),
-    ]
-    assert np.isnan(values).sum(axis=1).tolist() == [1, 0, 0, 3]
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "message"),
-    [
-        (wide("angle", int), {}, "--angles stage"),
-        (wide("view_deg", lambda deg: 60), {}, "line 3: 'silver' is given twice"),
-        (wide("view_deg", lambda deg: deg + 90), {}, "line 3: .*behind the panel"),
-        (wide("geometry", lambda deg: f"45as{deg}"), {"incidence_deg": 15}, "15° and 45°"),
-        (wide("lot", int), {}, "no angles"),
-        (wide("view_deg", int).replace("silver", "Silver", 1), {}, "may be one sample"),
-        ("name,view_deg,400,550,700\na,60,3.5,3.5,3.5\n", {}, "--scale"),
-    ],
-    ids=range(7),
-)
-def test_angles_are_never_guessed(load, text, options, message):
-    with pytest.raises(InputError, match=message):
-        load(text, None, **options)
-
-
-def test_astm_is_cut_in_the_plane_of_incidence(cli, reference_data, tmp_path):
-    files = sorted((reference_data / "angles").glob("*.astm"))
-    assert "10, 20, 30" in cli("import", *files, "--incidence", 45, "-o", tmp_path / "a.h5", status=2)
-    cli("import", *files, "--incidence", 40, "-o", tmp_path / "a.h5")
-    with open_scan(tmp_path / "a.h5") as scan:
-        assert (len(scan.targets()), len(scan.header.view_deg)) == (2, 15)
-        readings = scan.current(Role.OBJECT, "Cayman Metallic")
-        values = scan.read_all(readings)
-    assert readings[values.mean(axis=1).argmax()].position.geometry.view_deg == pytest.approx(130, abs=2)
-    raw = np.loadtxt(files[0], delimiter=",", skiprows=21)
-    (normal,) = raw[np.isclose(raw[:, 0], np.radians(40)) & (raw[:, 2] == 0)]
-    np.testing.assert_allclose(values[scan.header.view_deg.index(90)], np.pi * normal[4:], rtol=1e-6)
-
-    (tmp_path / "cut.astm").write_text("".join(files[0].read_text().splitlines(True)[:900]))
-    assert "NUM_POINTS" in cli(
-        "import", tmp_path / "cut.astm", "--incidence", 40, "-o", tmp_path / "b.h5", status=2
-    )

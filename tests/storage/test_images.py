@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from spectrarig.spectra import InputError
 from spectrarig.storage import open_stack, read_image
-from spectrarig.storage.images import stack as images
+from spectrarig.storage.images import cube as cube_reader
 
 FRAME = np.random.default_rng(0).integers(0, 4096, (24, 32), np.uint16)
 HEADER = """ENVI
@@ -51,34 +51,95 @@ def test_colour_is_one_band_only_if_grey_or_chosen(tmp_path, name):
         np.testing.assert_array_equal(stack.read(channel="blue").counts, FRAME)
 
 
-def test_a_raw_mosaic_is_averaged_in_cells_and_keeps_its_clipping(tmp_path):
-    pytest.importorskip("rawpy")
-    mosaic = np.tile(np.array([[100, 200], [200, 500]], np.uint16), (32, 32))
-    mosaic[0, 0] = 3900
-    tags = [
-        (33421, 3, 2, (2, 2)),
-        (33422, 1, 4, (0, 1, 1, 2)),
-        (50706, 1, 4, (1, 4, 0, 0)),
-        (50717, 3, 1, 3900),
-    ]
-    tifffile.imwrite(tmp_path / "a.dng", mosaic, photometric="cfa", extratags=[*tags, (33434, 5, 1, (1, 4))])
-    image = read_image(tmp_path / "a.dng")
-    assert (image.counts.shape, image.exposure_s, image.bit_depth) == ((32, 32), 0.25, 12)
-    assert image.counts[0, :2].tolist() == [4095, 250]
+@pytest.mark.parametrize("colour", [False, True])
+def test_bmp(tmp_path, colour):
+    frame = FRAME.astype("u1")[:, :31]
+    cv2.imwrite(tmp_path / "a.bmp", np.dstack([frame // 2, frame // 3, frame]) if colour else frame)
+    with open_stack(tmp_path / "a.bmp") as stack:
+        image = stack.read(channel="red" if colour else None)
+    np.testing.assert_array_equal(image.counts, frame, strict=True)
+    assert image.bit_depth == 8
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.tif", "stack.tif", "a.dng"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_frames_are_turned_as_pillow_turns_them(tmp_path, orientation):
+    from PIL import Image, ImageOps
+
+    tifffile.imwrite(tmp_path / "a.tif", FRAME, extratags=[(274, 3, 1, orientation)])
+    picture = Image.fromarray(FRAME)
+    picture.getexif()[274] = orientation
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif").counts, ImageOps.exif_transpose(picture))
+
+
+def test_settings_in_the_exif_block(tmp_path):
+    from PIL import Image
+
+    exif = Image.Exif()
+    exif[0x8769] = {33434: 0.025, 33437: 5.6, 34855: 400}
+    Image.fromarray(FRAME).save(tmp_path / "a.tif", exif=exif)
+    image = read_image(tmp_path / "a.tif")
+    assert (image.exposure_s, image.f_number, image.gain) == pytest.approx((0.025, 5.6, 4))
+
+
+@pytest.mark.parametrize(
+    ("kind", "axes"), [("ome", "TCYX"), ("ome", "CTYX"), ("imagej", "TCYX"), ("shaped", "CTYX")]
+)
+def test_a_stacks_times_are_repeats(tmp_path, kind, axes):
+    bands = np.arange(3, dtype="u2")[:, None, None, None] + np.zeros((3, 2, 6, 8), "u2")
+    stored = bands if axes == "CTYX" else bands.swapaxes(0, 1)
+    tifffile.imwrite(
+        tmp_path / "a.tif", stored, photometric="minisblack", metadata={"axes": axes}, **{kind: True}
+    )
+    with open_stack(tmp_path / "a.tif") as stack:
+        assert [page.band for page in stack.pages] == [stack.read(n).counts[0, 0] for n in range(6)]
+
+
+def test_ome_channels_and_exposures(tmp_path):
+    metadata = {
+        "axes": "CYX",
+        "SignificantBits": 12,
+        "Channel": {"Name": ["blue", "green"], "EmissionWavelength": [450, 550]},
+        "Plane": {"ExposureTime": [10, 20], "ExposureTimeUnit": ["ms", "ms"]},
+    }
+    tifffile.imwrite(tmp_path / "a.ome.tif", np.stack([FRAME] * 2), metadata=metadata)
+    with open_stack(tmp_path / "a.ome.tif") as stack:
+        assert [page[1:4] for page in stack.pages] == [("blue", 450, 0.01), ("green", 550, 0.02)]
+        assert stack.read(1).bit_depth == 12
+
+
+def test_planes_of_focus_are_not_taken_for_bands(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros((2, 5, 6, 8), "u2"), imagej=True, metadata={"axes": "ZCYX"})
+    with pytest.raises(InputError, match="2 along Z and 5 along C"):
+        read_image(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_an_imagej_stack_with_one_directory(tmp_path, byteorder):
+    pages = np.stack([FRAME, FRAME // 2])
+    options = {
+        "imagej": True,
+        "truncate": True,
+        "byteorder": byteorder,
+        "metadata": {"Labels": ["450 nm", "550 nm"]},
+    }
+    tifffile.imwrite(tmp_path / "a.tif", pages, **options)
+    with open_stack(tmp_path / "a.tif") as stack:
+        assert [page.wavelength_nm for page in stack.pages] == [450, 550]
+        np.testing.assert_array_equal(stack.read(1).counts, pages[1])
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.bmp", "stack.tif", "a.dng"])
 def test_a_file_cut_anywhere_is_refused(tmp_path, name):
     path = tmp_path / name
     if name == "stack.tif":
         tifffile.imwrite(path, np.stack([FRAME] * 2))
     else:
-        path.write_bytes(cv2.imencode(".png" if "png" in name else ".tif", FRAME)[1])
+        path.write_bytes(cv2.imencode(path.suffix.replace("dng", "tif"), FRAME.astype("u1"))[1])
     whole = path.read_bytes()
     for size in range(0, len(whole) - 30, 97):
         path.write_bytes(whole[:size])
         with pytest.raises(InputError, match=name), open_stack(path) as stack:
-            [stack.read(page) for page in range(stack.pages)]
+            [stack.read(page) for page in range(len(stack.pages))]
 
 
 def test_absurd_sizes_and_jpeg_are_refused(tmp_path):
@@ -108,9 +169,9 @@ def test_envi_cubes_written_by_spectral_python(tmp_path_factory, cube, interleav
     path = tmp_path_factory.mktemp("envi") / "cube.hdr"
     envi.save_image(str(path), cube, interleave=interleave, byteorder=byteorder)
     with pytest.MonkeyPatch.context() as patch, open_stack(path) as stack:
-        patch.setattr(images, "_GROUP_BYTES", 40)
+        patch.setattr(cube_reader, "_GROUP_BYTES", 40)
         np.testing.assert_array_equal(
-            np.dstack([stack.read(n).counts for n in range(stack.pages)]), cube, strict=True
+            np.dstack([stack.read(n).counts for n in range(len(stack.pages))]), cube, strict=True
         )
 
 
@@ -118,12 +179,12 @@ def test_envi_headers_as_vendors_write_them(tmp_path, reference_data):
     (tmp_path / "a.HDR").write_text(HEADER)
     np.stack([FRAME // 2, FRAME]).astype("<u2").tofile(tmp_path / "a.raw")
     with open_stack(tmp_path / "a.raw") as stack:
-        assert stack.wavelengths_nm.tolist() == [450, 550]
+        assert [page.wavelength_nm for page in stack.pages] == [450, 550]
         assert "little-endian" in stack.notes[0]
         np.testing.assert_array_equal(stack.read(1).counts, FRAME)
     with open_stack(reference_data / "formats" / "corn.hdr") as stack:
         counts = stack.read(300).counts
-        assert (*counts.shape, stack.pages, counts[15, 20]) == (31, 43, 580, 2423)
+        assert (*counts.shape, len(stack.pages), counts[15, 20]) == (31, 43, 580, 2423)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,254 @@
+"""The frames list: a table that says what each image file shows."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from ....base import InputError, some, suggest
+from ....base.text import printable, quoted
+from ....spectra.formats import Row, find_rows, keyword, parse_number
+from ....storage import Role, Tile
+from ....storage.images import CHANNELS, Channel, wavelength_in
+
+_TIME_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "μs", "usec", "microseconds"), 1e-6),
+}
+_COLUMNS = {
+    "file": r"(image_|frame_)?(file(_?name)?|path)|image|datei(name)?|fichier",
+    "role": r"role|(frame_)?type|kind",
+    "band": r"(band|filter)(_?name)?",
+    "light": r"led|light|illumination",
+    "wavelength": r"(cent(re|er)_)?wavelength(_nm)?|nm",
+    "channel": r"(colou?r_)?channel",
+    "use": r"use",
+    "exposure": r"(exposure|exp|integration|shutter)(_?time|_speed)?(_\w+)?|(t|time|duration)_[muμ]?s(ec\w*)?",
+    "gain": r"gain(_db)?|iso(_speed)?",
+    "aperture": r"aperture|f_?(number|stop)",
+    "object": r"object(_name)?|target|subject",
+    "painting": r"(painting|artwork|panel|specimen|sample)(_name)?",
+    "name": r"name|title",
+    "page": r"page(_number)?",
+    "repeat": r"repeat|replicate",
+    "tile": r"tile(_name)?",
+    "row": r"(tile_)?row",
+    "column": r"(tile_)?col(umn)?",
+    "x_mm": r"x_mm",
+    "y_mm": r"y_mm",
+}
+_ROLES = {
+    Role.OBJECT: "object sample scene painting subject image light",
+    Role.DARK: "dark dark_frame dark_current dark_reference black",
+    Role.FLAT: "flat flat_field flatfield",
+    Role.WHITE: "white white_reference white_tile",
+    Role.CHART: "chart calibration calibration_chart colorchecker",
+    Role.VERIFICATION: "verification verification_chart",
+    Role.GRID: "grid grid_target",
+    Role.CLOSING_WHITE: "closing_white final_white",
+}
+_ROLE_OF = {word: role for role, synonyms in _ROLES.items() for word in synonyms.split()}
+_CHANNELS_OF: dict[str, tuple[Channel, ...]] = {
+    **{word: (name,) for name in CHANNELS for word in (name, name[0])},
+    **dict.fromkeys(("all", "rgb"), CHANNELS),
+    "": (),
+}
+_USES: dict[str, Literal["estimate", "keep"] | None] = {"estimate": "estimate", "keep": "keep", "": None}
+
+
+class ListedFile(NamedTuple):
+    """A row of a frames list, or a file given alone. What the row does not give is None or empty.
+
+    `where` names the row in messages. `page` counts from 0. `unknown` has the cells that were not understood.
+    """
+
+    path: Path
+    where: str
+    role: Role = Role.OBJECT
+    target: str = ""
+    band: str = ""
+    wavelength_nm: float | None = None
+    channels: tuple[Channel, ...] = ()
+    use: Literal["estimate", "keep"] | None = None
+    page: int | None = None
+    exposure_s: float | None = None
+    gain: float | None = None
+    f_number: float | None = None
+    tile: Tile | None = None
+    unknown: Mapping[str, str] = MappingProxyType({})
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where}: {problem}")
+
+
+def read_frames_list(path: Path, name: str | None, notes: list[str]) -> list[ListedFile] | None:
+    """None if the file has no column of file names, and so is some other table. `name` is the object's."""
+    rows = find_rows(path, _COLUMNS, required=["file"])
+    if rows is None:
+        return None
+    if not rows:
+        raise InputError(f"{path} lists no frames. Add a row for each image file.")
+    if not rows[0].headings["role"]:
+        notes.append(f"{path} has no role column, so every frame was taken to show the object.")
+    files = [_listed(row, path.parent) for row in rows]
+    if unknown := list(dict.fromkeys(heading for file in files for heading in file.unknown)):
+        notes.append(f"{path}: these columns were not used: {some([quoted(each) for each in unknown], 20)}.")
+    if name and all(file.target for file in files if file.role is Role.OBJECT):
+        raise InputError(f"{path} names every object itself. Leave out `name=`.")
+    name = name or printable(path.resolve().parent.name) or "object"
+    files = [
+        file._replace(target=file.target or name) if file.role is Role.OBJECT else file for file in files
+    ]
+    return _counted_from_zero(files)
+
+
+def _listed(row: Row, folder: Path) -> ListedFile:
+    cells = row.cells
+    role = _ROLE_OF.get(keyword(cells["role"])) if row.headings["role"] else Role.OBJECT
+    path = _locate(row, folder)
+    if role is None:
+        raise row.error(f"{quoted(cells['role'])} is not a role. {suggest(cells['role'], Role)}")
+    if keyword(cells["channel"]) not in _CHANNELS_OF:
+        raise row.error(f"{quoted(cells['channel'])} is not a colour channel. Write red, green, blue or all.")
+    if keyword(cells["use"]) not in _USES:
+        raise row.error(f"{quoted(cells['use'])} is not a use. Write estimate or keep.")
+    naming, *unused = [key for key in ("object", "painting", "name") if row.headings[key]] or ["object"]
+    band = " ".join(filter(None, [cells["light"], cells["band"]]))
+    wavelength_nm = wavelength_in(cells["wavelength"] or band)
+    if cells["wavelength"] and wavelength_nm is None:
+        raise row.error(f"{quoted(cells['wavelength'])} is not a wavelength in nm. Write one such as 450.")
+    page = _whole_number(row, "page")
+    return ListedFile(
+        path,
+        f"{row.source}, line {row.line}",
+        role,
+        target=cells[naming] if role is Role.OBJECT else "",
+        band=band or (f"{wavelength_nm:g}nm" if wavelength_nm else ""),
+        wavelength_nm=wavelength_nm,
+        channels=_CHANNELS_OF[keyword(cells["channel"])],
+        use=_USES[keyword(cells["use"])],
+        page=None if page is None else page - 1,
+        exposure_s=_exposure_s(row),
+        gain=_gain(row),
+        f_number=_positive(row, "aperture", r"^f/?", "an f-number, such as 8 or f/5.6"),
+        tile=_tile(row) if role is Role.OBJECT else None,
+        unknown=row.others | {row.headings[key]: cells[key] for key in unused if cells[key]},
+    )
+
+
+def _locate(row: Row, folder: Path) -> Path:
+    """A list written on Windows or macOS has their slashes, letter case and accents."""
+    name = row.cells["file"]
+    if not name:
+        raise row.error("the row names no file. Complete it or delete it.")
+    path = folder / name.replace("\\", "/")
+    try:
+        if path.is_file():
+            return path
+        neighbours = [each for each in path.parent.iterdir() if each.is_file()]
+    except OSError:
+        neighbours = []
+    alike = [each for each in neighbours if _folded(each.name) == _folded(path.name)]
+    if len(alike) == 1:
+        return alike[0]
+    raise row.error(
+        f"the frame {quoted(name)} is not in {folder.resolve()}. Copy it there, or correct the row."
+    )
+
+
+def _folded(name: str) -> str:
+    """Archives from Windows unpack with Latin-1 names, whose odd bytes Python keeps as lone surrogates."""
+    name = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _number(row: Row, column: str, example: str, affix: str = "^$") -> float | None:
+    """The cell's number, which may carry an `affix` such as its unit. None if the cell is empty."""
+    text = row.cells[column]
+    number = parse_number(re.sub(affix, "", text, flags=re.IGNORECASE))
+    if text and (number is None or abs(number) > 1e9):
+        raise _unusable(row, column, example)
+    return number
+
+
+def _positive(row: Row, column: str, affix: str, example: str) -> float | None:
+    number = _number(row, column, example, affix)
+    if number is not None and number <= 0:
+        raise _unusable(row, column, example)
+    return number
+
+
+def _whole_number(row: Row, column: str) -> int | None:
+    number = _number(row, column, "a whole number")
+    if number is not None and not number.is_integer():
+        raise _unusable(row, column, "a whole number")
+    return None if number is None else int(number)
+
+
+def _unusable(row: Row, column: str, example: str) -> InputError:
+    return row.error(
+        f"{quoted(row.cells[column])} under {quoted(row.headings[column])} is not {example}. Correct it."
+    )
+
+
+def _exposure_s(row: Row) -> float | None:
+    """0.025, 25 ms or 1/40. The unit is the cell's own, or else its heading's."""
+    text = row.cells["exposure"]
+    if not text:
+        return None
+    amount, unit = re.split(r"\s*(?=[^\W\d_]*$)", text[:200], maxsplit=1)
+    top, _, bottom = amount.partition("/")
+    number, divisor = parse_number(top), parse_number(bottom or "1")
+    named = keyword(row.headings["exposure"]).split("_")[-1]
+    factor = _TIME_UNITS.get(
+        keyword(unit) or ("s" if re.fullmatch(r"exp\w*|\w*time|integration|shutter|speed", named) else named)
+    )
+    if not (number and divisor and factor) or not 0 < number / divisor * factor < 1e6:
+        raise _unusable(row, "exposure", "an exposure, such as 0.025, 25 ms or 1/40")
+    # Rounded, so that 25 ms and 0.025 s find the same darks.
+    return float(f"{number / divisor * factor:.6g}")
+
+
+def _gain(row: Row) -> float | None:
+    """As a factor, with ISO 100 as 1."""
+    words = f"{row.headings['gain']} {row.cells['gain']}".lower()
+    if "iso" in words:
+        iso = _positive(row, "gain", r"^iso", "an ISO speed, such as 100")
+        return iso and iso / 100
+    if "db" in words:
+        decibels = _number(row, "gain", "a gain, such as 6 dB", r"db$")
+        return None if decibels is None else math.pow(10, min(decibels, 200) / 20)
+    return _positive(row, "gain", r"^[x×]|[x×]$", "a gain: a factor such as 2, or decibels such as 6 dB")
+
+
+def _tile(row: Row) -> Tile | None:
+    tile = Tile(
+        _whole_number(row, "row"),
+        _whole_number(row, "column"),
+        _number(row, "x_mm", "a position in mm", r"mm$"),
+        _number(row, "y_mm", "a position in mm", r"mm$"),
+        row.cells["tile"],
+    )
+    # A single row or column of tiles may be listed without the other's number.
+    for first, second in (("row", "column"), ("column", "row"), ("x_mm", "y_mm"), ("y_mm", "x_mm")):
+        if row.cells[first] and not row.cells[second]:
+            if row.headings[second]:
+                raise row.error(f"the tile has no {quoted(row.headings[second])}. Complete the row.")
+            tile = tile._replace(**{second: 0})  # type: ignore[arg-type]
+    return None if tile == Tile() else tile
+
+
+def _counted_from_zero(files: list[ListedFile]) -> list[ListedFile]:
+    """Lists count rows and columns from 0 or from 1."""
+    places = [(file.tile.row, file.tile.column) for file in files if file.tile and file.tile.row is not None]
+    top, left = (min(place[axis] or 0 for place in places) if places else 0 for axis in (0, 1))
+    return [
+        file._replace(tile=tile._replace(row=tile.row - top, column=(tile.column or 0) - left))
+        if (tile := file.tile) and tile.row is not None
+        else file
+        for file in files
+    ]

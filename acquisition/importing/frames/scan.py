@@ -1,0 +1,77 @@
+"""Writing the listed frames as a scan."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ....base import FilePath, InputError
+from ....base.text import printable
+from ....storage import Role, Sample, ScanHeader, write_scan
+from . import cubes, inventory
+from .colour import one_for_each_shot, split_colours
+from .listing import ListedFile
+from .loading import Loader
+from .pages import list_frames
+from .sensor import Sensor
+
+
+def write_camera_scan(
+    files: Sequence[ListedFile],
+    output: FilePath,
+    fields: dict[str, Any],
+    notes: list[str],
+    *,
+    bit_depth: int | None,
+    signal: cubes.Signal | None,
+    scale: str | None,
+    progress: Callable[[int, int], None] | None,
+) -> ScanHeader:
+    """`fields` are those of the header that do not come from the frames."""
+    frames = list_frames(files, notes)
+    if not any(frame.file.role in (Role.OBJECT, Role.CHART) for frame in frames):
+        raise files[0].error("no frame shows an object or a chart. Add them.")
+    frames, is_mosaic = split_colours(frames, notes)
+    frames = inventory.same_tiles(inventory.name_lone_band(frames))
+    inventory.refuse_listed_twice(frames)
+    bands = inventory.scan_bands(frames)
+    inventory.refuse_missing_bands(frames, bands)
+    frames = cubes.line_whites_as_flats(inventory.assign_darks(frames, bands, notes), notes)
+    if is_mosaic:
+        frames = one_for_each_shot(frames)
+    frames.sort(key=lambda frame: frame.file.role is Role.DARK)
+
+    is_reflectance = cubes.holds_reflectance(frames, signal, notes)
+    if is_reflectance and bit_depth is not None:
+        raise InputError(
+            f"{files[0].path} holds reflectance, which has no bit depth. Leave out `bit_depth=`."
+        )
+    if scale and not (is_reflectance or fields["spectra"]):
+        raise InputError("These frames hold counts, which have no scale. Leave out `scale=`.")
+    loader = Loader(frames, is_mosaic, notes)
+    sensor = Sensor(frames, loader.subject, loader.subject_image, bit_depth, is_reflectance)
+    if is_reflectance:
+        stacks = dict.fromkeys(frame.stack for frame in frames)
+        loader.divisors = {stack.path: cubes.full_reflectance(stack, scale, notes) for stack in stacks}
+
+    objects = [frame.file for frame in frames if frame.file.role is Role.OBJECT]
+    header = ScanHeader(
+        instrument="camera",
+        shape=sensor.shape,
+        dtype=sensor.dtype,
+        saturation=math.inf,
+        signal="reflectance" if is_reflectance else "counts",
+        bands=bands,
+        tiles=tuple(dict.fromkeys(file.tile for file in objects if file.tile)),
+        colour_pattern=sensor.colour_pattern,
+        black_level=sensor.black_level,
+        bit_depth=sensor.bit_depth,
+        objects=tuple(Sample(name=name) for name in dict.fromkeys(file.target for file in objects)),
+        **fields,
+    )
+
+    def finished() -> ScanHeader:
+        told = dict.fromkeys(map(printable, [*notes, *sensor.notes]))
+        return header.model_copy(update={"saturation": sensor.saturation, "notes": tuple(told)})
+
+    write_scan(output, header, loader.entries(sensor, progress), len(frames), finished)
+    return finished()
