@@ -35,6 +35,15 @@ class RawFile(ImageStack):
     def close(self) -> None:
         self._raw.close()
 
+    def _tagged_iso(self) -> float:
+        """A DNG file may give its ISO speed outside the Exif block, where LibRaw does not look."""
+        import tifffile
+
+        if self.path.suffix.lower() != ".dng":
+            return 0
+        with tifffile.TiffFile(self.path) as tiff:
+            return float(np.mean(tiff.pages.first.tags.valueof("ISOSpeedRatings", 0)))
+
     def _read(self, index: int) -> ImageFile:
         raw, white = self._raw, self._raw.white_level
         visible, blacks = raw.raw_image_visible, raw.black_level_per_channel
@@ -60,7 +69,7 @@ class RawFile(ImageStack):
             counts,
             exposure_s=float(f"{raw.other.shutter_speed:.6g}") or None,
             bit_depth=white.bit_length(),
-            gain=raw.other.iso_speed / 100 or None,
+            gain=(raw.other.iso_speed or self._tagged_iso()) / 100 or None,
             f_number=raw.other.aperture or None,
             black_level=black_level,
             saturation=saturation,

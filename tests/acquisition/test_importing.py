@@ -126,7 +126,7 @@ def test_two_paintings_stay_apart(load, heading):
 
 
 def test_an_unknown_column_is_reported_and_keeps_frames_from_being_averaged(load, tmp_path):
-    with pytest.raises(InputError, match="line 3: .*differ under 'Gemälde'"):
+    with pytest.raises(InputError, match=r"line 3: .*differ under 'Gemälde'"):
         load("file,band,Gemälde\na.tif,450,icon\nb.tif,450,saint\n")
     header, readings, _ = load("file,band,Gemälde,notes\na.tif,450,icon,first\nb.tif,450,icon,second\n")
     assert [reading.repeat for reading in readings] == [0, 1]
@@ -202,7 +202,7 @@ def test_darks_keep_their_bands_if_every_band_has_one(load, last, setups):
 )
 def test_tiles(load, columns, cells, tiles):
     rows = [f"{name}.tif,{450 + 100 * (n % 2)},{cells[n // 2]}" for n, name in enumerate("abcd")]
-    with pytest.raises(InputError, match="line 4: tile .* has no frame for 550"):
+    with pytest.raises(InputError, match=r"line 4: tile .* has no frame for 550"):
         load("\n".join([f"file,band,{columns}", *rows[:3]]))
     header, readings, _ = load("\n".join([f"file,band,{columns}", *rows]))
     assert list(header.tiles) == tiles == [reading.position.tile for reading in readings[::2]]

@@ -74,9 +74,7 @@ def test_frames_are_turned_as_pillow_turns_them(tmp_path, orientation):
 def test_settings_in_the_exif_block(tmp_path):
     from PIL import Image
 
-    exif = Image.Exif()
-    exif[0x8769] = {33434: 0.025, 33437: 5.6, 34855: 400}
-    Image.fromarray(FRAME).save(tmp_path / "a.tif", exif=exif)
+    Image.fromarray(FRAME).save(tmp_path / "a.tif", tiffinfo={0x8769: {33434: 0.025, 33437: 5.6, 34855: 400}})
     image = read_image(tmp_path / "a.tif")
     assert (image.exposure_s, image.f_number, image.gain) == pytest.approx((0.025, 5.6, 4))
 
@@ -154,6 +152,7 @@ def test_absurd_sizes_and_jpeg_are_refused(tmp_path):
             read_image(tmp_path / name)
 
 
+@pytest.mark.filterwarnings("ignore:line buffering")  # Spectral Python's, for a cube of one byte.
 @given(
     arrays(
         st.sampled_from(["u1", "u2", "i2", "f4"]),

@@ -60,7 +60,7 @@ def _thumbnail(counts: NDArray[Any], saturation: float) -> _Thumbnail | None:
     """The means of blocks, NaN where one is clipped, and how far noise alone moves them."""
     step = 2 * max(min(counts.shape) // (2 * _SAMPLED_PX), 1)  # Even, to stay on one colour of a mosaic.
     sample = counts[::step, ::step].astype(np.float32)
-    height, width = (max(size // _BLOCKS, 2) for size in sample.shape)
+    height, width = (max(size // _BLOCKS, 8) for size in sample.shape)
     rows, columns = len(sample) // height, sample.shape[1] // width
     if not rows * columns:
         return None
