@@ -2,7 +2,7 @@
 
 from ..base import StorageError, new_file
 from .hdf5 import HDF5_SUFFIXES, file_kind
-from .images import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
+from .images.stack import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
 from .model import Arrays, StoredModel, group_of, read_model, write_model
 from .records import Caption, Check, Parent, Record, Sample
 from .result.angles import AngleResult, write_angle_result
