@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..base import FilePath, InputError, SpectrarigError, install_advice
-from ..storage import open_result, open_scan, read_model
-from .pipeline import Recipe, process
+from ..storage import ImageResult, open_result, open_scan, read_model
+from ..storage.painting_records import ImageRecord, MadeFrom
+from .pipeline import Recipe, write_results
 
 
 class Outcome(NamedTuple):
@@ -33,7 +35,7 @@ def process_archive(
         if count > 1:
             raise InputError(f"{count} scans are named '{stem}', and so would their results be. Rename them.")
     recipe = recipe or Recipe()
-    if recipe.model is not None:
+    if isinstance(recipe.model, str | PathLike):
         read_model(recipe.model, "camera")
         recipe = replace(recipe, model=Path(recipe.model).absolute())
     folder = Path(folder).absolute()
@@ -49,7 +51,7 @@ def _process_one(path: Path, folder: Path, recipe: Recipe) -> Outcome:
         with open_scan(path) as scan:
             if not scan.complete:
                 raise InputError(
-                    f"{path} is unfinished. Complete it with `capture --resume`, or process it alone."
+                    f"{path} is unfinished. Complete it with `resume=True`, or process it alone."
                 )
             names = scan.targets() if scan.header.instrument == "camera" else []
             outputs: dict[Path, str | None] = {folder / f"{path.stem}.h5": None}
@@ -57,12 +59,12 @@ def _process_one(path: Path, folder: Path, recipe: Recipe) -> Outcome:
                 outputs = {
                     folder / f"{path.stem}-{n}-{_slug(name)}.h5": name for n, name in enumerate(names, 1)
                 }
-            due = {
+            due: dict[FilePath, str | None] = {
                 out: name for out, name in outputs.items() if not _is_done(out, recipe.made_from(scan, name))
             }
-        folder.mkdir(parents=True, exist_ok=True)
-        for output, name in due.items():
-            process(path, output, object_name=name, **vars(recipe))
+            if due:
+                folder.mkdir(parents=True, exist_ok=True)
+                write_results(scan, due, recipe)
     except SpectrarigError as error:
         return Outcome(path, "failed", error=str(error), exit_status=error.exit_status)
     except Exception as error:
@@ -71,15 +73,23 @@ def _process_one(path: Path, folder: Path, recipe: Recipe) -> Outcome:
     return Outcome(path, "done" if due else "skipped", tuple(outputs))
 
 
-def _is_done(output: Path, made_from: object) -> bool:
+def _is_done(output: Path, made_from: MadeFrom) -> bool:
+    """A result that is there but damaged, or made otherwise, is an error: nothing is ever overwritten."""
     if not output.exists():
         return False
     with open_result(output) as result:
-        if result.details.get("made_from") != made_from:
+        stored = (
+            result.record(ImageRecord).made_from
+            if isinstance(result, ImageResult)
+            else result.details.get("made_from")
+        )
+        if stored is None or MadeFrom.model_validate(stored) != made_from:
             raise InputError(
                 f"{output} was made from another scan, model or settings, and nothing is ever overwritten. "
                 "Choose another folder, or remove it."
             )
+        if isinstance(result, ImageResult):
+            result.verify()
     return True
 
 
@@ -91,7 +101,7 @@ def _on_cluster(address: str, paths: list[Path], folder: Path, recipe: Recipe) -
     try:
         from distributed import Client, as_completed
     except ImportError:
-        raise InputError(f"--scheduler needs Dask. {install_advice('cluster')}") from None
+        raise InputError(f"`scheduler=` needs Dask. {install_advice('cluster')}") from None
     try:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:

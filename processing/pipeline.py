@@ -1,109 +1,187 @@
 """From a scan file to a result file, for either instrument."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TypeAlias
 
 from ..base import FilePath, InputError, require_new
 from ..spectra import Floats, same_grid
-from ..storage import Scan, file_kind, open_scan, read_model, write_angle_result
-from .coatings import reflectance_factors
-from .correction.target import Align, CameraScan
-from .imaging.calibration import own_model
+from ..storage import Parent, Role, Scan, file_kind, open_scan, read_model
+from ..storage.painting_records import ImageRecord, MadeFrom
+from .coatings import process_angles
+from .correction import Align
+from .imaging.bands import invisible_bands
+from .imaging.calibration import cube_model, fit_model
+from .imaging.cubes import CUBE_METHOD, is_cube
 from .imaging.model import CameraModel
-from .imaging.reflectance import process_image
+from .imaging.painting import Painting
+from .imaging.writing import Progress, write_bands, write_spectra
+from .scan_images import ScanImages
+
+AngleRecord: TypeAlias = Any
+ResultRecord: TypeAlias = ImageRecord | AngleRecord
+"""Both have `instrument`, `simulated`, `notes` and `made_from`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """Everything besides the scan that decides a result."""
+    """Everything besides the scan that decides a result. See `process`."""
 
-    model: FilePath | None = None
+    model: FilePath | CameraModel | None = None
     method: str | None = None
     wavelengths_nm: Floats | None = None
     align: Align = "auto"
+    bands_only: bool = False
 
-    def made_from(self, scan: Scan, object_name: str | None) -> dict[str, Any]:
-        """Stored in the result: while it stays equal, processing again would give the same file."""
-        return {
-            "scan": scan.fingerprint,
-            "object": object_name if len(scan.targets()) > 1 else None,
-            "model": None if self.model is None else read_model(self.model).fingerprint,
-            "method": None if self.model else self.method or "auto",
-            "wavelengths_nm": None if self.wavelengths_nm is None else list(map(float, self.wavelengths_nm)),
-            "align": self.align,
-        }
+    def __post_init__(self) -> None:
+        if self.bands_only and (self.model or self.method or self.wavelengths_nm is not None):
+            raise InputError(
+                "`bands_only=True` estimates no spectra. Leave it out, or else `model=`, `method=` and "
+                "`wavelengths_nm=`."
+            )
+
+    def made_from(self, scan: Scan, object_name: str | None) -> MadeFrom:
+        fingerprint = None
+        if isinstance(self.model, CameraModel):
+            fingerprint = self.model.stored.fingerprint
+        elif self.model is not None:
+            fingerprint = read_model(self.model).fingerprint
+        return MadeFrom(
+            scan=scan.fingerprint,
+            object=object_name if len(scan.targets()) > 1 else None,
+            model=fingerprint,
+            method=None if self.model or self.bands_only else self.method or "auto",
+            wavelengths_nm=None if self.wavelengths_nm is None else tuple(map(float, self.wavelengths_nm)),
+            align=self.align,
+            bands_only=self.bands_only,
+        )
+
+    def model_for(self, scan: Scan, object_name: str | None) -> tuple[CameraModel, ScanImages]:
+        """The given model, or the one that the scan can make from itself, and the scan's pictures for it."""
+        if self.model is not None:
+            model = self._given_model(self.model)
+            return model, model.open_images(scan, self.align)
+        if self.method == CUBE_METHOD or (self.method is None and is_cube(scan)):
+            return cube_model(scan, self.wavelengths_nm, self.align, object_name)
+        has_chart = bool(scan.current(Role.CHART))
+        if not has_chart and "system" not in scan.header.spectra:
+            raise InputError(
+                f"{scan.path} holds neither a chart nor the rig's curves, so it cannot calibrate itself. Make "
+                "a model with `calibrate` and give it as `model=`, or use `bands_only=True`."
+            )
+        return fit_model(
+            scan,
+            self.method or "auto",
+            self.wavelengths_nm,
+            self.align,
+            object_name=None if has_chart else object_name,
+            from_curves=not has_chart,
+        )
+
+    def _given_model(self, given: FilePath | CameraModel) -> CameraModel:
+        model = given if isinstance(given, CameraModel) else CameraModel.load(given)
+        if self.method not in (None, model.record.method):
+            raise InputError(
+                f"{model.name} was fitted by '{model.record.method}', not '{self.method}'. "
+                "Leave out `method=`, or give it to `calibrate`."
+            )
+        if self.wavelengths_nm is not None and not same_grid(
+            self.wavelengths_nm, model.estimator.wavelengths_nm
+        ):
+            raise InputError(f"{model.name} has its own wavelengths. Give `wavelengths_nm=` to `calibrate`.")
+        return model
 
 
 def process(
     scan: FilePath,
     output: FilePath,
     *,
-    model: FilePath | None = None,
+    model: FilePath | CameraModel | None = None,
     method: str | None = None,
     wavelengths_nm: Floats | None = None,
     object_name: str | None = None,
     align: Align = "auto",
+    bands_only: bool = False,
     threads: int | None = None,
-) -> dict[str, Any]:
-    """Write the reflectance in `scan` to `output`, and return the result's details.
+    progress: Progress | None = None,
+) -> ResultRecord:
+    """Write the reflectance in `scan` to `output`, and return what the result says about itself.
 
-    An image needs a `model` unless the scan holds a chart or the rig's curves; then `method` chooses the
-    estimator. An angle scan gives reflectance factors, and needs neither.
+    A picture needs a `model` unless the scan holds a chart or the rig's curves; then `method` chooses the
+    estimator. A hyperspectral cube and an angle scan need neither. `bands_only` writes a picture's corrected,
+    aligned bands instead of spectra. `progress` is called with the steps done and the steps in all.
     """
     require_new(output)
-    recipe = Recipe(model, method, wavelengths_nm, align)
+    recipe = Recipe(model, method, wavelengths_nm, align, bands_only)
     with open_scan(scan) as opened:
-        made_from = recipe.made_from(opened, object_name)
-        if opened.header.instrument == "goniometer":
-            return _process_angles(opened, output, recipe, made_from)
-        source = CameraScan(opened, align)
-        if model is None:
-            fitted = own_model(source, object_name, method or "auto", wavelengths_nm)
-        else:
-            fitted = _saved_model(model, recipe)
-        return process_image(source, output, fitted, object_name, made_from, threads)
+        return write_results(opened, {output: object_name}, recipe, threads, progress)[0]
 
 
-def _saved_model(path: FilePath, recipe: Recipe) -> CameraModel:
-    model = CameraModel.load(path)
-    if recipe.method not in (None, model.details["method"]):
-        raise InputError(
-            f"{path} was fitted by '{model.details['method']}', not '{recipe.method}'. "
-            "Leave out --method, or give it to `spectrarig calibrate`."
+def write_results(
+    scan: Scan,
+    outputs: Mapping[FilePath, str | None],
+    recipe: Recipe,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> list[ResultRecord]:
+    """One result for each output's object. The references are reduced, and the model is fitted, once for all."""
+    if scan.header.instrument == "goniometer":
+        return [_write_angles(scan, output, recipe, name) for output, name in outputs.items()]
+    parents = [Parent(kind="scan", name=scan.path.name, fingerprint=scan.fingerprint)]
+    if recipe.bands_only:
+        images = ScanImages(scan, recipe.align, invisible_bands(scan.header))
+        return [
+            write_bands(images, name, output, recipe.made_from(scan, name), parents, threads, progress)
+            for output, name in outputs.items()
+        ]
+    model, images = recipe.model_for(scan, next(iter(outputs.values())))
+    records: list[ResultRecord] = []
+    for output, name in outputs.items():
+        made_from = recipe.made_from(scan, name)
+        saved = (
+            [Parent(kind="model", name=Path(model.name).name, fingerprint=made_from.model)]
+            if made_from.model
+            else []
         )
-    if recipe.wavelengths_nm is not None and not same_grid(
-        recipe.wavelengths_nm, model.estimator.wavelengths_nm
-    ):
-        raise InputError(
-            f"{path} has its own wavelengths. Give --wavelengths to `spectrarig calibrate` instead."
+        records.append(
+            write_spectra(
+                Painting(images, model, name), output, made_from, parents + saved, threads, progress
+            )
         )
-    return model
+    return records
 
 
-def _process_angles(
-    scan: Scan, output: FilePath, recipe: Recipe, made_from: dict[str, Any]
-) -> dict[str, Any]:
+def _write_angles(scan: Scan, output: FilePath, recipe: Recipe, object_name: str | None) -> AngleRecord:
     if recipe.model or recipe.method:
         raise InputError(
             f"{scan.path} is an angle scan, whose reflectance needs no model or method. Leave those out, "
-            "or use `spectrarig angles predict` to fill in other angles."
+            "or use `angles predict` to fill in other angles."
         )
-    result = reflectance_factors(scan, recipe.wavelengths_nm)
-    result = replace(result, details=result.details | {"made_from": made_from})
-    write_angle_result(output, result)
-    return result.details | {"simulated": result.simulated}
+    if recipe.bands_only or recipe.align != "auto" or object_name:
+        raise InputError(
+            f"{scan.path} is an angle scan, with no bands and one result for all its panels. Leave out "
+            "`bands_only=True`, `align=` and `object_name=`."
+        )
+    written = process_angles(
+        scan, output, wavelengths_nm=recipe.wavelengths_nm, made_from=recipe.made_from(scan, None)
+    )
+    return SimpleNamespace(
+        instrument="goniometer", simulated=written.simulated, notes=getattr(written, "notes", ())
+    )
 
 
 @contextmanager
-def as_result(path: FilePath, object_name: str | None = None) -> Iterator[FilePath]:
+def as_result(
+    path: FilePath, object_name: str | None = None, progress: Progress | None = None
+) -> Iterator[FilePath]:
     """A model or result as it is; a scan, processed with default settings into a temporary result."""
     if file_kind(path) != "scan":
         yield path
         return
     with TemporaryDirectory(prefix="spectrarig-") as folder:
-        process(path, Path(folder, "result.h5"), object_name=object_name)
+        process(path, Path(folder, "result.h5"), object_name=object_name, progress=progress)
         yield Path(folder, "result.h5")

@@ -1,14 +1,15 @@
 """`spectrarig calibrate` and `process`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..terminal import ObjectName, Output, Scale, note, numbers, say, table
+from ..terminal import ObjectName, Output, Scale, for_terminal, note, numbers, progress, say, table
 
 if TYPE_CHECKING:
     from ...processing import Recipe
+    from ...storage.painting_records import ImageRecord
 
 Align = Annotated[
     Literal["auto", "chart", "off"],
@@ -46,34 +47,36 @@ def calibrate(
     wavelengths: Wavelengths = None,
     object_name: ObjectName = None,
     align: Align = "auto",
+    compare: Annotated[
+        bool, typer.Option("--compare", help="Give every method's left-out error, not only the quick ones'.")
+    ] = False,
 ) -> None:
     """Fit a model to the chart in a scan."""
     from ... import processing
-    from ...processing.imaging.patches import read_chart
-    from ...spectra import parse_grid, read_spectra
+    from ...spectra import load_spectra, parse_grid, parse_wavelengths
+    from ..summaries.painting import method_table
     from .report import print_verdict
 
     model = processing.calibrate(
         scan,
         output,
-        chart=read_chart(chart, scale) if chart else None,
+        chart=load_spectra(chart, scale=scale) if chart else None,
         grid=parse_grid(grid) if grid else None,
         corners=numbers(corners, 8, "--corners", "30,28,175,29,168,111,37,108") if corners else None,
         method=method.lower(),
-        paints=read_spectra(paints, scale=scale) if paints else None,
-        verification=read_chart(verification, scale) if verification else None,
-        wavelengths_nm=_grid(wavelengths),
+        paints=load_spectra(paints, scale=scale) if paints else None,
+        verification=load_spectra(verification, scale=scale) if verification else None,
+        wavelengths_nm=parse_wavelengths(wavelengths) if wavelengths else None,
         object_name=object_name,
         align=align,
+        compare=compare,
     )
-    note(model.details["file_notes"])
-    if left_out := model.details.get("left_out"):
-        rows = [
-            (name, f"{each['mean_rmse']:.4f}", f"{each.get('mean_de94', float('nan')):.2f}")
-            for name, each in left_out.items()
-        ]
-        table(["method", "left-out RMSE", "left-out ΔE94"], rows)
-    say(f"\nWrote {output}: {model.details['description']}.")
+    record = model.record
+    note(record.file_notes)
+    if record.left_out:
+        say("Errors on left-out patches:")
+        table(*method_table(record.left_out, record.method))
+    say(f"\nWrote {output}: {record.description}.\n")
     print_verdict(processing.verify(output))
 
 
@@ -83,10 +86,17 @@ def process(
     model: Annotated[
         Path | None, typer.Option(help="Not needed if the scan holds a chart or the rig's curves.")
     ] = None,
-    method: Annotated[str | None, typer.Option(help=f"Without --model: {_METHODS}")] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(help=f"Without --model: {_METHODS} Or measured, to take a cube's bands as they are."),
+    ] = None,
     wavelengths: Wavelengths = None,
     object_name: ObjectName = None,
     align: Align = "auto",
+    bands_only: Annotated[
+        bool,
+        typer.Option("--bands-only", help="Write the corrected, aligned bands. Needs no chart or model."),
+    ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
@@ -94,6 +104,7 @@ def process(
     """Turn scans into spectra. Into a folder, it skips what is done and carries on past a bad scan."""
     from ... import processing
     from ...base import InputError
+    from ...spectra import parse_wavelengths
     from ...storage import HDF5_SUFFIXES
 
     # Windows shells leave wildcards to the program.
@@ -102,7 +113,13 @@ def process(
         for scan in scans
         for found in ([scan] if scan.exists() else sorted(scan.parent.glob(scan.name)) or [scan])
     ]
-    recipe = processing.Recipe(model, method and method.lower(), _grid(wavelengths), align)
+    recipe = processing.Recipe(
+        model,
+        method and method.lower(),
+        parse_wavelengths(wavelengths) if wavelengths else None,
+        align,
+        bands_only,
+    )
     if output.is_dir() or output.suffix.lower() not in HDF5_SUFFIXES:
         if object_name:
             raise InputError(
@@ -111,16 +128,30 @@ def process(
         return _process_archive(scans, output, recipe, scheduler)
     if scans[1:] or scheduler:
         raise InputError(f"{output} can hold one result. For several scans or a cluster, give a folder.")
-    details = processing.process(scans[0], output, object_name=object_name, **vars(recipe))
-    note(details.get("notes") or details.get("capture", {}).get("notes", []))
-    say(f"Wrote {output}{' from SIMULATED data' * details['simulated']}.")
-    if masked := [f"{why} {share:.2%}" for why, share in details.get("masked", {}).items() if share]:
-        say(f"Masked: {', '.join(masked)}.")
-    if errors := details.get("model", {}).get("accuracy"):
-        say(
-            f"RMSE on the chart: {errors['mean_rmse']:.4f} ({errors['basis']}). `spectrarig verify` gives the verdict."
+    with progress("Processing") as advance:
+        record = processing.process(
+            scans[0], output, object_name=object_name, progress=advance, **vars(recipe)
         )
+    note(record.notes)
+    say(f"Wrote {output} from SIMULATED data." if record.simulated else f"Wrote {output}.")
+    if record.instrument == "camera":
+        _describe_picture(record)
     return None
+
+
+def _describe_picture(record: "ImageRecord") -> None:
+    from ..summaries.painting import masked_text
+
+    if record.model and record.kept_bands:
+        say(f"Kept but not fitted: {', '.join(record.kept_bands)}.")
+    say(f"Masked: {masked_text(record.masked)}.")
+    if record.model:
+        errors = [chart.accuracy for chart in record.charts if chart.accuracy]
+        if errors:
+            say(f"RMSE on this scan's chart: {errors[-1].mean_rmse:.4f} ({errors[-1].basis}).")
+        else:
+            say("No chart in this scan vouches for these spectra.")
+        say("`spectrarig verify` gives the verdict.")
 
 
 def _process_archive(scans: list[Path], folder: Path, recipe: "Recipe", scheduler: str | None) -> None:
@@ -134,11 +165,5 @@ def _process_archive(scans: list[Path], folder: Path, recipe: "Recipe", schedule
     say(", ".join(f"{statuses.count(status)} {status}" for status in ("done", "skipped", "failed")) + ".")
     for outcome in outcomes:
         if outcome.error:
-            typer.echo(f"Error: {outcome.error}", err=True)
+            typer.echo(f"Error: {for_terminal(outcome.error)}", err=True)
     raise typer.Exit(max(outcome.exit_status for outcome in outcomes))
-
-
-def _grid(text: str | None) -> Any:
-    from ...spectra import wavelength_grid
-
-    return wavelength_grid(*numbers(text, 3, "--wavelengths", "400,700,10")) if text else None

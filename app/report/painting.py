@@ -1,64 +1,101 @@
 """The report on a painting's result, or on a camera model."""
 
+import math
 from typing import Any
 
 import cv2
+import numpy as np
 
-from ...processing.quality.verdict import Verdict
-from ...spectra import Floats, describe_grid
-from ...storage import Arrays, ImageResult, StoredModel, group_of
+from ...processing.imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy, has_colour
+from ...processing.quality.chart_checks import BASES
+from ...processing.quality.judging import Case, Verdict, chart_patches
+from ...spectra import Spectra, describe_grid, encode_srgb, rgb_weights
+from ...storage import ImageResult, group_of
+from ...storage.painting_records import Accuracy
+from ..summaries.painting import band_table, check_rows, masked_text, method_table, quality_table
 from .page import image_uri, render_page
-from .painting_figures import MAX_PATCHES, patch_spectra, trust_maps
+from .painting_figures import MAX_PATCHES, edge_plot, patch_spectra, pixel_maps
 
-_CHARTS = {"chart": "calibration chart", "verification": "verification chart"}
-_THUMBNAIL_PX = 320
+_CHARTS = {"chart": "chart", "verification": "second chart"}
+_PICTURE_PX, _THUMBNAIL_PX = 1000, 320
 
 
-def image_result_page(result: ImageResult, verdict: Verdict) -> str:
-    details, extras = result.details, result.extras
-    about = {**details["object"], "operator": details["operator"]}
-    facts = [f"{name.capitalize()}: {value}" for name, value in about.items() if value and name != "name"]
-    facts += [f"{result.shape[1]} × {result.shape[0]} pixels", describe_grid(result.wavelengths_nm)]
-    shrink = min(_THUMBNAIL_PX / max(extras["bands"].shape[1:]), 1)
-    size = [max(round(side * shrink), 1) for side in extras["bands"].shape[:0:-1]]
+def image_result_page(result: ImageResult, case: Case, verdict: Verdict, viewing: Viewing) -> str:
+    record = case.picture
+    assert record is not None
+    about = record.object.model_dump(exclude={"name"}) | {"operator": record.operator}
+    facts = [f"{name.capitalize()}: {value}" for name, value in about.items() if value]
+    facts.append(f"{result.shape[1]} × {result.shape[0]} pixels")
+    facts.append(describe_grid(case.wavelengths_nm) if record.model else "measured bands only")
+    thumbnails = case.arrays["bands"]
+    names = case.arrays["band_names"].tolist() if "band_names" in case.arrays else record.capture.bands
+    shrink = min(_THUMBNAIL_PX / max(thumbnails.shape[1:]), 1)
+    size = [max(round(side * shrink), 1) for side in thumbnails.shape[:0:-1]]
     return render_page(
         "painting.html",
-        title=details["object"]["name"],
-        simulated=result.simulated,
+        title=record.object.name,
         facts=facts,
-        scan=details["scan"],
-        picture=image_uri(result.preview),
-        bands=[image_uri(cv2.resize(band, size, interpolation=cv2.INTER_AREA)) for band in extras["bands"]],
-        trust=trust_maps(result),
-        **_calibration(details["model"], extras, result.wavelengths_nm, verdict),
+        picture=_picture(result, viewing) if record.model and has_colour(case.wavelengths_nm) else None,
+        bands={
+            f"{name}, kept" if record.model and name in record.kept_bands else name: image_uri(
+                cv2.resize(band, size, interpolation=cv2.INTER_AREA)
+            )
+            for name, band in zip(names, thumbnails, strict=True)
+        },
+        maps=pixel_maps(result, record.masked),
+        masked=masked_text(record.masked),
+        **_shared(case, verdict, viewing),
     )
 
 
-def camera_model_page(model: StoredModel, verdict: Verdict) -> str:
-    wavelengths_nm = model.arrays["estimator/wavelengths_nm"]
+def camera_model_page(case: Case, verdict: Verdict, viewing: Viewing) -> str:
     return render_page(
         "painting.html",
-        title=f"Calibration from {model.details['scan']['name']}",
-        simulated=model.details["simulated"],
-        facts=[describe_grid(wavelengths_nm)],
-        scan=model.details["scan"],
+        title=f"Calibration from {case.subject.scan.name}",
+        facts=[describe_grid(case.wavelengths_nm)],
         picture=None,
-        **_calibration(model.details, model.arrays, wavelengths_nm, verdict),
+        bands={},
+        maps={},
+        **_shared(case, verdict, viewing),
     )
 
 
-def _calibration(
-    model: dict[str, Any], evidence: Arrays, wavelengths_nm: Floats, verdict: Verdict
-) -> dict[str, Any]:
-    patches = group_of(evidence, "verification") or group_of(evidence, "chart")
+def _picture(result: ImageResult, viewing: Viewing) -> str:
+    weights = rgb_weights(result.wavelengths_nm, viewing.illuminant, observer_deg=viewing.observer_deg)
+    step = 2 ** math.ceil(math.log2(max(max(result.shape) / _PICTURE_PX, 1)))
+    linear = result.reflectance.reduced(slice(None), slice(None), step, weights=weights)
+    return image_uri(encode_srgb(np.ascontiguousarray(np.moveaxis(linear, 0, -1))))
+
+
+def _shared(case: Case, verdict: Verdict, viewing: Viewing) -> dict[str, Any]:
+    """Only the charts of the scan that is judged are shown, never those of the model's own day."""
+    tested = {chart.role: patches for chart in case.subject.charts if (patches := chart_patches(case, chart))}
+    patches = tested.get("verification") or tested.get("chart")
     return {
-        "model": model,
+        "simulated": verdict.simulated,
+        "scan": case.subject.scan,
+        "model": case.model,
         "verdict": verdict,
-        "spectra": patch_spectra(patches, wavelengths_nm) if patches else None,
-        "spectra_cut": len(patches.get("name", ())) > MAX_PATCHES,
-        "overlays": {
-            name: image_uri(evidence[f"{group}/overlay"])
-            for group, name in _CHARTS.items()
-            if f"{group}/overlay" in evidence
-        },
+        "checks": check_rows(verdict),
+        "basis": BASES[verdict.accuracy.basis] if verdict.accuracy else "",
+        "spectra": patch_spectra(*patches) if patches else [],
+        "spectra_cut": bool(patches and len(patches[0]) > MAX_PATCHES),
+        "methods": method_table(_left_out(case, viewing), case.model.method) if case.model else None,
+        "quality": quality_table(verdict),
+        "edges": edge_plot(case.edges) if case.edges else None,
+        "capture": band_table(verdict.capture),
+        "overlays": {_CHARTS[role]: image_uri(case.arrays[f"{role}/overlay"]) for role in tested},
     }
+
+
+def _left_out(case: Case, viewing: Viewing) -> dict[str, Accuracy]:
+    """The methods' errors under `viewing`, if they were measured on this very scan."""
+    if case.model is None or case.model.scan.id != case.subject.scan.id:
+        return {}
+    if viewing == STANDARD_VIEWING:
+        return case.model.left_out
+    if not (estimates := group_of(case.arrays, "left_out")):
+        return {}
+    truth = estimates.pop("reference")
+    reference = Spectra(tuple(map(str, range(len(truth)))), case.wavelengths_nm, truth)
+    return {method: accuracy(reference, estimates[method], viewing=viewing) for method in case.model.left_out}

@@ -1,16 +1,21 @@
 """The plots of a painting's report."""
 
 import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from ...spectra import Floats, rmse
-from ...storage import Arrays, ImageResult, Mask
-from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure
+from ...processing.quality.slanted_edge import NYQUIST, EdgeResponse
+from ...spectra import Floats, Spectra, rmse
+from ...storage import ImageResult, Mask
+from .page import MUTED, PLOT_IN, figure_uri, styled_figure
 
 MAX_PATCHES = 24
 MASK_COLOURS = {
@@ -19,63 +24,87 @@ MASK_COLOURS = {
     Mask.DRIFT: (230, 160, 0),
     Mask.MISSING: (0, 170, 150),
     Mask.WEAK: (40, 110, 230),
+    Mask.GLARE: (255, 120, 200),
     Mask.SATURATED: (225, 40, 40),
 }
 
+_UNMASKED = (235, 235, 235)
+_MAP_PX = 500
+# Okabe and Ito's, which stay apart for colour-blind readers.
+_CURVE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#222222")
+_STYLES = {"measured": "-", "estimated": "--"}
 
-def patch_spectra(patches: Arrays, wavelengths_nm: Floats) -> str:
-    """Each patch's estimate over its measured spectrum."""
-    errors = rmse(patches["reference"], patches["estimate"])
-    shown = np.sort(np.argsort(-errors)[:MAX_PATCHES])
-    rows = math.ceil(len(shown) / 6)
-    # One pair of axes, divided by hand: two dozen separate ones take seconds to lay out.
-    with styled_figure(9, 0.75 + 1.25 * rows) as figure:
-        axes = figure.add_subplot()
-        across = 0.88 * (wavelengths_nm - wavelengths_nm[0]) / np.ptp(wavelengths_nm)
-        for place, patch in enumerate(shown):
-            x, y = place % 6, -1.4 * (place // 6)
-            axes.plot([x, x, x + 0.88], [y + 1, y, y], color=MUTED, linewidth=0.6)
-            lines = axes.plot(x + across, y + patches["reference"][patch], color=MEASURED)
-            lines += axes.plot(x + across, y + patches["estimate"][patch], color=ESTIMATED)
-            axes.text(x, y + 1.07, _short(str(patches["name"][patch])), size=7.5)
-        axes.set_xticks(
-            [x + edge for x in range(6) for edge in (0.06, 0.82)],
-            [f"{wavelengths_nm[end]:g}" for end in (0, -1)] * 6,
+
+def patch_spectra(reference: Spectra, estimates: Floats) -> list[str]:
+    """The worst patches' estimates over their measured spectra, a few patches a plot."""
+    shown = np.sort(np.argsort(-rmse(reference.values, estimates))[:MAX_PATCHES])
+    plots = []
+    for start in range(0, len(shown), len(_CURVE_COLOURS)):
+        with styled_figure(PLOT_IN[0], PLOT_IN[1] + 0.6) as figure:
+            axes, keys = figure.add_subplot(), []
+            for patch, colour in zip(shown[start:], _CURVE_COLOURS, strict=False):
+                label = _short(reference.names[patch])
+                keys += axes.plot(
+                    reference.wavelengths_nm, reference.values[patch], color=colour, label=label
+                )
+                axes.plot(reference.wavelengths_nm, estimates[patch], color=colour, linestyle="--")
+            keys += [
+                Line2D([], [], color=MUTED, linestyle=style, label=name) for name, style in _STYLES.items()
+            ]
+            axes.set(xlabel="Wavelength (nm)", ylabel="Reflectance", ylim=(0, max(reference.values.max(), 1)))
+            figure.legend(keys, [str(key.get_label()) for key in keys], loc="outside lower center", ncols=2)
+            plots.append(figure_uri(figure))
+    return plots
+
+
+def pixel_maps(result: ImageResult, masked: Mapping[str, float]) -> dict[str, str]:
+    """The expected error, where there is one, and the mask, by their descriptions."""
+    whole, step = slice(None), math.ceil(max(result.shape) / _MAP_PX)
+    maps = {}
+    if "uncertainty" in result.layers:
+        uncertainty = result.uncertainty.reduced(whole, whole, step)[0]
+        highest = float(np.percentile(np.nan_to_num(uncertainty), 99.5))
+        with _map_axes(result.shape, "Uncertainty") as (figure, axes, extent):
+            image = axes.imshow(uncertainty, cmap="magma", vmin=0, vmax=highest, extent=extent)
+            figure.colorbar(image, ax=axes, label="Expected RMSE", location="bottom", shrink=0.7, aspect=30)
+            maps["Map of each pixel's expected error"] = figure_uri(figure)
+    with _map_axes(result.shape, "Mask") as (figure, axes, extent):
+        axes.imshow(
+            colour_mask(result.mask.reduced(whole, whole, step)[0]), extent=extent, interpolation="nearest"
         )
-        axes.set_yticks([-1.4 * row + edge for row in range(rows) for edge in (0, 1)], ["0", "1"] * rows)
-        axes.set(
-            xlabel="Wavelength (nm)", ylabel="Reflectance", xlim=(-0.02, 5.92), ylim=(1.35 - 1.4 * rows, 1.25)
-        )
-        axes.tick_params(length=0, labelsize=7.5)
-        axes.spines[:].set_visible(False)
-        figure.legend(lines, ["measured", "estimated"], loc="outside upper right", ncols=2)
-        return figure_uri(figure)
-
-
-def trust_maps(result: ImageResult) -> str:
-    step = max(math.ceil(max(result.shape) / 500), 1)
-    uncertainty, mask = result.uncertainty[::step, ::step], result.mask[::step, ::step]
-    extent = (0, result.shape[1], result.shape[0], 0)
-    with styled_figure(9, min(0.9 + 3.6 * result.shape[0] / result.shape[1], 6)) as figure:
-        left, right = figure.subplots(1, 2, sharey=True)
-        highest = float(np.percentile(uncertainty, 99.5))
-        image = left.imshow(uncertainty, cmap="magma", vmin=0, vmax=highest, extent=extent)
-        figure.colorbar(image, ax=left, label="Expected RMSE", shrink=0.8)
-        right.imshow(colour_mask(mask), extent=extent, interpolation="nearest")
-        present = [reason for reason in MASK_COLOURS if result.details["masked"][reason.describe()]]
+        present = {
+            reason.describe(): rgb for reason, rgb in MASK_COLOURS.items() if masked.get(reason.describe())
+        }
         keys = [
-            Patch(color=f"#{bytes(MASK_COLOURS[reason]).hex()}", label=reason.describe())
-            for reason in present
+            Patch(color=f"#{bytes(rgb).hex()}", label=name)
+            for name, rgb in ({"good": _UNMASKED} | present).items()
         ]
-        right.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1))
-        left.set(title="Uncertainty", xlabel="x (px)", ylabel="y (px)")
-        right.set(title="Mask", xlabel="x (px)")
+        figure.legend(handles=keys, loc="outside lower center", ncols=3)
+        maps["Map of the mask"] = figure_uri(figure)
+    return maps
+
+
+def edge_plot(edges: Sequence[EdgeResponse]) -> str:
+    with styled_figure(*PLOT_IN) as figure:
+        axes = figure.add_subplot()
+        for number, edge in enumerate(edges, 1):
+            axes.plot(edge.cycles_per_px, edge.sfr, label=f"edge {number}, at {edge.angle_deg:.1f}°")
+        axes.axvline(NYQUIST, color=MUTED, linestyle=":", label="Nyquist")
+        axes.set(xlabel="Spatial frequency (cycles per pixel)", ylabel="SFR", xlim=(0, 0.75), ylim=(0, None))
+        axes.legend()
         return figure_uri(figure)
+
+
+@contextmanager
+def _map_axes(shape: tuple[int, int], title: str) -> Iterator[tuple[Figure, Axes, tuple[int, int, int, int]]]:
+    with styled_figure(PLOT_IN[0], min(1.4 + 3.5 * shape[0] / shape[1], 6)) as figure:
+        axes = figure.add_subplot(title=title, xlabel="x (px)", ylabel="y (px)")
+        yield figure, axes, (0, shape[1], shape[0], 0)
 
 
 def colour_mask(mask: NDArray[np.uint8], under: NDArray[np.uint8] | None = None) -> NDArray[np.uint8]:
     """Each masked pixel in the colour of its gravest reason, over a picture or pale grey."""
-    picture = np.full((*mask.shape, 3), 235, np.uint8) if under is None else under.copy()
+    picture = np.full((*mask.shape, 3), _UNMASKED, np.uint8) if under is None else under.copy()
     for reason, colour in MASK_COLOURS.items():
         picture[mask & reason.value > 0] = colour
     return picture
@@ -90,7 +119,7 @@ def draw_lamp_difference(figure: Figure, pictures: dict[str, NDArray[np.uint8]],
     last.set_title("Difference after adaptation (masked pixels grey)")
     figure.colorbar(image, ax=last, label="ΔE00", shrink=0.8)
     for axes in (*sides, last):
-        axes.set_axis_off()
+        axes.set(xlabel="x (px)", ylabel="y (px)")
 
 
 def _short(name: str) -> str:

@@ -95,11 +95,11 @@ class _Chart:
                 raise InputError(
                     f"{cause} They do if corner {best + 1} is the first patch: start from there."
                 )
-            raise InputError(f"{cause} Their mirror image does: leave out --corners.")
+            raise InputError(f"{cause} Their mirror image does: leave out `corners=`.")
         try:
             self.find()
             remedy = (
-                "The chart is found without them: leave out --corners, or give the corner patches' centres."
+                "The chart is found without them: leave out `corners=`, or give the corner patches' centres."
             )
         except InputError as error:
             remedy = str(error)
@@ -116,7 +116,7 @@ class _Chart:
         if np.sum(1 - scores < _CLEARLY * (1 - scores.max()) + 1e-3) > 1:
             raise InputError(
                 f"The chart matches {self._reference.source} in more than one position or orientation. "
-                "Give --corners: the centres of the corner patches, clockwise from the first."
+                "Give `corners=`: the centres of the corner patches, clockwise from the first."
             )
         return best
 
@@ -153,14 +153,14 @@ class _Chart:
         grid, source = self._grid, self._reference.source
         if lattice is None:
             return (
-                f"No chart of {grid} patches was found. Check that all of it is in view, or give --corners: "
+                f"No chart of {grid} patches was found. Check that all of it is in view, or give `corners=`: "
                 "the centres of the corner patches, clockwise from the first."
             )
         # Read with rows and columns exchanged, a reference listed column by column is a mirror image.
         other = _Chart(self._image, self._reference, Grid(grid.rows, grid.columns))
         if (corners := other._best(lattice)) is not None:
             if _is_clockwise(corners):
-                return f"The chart matches {source} with --grid {other._grid}, not {grid}."
+                return f'The chart matches {source} with `grid="{other._grid}"`, not {grid}.'
             return (
                 f"{source} lists the patches column by column. List them row by row, or name them A1, B1, …"
             )
@@ -168,7 +168,7 @@ class _Chart:
         if [short, long] != sorted([grid.columns, grid.rows]):
             return (
                 f"The chart in view shows {long}x{short} patches, which do not match the {grid} of {source}. "
-                "Check the reference, --grid, and that all of the chart is in view; or give --corners."
+                "Check the reference, `grid=`, and that all of the chart is in view; or give `corners=`."
             )
         return (
             f"A chart of {grid} patches was found, but its colours do not match {source} in any orientation. "
@@ -179,17 +179,17 @@ class _Chart:
 def _checked(corners: ArrayLike, shape: tuple[int, ...]) -> Floats:
     points = np.asarray(corners, float)
     if points.shape != (4, 2):
-        raise InputError("--corners needs eight numbers: x and y of the centre of each corner patch.")
+        raise InputError("`corners=` needs eight numbers: x and y of the centre of each corner patch.")
     for number, (x, y) in enumerate(points, 1):
         if not (0 <= x <= shape[1] - 1 and 0 <= y <= shape[0] - 1):
             raise InputError(
-                f"--corners: corner {number} is outside the image. Count x from the left, y from the top."
+                f"`corners=`: corner {number} is outside the image. Count x from the left, y from the top."
             )
     if _is_clockwise(points[::-1]):
-        raise InputError("--corners run anticlockwise. Give them clockwise, starting from the first patch.")
+        raise InputError("`corners=` run anticlockwise. Give them clockwise, starting from the first patch.")
     if not _is_clockwise(points):
         raise InputError(
-            "--corners cross or lie in a line. Give them clockwise, starting from the first patch."
+            "`corners=` cross or lie in a line. Give them clockwise, starting from the first patch."
         )
     return points
 

@@ -1,23 +1,31 @@
-"""Fitting an estimator to a scan: to its chart, or else to the rig's known curves."""
+"""Making a scan's model: fitted to its chart or to the rig's known curves, or for a cube, its own bands."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...base import FilePath, InputError, require_new
-from ...estimation import METHODS, builtin_reflectances, left_out_estimates, make_estimator
-from ...spectra import Floats, Spectra, resampling_matrix, rgb_weights, wavelength_grid
-from ...storage import Arrays, Role, Scan, StoredModel, open_scan, write_model
-from ..correction.frames import coarse_cell_px
-from ..correction.target import Align, CameraScan, Subject
-from ..quality.diagnosis import check_linearity, doubts
-from .accuracy import accuracy, capture_figures
-from .model import CameraModel
-from .patches import Patches, chart_patches, measure_noise, read_chart, require_enough
-from .validation import chart_evidence, verified
+from ...estimation import METHODS, Estimator, builtin_reflectances, left_out_estimates, make_estimator
+from ...spectra import Floats, Spectra, colorchecker_classic, load_spectra, resampling_matrix, same_grid
+from ...spectra.optics import system_matrix
+from ...storage import Arrays, Role, Scan, open_scan, write_model
+from ...storage.painting_records import Accuracy, CameraModelRecord, ModelBand, ScanIdentity
+from ..correction import Align, ImageSource
+from ..quality.diagnosis import band_warnings, require_linear
+from ..scan_images import ScanImages
+from .accuracy import accuracy
+from .bands import bands_outside, output_wavelengths
+from .cubes import CUBE_METHOD, MeasuredSpectra
+from .effects import spectra_in_doubt
+from .model import CameraModel, preview_weights
+from .patches import Patches, measure_noise, read_patches
+from .validation import TestedChart, try_on_chart
 
-DEFAULT_WAVELENGTHS_NM = wavelength_grid(400, 700, 10)
+# The other rivals would double the time that a calibration takes.
+_QUICK_RIVALS = ("pce", "we", "mre")
 
 
 def calibrate(
@@ -28,142 +36,253 @@ def calibrate(
     grid: tuple[int, int] | None = None,
     corners: ArrayLike | None = None,
     method: str = "auto",
-    paints: Spectra | None = None,
-    verification: Spectra | None = None,
+    paints: Spectra | FilePath | None = None,
+    verification: Spectra | FilePath | None = None,
     wavelengths_nm: Floats | None = None,
     object_name: str | None = None,
     align: Align = "auto",
+    compare: bool = False,
 ) -> CameraModel:
     """Fit a model to the chart in `scan`, and write it to `output`.
 
     `chart` is the chart's reference: by default the one stored with the scan, or else a ColorChecker Classic.
     `corners` are the corner patches' centres, clockwise from the first; without them the chart is searched
     for. `paints` adds the user's own spectra to what the estimator knows. `verification` is the reference for
-    an imported scan's second chart.
+    an imported scan's second chart. With `compare`, every method's left-out error is measured, and not only
+    the quick ones'.
     """
     require_new(output)
-    reference = read_chart(chart) if chart is not None and not isinstance(chart, Spectra) else chart
+    if paints is not None and method != "auto":
+        raise InputError('Only `method="auto"` learns from `paints=`. Leave out one or the other.')
+    reference, library, second = (
+        None if each is None else load_spectra(each) for each in (chart, paints, verification)
+    )
     with open_scan(scan) as opened:
-        source = CameraScan(opened, align)
-        subject = source.subject(*source.choose_chart(object_name))
-        has_chart = source.has(Role.CHART) or reference or corners is not None
-        patches = None
-        if has_chart or "system" not in opened.header.spectra:
-            patches = chart_patches(source, subject, Role.CHART, reference, grid, corners)
-        model = fit_model(source, subject, patches, method, paints, wavelengths_nm, verification)
+        if second and not opened.current(Role.VERIFICATION):
+            raise InputError(
+                f"{scan} has no frames of a second chart. Leave out `verification=`, or import them with "
+                "the role 'verification'."
+            )
+        shows_chart = bool(opened.current(Role.CHART) or reference or grid) or corners is not None
+        from_curves = not shows_chart and "system" in opened.header.spectra
+        model, _ = fit_model(
+            opened,
+            method,
+            wavelengths_nm,
+            align,
+            object_name=object_name,
+            from_curves=from_curves,
+            reference=reference,
+            grid=grid,
+            corners=corners,
+            paints=library,
+            verification=second,
+            rivals=METHODS if compare else _QUICK_RIVALS,
+        )
     write_model(output, model.stored)
     return model
 
 
-def own_model(
-    source: CameraScan, object_name: str | None, method: str, wavelengths_nm: Floats | None
-) -> CameraModel:
-    """The model that a scan can make from itself."""
-    header, shown = source.scan.header, source.choose_object(object_name)
-    if source.has(Role.CHART):
-        chart = source.subject(Role.CHART)
-        return fit_model(
-            source, chart, chart_patches(source, chart, Role.CHART), method, None, wavelengths_nm
-        )
-    if "system" not in header.spectra:
-        raise InputError(
-            f"{source.scan.path} holds neither a chart nor the rig's curves, so it cannot calibrate itself. "
-            "Make a model with `spectrarig calibrate`, and give it with --model."
-        )
-    return fit_model(source, source.subject(*shown), None, method, None, wavelengths_nm)
-
-
 def fit_model(
-    source: CameraScan,
-    subject: Subject,
-    patches: Patches | None,
+    scan: Scan,
     method: str,
-    paints: Spectra | None,
     wavelengths_nm: Floats | None,
+    align: Align,
+    *,
+    object_name: str | None = None,
+    from_curves: bool = False,
+    reference: Spectra | None = None,
+    grid: tuple[int, int] | None = None,
+    corners: ArrayLike | None = None,
+    paints: Spectra | None = None,
     verification: Spectra | None = None,
-) -> CameraModel:
-    scan = source.scan
+    rivals: Sequence[str] = _QUICK_RIVALS,
+) -> tuple[CameraModel, ScanImages]:
+    """The model, and the scan's pictures as it sees them."""
+    header, advice = scan.header, ""
+    if reference is None and not from_curves:
+        reference, grid = header.spectra.get("chart"), grid or header.grids.get("chart")
+        if reference is None:
+            reference = colorchecker_classic()
+            advice = " A ColorChecker Classic was assumed: for another chart, give `chart=`."
     if wavelengths_nm is None:
-        wavelengths_nm = _covered_grid(patches.reference if patches else None)
-    system = _system(scan, wavelengths_nm) if subject.scale == "white" else None
-    details: dict[str, Any] = {
-        "instrument": "camera",
-        "method": method,
-        "simulated": scan.header.simulated,
-        "bands": [band._asdict() for band in scan.header.bands],
-        "scale": subject.scale,
-        "scan": scan.provenance,
-        "capture": capture_figures(scan, subject),
-    }
-    if patches:
-        training = patches.reference.take(patches.usable).resampled(wavelengths_nm)
-        responses = patches.responses[patches.usable]
-        require_enough(patches, scan)
-        details["gamma"] = check_linearity(responses, training, f"The chart in {scan.path}")
-        centres = patches.quads.mean(axis=1) * coarse_cell_px(subject.shape)
-    elif system is None:
-        raise InputError(
-            f"{scan.path} has no white reference, so its curves alone give no scale. Use a chart."
-        )
+        wavelengths_nm = output_wavelengths(header, reference)
+    images = ScanImages(scan, align, bands_outside(header, wavelengths_nm))
+    image = images.image(*images.choose_chart(object_name))
+    if reference is None:
+        model = _from_curves(images, image, method, wavelengths_nm, paints)
+        tested = []
     else:
-        training = builtin_reflectances(wavelengths_nm)
-        responses = training.values @ system.T
-        centres = np.random.default_rng(0).random((40, 2)) * subject.shape[::-1]
+        patches = _chart_patches(images, image, reference, grid, corners, advice)
+        model = _from_chart(images, image, patches, method, wavelengths_nm, paints, rivals)
+        tested = [try_on_chart(model, image, "chart", patches, is_own_scan=True)]
+    if images.has(Role.VERIFICATION) and (second := verification or header.spectra.get("verification")):
+        image = images.image(Role.VERIFICATION)
+        patches = _chart_patches(
+            images, image, second, None if verification else header.grids.get("verification")
+        )
+        tested.append(try_on_chart(model, image, "verification", patches, is_own_scan=True))
+    return _with_charts(model, tested), images
 
-    noise = measure_noise(subject, centres)
+
+def cube_model(
+    scan: Scan, wavelengths_nm: Floats | None, align: Align, object_name: str | None
+) -> tuple[CameraModel, ScanImages]:
+    """The model that takes a cube's bands as its spectra."""
+    unplaced = [band.name for band in scan.header.bands if band.wavelength_nm is None]
+    if len(unplaced) > len(scan.header.bands) - 2:
+        raise InputError(
+            f"The bands of {scan.path} have no wavelengths, so they make no spectrum. Import them with "
+            "their wavelengths, or use `bands_only=True`."
+        )
+    images = ScanImages(scan, align, unplaced)
+    image = images.image(*images.choose_object(object_name))
+    if image.scale != "white":
+        raise InputError(
+            f"{scan.path} has no white reference, so its bands are not reflectance. Import it with one, "
+            "or use `bands_only=True`."
+        )
+    bands = sorted(image.bands, key=lambda band: band.wavelength_nm or 0)
+    centres_nm = np.array([band.wavelength_nm for band in bands], float)
+    if not np.all(np.diff(centres_nm) > 0):
+        raise InputError(
+            f"Two bands of {scan.path} have one wavelength. Import only one of them, or keep it."
+        )
+    if wavelengths_nm is None or same_grid(wavelengths_nm, centres_nm):
+        spectra = MeasuredSpectra(centres_nm, None, measure_noise(image))
+    else:
+        resampling = resampling_matrix(centres_nm, wavelengths_nm).T.astype(np.float32)
+        spectra = MeasuredSpectra(wavelengths_nm, resampling, measure_noise(image))
+    record = _record(images, image, CUBE_METHOD, "the measured bands, with no estimator", "nothing")
+    in_order = tuple(ModelBand(name=band.name, wavelength_nm=band.wavelength_nm) for band in bands)
+    arrays = {"preview_weights": preview_weights(spectra.wavelengths_nm)}
+    return CameraModel(record.model_copy(update={"bands": in_order}), arrays, spectra), images
+
+
+def _chart_patches(
+    images: ScanImages,
+    image: ImageSource,
+    reference: Spectra,
+    grid: tuple[int, int] | None,
+    corners: ArrayLike | None = None,
+    advice: str = "",
+) -> Patches:
+    try:
+        patches = read_patches(image, reference, grid, corners)
+    except InputError as error:
+        raise InputError(f"{images.scan.path}, '{image.name}': {error}{advice}") from None
+    usable = patches.usable
+    require_linear(
+        patches.responses[usable], patches.reference.take(usable), f"The chart in {images.scan.path}"
+    )
+    return patches
+
+
+def _from_chart(
+    images: ScanImages,
+    image: ImageSource,
+    patches: Patches,
+    method: str,
+    wavelengths_nm: Floats,
+    paints: Spectra | None,
+    rivals: Sequence[str],
+) -> CameraModel:
+    reference, responses = patches.reference.take(patches.usable), patches.responses[patches.usable]
+    training, system = reference.resampled(wavelengths_nm), _system(images, image, wavelengths_nm)
+    noise = measure_noise(image, patches.centres)
     library = paints.resampled(wavelengths_nm).values if paints else None
     estimator = make_estimator(method, wavelengths_nm, system, noise=noise, library=library)
     estimator.fit(responses, training.values)
-    details |= {
-        "description": estimator.description,
-        "trained_on": training.source + (f" and {paints.source}" if paints else ""),
-        "file_notes": [*training.notes, *(paints.notes if paints else ())],
-        "notes": [],
-    }
-    arrays: Arrays = {f"estimator/{name}": array for name, array in estimator.to_arrays().items()}
-    arrays["preview_weights"] = _preview_weights(wavelengths_nm)
-    model = CameraModel(StoredModel(details, arrays), estimator)
 
-    if patches:
-        details["corners"] = patches.corners.tolist()
-        details["notes"] += patches.notes + doubts(
-            responses, training, scan.header.bands, np.asarray(noise.read)
-        )
-        details["left_out"] = {method: accuracy(training, estimator.left_out)}
-        for other in (name for name in METHODS if name not in (method, "auto")):
-            try:
-                estimates = left_out_estimates(
+    left_out = {method: estimator.left_out}
+    for other in rivals:
+        try:
+            if other != method:
+                left_out[other] = left_out_estimates(
                     other, responses, training.values, wavelengths_nm, system, noise
                 )
-            except InputError:
-                continue  # A method that needs more patches than this chart has is not a rival.
-            details["left_out"][other] = accuracy(training, estimates)
-        details["accuracy"] = details["left_out"][method] | {"basis": "cross-validated"}
-        arrays |= chart_evidence("chart", model, subject.overview(), patches, training, estimator.left_out)
-    if source.has(Role.VERIFICATION) and (verification or "verification" in scan.header.spectra):
-        return verified(model, source, Role.VERIFICATION, verification)
-    return model
+        except InputError:
+            continue  # A method that needs more patches than this chart has is not a rival.
+    errors: dict[str, Accuracy] = {name: accuracy(training, each) for name, each in left_out.items()}
+    return _fitted(
+        images,
+        image,
+        estimator,
+        [training, paints] if paints else [training],
+        {"chart/reference": training.values, "chart/responses": responses, "chart/estimate": left_out[method]}
+        | {f"left_out/{name}": each for name, each in (left_out | {"reference": training.values}).items()},
+        corners=patches.corners.tolist(),
+        left_out=errors,
+        notes=band_warnings(responses, reference, image.bands, image.noise),
+    )
 
 
-def _covered_grid(reference: Spectra | None) -> Floats:
-    """The default grid, less any ends that the reference does not reach."""
-    grid = DEFAULT_WAVELENGTHS_NM
-    if reference is None:
-        return grid
-    covered = grid[(grid >= reference.wavelengths_nm[0]) & (grid <= reference.wavelengths_nm[-1])]
-    return covered if len(covered) > 1 else grid
+def _from_curves(
+    images: ScanImages, image: ImageSource, method: str, wavelengths_nm: Floats, paints: Spectra | None
+) -> CameraModel:
+    if (system := _system(images, image, wavelengths_nm)) is None:
+        raise InputError(
+            f"{images.scan.path} has no white reference, so its curves alone give no scale. Use a chart."
+        )
+    training = builtin_reflectances(wavelengths_nm)
+    library = paints.resampled(wavelengths_nm).values if paints else None
+    estimator = make_estimator(method, wavelengths_nm, system, noise=measure_noise(image), library=library)
+    estimator.fit(training.values @ system.T, training.values)
+    return _fitted(images, image, estimator, [training, paints] if paints else [training], {})
 
 
-def _system(scan: Scan, wavelengths_nm: Floats) -> Floats | None:
-    """F on the estimator's grid. Light from beyond the grid counts towards its ends; each row sums to 1."""
-    if (curves := scan.header.spectra.get("system")) is None:
+def _fitted(
+    images: ScanImages,
+    image: ImageSource,
+    estimator: Estimator,
+    taught: list[Spectra],
+    arrays: Arrays,
+    **fields: Any,
+) -> CameraModel:
+    trained_on = " and ".join(each.source for each in taught)
+    file_notes = [note for each in taught for note in each.notes]
+    record = _record(
+        images, image, estimator.method, estimator.description, trained_on, file_notes=file_notes, **fields
+    )
+    own = {f"estimator/{name}": array for name, array in estimator.to_arrays().items()}
+    return CameraModel(
+        record, own | arrays | {"preview_weights": preview_weights(estimator.wavelengths_nm)}, estimator
+    )
+
+
+def _record(
+    images: ScanImages, image: ImageSource, method: str, description: str, trained_on: str, **fields: Any
+) -> CameraModelRecord:
+    return CameraModelRecord(
+        method=method,
+        simulated=images.scan.header.simulated,
+        bands=tuple(ModelBand(name=band.name, wavelength_nm=band.wavelength_nm) for band in image.bands),
+        scale=image.scale,
+        unit_counts=images.unit_counts,
+        scan=ScanIdentity(**images.scan.provenance),
+        capture=image.figures,
+        description=description,
+        trained_on=trained_on,
+        **fields,
+    )
+
+
+def _with_charts(model: CameraModel, tested: list[TestedChart]) -> CameraModel:
+    """The model with the figures of its own scan's charts; the last of them gives its accuracy."""
+    if not tested:
+        return model
+    charts, arrays = tuple(each.figures for each in tested), dict(model.arrays)
+    for each in tested:
+        arrays |= each.arrays
+    first = charts[0]
+    arrays |= spectra_in_doubt(model, arrays[f"{first.role}/responses"], charts, np.array(first.read_noise))
+    figures = {"charts": charts, "accuracy": charts[-1].accuracy, "gamma": first.gamma}
+    return replace(model, record=model.record.model_copy(update=figures), arrays=arrays)
+
+
+def _system(images: ScanImages, image: ImageSource, wavelengths_nm: Floats) -> Floats | None:
+    """F for the picture's bands, if the scan holds the rig's curves and a white to scale them by."""
+    curves = images.scan.header.spectra.get("system")
+    if curves is None or image.scale != "white":
         return None
-    system = curves.values @ resampling_matrix(wavelengths_nm, curves.wavelengths_nm, hold_ends=True).T
-    return np.asarray(system / system.sum(axis=1, keepdims=True))
-
-
-def _preview_weights(wavelengths_nm: Floats) -> Floats:
-    try:
-        return rgb_weights(wavelengths_nm)
-    except InputError:
-        return np.full((len(wavelengths_nm), 3), 1 / len(wavelengths_nm))  # Too narrow for colour: grey.
+    return system_matrix(curves.take([curves.row_of(band.name) for band in image.bands]), wavelengths_nm)

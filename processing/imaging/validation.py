@@ -1,53 +1,160 @@
-"""Testing a model on a chart, and keeping what a report needs to show it."""
+"""Trying a model on the charts of a scan, and keeping the patches that a verdict and a report need."""
 
-from dataclasses import replace
+from contextlib import suppress
+from typing import NamedTuple, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...spectra import Floats, Spectra
-from ...storage import Arrays, Role, StoredModel
+from ...base import InputError
+from ...spectra import Floats, Spectra, colorchecker_classic
+from ...storage import Arrays, Role, group_of
+from ...storage.painting_records import Basis, ChartRole, ChartTest
 from ..charts import draw_overlay
-from ..correction.target import CameraScan
-from ..quality.diagnosis import check_linearity
-from .accuracy import accuracy
+from ..correction import ImageSource
+from ..quality.chart_light import chart_light
+from ..quality.diagnosis import grey_exponent
+from ..scan_images import ScanImages
+from .accuracy import STANDARD_VIEWING, accuracy, has_colour
+from .cubes import MeasuredSpectra
 from .model import CameraModel
-from .patches import Patches, chart_patches, require_enough
+from .patches import Patches, measure_noise, read_patches
+
+CHART_ROLES: tuple[ChartRole, ...] = get_args(ChartRole)
+
+# Two references that differ by less than this, at every wavelength, are of one patch.
+_SAME_PATCH = 2e-3
 
 
-def verified(
-    model: CameraModel, source: CameraScan, role: Role, reference: Spectra | None = None
-) -> CameraModel:
-    """The model with its errors measured afresh, on a chart in this scan."""
-    subject, order = source.subject(role), model.band_order(source.scan)
-    patches = chart_patches(source, subject, role, reference)
-    require_enough(patches, source.scan)
-    truth = patches.reference.take(patches.usable).resampled(model.estimator.wavelengths_nm)
-    responses = patches.responses[patches.usable]
-    check_linearity(responses, truth, f"The chart in {source.scan.path}")
-    estimates = model.estimator.predict(responses[:, order])
-    trained = model.stored.arrays.get("chart/reference", np.empty((0, truth.values.shape[1])))
-    seen = sum(bool(np.isclose(trained, row, atol=2e-3).all(axis=1).any()) for row in truth.values)
-    figures = accuracy(truth, estimates) | {"basis": "second chart"}
-    details = model.details | {"notes": model.details["notes"] + patches.notes}
-    if seen < len(truth) / 2:
-        details["accuracy"] = figures
-    else:
-        # The chart that it was trained on cannot vouch for it, but can show that the rig has changed.
-        details["recheck"] = figures
-    arrays = model.stored.arrays
-    if "recheck" not in details:
-        overview = subject.overview()[order]
-        arrays = arrays | chart_evidence("verification", model, overview, patches, truth, estimates)
-    return replace(model, stored=StoredModel(details, arrays))
+class TestedChart(NamedTuple):
+    """The figures, and the patches behind them under the chart's role."""
+
+    figures: ChartTest
+    arrays: Arrays
 
 
-def chart_evidence(
-    group: str, model: CameraModel, overview: Floats, patches: Patches, truth: Spectra, estimates: Floats
-) -> Arrays:
-    return {
-        f"{group}/name": np.array(truth.names),
-        f"{group}/reference": truth.values,
-        f"{group}/estimate": estimates,
-        f"{group}/responses": patches.responses[patches.usable],
-        f"{group}/overlay": draw_overlay(model.preview(overview), patches.quads, patches.excluded),
+def try_on_chart(
+    model: CameraModel, image: ImageSource, role: ChartRole, patches: Patches, *, is_own_scan: bool
+) -> TestedChart:
+    """The model's errors on a chart, none of them a training error, and how that chart was lit."""
+    order, grid_nm = model.band_order(image), model.estimator.wavelengths_nm
+    reference, responses = patches.reference.take(patches.usable), patches.responses[patches.usable][:, order]
+    shared = (grid_nm >= reference.wavelengths_nm[0]) & (grid_nm <= reference.wavelengths_nm[-1])
+    if shared.sum() < 2:
+        raise InputError(f"{reference.source} does not cover the model's wavelengths. Give one that does.")
+    truth = reference.resampled(grid_nm[shared])
+    optimism, fitted_share = _training_optimism(model, truth, shared)
+    estimates = model.estimator.predict(responses)[:, shared] + optimism
+    basis: Basis = "cross-validated" if is_own_scan else "recheck"
+    if fitted_share < 0.5:
+        basis = "second chart"
+    centres_nm = [band.wavelength_nm for band in model.record.bands]
+    noise = measure_noise(image, patches.centres)
+    figures = ChartTest(
+        role=role,
+        accuracy=accuracy(truth, estimates, basis),
+        patches_left_out=len(patches.excluded),
+        gamma=grey_exponent(responses, reference),
+        light=chart_light(responses, reference, centres_nm, patches.centres[patches.usable], image.shape),
+        shot_noise=np.asarray(noise.shot)[order].tolist(),
+        read_noise=np.asarray(noise.read)[order].tolist(),
+        capture=image.figures,
+        notes=tuple(patches.notes),
+    )
+    arrays = {
+        "name": np.array(truth.names),
+        "wavelengths_nm": truth.wavelengths_nm,
+        "reference": truth.values,
+        "estimate": estimates,
+        "responses": responses,
+        "overlay": draw_overlay(model.preview(image.overview()[order]), patches.quads, patches.excluded),
+        "layout/name": np.array(patches.reference.names),
+        "layout/wavelengths_nm": patches.reference.wavelengths_nm,
+        "layout/reference": patches.reference.values,
+        "layout/grid": np.array(patches.grid),
     }
+    if has_colour(grid_nm):
+        spectra = (model.estimator.predict(patches.pixels[index][:, order]) for index in patches.usable)
+        arrays["lightness_noise"] = np.array(
+            [STANDARD_VIEWING.lab(each, grid_nm)[:, 0].std() for each in spectra]
+        )
+    return TestedChart(figures, {f"{role}/{name}": array for name, array in arrays.items()})
+
+
+def charts_of_scan(model: CameraModel, images: ScanImages, shown: ImageSource) -> list[TestedChart]:
+    """The model on every chart of this scan. With no frames of one, it is looked for in the picture `shown`."""
+    record, scan = model.record, images.scan
+    if record.scan.fingerprint == scan.fingerprint and record.charts and all(c.light for c in record.charts):
+        return [TestedChart(each, _under(model.arrays, each.role)) for each in record.charts]
+    tested = []
+    for role in CHART_ROLES:
+        if images.has(Role(role)) and (layout := _layout(model, images, role)):
+            try:
+                tested.append(_recheck(model, images, images.image(Role(role)), role, layout))
+            except InputError as error:
+                tested.append(TestedChart(ChartTest(role=role, problem=str(error)), {}))
+    is_expected = record.charts or "chart" in scan.header.spectra
+    if not tested and is_expected and (layout := _layout(model, images, "chart")):
+        with suppress(InputError):
+            tested.append(_recheck(model, images, shown, "chart", layout))
+    return tested
+
+
+def stored_patches(arrays: Arrays, role: ChartRole, wavelengths_nm: Floats) -> tuple[Spectra, Floats] | None:
+    """A tested chart's reference and estimates. Format 1 kept them on the model's `wavelengths_nm`."""
+    if not (kept := group_of(arrays, role)):
+        return None
+    grid_nm = kept.get("wavelengths_nm", wavelengths_nm)
+    return Spectra(tuple(kept["name"].tolist()), grid_nm, kept["reference"], f"the {role}"), kept["estimate"]
+
+
+def _recheck(
+    model: CameraModel,
+    images: ScanImages,
+    image: ImageSource,
+    role: ChartRole,
+    layout: tuple[Spectra, tuple[int, int] | None],
+) -> TestedChart:
+    try:
+        patches = read_patches(image, *layout)
+    except InputError as error:
+        # A chart that had to be pointed out once may well hang in the same place again.
+        try:
+            patches = read_patches(image, *layout, model.record.corners)
+        except InputError:
+            raise error from None
+    return try_on_chart(model, image, role, patches, is_own_scan=model.record.scan.id == images.scan.id)
+
+
+def _layout(
+    model: CameraModel, images: ScanImages, role: ChartRole
+) -> tuple[Spectra, tuple[int, int] | None] | None:
+    """The reference and grid of the scan's chart: its own, or else those of the model's chart in that role."""
+    header = images.scan.header
+    if role in header.spectra:
+        return header.spectra[role], header.grids.get(role)
+    if kept := group_of(model.arrays, f"{role}/layout"):
+        names, (columns, rows) = tuple(kept["name"].tolist()), kept["grid"].tolist()
+        return Spectra(names, kept["wavelengths_nm"], kept["reference"], "the model's chart"), (columns, rows)
+    usable = stored_patches(model.arrays, role, model.estimator.wavelengths_nm)
+    if usable and not any("was left out" in note for note in model.record.notes):
+        return usable[0], None
+    return (colorchecker_classic(), None) if role == "chart" else None
+
+
+def _training_optimism(model: CameraModel, truth: Spectra, shared: NDArray[np.bool_]) -> tuple[Floats, float]:
+    """For each patch, what being in the fit took off its error; and the share of the patches that were in it."""
+    optimism, trained = np.zeros_like(truth.values), group_of(model.arrays, "chart")
+    if isinstance(model.estimator, MeasuredSpectra) or not trained:
+        return optimism, 0
+    alike = np.abs(truth.values[:, None] - trained["reference"][:, shared]).max(axis=2) < _SAME_PATCH
+    # Of patches with one reference, such as a border of greys, each is paired with the nearest in the list.
+    apart = np.abs(np.arange(len(truth))[:, None] - np.arange(alike.shape[1]))
+    seen, twin = alike.any(axis=1), np.where(alike, apart, np.inf).argmin(axis=1)
+    gained = trained["estimate"] - model.estimator.predict(trained["responses"])
+    optimism[seen] = gained[twin[seen]][:, shared]
+    return optimism, float(seen.mean())
+
+
+def _under(arrays: Arrays, group: str) -> Arrays:
+    return {name: array for name, array in arrays.items() if name.startswith(f"{group}/")}

@@ -1,21 +1,50 @@
-"""The limits that a painting's capture is graded against. They are data: see configs/limits.toml."""
+"""The limits that a painting's capture is judged and graded against. They are data: see configs/limits.toml."""
 
+from collections.abc import Mapping
 from importlib.resources import as_file, files
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from ...base import FilePath, suggest
-from ...base.settings import Settings, load_settings
+from ...base.settings import Settings, check_settings
+from ...base.toml import read_toml
+
+COLOUR_MEASURES = ("mean_de00", "p90_de00", "max_de00", "mean_de00_sl1", "max_de00_sl1")
+
+
+class Range(Settings):
+    least: float | None = None
+    most: float | None = None
+
+
+Limit: TypeAlias = float | Range | None
+"""A plain number is the most that is allowed."""
 
 
 class Level(Settings):
+    """One level of a standard. Each field but `name` limits the measure of that name in `image_quality`."""
+
     name: str
     mean_de00: float | None = None
     p90_de00: float | None = None
     max_de00: float | None = None
     mean_de00_sl1: float | None = None
     max_de00_sl1: float | None = None
+    tone_de00: Limit = None
+    tone_dl: Limit = None
+    white_balance: Limit = None
+    highlight_gain: Limit = None
+    other_gain: Limit = None
+    noise_l: Limit = None
+    uniformity: Limit = None
+    misregistration_px: Limit = None
+    sfr10: Limit = None
+    sfr50: Limit = None
+    sfr_nyquist: Limit = None
+    peak_sfr: Limit = None
+    pixels_per_inch: Limit = None
 
     @model_validator(mode="after")
     def _limits_something(self) -> Self:
@@ -24,16 +53,37 @@ class Level(Settings):
         return self
 
     @property
-    def limits(self) -> dict[str, float]:
-        return self.model_dump(exclude={"name"}, exclude_none=True)
-
-    def is_met_by(self, figures: dict[str, Any]) -> bool:
-        return all(figures[name] <= limit for name, limit in self.limits.items())
+    def limits(self) -> dict[str, Range]:
+        given = {name: limit for name, limit in self if name != "name" and limit is not None}
+        return {name: each if isinstance(each, Range) else Range(most=each) for name, each in given.items()}
 
 
 class Standard(Settings):
+    """`levels` come best first. Where `strict`, a figure that equals a limit does not meet it."""
+
     name: str
+    source: str = ""
+    strict: bool = False
     levels: tuple[Level, ...] = Field(min_length=1)
+
+    def limits(self, measure: str) -> bool:
+        return any(measure in level.limits for level in self.levels)
+
+    def is_met(self, level: Level, figures: Mapping[str, tuple[float, ...]]) -> bool:
+        """Whether every one of `figures` that this level limits is within its limit."""
+        margins = [
+            margin
+            for name, limit in level.limits.items()
+            for figure in figures.get(name, ())
+            for margin in (
+                *([] if limit.least is None else [figure - limit.least]),
+                *([] if limit.most is None else [limit.most - figure]),
+            )
+        ]
+        return all(margin > 0 if self.strict else margin >= 0 for margin in margins)
+
+    def grade(self, figures: Mapping[str, tuple[float, ...]]) -> str | None:
+        return next((level.name for level in self.levels if self.is_met(level, figures)), None)
 
 
 class Requirements(Settings):
@@ -41,6 +91,11 @@ class Requirements(Settings):
     max_rmse: float
     max_drift: float
     max_masked: float
+    max_unfamiliar: float
+    max_effect_de00: float
+    max_expected_de00: float
+    max_misregistration_px: float
+    max_blur_px: float
 
 
 class Limits(Settings):
@@ -48,20 +103,34 @@ class Limits(Settings):
     standards: tuple[Standard, ...]
 
     @property
-    def levels(self) -> dict[str, Level]:
+    def required(self) -> tuple[Standard, Level]:
+        return self._levels()[self.require.level]
+
+    def _levels(self) -> dict[str, tuple[Standard, Level]]:
         return {
-            f"{standard.name} {level.name}": level for standard in self.standards for level in standard.levels
+            f"{each.name} {level.name}": (each, level) for each in self.standards for level in each.levels
         }
 
     @model_validator(mode="after")
     def _level_exists(self) -> Self:
-        if self.require.level not in self.levels:
+        if self.require.level not in self._levels():
             raise ValueError(
-                f"there is no level '{self.require.level}'. {suggest(self.require.level, self.levels)}"
+                f"there is no level '{self.require.level}'. {suggest(self.require.level, self._levels())}"
             )
         return self
 
 
 def load_limits(path: FilePath | None = None) -> Limits:
+    """The shipped limits, with whatever the file at `path` gives in their place."""
     with as_file(files("spectrarig.configs") / "limits.toml") as shipped:
-        return load_settings(path or shipped, Limits)
+        values = read_toml(shipped)
+    if path is None:
+        return check_settings(values, Limits, shipped)
+    given = _in_lower_case(read_toml(path))
+    if isinstance(given.get("require"), dict):
+        given["require"] = values["require"] | _in_lower_case(given["require"])
+    return check_settings(values | given, Limits, Path(path))
+
+
+def _in_lower_case(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in table.items()}

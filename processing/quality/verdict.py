@@ -1,158 +1,179 @@
-"""Can this capture be trusted? Asked before the painting leaves."""
+"""The verdict on a file: a painting's scan, model or result, or a batch of coatings."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ...base import FilePath, InputError
-from ...storage import file_kind, open_result, read_model
-from ..alignment import UNSURE_PX
+from ...spectra import Floats, Illuminant, load_illuminant, xyz_weights
+from ...storage import ImageResult, Mask, Role, identify, open_image_result, open_scan
+from ...storage.painting_records import ImageRecord
+from ..coatings import Verification, verify_panels
+from ..imaging.accuracy import STANDARD_VIEWING, Viewing, has_colour
+from ..imaging.cubes import is_cube
+from ..imaging.model import CameraModel
+from ..imaging.painting import Painting, count_mask
+from ..pipeline import Recipe
+from .judging import Case, Verdict, judge
+from .limits import load_limits
+from .slanted_edge import EdgeResponse, edge_response
 
-NOT_MEASURED = (
-    "sharpness and resolution",
-    "noise",
-    "tone response",
-    "white balance",
-    "geometric distortion",
-)
-_GOOD_RMSE = 0.02
-_NOTABLE_DRIFT = 0.005
-_NOTABLE_UNFAMILIAR = 0.01
+if TYPE_CHECKING:
+    from ..coatings.sources import AngleSource
+
+Rectangle: TypeAlias = tuple[int, int, int, int]
+"""Left, top, width and height, in pixels."""
+
+_Reader: TypeAlias = Callable[[slice, slice], tuple[Floats, NDArray[np.uint8]]]
+_LARGEST_EDGE_PX = 2000
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """`problems` are why it did not pass; `notes` are causes and cautions.
+@overload
+def verify(
+    path: FilePath,
+    limits: FilePath | None = None,
+    *,
+    model: FilePath | CameraModel | None = None,
+    object_name: str | None = None,
+    edges: Sequence[Rectangle] = (),
+    illuminant: Illuminant | None = None,
+    observer_deg: int | None = None,
+) -> Verdict: ...
 
-    `accuracy["basis"]` is "second chart" or "cross-validated". `grades` gives, for each standard, the best
-    level whose colour limits are met, which alone earns no rating: see `not_measured`.
+
+@overload
+def verify(path: FilePath, limits: FilePath, *, master: "AngleSource") -> Verification: ...
+
+
+def verify(
+    path: FilePath,
+    limits: FilePath | None = None,
+    *,
+    master: "AngleSource | None" = None,
+    model: FilePath | CameraModel | None = None,
+    object_name: str | None = None,
+    edges: Sequence[Rectangle] = (),
+    illuminant: Illuminant | None = None,
+    observer_deg: int | None = None,
+) -> Verdict | Verification:
+    """The verdict on a scan, a model or a result: its `status`, `summary`, `checks` and `notes`.
+
+    A painting is judged against `limits`, by default the shipped ones. Its scan is judged on a sample of the
+    pixels, by `model` or else by its own chart, and nothing is written. `edges` are the places of slanted edges
+    to measure sharpness on. Colours are compared under D50 with the 2° observer, unless others are given.
+
+    Coatings need a `master`, and their tolerances as `limits`; `verify_panels` has the further options.
     """
-
-    status: Literal["pass", "fail", "invalid"]
-    summary: str
-    simulated: bool
-    accuracy: dict[str, Any] | None
-    grades: dict[str, str | None]
-    unevenness: float | None
-    drift: float | None
-    masked: dict[str, float]
-    problems: list[str]
-    notes: list[str]
-    not_measured: list[str]
-    capture: dict[str, Any]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-def verify(path: FilePath, limits: FilePath | None = None) -> Verdict:
-    """The verdict on a camera model or an image result."""
-    if file_kind(path) == "model":
-        details = read_model(path, "camera").details
-        return judge(
-            {"model": details, "capture": details["capture"], "simulated": details["simulated"]}, limits
+    if identify(path)[1] == "camera":
+        if master is not None:
+            raise InputError(f"{path} is of a painting, which has no master. Leave out `master=`.")
+        viewing = choose_viewing(illuminant, observer_deg)
+        loaded = load_limits(limits)
+        return judge(open_case(path, model, object_name, edges), loaded, viewing)
+    if master is None or limits is None or model or object_name or edges or illuminant or observer_deg:
+        raise InputError(
+            f"{path} holds coatings. Use `spectrarig angles verify` with a master and tolerances."
         )
-    with open_result(path) as result:
-        if result.details["instrument"] != "camera":
-            raise InputError(f"{path} holds coatings. Use `spectrarig angles verify` with a master.")
-        return judge(result.details, limits)
+    return verify_panels(path, master, limits)
 
 
-def judge(details: dict[str, Any], limits_path: FilePath | None = None) -> Verdict:
-    """`details` are a result's."""
-    from .limits import load_limits
+def check_references(scan: FilePath, limits: FilePath | None = None) -> tuple[CameraModel, Verdict] | None:
+    """The model of a scan that may be unfinished, and the verdict on its chart and references alone.
 
-    limits = load_limits(limits_path)
-    require = limits.require
-    model, capture, masked = details["model"], details["capture"], details.get("masked", {})
-    accuracy = model.get("accuracy") if "mean_de00" in model.get("accuracy", ()) else None
-    drift, unevenness = (_largest(capture[name]) for name in ("drift", "unevenness"))
-    problems, grades = [], {}
-    if accuracy:
-        for standard in limits.standards:
-            grades[standard.name] = next(
-                (each.name for each in standard.levels if each.is_met_by(accuracy)), None
-            )
-        if accuracy["mean_rmse"] > require.max_rmse:
-            problems.append(
-                f"The spectra are poor: RMSE {accuracy['mean_rmse']:.3f} is over {require.max_rmse:g}."
-            )
-        if not limits.levels[require.level].is_met_by(accuracy):
-            problems.append(f"The colour does not meet the {require.level} colour limits.")
-    recheck = model.get("recheck")
-    if (
-        recheck
-        and "mean_de00" in recheck
-        and (recheck["mean_rmse"] > require.max_rmse or not limits.levels[require.level].is_met_by(recheck))
-    ):
-        problems.append(
-            f"The model no longer fits its own chart as this scan shows it (mean ΔE00 {recheck['mean_de00']:.1f}). "
-            "Calibrate on this scan."
+    None if there is no chart to fit. A chart that cannot be used raises `InputError`, with the remedy.
+    """
+    with open_scan(scan) as opened:
+        if not opened.current(Role.CHART) or is_cube(opened):
+            return None
+        model, _ = Recipe().model_for(opened, None)
+    return model, judge(_model_case(model), load_limits(limits))
+
+
+def choose_viewing(illuminant: Illuminant | None, observer_deg: int | None) -> Viewing:
+    """`illuminant` is a CIE name, a file with one measured lamp, or its spectrum."""
+    if isinstance(illuminant, str):
+        is_standard = illuminant.upper() == STANDARD_VIEWING.illuminant
+        illuminant = None if is_standard else load_illuminant(illuminant)
+    return Viewing(illuminant or STANDARD_VIEWING.illuminant, observer_deg or STANDARD_VIEWING.observer_deg)
+
+
+def open_case(
+    path: FilePath,
+    model: FilePath | CameraModel | None = None,
+    object_name: str | None = None,
+    edges: Sequence[Rectangle] = (),
+) -> Case:
+    """All that a camera's scan, model or result offers to be judged on."""
+    kind = identify(path)[0]
+    if kind == "scan":
+        return _scan_case(path, Recipe(model), object_name, edges)
+    if model:
+        raise InputError(f"{path} is a {kind}, and only a scan takes a model. Leave out `model=`.")
+    if kind == "model":
+        if edges or object_name:
+            raise InputError(f"{path} is a model, with no picture. Leave out `edges=` and `object_name=`.")
+        return _model_case(CameraModel.load(path))
+    with open_image_result(path) as result:
+        return result_case(result, object_name, edges)
+
+
+def result_case(result: ImageResult, object_name: str | None = None, edges: Sequence[Rectangle] = ()) -> Case:
+    """Reads the whole result, so that a damaged one is never passed."""
+    if result.layer().name not in ("reflectance", "bands"):
+        raise InputError(
+            f"{result.path} holds maps, which have no verdict. Give the result that they came from."
         )
-    if drift is not None and abs(drift) > require.max_drift:
-        problems.append(
-            f"The white changed by {drift:+.1%} during the session. Check the lamp and capture again."
-        )
-    for reason in ("saturated", "weak", "missing"):
-        if masked.get(reason, 0) > require.max_masked:
-            problems.append(
-                f"{masked[reason]:.1%} of the pixels are {reason}. Check the light and retake the object."
-            )
+    record = result.record(ImageRecord)
+    if object_name not in (None, record.object.name):
+        raise InputError(f"{result.path} shows '{record.object.name}', not '{object_name}'.")
+    result.verify()
+    layer = result.layer()
+    wavelengths_nm = layer.wavelengths_nm if record.model else np.empty(0)
 
-    unmeasured = {
-        "evenness of the light": unevenness,
-        "drift of the lamp": drift,
-        "linearity": model.get("gamma"),
-        "band alignment": capture["alignment"],
-        "colour accuracy": accuracy,
-    }
-    return Verdict(
-        "fail" if problems else "pass" if accuracy else "invalid",
-        _summary(accuracy, grades, require.max_rmse),
-        details["simulated"],
-        accuracy,
-        grades,
-        unevenness,
-        drift,
-        masked,
-        problems,
-        list(dict.fromkeys(capture["notes"] + model["notes"] + _cautions(capture, drift, masked))),
-        [name for name, figure in unmeasured.items() if figure is None] + list(NOT_MEASURED),
-        capture,
-    )
+    def read(rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+        return layer.planes(rows, columns), result.mask[rows, columns]
+
+    measured = [_measure_edge(read, result.shape, wavelengths_nm, each) for each in edges]
+    return Case(record.model, record, result.extras, wavelengths_nm, measured)
 
 
-def _largest(values: list[float | None]) -> float | None:
-    return max((value for value in values if value is not None), key=abs, default=None)
+def _model_case(model: CameraModel) -> Case:
+    return Case(model.record, None, model.arrays, model.estimator.wavelengths_nm)
 
 
-def _summary(accuracy: dict[str, Any] | None, grades: dict[str, str | None], poor_rmse: float) -> str:
-    if accuracy is None:
-        return "No chart was measured across the visible range, so nothing vouches for these spectra."
-    error = accuracy["mean_rmse"]
-    quality = "good" if error <= min(_GOOD_RMSE, poor_rmse) else "fair" if error <= poor_rmse else "poor"
-    basis = "a second chart" if accuracy["basis"] == "second chart" else "left-out patches (cross-validated)"
-    met = " and ".join(f"{standard} {level}" for standard, level in grades.items() if level)
-    return (
-        f"Accuracy is {quality}: spectral RMSE {error:.3f} and mean ΔE00 {accuracy['mean_de00']:.2f} on {basis}. "
-        + (f"It meets the colour limits of {met}." if met else "It meets no standard's colour limits.")
-    )
+def _scan_case(path: FilePath, recipe: Recipe, object_name: str | None, edges: Sequence[Rectangle]) -> Case:
+    with open_scan(path) as scan:
+        model, images = recipe.model_for(scan, object_name)
+        painting, wavelengths_nm = Painting(images, model, object_name), model.estimator.wavelengths_nm
+        mask = painting.sampled_mask()
+        record, arrays = painting.describe(recipe.made_from(scan, object_name), count_mask(mask), mask)
+
+        def read(rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+            planes, mask = painting.read(rows, columns)
+            return painting.estimate(planes, mask)[0], mask
+
+        measured = [_measure_edge(read, painting.image.shape, wavelengths_nm, each) for each in edges]
+    return Case(model.record, record, arrays, wavelengths_nm, measured)
 
 
-def _cautions(capture: dict[str, Any], drift: float | None, masked: dict[str, float]) -> list[str]:
-    cautions = []
-    if drift is not None and abs(drift) > _NOTABLE_DRIFT:
-        cautions.append(f"The white drifted by {drift:+.1%} between its opening and closing frames.")
-    if alignment := capture["alignment"]:
-        for name, is_soft, blur_px in zip(
-            capture["bands"], alignment["soft"], alignment["blur_px"], strict=True
-        ):
-            if is_soft:
-                cautions.append(f"Band '{name}' is soft, by {blur_px:.1f} px. Refocus for that filter.")
-        for name, residual_px in zip(capture["bands"], alignment["corner_residual_px"], strict=True):
-            if residual_px > UNSURE_PX:
-                cautions.append(
-                    f"Band '{name}' may be {residual_px:.1f} px out in the corners. Look for fringes there."
-                )
-    if masked.get("unfamiliar", 0) > _NOTABLE_UNFAMILIAR:
-        cautions.append(f"{masked['unfamiliar']:.1%} of the pixels are unlike anything the model knows.")
-    return cautions
+def _measure_edge(
+    read: _Reader, shape: tuple[int, int], wavelengths_nm: Floats, place: Rectangle
+) -> EdgeResponse:
+    """On the luminance, or where there is no colour, on the mean of the planes."""
+    left, top, width, height = place
+    where = f"The edge at {left},{top},{width},{height}"
+    if min(left, top) < 0 or top + height > shape[0] or left + width > shape[1]:
+        raise InputError(f"{where} is not inside the picture's {shape[1]} × {shape[0]} pixels.")
+    if not 0 < min(width, height) <= max(width, height) <= _LARGEST_EDGE_PX:
+        raise InputError(f"{where} must be from 16 to {_LARGEST_EDGE_PX} pixels each way.")
+    planes, mask = read(slice(top, top + height), slice(left, left + width))
+    if (mask & np.uint8(Mask.SATURATED | Mask.BORDER | Mask.MISSING)).any():
+        raise InputError(f"{where} has clipped or missing pixels, which would sharpen it. Choose another.")
+    is_coloured = len(wavelengths_nm) > 0 and has_colour(wavelengths_nm)
+    weights = xyz_weights(wavelengths_nm, "D50")[:, 1] if is_coloured else np.ones(len(planes))
+    try:
+        return edge_response(np.tensordot(weights, planes, 1))
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

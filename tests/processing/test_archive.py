@@ -46,14 +46,14 @@ def test_one_output_for_several_objects_needs_a_choice(archive, tmp_path, cli):
 # Each worker stops for good with its first result half written, until the file `go` appears.
 PRELOAD = """
 import os, pathlib, time
-from spectrarig.storage import ImageResultWriter
+from spectrarig.storage import LayerWriter
 here = pathlib.Path({folder!r})
-def stalling(*arguments, write_tile=ImageResultWriter.write_tile):
-    write_tile(*arguments)
+def stalling(*arguments, write=LayerWriter.write, **blocks):
+    write(*arguments, **blocks)
     (here / f"{{os.getpid()}}.writing").touch()
     while not (here / "go").exists():
         time.sleep(0.02)
-ImageResultWriter.write_tile = stalling
+LayerWriter.write = stalling
 """
 
 

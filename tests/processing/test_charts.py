@@ -85,7 +85,7 @@ def test_swapped_patches_are_outliers(classic, image):
         (np.random.default_rng(0).permutation(24), (6, 4), "colours do not match"),
         (np.arange(24).reshape(4, 6)[[1, 0, 2, 3]].ravel(), (6, 4), "colours do not match"),
         (np.arange(24).reshape(4, 6).T.ravel(), (6, 4), "column by column"),
-        (range(24), (4, 6), "with --grid 6x4"),
+        (range(24), (4, 6), 'with `grid="6x4"`'),
         (range(24), (8, 3), "shows 6x4 patches"),
     ],
 )
@@ -101,7 +101,7 @@ def test_another_charts_reference_is_refused(image, corners):
 
 
 def test_a_picture_without_a_chart_says_so(classic):
-    with pytest.raises(InputError, match=r"No chart of 6x4.*--corners"):
+    with pytest.raises(InputError, match=r"No chart of 6x4.*`corners=`"):
         locate_chart(np.moveaxis(clutter(), 2, 0), classic, (6, 4))
 
 

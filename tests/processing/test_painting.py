@@ -15,10 +15,11 @@ from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import Region, calibrate, lamp_difference, process, region_spectrum, render, verify
 from spectrarig.processing.analysis.pigments import match_pigments
 from spectrarig.simulators import FINE_NM, PAINTS, paint_chart
-from spectrarig.simulators.bench import bell
 from spectrarig.spectra import InputError, mix_paints, rmse, write_csv
 from spectrarig.spectra.datasets import colour_science
+from spectrarig.spectra.optics import band_pass
 from spectrarig.storage import Band, Mask, Role, StorageError, open_result, open_scan, write_scan
+from spectrarig.storage.painting_records import ImageRecord
 
 NAME = "<b>Canvas</b> $x^$"
 
@@ -55,17 +56,13 @@ def session(tmp_path_factory, write_plan):
 
 def errors_against_truth(result_path, bench):
     with open_result(result_path) as result:
-        reference_slot = result.details["capture"]["alignment"]["reference"] + 1
-        truth = bench.scene("object", NAME).reflectance(result.wavelengths_nm)
-        seen = np.dstack(
-            [
-                cv2.warpAffine(each, bench.maps[reference_slot], result.shape[::-1])
-                for each in truth.transpose(2, 0, 1)
-            ]
-        )
-        good = result.mask[()] == 0
+        capture = result.record(ImageRecord).capture
+        to_pixels = bench.maps[capture.bands[capture.alignment.reference]]
+        truth = bench.scene("object", NAME).reflectance(result.wavelengths_nm).transpose(2, 0, 1)
+        seen = np.dstack([cv2.warpAffine(each, to_pixels, result.shape[::-1]) for each in truth])
+        good = result.mask[:, :] == 0
         assert good.mean() > 0.93
-        return rmse(seen, np.moveaxis(result.reflectance.planes(), 0, -1))[good]
+        return rmse(seen, result.reflectance[:, :])[good]
 
 
 def altered(session, path, change, **header):
@@ -78,16 +75,19 @@ def altered(session, path, change, **header):
 
 
 def test_the_scan_alone_gives_the_true_spectra(session, tmp_path):
-    details = process(session.scan, tmp_path / "result.h5")
+    record = process(session.scan, tmp_path / "result.h5")
     assert errors_against_truth(tmp_path / "result.h5", session.bench).mean() < 0.025
-    assert details["simulated"] and details["model"]["accuracy"]["basis"] == "second chart"
+    assert record.simulated and [chart.accuracy.basis for chart in record.charts] == [
+        "cross-validated",
+        "second chart",
+    ]
 
 
 def test_known_curves_need_no_chart_but_vouch_for_nothing(tmp_path, write_plan):
     write_table(
         tmp_path / "f.csv",
         [f"{nm}nm" for nm in range(430, 700, 60)],
-        [bell(FINE_NM, nm, 70) for nm in range(430, 700, 60)],
+        [band_pass(FINE_NM, nm, 70) for nm in range(430, 700, 60)],
     )
     rig = {
         "optics": {"system": "f.csv"},
@@ -101,31 +101,23 @@ def test_known_curves_need_no_chart_but_vouch_for_nothing(tmp_path, write_plan):
 
 def test_alignment_recovers_the_benchs_shifts_and_masks_the_border(session):
     with open_result(session.result) as result:
-        alignment, mask = result.details["capture"]["alignment"], result.mask[()]
+        capture, mask = result.record(ImageRecord).capture, result.mask[:, :]
     corners = np.array([(x, y, 1) for x in (0, 539) for y in (0, 359)]).T
-    to_scene = np.vstack(
-        [cv2.invertAffineTransform(session.bench.maps[alignment["reference"] + 1]), (0, 0, 1)]
-    )
-    for slot, fitted in enumerate(alignment["maps"], 1):
-        assert np.hypot(*(fitted - session.bench.maps[slot] @ to_scene) @ corners).max() < 0.33
+    true_maps = [session.bench.maps[band] for band in capture.bands]
+    to_scene = np.vstack([cv2.invertAffineTransform(true_maps[capture.alignment.reference]), (0, 0, 1)])
+    for fitted, true_map in zip(capture.alignment.maps, true_maps, strict=True):
+        assert np.hypot(*(fitted - true_map @ to_scene) @ corners).max() < 0.33
     assert (mask & Mask.BORDER).any() and not (mask[8:-8, 8:-8] & Mask.BORDER).any()
 
 
 def test_threads_and_tiles_do_not_change_the_answer(session, tmp_path, monkeypatch):
     monkeypatch.setattr("spectrarig.storage.result.tiles._STRIP_PIXELS", 1)
+    monkeypatch.setattr("spectrarig.processing.imaging.writing._WINDOW_VALUES", 1)
     process(session.scan, tmp_path / "result.h5", model=session.model, threads=1)
     with open_result(tmp_path / "result.h5") as narrow, open_result(session.result) as usual:
-        assert narrow.mask.chunks != usual.mask.chunks
+        assert narrow.mask.tile != usual.mask.tile
         np.testing.assert_allclose(narrow.reflectance.planes(), usual.reflectance.planes(), atol=1e-4)
         np.testing.assert_array_equal(narrow.mask, usual.mask)
-
-
-def test_a_large_result_keeps_an_overview_of_its_spectra(session, tmp_path, monkeypatch):
-    monkeypatch.setattr("spectrarig.processing.imaging.reflectance._OVERVIEW_FROM_CELL_PX", 0)
-    process(session.scan, tmp_path / "result.h5", model=session.model)
-    with open_result(tmp_path / "result.h5") as result:
-        # At this size the overview's blocks are single pixels.
-        np.testing.assert_allclose(result.overview, result.reflectance.planes(), atol=1e-3)
 
 
 def test_glare_is_masked_and_fails_the_verdict(session, tmp_path, cli):
@@ -140,7 +132,7 @@ def test_glare_is_masked_and_fails_the_verdict(session, tmp_path, cli):
         assert region_spectrum(result, Region(90, 90, 40, 40)).masked > 600
         with pytest.raises(InputError, match=r"is masked \(saturated"):
             region_spectrum(result, Region(150, 150))
-    assert "are saturated" in cli("verify", tmp_path / "result.h5", status=1)
+    assert "% saturated" in cli("verify", tmp_path / "result.h5", status=1)
 
 
 def test_a_saturated_patch_is_left_out_of_the_fit(session, tmp_path):
@@ -151,8 +143,8 @@ def test_a_saturated_patch_is_left_out_of_the_fit(session, tmp_path):
         lambda r, f: np.where(patch, np.uint16(16383), f) if r.role is Role.CHART else f,
     )
     model = calibrate(scan, tmp_path / "model.h5", method="we")
-    assert model.details["left_out"]["we"]["patches"] == 23
-    assert "'white 9.5 (.05 D)' was left out" in " ".join(model.details["notes"])
+    assert model.record.left_out["we"].patches == 23
+    assert "'white 9.5 (.05 D)' was left out" in " ".join(model.record.charts[0].notes)
 
 
 def without(role, band=None):
@@ -289,7 +281,7 @@ def test_a_tint_is_matched_to_its_pigment():
 def test_processing_with_a_saved_model_loads_no_slow_library(session, tmp_path):
     script = (
         "import sys\nfrom spectrarig.processing import process\nprocess(*sys.argv[1:3], model=sys.argv[3])\n"
-        "print({'colour', 'matplotlib', 'pydantic', 'scipy', 'serial', 'sklearn'} & set(sys.modules))"
+        "print({'colour', 'matplotlib', 'scipy', 'serial', 'sklearn'} & set(sys.modules))"
     )
     arguments = [session.scan, tmp_path / "result.h5", session.model]
     assert subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).strip() == "set()"
@@ -314,6 +306,6 @@ def test_a_real_capture_goes_through_and_is_called_poor(reference_data, tmp_path
     cli("process", scan, "--model", model, "-o", result)
     cli("report", result, "-o", tmp_path / "report.html")
     accuracy = verify(result).accuracy
-    assert accuracy["mean_rmse"] <= 0.065 and accuracy["patches"] == 24
+    assert accuracy.mean_rmse <= 0.065 and accuracy.patches == 24
     page = (tmp_path / "report.html").read_text()
     assert "Accuracy is poor" in page and "no flat field" in page and "leaks" in page

@@ -1,0 +1,158 @@
+"""One object of a scan, seen through a model: its spectra window by window, and the figures that judge them."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base.threads import map_blocks
+from ...spectra import Floats
+from ...storage import Arrays, Check, Mask, Sample
+from ...storage.painting_records import ImageRecord, MadeFrom, ScanIdentity
+from ..correction import ImageSource
+from ..quality.consistency import band_checks
+from ..scan_images import ScanImages
+from .effects import spectra_in_doubt
+from .glare import find_glare
+from .model import CameraModel
+from .validation import charts_of_scan
+
+_SAMPLED_PIXELS = 1500
+# A quick look reads this many thin strips, which tell a masked share to about half a point.
+_QUICK_STRIPS, _QUICK_STRIP_ROWS = 32, 2
+_READ_WHOLE_UP_TO_PX = 500_000
+# Unfamiliar pixels stay in the sample: they are the ones that show a wrong band.
+_NOT_PAINT = np.uint8(~Mask.UNFAMILIAR & 0xFF)
+
+
+class Painting:
+    """`image` holds the fitted bands; `overview` is their block means, in the model's order."""
+
+    def __init__(self, images: ScanImages, model: CameraModel, object_name: str | None) -> None:
+        self.images, self.model = images, model
+        self.shown = images.choose_object(object_name)
+        self.image = images.image(*self.shown)
+        self._order = model.band_order(self.image)
+        self.overview = self._in_order(self.image.overview())
+        self.charts = charts_of_scan(model, images, self.image)
+        white = self._brightest_paint()
+        self._glare = None if white is None else find_glare(self.overview, white)
+
+    def read(self, rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+        """A window's responses in the model's order, and its mask. Safe from any thread."""
+        planes, mask = self.image.read(rows, columns)
+        if self._glare is not None:
+            y, x = (np.arange(part.start, part.stop) // self.image.cell_px for part in (rows, columns))
+            mask[self._glare.take(y, 0, mode="clip").take(x, 1, mode="clip")] |= np.uint8(Mask.GLARE)
+        return self._in_order(planes), mask
+
+    def estimate(self, planes: Floats, mask: NDArray[np.uint8]) -> tuple[Floats, Floats]:
+        """The (wavelength, y, x) spectra of responses and their uncertainty. Adds unfamiliar pixels to `mask`."""
+        estimator = self.model.estimator
+        spectra = np.empty((len(estimator.wavelengths_nm), *mask.shape), np.float32)
+        uncertainty, unfamiliar = np.empty(mask.shape, np.float32), np.empty(mask.shape, bool)
+        estimator.predict_planes(
+            planes.reshape(len(planes), -1),
+            spectra.reshape(len(spectra), -1),
+            uncertainty.ravel(),
+            unfamiliar.ravel(),
+        )
+        mask[unfamiliar] |= np.uint8(Mask.UNFAMILIAR)
+        return spectra, uncertainty
+
+    def sampled_mask(self) -> NDArray[np.uint8]:
+        """Evenly spread rows of the mask, without estimating the whole picture."""
+
+        def masked(rows: slice) -> NDArray[np.uint8]:
+            planes, mask = self.read(rows, slice(0, self.image.shape[1]))
+            self.estimate(planes, mask)
+            return mask
+
+        return np.concatenate(map_blocks(masked, list(self._quick_strips())))
+
+    def describe(
+        self, made_from: MadeFrom, mask_counts: NDArray[np.intp], rough_mask: NDArray[np.uint8]
+    ) -> tuple[ImageRecord, Arrays]:
+        """The result's record, and the arrays that its verdict and report need.
+
+        `mask_counts` tells how many pixels have each mask value; `rough_mask` is the mask at any smaller size.
+        """
+        model, charts = self.model, tuple(each.figures for each in self.charts)
+        size = self.overview.shape[:0:-1]
+        is_paint = cv2.resize(rough_mask & _NOT_PAINT, size, interpolation=cv2.INTER_NEAREST) == 0
+        places = np.flatnonzero(is_paint)
+        places = np.random.default_rng(0).choice(places, min(_SAMPLED_PIXELS, len(places)), replace=False)
+        responses = self.overview.reshape(len(self.overview), -1)[:, places].T
+
+        arrays = {
+            name: array
+            for name, array in model.arrays.items()
+            if name.startswith(("estimator/", "left_out/"))
+        }
+        for each in self.charts:
+            arrays |= each.arrays
+        # A fault in the chart that the model was fitted to is in every spectrum, however good today's chart is.
+        doubted = (*charts, *model.record.charts)
+        arrays |= spectra_in_doubt(model, responses, doubted, self.image.noise[self._order])
+        checks = band_checks(model.estimator, responses, model.band_names)
+        record = describe_picture(self.images, self.image, made_from, mask_counts, checks)
+        simulated = record.simulated or model.record.simulated
+        return record.model_copy(
+            update={"model": model.record, "charts": charts, "simulated": simulated}
+        ), arrays
+
+    def _in_order(self, planes: Floats) -> Floats:
+        return planes if self._order == sorted(self._order) else planes[self._order]
+
+    def _brightest_paint(self) -> Floats | None:
+        """Each band's response to a perfect white, or to the chart's whitest patch if that is said to be more."""
+        whites = [np.ones(len(self._order))] if self.image.scale == "white" else []
+        for chart in self.charts:
+            if chart.figures.light:
+                whitest = max(chart.arrays[f"{chart.figures.role}/reference"].max(), 1)
+                whites.append(whitest * np.array(chart.figures.light.level))
+        return np.max(whites, axis=0) if whites else None
+
+    def _quick_strips(self) -> Iterator[slice]:
+        height, width = self.image.shape
+        if height * width <= _READ_WHOLE_UP_TO_PX or height < _QUICK_STRIPS * _QUICK_STRIP_ROWS:
+            yield from (slice(top, min(top + 128, height)) for top in range(0, height, 128))
+            return
+        for strip in range(_QUICK_STRIPS):
+            top = int((strip + 0.5) * height / _QUICK_STRIPS) - _QUICK_STRIP_ROWS // 2
+            yield slice(top, top + _QUICK_STRIP_ROWS)
+
+
+def count_mask(mask: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """How many pixels have each of the 256 values."""
+    counts = np.bincount(mask[mask != 0], minlength=256)
+    counts[0] = mask.size - counts.sum()
+    return counts
+
+
+def describe_picture(
+    images: ScanImages,
+    image: ImageSource,
+    made_from: MadeFrom,
+    mask_counts: NDArray[np.intp],
+    checks: tuple[Check, ...] = (),
+) -> ImageRecord:
+    """The part of a result's record that needs no model."""
+    scan, header = images.scan, images.scan.header
+    shares = mask_counts / mask_counts.sum()
+    return ImageRecord(
+        simulated=header.simulated,
+        object=next((each for each in header.objects if each.name == image.name), Sample(name=image.name)),
+        operator=header.operator,
+        started=header.started or "",
+        pixels_per_inch=header.pixels_per_inch,
+        scan=ScanIdentity(**scan.provenance),
+        complete=scan.complete,
+        model=None,
+        made_from=made_from,
+        capture=image.figures,
+        masked={reason.describe(): float(shares[np.arange(256) & reason > 0].sum()) for reason in Mask},
+        checks=checks,
+        notes=image.figures.notes,
+    )

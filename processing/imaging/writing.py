@@ -1,0 +1,175 @@
+"""Writing a picture's result a window at a time, so that memory stays flat."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base import FilePath
+from ...base.threads import map_blocks
+from ...spectra import Floats, encode_srgb
+from ...storage import Arrays, LayerSpec, LayerWriter, Parent, Role, create_layers
+from ...storage.painting_records import ImageRecord, MadeFrom
+from ..correction import ImageSource
+from ..scan_images import ScanImages
+from .painting import Painting, count_mask, describe_picture
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Called with the steps done and the steps in all, from any thread."""
+
+# Windows this tall spend little on the margins that resampling reads twice.
+_WINDOW_ROWS = 128
+_WINDOW_VALUES = 2_500_000
+_ROUGH_MASK_PX = 256
+_MOST_THUMBNAILS = 18
+_KEPT_MASK = LayerSpec("kept_mask", title="Mask of the kept bands", dtype="u1")
+
+
+def write_spectra(
+    painting: Painting,
+    output: FilePath,
+    made_from: MadeFrom,
+    parents: Sequence[Parent],
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> ImageRecord:
+    """A spectrum for every pixel, and the bands that were kept beside them."""
+    images, image, model = painting.images, painting.image, painting.model
+    layers = [LayerSpec.reflectance(model.estimator.wavelengths_nm), LayerSpec.uncertainty()]
+    kept = _kept_bands(images, painting.shown)
+    if kept:
+        layers += [_bands_layer([kept]), _KEPT_MASK]
+    simulated = images.scan.header.simulated or model.record.simulated
+    with create_layers(output, image.shape, layers, parents=parents, simulated=simulated) as writer:
+
+        def write(rows: slice, columns: slice) -> NDArray[np.uint8]:
+            planes, mask = painting.read(rows, columns)
+            # A tile at a time, whose spectra are written while they are still in the processor's cache.
+            for top in range(0, mask.shape[0], writer.tile[0]):
+                for left in range(0, mask.shape[1], writer.tile[1]):
+                    tile = np.s_[top : top + writer.tile[0], left : left + writer.tile[1]]
+                    spectra, uncertainty = painting.estimate(planes[:, *tile], mask[tile])
+                    writer.write(
+                        rows.start + top, columns.start + left, reflectance=spectra, uncertainty=uncertainty
+                    )
+            if kept:
+                bands, kept_mask = kept.read(rows, columns)
+                writer.write(rows.start, columns.start, bands=bands, kept_mask=kept_mask)
+            return mask
+
+        counts, rough_mask = _each_window(writer, len(image.bands), write, threads, progress)
+        record, arrays = painting.describe(made_from, counts, rough_mask)
+        record = _noting_kept(record, images, kept)
+        arrays |= {
+            "preview": model.preview(painting.overview),
+            "half_width_90": model.estimator.half_width_90,
+        }
+        writer.details, writer.extras = record, arrays | _thumbnails([image, kept] if kept else [image])
+    return record
+
+
+def write_bands(
+    images: ScanImages,
+    object_name: str | None,
+    output: FilePath,
+    made_from: MadeFrom,
+    parents: Sequence[Parent],
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> ImageRecord:
+    """Every band, corrected and aligned, in the scan's order. The kept bands have a mask of their own."""
+    shown, header = images.choose_object(object_name), images.scan.header
+    image, kept = images.measured(*shown, images.bands), _kept_bands(images, shown)
+    sources = [image, kept] if kept else [image]
+    names = [band.name for source in sources for band in source.bands]
+    order = [names.index(band.name) for band in header.bands if band.name in names]
+    layers = [_bands_layer(sources, order), *([_KEPT_MASK] if kept else [])]
+    with create_layers(output, image.shape, layers, parents=parents, simulated=header.simulated) as writer:
+
+        def write(rows: slice, columns: slice) -> NDArray[np.uint8]:
+            planes, mask = image.read(rows, columns)
+            if kept:
+                bands, kept_mask = kept.read(rows, columns)
+                planes = np.concatenate([planes, bands])[order]
+                writer.write(rows.start, columns.start, kept_mask=kept_mask)
+            writer.write(rows.start, columns.start, bands=planes)
+            return mask
+
+        counts, _ = _each_window(writer, len(names), write, threads, progress)
+        record = _noting_kept(describe_picture(images, image, made_from, counts), images, kept)
+        writer.details, writer.extras = record, _thumbnails(sources)
+    return record
+
+
+def _kept_bands(images: ScanImages, shown: tuple[Role, str]) -> ImageSource | None:
+    taken = {reading.position.setup for reading in images.scan.current(*shown)}
+    bands = [band for band in images.kept if band.setup_name in taken]
+    return images.measured(*shown, bands) if bands else None
+
+
+def _noting_kept(record: ImageRecord, images: ScanImages, kept: ImageSource | None) -> ImageRecord:
+    names = tuple(band.name for band in kept.bands) if kept else ()
+    notes = [
+        f"Band '{band.name}' has no frame of the object." for band in images.kept if band.name not in names
+    ]
+    if kept:
+        notes += [f"Kept bands: {note}" for note in kept.figures.notes if note not in record.notes]
+    return record.model_copy(update={"kept_bands": names, "notes": (*record.notes, *notes)})
+
+
+def _each_window(
+    writer: LayerWriter,
+    bands: int,
+    write: Callable[[slice, slice], NDArray[np.uint8]],
+    threads: int | None,
+    progress: Progress | None,
+) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """Call `write` on windows of whole tiles and store the masks that it returns.
+
+    Returns how many pixels have each mask value, and a small copy of the mask.
+    """
+    (height, width), (tile_rows, tile_columns) = writer.shape, writer.tile
+    rows = tile_rows * max(min(_WINDOW_ROWS, _WINDOW_VALUES // (bands * tile_columns)) // tile_rows, 1)
+    columns = tile_columns * max(_WINDOW_VALUES // (bands * rows * tile_columns), 1)
+    corners = [(top, left) for top in range(0, height, rows) for left in range(0, width, columns)]
+    step = math.ceil(max(height, width) / _ROUGH_MASK_PX)
+    rough_mask, done = np.zeros((math.ceil(height / step), math.ceil(width / step)), np.uint8), count(1)
+
+    def window(corner: tuple[int, int]) -> NDArray[np.intp]:
+        top, left = corner
+        mask = write(slice(top, min(top + rows, height)), slice(left, min(left + columns, width)))
+        writer.write(top, left, mask=mask)
+        rough = mask[-top % step :: step, -left % step :: step]
+        rough_mask[math.ceil(top / step) :, math.ceil(left / step) :][: rough.shape[0], : rough.shape[1]] = (
+            rough
+        )
+        if progress:
+            progress(next(done), len(corners))
+        return count_mask(mask)
+
+    return np.sum(map_blocks(window, corners, threads), axis=0), rough_mask
+
+
+def _bands_layer(sources: Sequence[ImageSource], order: Sequence[int] | None = None) -> LayerSpec:
+    bands = [band for source in sources for band in source.bands]
+    bands = [bands[place] for place in order] if order else bands
+    return LayerSpec.bands([band.name for band in bands], [band.wavelength_nm for band in bands])
+
+
+def _thumbnails(sources: Sequence[ImageSource]) -> Arrays:
+    """Small grey pictures of the bands, or of an even choice of a cube's."""
+    names, pictures = [], []
+    for source in sources:
+        step = math.ceil(len(source.bands) / _MOST_THUMBNAILS)
+        for band, plane in zip(source.bands[::step], source.overview()[::step], strict=True):
+            is_scaled = source.scale != "exposure" and band.use == "estimate"
+            names.append(band.name)
+            pictures.append(encode_srgb(plane if is_scaled else plane / _highlight(plane)))
+    return {"band_names": np.array(names), "bands": np.array(pictures)}
+
+
+def _highlight(plane: Floats) -> float:
+    return max(float(np.percentile(plane[::2, ::2], 99.5)), 1e-12)

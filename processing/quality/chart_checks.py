@@ -1,0 +1,167 @@
+"""The checks that rest on a scan's charts: the model's errors, and whether chart and references agree."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...spectra import Floats, delta_e2000
+from ...storage import Arrays, Check
+from ...storage.capture_records import CaptureFigures
+from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest
+from ..imaging.accuracy import Viewing
+from .checks import at_most, not_measured, undecided
+from .diagnosis import LINEAR_GAMMA
+from .limits import COLOUR_MEASURES, Limits
+
+BASES = {
+    "cross-validated": "left-out patches of the chart",
+    "second chart": "a chart that the model has not seen",
+    "recheck": "the model's own chart as this scan shows it",
+}
+_NEARLY_LINEAR = 0.12
+# Without a flat, only a chart that spans this share of the frame says enough about the light elsewhere.
+_LEAST_COVERAGE = 0.2
+
+
+def colour_figures(accuracy: Accuracy) -> dict[str, tuple[float, ...]]:
+    figures = accuracy.model_dump(include=set(COLOUR_MEASURES), exclude_none=True)
+    return {name: (figure,) for name, figure in figures.items()}
+
+
+def chart_checks(chart: ChartTest, limits: Limits) -> list[Check]:
+    """Of the model on one chart."""
+    suffix = ", second chart" if chart.role == "verification" else ""
+    if chart.accuracy is None:
+        finding = f"The {'second ' if suffix else ''}chart could not be read, so it vouches for nothing."
+        return [undecided(f"colour error{suffix}", finding, chart.problem)]
+    accuracy, where = chart.accuracy, BASES[chart.accuracy.basis]
+    remedy = "Use the chart's own measured spectra, light it evenly, and look at the notes on each band."
+    if accuracy.basis != "cross-validated":
+        remedy = "The rig or its light is not as it was for the model. Calibrate on this scan."
+    checks = [
+        _colour_check(f"colour error{suffix}", accuracy, limits, remedy),
+        at_most(
+            f"spectral error{suffix}",
+            accuracy.mean_rmse,
+            limits.require.max_rmse,
+            "RMSE",
+            f"The mean spectral error is {accuracy.mean_rmse:.3f} on {where}.",
+            remedy,
+        ),
+    ]
+    if chart.gamma is not None:
+        checks.append(_linearity_check(f"linearity{suffix}", chart.gamma))
+    return checks
+
+
+def _colour_check(name: str, accuracy: Accuracy, limits: Limits, remedy: str) -> Check:
+    if accuracy.mean_de00 is None:
+        return undecided(
+            name,
+            "The spectra span too little of the visible range to have a colour.",
+            "Use a chart and wavelengths that cover 420-680 nm.",
+        )
+    standard, level = limits.required
+    is_met = standard.is_met(level, colour_figures(accuracy))
+    figure, limit = accuracy.mean_de00, level.mean_de00
+    if limit is None and level.mean_de00_sl1 is not None:
+        figure, limit = accuracy.mean_de00_sl1 or 0, level.mean_de00_sl1
+    return Check(
+        name=name,
+        status="pass" if is_met else "fail",
+        figure=figure,
+        limit=limit,
+        unit="ΔE00",
+        finding=f"On {BASES[accuracy.basis]}, ΔE00 is {accuracy.mean_de00:.2f} on average and "
+        f"{accuracy.max_de00:.2f} at worst, which {'meets' if is_met else 'does not meet'} the "
+        f"{limits.require.level} colour limits.",
+        remedy="" if is_met else remedy,
+    )
+
+
+def _linearity_check(name: str, gamma: float) -> Check:
+    return at_most(
+        name,
+        abs(gamma - 1),
+        round(1 - LINEAR_GAMMA[0] if gamma < 1 else LINEAR_GAMMA[1] - 1, 6),
+        "",
+        f"The greys follow reflectance to the power {gamma:.2f}, where 1 is linear.",
+        "If the frames have a gamma or tone curve, export linear ones and import those.",
+        _NEARLY_LINEAR,
+    )
+
+
+def effect_checks(
+    charts: Sequence[ChartTest],
+    model: CameraModelRecord,
+    capture: CaptureFigures,
+    effects: Arrays,
+    wavelengths_nm: Floats,
+    limits: Limits,
+    viewing: Viewing,
+) -> list[Check]:
+    """What the charts' light and the noise do to the colours of `effects`, each alone and then all together."""
+    errors = [
+        each.accuracy.mean_de00 for each in charts if each.accuracy and each.accuracy.mean_de00 is not None
+    ]
+    if not errors or not effects:
+        return []
+    lab = {name: viewing.lab(spectra, wavelengths_nm) for name, spectra in effects.items()}
+    shifts = {name: float(delta_e2000(lab["measured"], each).mean()) for name, each in lab.items()}
+    lights = [each.light for each in (*charts, *model.charts) if each.light]
+
+    def effect(name: str, story: str, cause: str, remedy: str) -> Check:
+        finding = f"{cause}, which moves the colours by ΔE00 {shifts[story]:.1f}."
+        limit = limits.require.max_effect_de00
+        return at_most(name, shifts[story], limit, "ΔE00", finding, remedy, limit / 2)
+
+    def worst(values: Sequence[Sequence[float]], neutral: float) -> tuple[float, str]:
+        chart, band = divmod(int(np.abs(np.subtract(values, neutral)).argmax()), len(model.bands))
+        return values[chart][band], model.bands[band].name
+
+    checks = [not_measured("chart against white", "There is no white reference to compare the chart with.")]
+    if "level" in shifts:
+        level, band = worst([light.level for light in lights], 1)
+        checks[0] = effect(
+            "chart against white",
+            "level",
+            f"The chart is {level:.0%} as bright as the white reference says it should be (in '{band}')",
+            "Hang chart and white in the painting's plane under the same light, clean the tile, and give its "
+            "certificate. Then capture both again.",
+        )
+    flare, band = worst([light.flare for light in lights], 0)
+    checks.append(
+        effect(
+            "flare",
+            "flare",
+            f"The chart's blacks are lifted by {flare:.1%} of white (in '{band}')"
+            if flare >= 0
+            else f"The chart's blacks are {-flare:.1%} of white too dark (in '{band}')",
+            "Shade the lens, mask bright surroundings, tilt the chart out of the lamp's reflection, and take "
+            "the darks with no light. Then capture the chart again.",
+        )
+    )
+    if None in capture.unevenness and max(light.coverage for light in lights) < _LEAST_COVERAGE:
+        why = "There is no flat field, and the chart is too small to show how the light falls on the rest."
+        checks.append(undecided("even light", why, "Capture a flat field."))
+    else:
+        checks.append(
+            effect(
+                "even light",
+                "unevenness",
+                f"The chart shows the light to vary by {max(light.unevenness for light in lights):.1%} "
+                "more than was corrected",
+                "Capture a flat field, and then move neither lamp nor camera.",
+            )
+        )
+    if "noise" in shifts:
+        remedy = "Give more light or a longer exposure, or average several frames."
+        checks.append(effect("noise", "noise", "Each pixel carries the sensor's noise", remedy))
+    expected = math.hypot(max(errors), *shifts.values())
+    finding = f"The chart's error and these effects together come to ΔE00 {expected:.1f}."
+    remedy = "Mend the largest of the errors and effects above."
+    return [
+        *checks,
+        at_most("expected error", expected, limits.require.max_expected_de00, "ΔE00", finding, remedy),
+    ]

@@ -1,0 +1,127 @@
+"""How a chart was lit, read from its patches: the light's level, its flare, and how it varies over the frame.
+
+Each band is fitted as  light(x, y) × (sensitivity · reflectance) + flare,  with a smooth, positive sensitivity.
+A model fitted to the chart absorbs all three without showing any error, and then applies them to the painting.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...spectra import Floats, Spectra
+from ...spectra.optics import band_pass
+from ...storage.painting_records import ChartLight
+
+_LOBE_STEP_NM, _LOBE_WIDTH_NM = 15, 30
+# A reference is good to about a per cent of its value, and no better than a tenth of that near black.
+_DARKEST_WEIGHT = 0.1
+_STANDARD_ERRORS = 2
+_ROUNDS = 3
+_LEAST_FOR_UNEVENNESS = 16
+
+
+class _BandFit(NamedTuple):
+    """`level` and `flare` are each (estimate, standard error). The rest serves to fit the light."""
+
+    level: tuple[float, float]
+    flare: tuple[float, float]
+    residuals: Floats
+    light_terms: Floats
+
+
+def chart_light(
+    responses: Floats,
+    reference: Spectra,
+    bands_nm: Sequence[float | None],
+    centres: Floats,
+    shape: tuple[int, int],
+) -> ChartLight:
+    """From (patches, bands) responses, and the patches' (x, y) in a frame of this shape.
+
+    Each figure is brought two standard errors nearer to no fault, so that scatter accuses nobody.
+    """
+    grid_nm = reference.wavelengths_nm
+    lobes_nm = np.arange(grid_nm[0], grid_nm[-1] + 1, _LOBE_STEP_NM)
+    lobes = np.array([band_pass(grid_nm, nm, _LOBE_WIDTH_NM) for nm in lobes_nm])
+    seen = reference.values @ (lobes / lobes.sum(axis=1, keepdims=True)).T
+    covered = [n for n, nm in enumerate(bands_nm) if grid_nm[0] <= (nm or grid_nm[0]) <= grid_nm[-1]]
+    terms = _light_terms(centres, shape)
+    middle = terms.mean(axis=0)
+    terms -= middle
+    tilt, tilt_covariance = np.zeros(terms.shape[1]), np.zeros((terms.shape[1],) * 2)
+    for _ in range(_ROUNDS):
+        fits = [
+            _fit_band(responses[:, band], seen * np.exp(terms @ tilt)[:, None], terms) for band in covered
+        ]
+        if fits and len(responses) >= _LEAST_FOR_UNEVENNESS:
+            step, tilt_covariance = _light_step(fits)
+            tilt += step
+
+    level, flare = np.ones(len(bands_nm)), np.zeros(len(bands_nm))
+    for band, fit in zip(covered, fits, strict=True):
+        level[band] = max(fit.level[0], 1e-12) * np.exp(_shrinkage(fit.level))
+        flare[band] = _beyond_doubt(*fit.flare) / level[band]
+    x, y = np.meshgrid(*(np.linspace(0, size, 12) for size in shape[::-1]))
+    everywhere = _light_terms(np.column_stack([x.ravel(), y.ravel()]), shape) - middle
+    errors = np.sqrt(np.einsum("pi,ij,pj->p", everywhere, tilt_covariance, everywhere))
+    return ChartLight(
+        level=level.tolist(),
+        flare=flare.tolist(),
+        unevenness=np.maximum(np.abs(everywhere @ tilt) - _STANDARD_ERRORS * errors, 0).mean(),
+        spread=(terms @ tilt).std(),
+        coverage=cv2.contourArea(cv2.convexHull(centres.astype(np.float32))) / (shape[0] * shape[1]),
+    )
+
+
+def _light_terms(points: Floats, shape: tuple[int, int]) -> Floats:
+    """A slope each way, and a lens's fall-off from the centre."""
+    offsets = (points - np.array(shape[::-1]) / 2) / (max(shape) / 2)
+    return np.column_stack([offsets, np.sum(offsets**2, axis=1)])
+
+
+def _fit_band(response: Floats, seen: Floats, terms: Floats) -> _BandFit:
+    from scipy.optimize import nnls
+
+    weights = 1 / (np.abs(response) + _DARKEST_WEIGHT * np.abs(response).max() + 1e-30)[:, None]
+    target = response * weights[:, 0]
+    # Flare may have either sign: a dark frame that saw light leaves it negative.
+    solution = nnls(
+        np.column_stack([seen * weights, weights, -weights]), target, maxiter=100 * seen.shape[1]
+    )[0]
+    sensitivity, flare = solution[:-2], solution[-2] - solution[-1]
+    design = np.column_stack([seen[:, sensitivity > 0] * weights, weights])
+    lit = (seen @ sensitivity)[:, None]
+    residuals = target - ((lit + flare) * weights)[:, 0]
+    light_terms = lit * terms * weights
+    variance = residuals @ residuals / max(len(response) - design.shape[1] - terms.shape[1], 1)
+    joint = np.column_stack([design, light_terms])
+    covariance = variance * np.linalg.pinv(joint.T @ joint, hermitian=True)
+    lobes = design.shape[1] - 1
+    return _BandFit(
+        (sensitivity.sum(), abs(covariance[:lobes, :lobes].sum()) ** 0.5),
+        (flare, abs(covariance[lobes, lobes]) ** 0.5),
+        residuals,
+        light_terms - design @ np.linalg.lstsq(design, light_terms)[0],
+    )
+
+
+def _light_step(fits: Sequence[_BandFit]) -> tuple[Floats, Floats]:
+    """The Gauss-Newton step of the light that all bands share, and its covariance."""
+    terms = np.vstack([fit.light_terms for fit in fits])
+    residuals = np.concatenate([fit.residuals for fit in fits])
+    inverse = np.linalg.pinv(terms.T @ terms, hermitian=True)
+    step = inverse @ terms.T @ residuals
+    # A patch that is off is off in every band, so more bands are not more evidence.
+    return step, inverse * np.var(residuals - terms @ step) * len(fits)
+
+
+def _shrinkage(level: tuple[float, float]) -> float:
+    """The logarithm of the factor that brings a level as near to 1 as its error allows."""
+    estimate = max(level[0], 1e-12)
+    return _beyond_doubt(np.log(estimate), min(level[1] / estimate, 0.1)) - float(np.log(estimate))
+
+
+def _beyond_doubt(estimate: float, standard_error: float) -> float:
+    return float(np.sign(estimate) * max(abs(estimate) - _STANDARD_ERRORS * standard_error, 0))

@@ -1,0 +1,103 @@
+"""The checks on a picture itself: its masked pixels, the lamp's drift, and how well its bands agree."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ...storage import Check, Mask
+from ...storage.capture_records import CaptureFigures
+from ..alignment import UNSURE_PX
+from .checks import at_most, not_measured
+from .limits import Requirements
+
+_NOTABLE_DRIFT = 0.005
+_NOTABLE_UNFAMILIAR = 0.01
+_NOTABLE_BLUR_PX = 1.0
+_REMEDIES = {
+    Mask.SATURATED: "Shorten the exposure, or move the lamps out of the reflection, and retake the object.",
+    Mask.WEAK: "Check that the light is on and the shutter opens, and retake the object.",
+    Mask.MISSING: "Import frames that have a value in every pixel.",
+    Mask.GLARE: "Move the lamps further to the side, or cross two polarisers, and retake the object.",
+}
+
+
+def mask_checks(masked: Mapping[str, float], require: Requirements, *, has_model: bool) -> list[Check]:
+    shares = {reason: masked.get(reason.describe(), 0) for reason in _REMEDIES}
+    listed = ", ".join(
+        f"{share:.1%} {reason.describe()}" for reason, share in shares.items() if share >= 5e-4
+    )
+    checks = [
+        at_most(
+            "masked pixels",
+            100 * min(sum(shares.values()), 1),
+            100 * require.max_masked,
+            "%",
+            f"Masked: {listed}." if listed else "Next to no pixels are saturated, weak, missing or glaring.",
+            _REMEDIES[max(shares, key=lambda reason: shares[reason])],
+        )
+    ]
+    if has_model:
+        share = masked.get(Mask.UNFAMILIAR.describe(), 0)
+        checks.append(
+            at_most(
+                "unfamiliar pixels",
+                100 * share,
+                100 * require.max_unfamiliar,
+                "%",
+                f"{share:.1%} of the pixels are unlike any paint that the model knows.",
+                "Check that the object had the chart's light and exposure. If it is gilded or fluorescent, "
+                "its spectra there are not to be trusted.",
+                100 * _NOTABLE_UNFAMILIAR,
+            )
+        )
+    return checks
+
+
+def drift_check(captures: Sequence[CaptureFigures], require: Requirements) -> Check:
+    """Of the first picture's readings, and of the others' that it rests on."""
+    if all(drift is None for drift in captures[0].drift):
+        return not_measured(
+            "drift", "No white followed these readings.", "End each session with a closing white."
+        )
+    measured = [
+        (drift, band) for each in captures for drift, band in zip(each.drift, each.bands, strict=True)
+    ]
+    drift, band = max(((each or 0, band) for each, band in measured), key=lambda pair: abs(pair[0]))
+    return at_most(
+        "drift",
+        100 * abs(drift),
+        100 * require.max_drift,
+        "%",
+        f"The white changed by {drift:+.1%} around the readings (in '{band}').",
+        "Let the lamp warm up, then capture the chart and the object again in a new scan.",
+        100 * _NOTABLE_DRIFT,
+    )
+
+
+def alignment_checks(capture: CaptureFigures, require: Requirements) -> list[Check]:
+    alignment = capture.alignment
+    if alignment is None:
+        why = "The picture has no detail to measure it on."
+        return [not_measured("misregistration", why), not_measured("blur", why)]
+    residual_px, blur_px = np.nan_to_num(alignment.corner_residual_px), np.nan_to_num(alignment.blur_px)
+    return [
+        at_most(
+            "misregistration",
+            residual_px.max(),
+            require.max_misregistration_px,
+            "px",
+            f"The bands lie up to {residual_px.max():.2f} px apart ('{capture.bands[residual_px.argmax()]}').",
+            "Align on the object, make sure that nothing moves between bands, and look for coloured fringes.",
+            UNSURE_PX,
+        ),
+        at_most(
+            "blur",
+            blur_px.max(),
+            require.max_blur_px,
+            "px",
+            f"The softest band ('{capture.bands[blur_px.argmax()]}') is {blur_px.max():.1f} px softer "
+            "than the sharpest.",
+            "Refocus for that band, and retake it.",
+            _NOTABLE_BLUR_PX,
+        ),
+    ]
