@@ -1,6 +1,7 @@
 """A capture as seen from the terminal: prompts for the operator, and a progress bar."""
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -20,8 +21,8 @@ _MOST_OBJECTS_LISTED = 10
 class CaptureDisplay(Monitor, Operator):
     """Prompts wait for Enter, unless the bench is simulated and can do the work itself."""
 
-    def __init__(self, *, prompts: bool) -> None:
-        self._prompts = prompts
+    def __init__(self, *, prompts: bool, judge_references: Callable[[], None] | None = None) -> None:
+        self._prompts, self._judge_references = prompts, judge_references
         self._console = Console(markup=False, highlight=False, soft_wrap=True)
         left = TextColumn("{task.description}", markup=False)
         self._bar = Bar(
@@ -57,6 +58,12 @@ class CaptureDisplay(Monitor, Operator):
             total=progress.frames_planned,
             description=for_terminal(text),
         )
+
+    def references_stored(self) -> None:
+        if self._judge_references:
+            self._hide()
+            self._judge_references()
+            self._bar.start()
 
     def warn(self, message: str) -> None:
         self._console.print(f"Note: {for_terminal(message)}")

@@ -20,6 +20,7 @@ _LEAST_DETAIL = 0.01
 _LEAST_LIKENESS = 0.5
 """The correlation of two views of the same paint is near 1, and of different paint seldom over 0.4."""
 _BETTER_ELSEWHERE = 0.1
+"""Noise moves a correlation by less than this."""
 _FEWEST_PX = 4
 
 

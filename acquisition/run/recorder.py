@@ -8,6 +8,8 @@ from typing import Self
 from ...storage import Entry, ScanWriter
 
 _QUEUE_BYTES = 64_000_000
+_GATHER_S = 0.05
+"""How long a spectrum waits for others to share its sync. A frame is worth a sync of its own."""
 
 
 class Recorder:
@@ -23,12 +25,14 @@ class Recorder:
         )
         self._thread = threading.Thread(target=self._write, name="recorder")
         self._error: BaseException | None = None
+        self._awaited = threading.Event()
 
     def __enter__(self) -> Self:
         self._thread.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._awaited.set()
         self._queue.put(None)
         self._thread.join()
         if exception[0] is None:
@@ -39,7 +43,9 @@ class Recorder:
         self._queue.put((entry, remaining))
 
     def flush(self) -> None:
+        self._awaited.set()
         self._queue.join()
+        self._awaited.clear()
         self._raise_if_failed()
 
     def _raise_if_failed(self) -> None:
@@ -49,7 +55,9 @@ class Recorder:
     def _write(self) -> None:
         while True:
             # All that is waiting goes out together: a sync costs more than many spectra do.
-            waiting = [self._queue.get(), *(self._queue.get() for _ in range(self._queue.qsize()))]
+            first = self._queue.get()
+            self._awaited.wait(_GATHER_S if len(self._writer.header.shape) == 1 else 0)
+            waiting = [first, *(self._queue.get() for _ in range(self._queue.qsize()))]
             batch = [item for item in waiting if item is not None]
             try:
                 if batch and self._error is None:

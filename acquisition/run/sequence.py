@@ -4,7 +4,7 @@ Darks are not steps: each exposure brings its own.
 """
 
 from collections.abc import Iterable, Sequence, Set
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from ...base import InputError, suggest
@@ -31,6 +31,7 @@ class Placement(NamedTuple):
         ]
 
 
+@lru_cache(maxsize=1)
 def planned_steps(session: Session) -> dict[Placement, list[Step]]:
     """Those of the charts and objects. References depend on the time, and `remaining_steps` adds them."""
     placements = [Placement(Role(role)) for role in session.grids]

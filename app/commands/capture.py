@@ -42,6 +42,9 @@ def capture(
             metavar="NAME[:PART]", help="Measure an object, a panel, a band or a tile (r2c3) again."
         ),
     ] = None,
+    verdict: Annotated[
+        bool, typer.Option(help="Judge a painting's references, and end with its verdict.")
+    ] = True,
 ) -> None:
     """Run a plan, storing each reading as it arrives."""
     from ... import acquisition
@@ -49,8 +52,16 @@ def capture(
     from ..capture_display import CaptureDisplay, print_captured
 
     session = acquisition.load_session(plan)
+    verdicts = None
+    if verdict and session.setups:
+        from ..capture_verdicts import CaptureVerdicts
+
+        verdicts = CaptureVerdicts(output)
+    prompts = not acquisition.is_all_simulated(session, dry_run)
     try:
-        with CaptureDisplay(prompts=not acquisition.is_all_simulated(session, dry_run)) as display:
+        with CaptureDisplay(
+            prompts=prompts, judge_references=verdicts.judge_references if verdicts else None
+        ) as display:
             done = acquisition.capture(
                 session,
                 output,
@@ -66,3 +77,5 @@ def capture(
                 note([f"Stopped. The readings in {output} are safe; continue with `resume=True`."])
         raise
     print_captured(done)
+    if verdicts and done.readings_added:
+        verdicts.judge_objects(each.name for each in session.samples)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from spectrarig.acquisition import capture, load_session
+from spectrarig.app.capture_verdicts import CaptureVerdicts
 from spectrarig.instruments import InstrumentError
 from spectrarig.simulators import Fault
 from spectrarig.spectra import InputError
@@ -178,8 +179,34 @@ def test_a_write_error_closes_the_shutter_and_keeps_what_was_stored(lab, monkeyp
     assert describe(lab.scan, verify=True)["damaged"] == [] != lab.readings()
 
 
+def test_the_command_judges_the_references_first_and_ends_with_the_verdict(tmp_path, write_plan, cli):
+    printed = cli("capture", write_plan(tmp_path), "-o", tmp_path / "scan.h5")
+    assert printed.index("references pass") < printed.index("Wrote") < printed.index("PASS (SIMULATED")
+    assert "already complete" in cli(
+        "capture", tmp_path / "plan.toml", "-o", tmp_path / "scan.h5", "--resume"
+    )
+
+
+def test_a_bad_chart_is_reported_before_the_painting_is_asked_for(lab, capsys):
+    bench = lab.plan()
+    bench.set_scene("chart", "", bench.scene("flat"))
+    with pytest.raises(KeyboardInterrupt):
+        lab.run(stop_at="canvas")
+    CaptureVerdicts(lab.scan).judge_references()
+    assert "DO NOT PASS" in capsys.readouterr().out
+
+
 def start(plan, scan):
-    command = ["-c", "from spectrarig.app.cli import main; main()", "capture", plan, "-o", scan, "--resume"]
+    command = [
+        "-c",
+        "from spectrarig.app.cli import main; main()",
+        "capture",
+        plan,
+        "-o",
+        scan,
+        "--resume",
+        "--no-verdict",
+    ]
     return subprocess.Popen(
         [sys.executable, *map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )

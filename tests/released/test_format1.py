@@ -65,7 +65,7 @@ def assert_begins_with_the_readings_of(name, path):
         assert_array_equal(rows[label], readings[label], label)
 
 
-def assert_result(path, name):
+def assert_result(path, name, close=CLOSE):
     wanted = {key.split("/")[1]: values for key, values in EXPECTED.items() if key.startswith(f"{name}/")}
     with open_result(path) as result:
         assert_array_equal(result.wavelengths_nm, wanted["wavelength_nm"])
@@ -74,7 +74,7 @@ def assert_result(path, name):
     if "sums" in wanted:
         assert_allclose(reflectance.sum(axis=-1, dtype=float), wanted["sums"], rtol=1e-6)
     is_image = "view_deg" not in wanted
-    assert_allclose(reflectance[SAMPLED] if is_image else reflectance, wanted["reflectance"], **CLOSE)
+    assert_allclose(reflectance[SAMPLED] if is_image else reflectance, wanted["reflectance"], **close)
     with h5py.File(path) as file:
         for key in wanted.keys() & {"uncertainty", "spread", "measured"}:
             values = file[key][()]
@@ -108,7 +108,8 @@ def test_a_scan_holds_the_same_readings(name):
 def test_a_scan_gives_the_same_result(name, cli):
     model = ["--model", "camera-model-we.h5"] if name.startswith("camera") else []
     cli("process", f"{name}.h5", *model, "-o", "new.h5")
-    assert_result("new.h5", f"{name}-processed")
+    # Readings from before a retake are corrected by their own closing white, where 0.1.0 took the retake's.
+    assert_result("new.h5", f"{name}-processed", {"atol": 1e-3} if "retaken" in name else CLOSE)
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if name.startswith("camera-model")])
@@ -178,7 +179,7 @@ def test_a_report_is_written(name, cli):
 )
 def test_a_capture_continues_and_keeps_the_old_readings(name, plan, options, cli):
     shutil.copy(f"{name}.h5", "scan.h5")
-    cli("capture", plan, "-o", "scan.h5", "--dry-run", *options)
+    cli("capture", plan, "-o", "scan.h5", "--dry-run", "--no-verdict", *options)
     facts = json.loads(cli("info", "scan.h5", "--json", "--verify"))
     assert facts["complete"]
     assert facts["frames_done"] > len(EXPECTED[f"{name}/readings"])
