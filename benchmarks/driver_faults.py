@@ -1,8 +1,8 @@
-"""Every injected fault on every driver, in whole captures: python benchmarks/driver_faults.py [MOMENTS]
+"""Every fault on every driver, in whole captures: python benchmarks/driver_faults.py [MOMENTS [DRIVER...]]
 
 Each fault strikes once, three times running, and for good, from each of MOMENTS points spread through a small
 capture. A run that stops is resumed. A witness on the bench then checks every stored reading against the
-filter, angle, exposure, shutter and subject that it really had. Times are by the rig's virtual clock.
+band, angle, tile, focus, exposure, light and subject that it really had. Times are by the rig's virtual clock.
 """
 
 import itertools
@@ -38,11 +38,11 @@ def trials_of(driver, chances, moments):
                 yield trial
 
 
-def main(moments=6):
+def main(moments=6, *drivers):
     rows, failures = [], 0
-    for driver in LONGEST_DEADLINE_S:
+    for driver in drivers or LONGEST_DEADLINE_S:
         chances = in_scratch(count_chances, driver)
-        trials = list(trials_of(driver, chances, moments))
+        trials = list(trials_of(driver, chances, int(moments)))
         stopped, failed = (
             sum(bool(getattr(each, what)) for each in trials) for what in ("stopped", "complaints")
         )
@@ -59,4 +59,4 @@ def main(moments=6):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*sys.argv[1:]))

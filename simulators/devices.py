@@ -184,7 +184,7 @@ class _SimulatedMover(_Simulated):
         self._answer()
         if self._strikes(Fault.HANG):
             self._stuck = True
-        elif self._strikes(Fault.STALL):
+        elif not self.reads_back and self._strikes(Fault.STALL):
             self._motor.stall(*coordinates(target))
         elif not self._strikes(Fault.NO_MOVE):
             self._motor.start_move(*coordinates(target))

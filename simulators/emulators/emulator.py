@@ -30,7 +30,8 @@ class Emulator(ABC):
     kind: ClassVar[str]
     command_pattern: ClassVar[str] = r"([^\r]*)\r"
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, name: str = "") -> None:
+        self.name = name or self.kind
         self.late_s = 2.5
         self.unplugged = False
         self.clock, self._faults = bench.clock, bench.faults
@@ -67,7 +68,7 @@ class Emulator(ABC):
         return max(self._busy_until_s - self.clock.now_s(), 0)
 
     def _strikes(self, fault: Fault) -> bool:
-        return self._faults.strikes(self.kind, fault)
+        return self._faults.strikes(self.name, fault)
 
     def _with_faults(self, command: str) -> Steps:
         self.unplugged = self._strikes(Fault.UNPLUGGED)
@@ -84,7 +85,7 @@ class Emulator(ABC):
                 late = False
                 text = self._garbled(step) if garbled else step
                 cut = self._random.integers(len(text)) if split else 0
-                yield from (text[:cut], _SPLIT_GAP_S * split, text[cut:])
+                yield from (text[:cut], _SPLIT_GAP_S if split else 0.0, text[cut:])
 
     def _garbled(self, text: str) -> str:
         start = self._random.integers(len(text))

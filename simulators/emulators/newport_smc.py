@@ -37,11 +37,13 @@ _REFUSALS = {
 class SMC100Emulator(StageEmulator):
     command_pattern = r"([^\n]*)\n"
 
-    def __init__(self, bench: GoniometerBench, address: int = 1, *, conex: bool = False) -> None:
-        super().__init__(bench)
+    def __init__(
+        self, bench: GoniometerBench, address: int = 1, *, conex: bool = False, name: str = "stage"
+    ) -> None:
+        super().__init__(bench, name)
         self._address = address
         self._version = " CONEX-CC 2.0.1" if conex else " SMC_CC - Controller-driver version  3. 1. 2"
-        self._state = _State.HOMED if bench.arm.homed else _State.RESET
+        self._state = _State.HOMED if self._arm.homed else _State.RESET
         self._target_deg, self._stalls = self._position_deg(), False
         self._fault_bits, self._error = 0, "@"
 
@@ -65,7 +67,7 @@ class SMC100Emulator(StageEmulator):
             self._state = _State.HOMED if self._arm.homed else _State.HOMING_FAILED
         elif self._state is _State.MOVING:
             self._state = _State.STALLED if self._stalls else _State.MOVED
-            self._fault_bits |= _FOLLOWING_ERROR * self._stalls
+            self._fault_bits |= _FOLLOWING_ERROR if self._stalls else 0
 
     def _answer(self, name: str, value: str) -> str | None:
         low, high = self._arm.limits[0]

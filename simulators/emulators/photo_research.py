@@ -82,9 +82,9 @@ class PR655Emulator(Emulator):
             return radiance
         if report == "5":
             return self._spectrum(radiance)
-        return (
-            self._colour(report, radiance) if report in ("1", "2", "3", "4") else _NO_REPORT * (report != "0")
-        )
+        if report in ("1", "2", "3", "4"):
+            return self._colour(report, radiance)
+        return 0 if report == "0" else _NO_REPORT
 
     def _spectrum(self, radiance: Floats) -> str:
         nm = self._wavelengths_nm

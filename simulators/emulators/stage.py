@@ -10,11 +10,13 @@ _UNREFERENCED_DEG = 3.0
 
 
 class StageEmulator(Emulator):
+    """`name` is "stage" for the detector's arm, or "lamp_stage" for the lamp's."""
+
     kind = "stage"
 
-    def __init__(self, bench: GoniometerBench) -> None:
-        super().__init__(bench)
-        self._arm = bench.arm
+    def __init__(self, bench: GoniometerBench, name: str) -> None:
+        super().__init__(bench, name)
+        self._arm = bench.lamp_arm if name == "lamp_stage" else bench.arm
         self._search_ends_s = 0.0
         self._hung = False
 

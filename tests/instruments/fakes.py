@@ -89,7 +89,13 @@ class Core(Library):
 
     def __init__(self, bench):
         super().__init__(bench)
-        types = {"Camera": "camera", "State": "wheel", "Shutter": "shutter"}
+        types = {
+            "Camera": "camera",
+            "State": "wheel",
+            "Shutter": "shutter",
+            "Stage": "focus",
+            "XYStage": "easel",
+        }
         self.module = SimpleNamespace(CMMCorePlus=lambda adapter_paths: self, DeviceType=types)
         self._exposure_ms, self._auto_shutter, self._arrives_s = 10.0, True, 0
 
@@ -109,6 +115,8 @@ class Core(Library):
             "getNumberOfStates": self.bench.slots,
             "getExposure": self._exposure_ms,
             "hasProperty": False,
+            "getAvailableConfigGroups": ("Bands",),
+            "getConfigData": [("presets", "State", "")],
         }[name]
 
     def getLoadedDevicesOfType(self, kind):
@@ -129,14 +137,49 @@ class Core(Library):
         return self._frame[:-1] if self.strikes("camera", Fault.GARBAGE) else self._frame
 
     def setState(self, label, state):
+        self._change(label, state + 1, between=0)
+
+    def _change(self, label, setting, between):
         self.misbehave(label)
         if not self.strikes(label, Fault.NO_MOVE):
-            self._arrives_s = self.bench.clock.now_s() + self.bench.wheel_move_s
-            self.bench.slot = 0
-            self.bench.clock.after(self.bench.wheel_move_s, lambda: setattr(self.bench, "slot", state + 1))
+            settings, clock = self.bench.settings, self.bench.clock
+            self._arrives_s, settings[label] = clock.now_s() + self.bench.wheel_move_s, between
+            clock.after(self.bench.wheel_move_s, lambda: settings.update({label: setting}))
 
     def deviceBusy(self, label):
-        return label == "wheel" and self.bench.clock.now_s() < self._arrives_s
+        if label in self.bench.axes:
+            return self.bench.axes[label].is_moving()
+        return label in ("wheel", "presets") and self.bench.clock.now_s() < self._arrives_s
+
+    def setPosition(self, label, *place_um):
+        self.misbehave(label)
+        motor, place_mm = self.bench.axes[label], [each / 1000 for each in place_um]
+        if label == "easel" and self.strikes(label, Fault.STALL):
+            motor.stall(*place_mm)
+        elif not self.strikes(label, Fault.NO_MOVE):
+            motor.start_move(*place_mm)
+
+    setXYPosition = setPosition
+
+    def getXYPosition(self, label):
+        self.misbehave(label)
+        return [1000 * each for each in self.bench.axes[label].position()]
+
+    def getPosition(self, label):
+        return self.getXYPosition(label)[0]
+
+    def stop(self, label):
+        self.bench.axes[label].stop()
+
+    def getAvailableConfigs(self, group):
+        return ("off", *(each["presets"] for each in self.bench.setups.values()))
+
+    def setConfig(self, group, preset):
+        self._change("presets", preset, between="")
+
+    def getCurrentConfig(self, group):
+        self.misbehave("presets")
+        return self.bench.settings["presets"]
 
     def getState(self, label):
         self.misbehave(label)
@@ -181,9 +224,12 @@ class Person(Library, Operator):
             bench.slot = int(found[1])
         elif found := re.match(r"(Open|Close) the shutter", text):
             bench.shutter_open = found[1] == "Open"
-        elif found := re.match(r"Turn the arm to ([\d.]+)°", text):
-            bench.arm.start_move(float(found[1]))
-            bench.clock.sleep(10)
+        elif found := re.match(r"Switch (?:on the light '(\d+)'|off the lights)", text):
+            bench.settings["lights"] = int(found[1]) if found[1] else "off"
+        elif found := re.match(r"\w+ the (arm|lamp stage|focus|easel) to", text):
+            name = {"arm": "stage", "lamp stage": "lamp_stage"}.get(found[1], found[1])
+            bench.axes[name].start_move(*map(float, re.findall(r"-?\d+(?:\.\d+)?", text)))
+            bench.clock.sleep(30)
         elif found := re.match(r"Set the camera to ([\d./]+) s", text):
             exposure_s = float(Fraction(found[1])) * (1.25 if self.strikes("camera", Fault.NO_MOVE) else 1)
             self._save("camera", ".TIF", tiff_bytes(bench.frame(exposure_s), exposure_s))

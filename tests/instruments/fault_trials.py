@@ -1,5 +1,6 @@
 """One capture with one injected fault, and what became of it. Shared with benchmarks/driver_faults.py."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from spectrarig.instruments import InstrumentError
 from spectrarig.storage import open_scan
 
-from .workshop import Workshop
+from .workshop import Workshop, is_lit
 
 LONGEST_DEADLINE_S = {
     "wheel.thorlabs-fw102c": 15,
@@ -22,6 +23,15 @@ LONGEST_DEADLINE_S = {
     "camera.micromanager": 60,
     "wheel.micromanager": 30,
     "shutter.micromanager": 5,
+    "presets.micromanager": 30,
+    "focus.micromanager": 13,
+    "easel.micromanager": 150,
+    "easel.grbl": 150,
+    "lights.misha": 1,
+    "lamp_stage.newport-smc100": 13,
+    "lights.simulated": 15,
+    "focus.simulated": 7,
+    "easel.simulated": 42,
     "camera.simulated": 10,
     "wheel.simulated": 15,
     "shutter.simulated": 1,
@@ -29,6 +39,12 @@ LONGEST_DEADLINE_S = {
     "spectrometer.simulated": 10,
 }
 """For each driver, the longest that docs/drivers.md lets one command take in these small sessions."""
+_NAMES = {
+    "lights": "light",
+    "presets": "The preset group ",
+    "lamp_stage": "The lamp stage ",
+    "easel": "easel",
+}
 
 
 class Trial(NamedTuple):
@@ -78,10 +94,11 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
         stall_s = np.diff(times_s).max()
         checks = {
             f"stalled for {stall_s:.0f} s": stall_s <= stall_limit_s(driver),
-            f"did not name the device: {message}": not message or f"The {kind} " in message,
-            "left the shutter open": not bench.shutter_open
-            or (kind == "shutter" and "MAY BE OPEN" in message),
-            "left the arm moving": not _is_left_moving(shop),
+            f"did not name the device: {message}": not message
+            or re.search(_NAMES.get(kind, f"The {kind} "), message),
+            "left the light on": not is_lit(bench)
+            or (kind in ("shutter", "lights", "presets") and re.search("MAY BE (OPEN|ON)", message)),
+            "left something moving": not _is_left_moving(shop),
         }
         if message:
             bench.clock.sleep(60)
@@ -90,16 +107,16 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
         with open_scan(shop.scan) as scan:
             checks["did not finish"], readings = scan.complete, scan.frames_done
         wrong = shop.wrong_readings()
-        checks[f"stored {wrong[:1]}"] = not wrong
+        checks[f"stored {[(reading.describe(), truth) for reading, truth in wrong[:1]]}"] = not wrong
         complaints = [complaint for complaint, passed in checks.items() if not passed]
         return Trial(bench.faults.struck > 0, bool(message), stall_s, readings, complaints)
 
 
 def _is_left_moving(shop):
-    if emulator := shop.emulators.get("stage"):
+    for emulator in [each for name, each in shop.emulators.items() if name in shop.bench.axes]:
         # A stop cannot cross a pulled cable, and waits its turn behind a late reply.
         if emulator.unplugged or emulator.busy_s > 0.01:
             return False
         shop.bench.clock.sleep(0.01)
         emulator.read()
-    return hasattr(shop.bench, "arm") and shop.bench.arm.is_moving()
+    return any(motor.is_moving() for motor in shop.bench.axes.values())

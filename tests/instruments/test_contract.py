@@ -1,28 +1,34 @@
 """The one contract that every implementation keeps: simulated devices, and every driver that is installed."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
 
-from spectrarig.instruments import Camera, Lab, SystemClock
+from spectrarig.instruments import Camera, InstrumentError, Lab, SystemClock
+from spectrarig.simulators import Fault
 from spectrarig.spectra import InputError
 
-from .workshop import Workshop
+from .workshop import Workshop, is_lit
 
-KINDS = ("camera", "wheel", "shutter", "spectrometer", "stage")
+KINDS = ("camera", "wheel", "shutter", "easel", "focus", "presets", "lights", "spectrometer", "stage")
 DRIVERS = {
     point.name: point for point in entry_points(group="spectrarig.drivers") if point.dist.name == "spectrarig"
 }
 REAL_CORE = "micromanager-real-core"
+DEMO_OPTIONS = {
+    "easel": {"x_limits_mm": (-0.5, 0.1), "y_limits_mm": (-0.3, 0)},
+    "focus": {"limits_mm": (-0.2, 0.2)},
+    "presets": {"group": "Bands", "dark": "off"},
+}
 
 
 def every(*kinds):
     names = [
         *DRIVERS,
         *(f"{kind}.simulated" for kind in KINDS),
-        *(f"{kind}.{REAL_CORE}" for kind in KINDS[:3]),
+        *(f"{kind}.{REAL_CORE}" for kind in KINDS[:6]),
     ]
     return pytest.mark.parametrize("name", [name for name in names if name.startswith(kinds)])
 
@@ -34,7 +40,14 @@ def unconnected(name, tmp_path, request):
     with ExitStack() as stack:
         if driver == REAL_CORE:
             make = DRIVERS[f"{kind}.micromanager"].load()
-            yield make(Lab(SystemClock(), None), **request.getfixturevalue("demo_core")), None
+            yield (
+                make(
+                    Lab(SystemClock(), None),
+                    **request.getfixturevalue("demo_core"),
+                    **DEMO_OPTIONS.get(kind, {}),
+                ),
+                None,
+            )
         else:
             shop = stack.enter_context(Workshop(tmp_path, name))
             shop.bench.place("white")
@@ -57,7 +70,8 @@ def test_connecting_moves_nothing_and_can_be_repeated(name, unconnected, bench):
     def state():
         return bench and (
             bench.shutter_open,
-            bench.arm.position_deg() if hasattr(bench, "arm") else bench.slot,
+            *bench.settings.values(),
+            *(each.position() for each in bench.axes.values()),
         )
 
     device, before, identities = unconnected[0], state(), set()
@@ -116,6 +130,67 @@ def test_a_stage_reaches_the_angle_asked_for_or_refuses(device, bench):
             device.move_to(angle_deg)
     device.stop()
     assert device.move_to(5) == pytest.approx(5)
+
+
+@every("lights", "presets")
+def test_a_selector_shows_one_setting_at_a_time_or_refuses(name, device, bench):
+    settings = (450, 530, 630) if device.kind == "lights" else ("blue", "green", "red")
+    for band, setting in [
+        *zip(("blue", "green", "red"), settings, strict=True),
+        ("red", settings[2]),
+        (None, "off"),
+    ]:
+        assert device.select(setting) == device.confirm(setting) == setting
+        assert bench is None or bench.setup() == band
+    with pytest.raises(InstrumentError, match="not"):
+        device.confirm(settings[0])
+    with pytest.raises(InputError):
+        device.select("" if name == "lights.manual" else "451")
+    assert device.selected() == device.dark
+
+
+@every("lights", "presets")
+def test_lights_are_never_left_on_in_silence(name, unconnected, bench):
+    with pytest.raises(BaseException) as ending, unconnected[0] as lights:
+        lights.select(530 if lights.kind == "lights" else "green")
+        raise KeyboardInterrupt
+    if name == "lights.manual":
+        assert "Switch it off now" in str(ending.value)
+    else:
+        assert ending.type is KeyboardInterrupt
+        assert bench is None or not is_lit(bench)
+
+
+@every("easel", "focus")
+def test_an_easel_or_focus_reaches_the_place_asked_for_or_refuses(device, bench):
+    def place(share):
+        along = tuple(round(low + share * (high - low), 2) for low, high in device.travel.limits)
+        return along if device.kind == "easel" else along[0]
+
+    device.home()
+    assert device.is_homed()
+    for share in (0.8, 0.2, 0.2, 1, 0):
+        assert device.move_to(place(share)) == pytest.approx(place(share), abs=1e-3)
+        assert bench is None or np.allclose(bench.axes[device.kind].position(), place(share))
+    for share in (-0.1, 1.1, float("nan")):
+        with pytest.raises(InputError, match="outside"):
+            device.move_to(place(share))
+    device.make_safe()
+    assert device.confirm(place(0)) == pytest.approx(place(0), abs=1e-3)
+    with pytest.raises(InstrumentError, match="is at"):
+        device.confirm(place(0.5))
+
+
+@every(*KINDS)
+def test_making_safe_never_raises_or_asks(name, unconnected, bench, monkeypatch):
+    with suppress(InstrumentError), unconnected[0] as device:
+        if bench:
+            monkeypatch.setattr(device.lab.operator, "ask", pytest.fail)
+            bench.faults.inject(device.kind, Fault.UNPLUGGED)
+        try:
+            device.make_safe()
+        except InstrumentError as error:
+            pytest.fail(str(error))
 
 
 @every("camera", "spectrometer")

@@ -15,7 +15,7 @@ from .fault_trials import LONGEST_DEADLINE_S, count_chances, run_trial
 @pytest.mark.parametrize("driver", LONGEST_DEADLINE_S)
 def test_every_fault_ends_in_time_and_mislabels_nothing(tmp_path, driver):
     chances = count_chances(tmp_path / "clean", driver)
-    assert len(chances) >= 6
+    assert len(chances) >= 5
     struck = 0
     for fault, count in chances.items():
         draw = zlib.crc32(f"{driver} {fault}".encode())

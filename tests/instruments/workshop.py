@@ -3,6 +3,7 @@
 import sys
 from contextlib import ExitStack
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from spectrarig.simulators import EaselBench, painting, simulated_devices
 from spectrarig.simulators.emulators import (
     ESP300Emulator,
     FW102CEmulator,
+    GrblEmulator,
+    MishaEmulator,
     PR655Emulator,
     SC10Emulator,
     SMC100Emulator,
@@ -26,6 +29,8 @@ from .fakes import SAVED, Core, Person, Seabreeze, csv_bytes
 from .wires import AlarmClock
 
 EMULATORS = {
+    "grbl": GrblEmulator,
+    "misha": MishaEmulator,
     "thorlabs-fw102c": FW102CEmulator,
     "thorlabs-fw212c": FW102CEmulator,
     "thorlabs-sc10": SC10Emulator,
@@ -40,7 +45,49 @@ SLOTS = {"blue": 1, "green": 5, "red": 3}
 _painted_once = cache(painting)
 _REFERENCES = {"dark_frames": 1, "flat_frames": 1}
 _PAINTING = {"objects": ["study"], "references": _REFERENCES}
+_TILES = _PAINTING | {"objects": [{"name": "study", "size_mm": [160, 105]}], "overlap": 0.3}
 _COATINGS = {"panels": ["metallic-01"], "angles": [20, 60, 61, 120], "references": _REFERENCES}
+_INCIDENCES = _COATINGS | {"angles": ["45as15", "45as25", "15as15", "15as-15"]}
+
+_SIMULATED = {"driver": "simulated"}
+_CAMERA = _SIMULATED | {"width_px": 64, "height_px": 48, "bit_depth": 14}
+_FILTERS = [{"name": name, "slot": slot} for name, slot in SLOTS.items()]
+_WHEEL_RIG = {"camera": _CAMERA, "wheel": _SIMULATED, "shutter": _SIMULATED, "filters": _FILTERS}
+_GONIOMETER = dict.fromkeys(("stage", "spectrometer", "shutter"), _SIMULATED)
+_LEDS = [{"name": name, "light": nm} for name, nm in zip(SLOTS, (450, 530, 630), strict=True)]
+_PRESETS = [{"name": name, "preset": name} for name in SLOTS]
+_EASEL_RIG = _WHEEL_RIG | {
+    "camera": _CAMERA | {"width_px": 192, "height_px": 128},
+    "filters": _FILTERS[1:2],
+    "easel": _SIMULATED | {"x_limits_mm": [-400, -5], "y_limits_mm": [-300, -5]},
+    "optics": {"field_mm": [96, 64]},
+    "travel": {"origin_mm": [-300, -200]},
+}
+_FOCUS_RIG = _WHEEL_RIG | {
+    "filters": _FILTERS[:2],
+    "focus": _SIMULATED | {"limits_mm": [-1, 1]},
+    "simulation": {"focus_spread_mm": 0.6},
+}
+_SESSIONS = {
+    "lamp_stage": (_INCIDENCES, _GONIOMETER | {"lamp_stage": _SIMULATED}),
+    "stage": (_COATINGS, _GONIOMETER),
+    "spectrometer": (_COATINGS, _GONIOMETER),
+    "easel": (_TILES, _EASEL_RIG),
+    "focus": (_PAINTING, _FOCUS_RIG),
+    "lights": (_PAINTING, {"camera": _CAMERA, "lights": _SIMULATED, "bands": _LEDS}),
+    "presets": (_PAINTING, {"camera": _CAMERA, "presets": _SIMULATED, "bands": _PRESETS}),
+}
+"""A small plan and rig for each device that the plain wheel rig lacks."""
+
+
+class Truth(NamedTuple):
+    """What a reading really showed. `places` has the true place of each thing that travels."""
+
+    placed: tuple[str, str]
+    is_lit: bool
+    setup: str | None
+    places: dict[str, tuple[float, ...]]
+    exposure_s: float | None = None
 
 
 class Workshop(ExitStack):
@@ -54,14 +101,10 @@ class Workshop(ExitStack):
         self.folder, self.plan, self.scan = folder, folder / "plan.toml", folder / "scan.h5"
         self._drivers = dict(driver.split(".") for driver in drivers)
         self._settings, self._cable = dict(settings), cable
-        simulated = {"driver": "simulated"}
-        if self._drivers.keys() & {"stage", "spectrometer"}:
-            session, self._rig = _COATINGS, dict.fromkeys(("stage", "spectrometer", "shutter"), simulated)
-        else:
-            session, self._rig = _PAINTING, dict.fromkeys(("wheel", "shutter"), simulated)
-            self._rig["camera"] = simulated | {"width_px": 64, "height_px": 48, "bit_depth": 14}
-            self._rig["filters"] = [{"name": name, "slot": slot} for name, slot in SLOTS.items()]
-        self._rig |= dict(rig)
+        session, base = next(
+            (each for name, each in _SESSIONS.items() if name in self._drivers), (_PAINTING, _WHEEL_RIG)
+        )
+        self._rig = {key: value for key, value in (base | dict(rig)).items() if value is not None}
         folder.mkdir(exist_ok=True)
         self.plan.write_text(tomli_w.dumps({"rig": "rig.toml"} | session | dict(plan)))
         (folder / "rig.toml").write_text(tomli_w.dumps(self._rig))
@@ -77,8 +120,9 @@ class Workshop(ExitStack):
     def switch_on(self):
         """Connect fresh devices, as after switching everything off and on."""
         self.bench.faults.clear()
-        if isinstance(self.bench, EaselBench):
-            self.bench.slot = self.bench.slot or 1
+        if self.bench.settings.get("wheel") == 0:
+            self.bench.slot = 1
+        self._core = None
         self.person, self.emulators = Person(self.bench, self.folder / "incoming"), {}
         self.person.folder.mkdir(exist_ok=True)
         tables = {
@@ -101,16 +145,16 @@ class Workshop(ExitStack):
         if not self.scan.exists():
             return []
         with open_scan(self.scan) as scan:
-            slots = {each["name"]: each["slot"] for each in self._rig.get("filters", ())}
             return [
                 (reading, truth)
                 for reading in scan.readings
-                if not _agrees(reading, truth := self.seen.get(_key(scan.read(reading))), slots)
+                if not _agrees(reading, truth := self.seen.get(_key(scan.read(reading))))
             ]
 
     def _wire(self, kind, name):
         if name in EMULATORS:
-            emulator = self.emulators[kind] = EMULATORS[name](self.bench)
+            named = {"name": kind} if kind == "lamp_stage" else {}
+            emulator = self.emulators[kind] = EMULATORS[name](self.bench, **named)
             if kind == "spectrometer":
                 self._watch(emulator, "measure")
             return {"port": self.enter_context(self._cable(emulator))}
@@ -118,9 +162,10 @@ class Workshop(ExitStack):
             self.seabreeze = Seabreeze(self.bench)
             self._patch.setitem(sys.modules, "seabreeze.spectrometers", self.seabreeze.module)
         if name == "micromanager":
-            self._patch.setitem(sys.modules, "pymmcore_plus", Core(self.bench).module)
+            self._core = self._core or Core(self.bench)
+            self._patch.setitem(sys.modules, "pymmcore_plus", self._core.module)
             (self.folder / "lab.cfg").touch()
-            return {"config": "lab.cfg"}
+            return {"config": "lab.cfg"} | ({"group": "Bands", "dark": "off"} if kind == "presets" else {})
         if (kind, name) == ("spectrometer", "watched-folder"):
             (self.folder / "example.csv").write_bytes(csv_bytes(self.bench.spectrum(0)))
             return {"folder": "incoming", "example": "example.csv", "signal": "counts", "full_scale": 65535}
@@ -140,8 +185,8 @@ class Workshop(ExitStack):
 
         def watched(*exposure_s):
             values = measure(*exposure_s)
-            position = bench.slot if isinstance(bench, EaselBench) else bench.arm.view_deg()
-            self.seen[_key(values)] = (self._placed, position, bench.shutter_open, *exposure_s)
+            setup = bench.setup() if isinstance(bench, EaselBench) else None
+            self.seen[_key(values)] = Truth(self._placed, is_lit(bench), setup, _places(bench), *exposure_s)
             self.reading_times_s.append(bench.clock.now_s())
             return values
 
@@ -153,13 +198,26 @@ def _key(values):
     return (values[SAVED] if values.shape == DETECTOR_NM.shape else values).tobytes()
 
 
-def _agrees(reading, truth, slots):
-    if truth is None:
-        return False
-    placed, position, was_open, *exposure_s = truth
-    if exposure_s and reading.exposure_s != pytest.approx(exposure_s[0], rel=1e-3):
+def is_lit(bench):
+    lights = [setting for name, setting in bench.settings.items() if name != "wheel"]
+    return (bench.shutter_open or not bench.has_shutter) and "off" not in lights
+
+
+def _places(bench):
+    if not isinstance(bench, EaselBench):
+        return {"geometry": bench.geometry()}
+    easel = bench.axes["easel"]
+    tile_mm = np.subtract(easel.position(), easel.lost) - bench.corner_mm
+    return {"tile": tuple(tile_mm), "focus_mm": bench.axes["focus"].position()}
+
+
+def _agrees(reading, truth):
+    if truth is None or reading.exposure_s != pytest.approx(truth.exposure_s or reading.exposure_s, rel=1e-3):
         return False
     if reading.role is Role.DARK:
-        return not was_open
-    labelled = slots[setup] if (setup := reading.position.setup) else reading.position.geometry.view_deg
-    return was_open and placed == (reading.role, reading.target) and abs(position - labelled) < 0.01
+        return not truth.is_lit
+    setup, tile, focus_mm, geometry = reading.position
+    labelled = {"tile": tile and (tile.x_mm, tile.y_mm), "focus_mm": focus_mm, "geometry": geometry}
+    return truth[:3] == ((reading.role, reading.target), True, setup) and all(
+        place is None or np.allclose(place, truth.places[name], atol=0.01) for name, place in labelled.items()
+    )
