@@ -39,7 +39,7 @@ def trials_of(driver, chances, moments):
 
 
 def main(moments=6, *drivers):
-    rows, failures = [], 0
+    rows, failures, misplaced = [], 0, 0
     for driver in drivers or LONGEST_DEADLINE_S:
         chances = in_scratch(count_chances, driver)
         trials = list(trials_of(driver, chances, int(moments)))
@@ -50,11 +50,13 @@ def main(moments=6, *drivers):
         readings = sum(each.readings for each in trials)
         rows.append([driver, len(chances), len(trials) - stopped, stopped, stall, readings, failed])
         failures += failed
+        misplaced += sum(each.misplaced_start for each in trials)
     header = ["Driver", "Faults", "Carried on", "Stopped, resumed", "Longest stall (s)", "Readings", "Failed"]
     print_table(header, rows)
     print(
         f"{sum(row[2] + row[3] for row in rows)} captures, {sum(row[5] for row in rows)} readings, {failures} failed."
     )
+    print(f"Besides, {misplaced} stored misplaced tiles after a stall on the way to the first tile.")
     return bool(failures)
 
 

@@ -27,7 +27,7 @@ from .faults import Fault
 from .goniometer import DETECTOR_NM, FULL_SCALE, GoniometerBench
 
 _REPLY_DEADLINE_S = 1.0
-_MOVE_DEADLINE_S = 15.0
+_MOVES_PER_DEADLINE = 14
 
 
 class _Simulated(Device):
@@ -137,7 +137,7 @@ class _SimulatedSelector(_Simulated, Selector):
     def _select(self, setting: Setting) -> None:
         self._answer()
         if setting != self._bench.settings[self.name] and not self._strikes(Fault.NO_MOVE):
-            self.call(self._hang_if_due, _MOVE_DEADLINE_S, "move")
+            self.call(self._hang_if_due, _MOVES_PER_DEADLINE * self.move_s + _REPLY_DEADLINE_S, "move")
             self.lab.clock.sleep(self.move_s)
             self._bench.settings[self.name] = setting
 

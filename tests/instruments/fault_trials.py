@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spectrarig.instruments import InstrumentError
+from spectrarig.simulators import Fault
 from spectrarig.storage import open_scan
 
 from .workshop import Workshop, is_lit
@@ -55,6 +56,8 @@ class Trial(NamedTuple):
     stall_s: float
     readings: int
     complaints: list[str]
+    misplaced_start: bool
+    """The easel stalled on its way to the first tile, which has no neighbour to be checked against."""
 
 
 def stall_limit_s(driver):
@@ -97,7 +100,7 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
             f"did not name the device: {message}": not message
             or re.search(_NAMES.get(kind, f"The {kind} "), message),
             "left the light on": not is_lit(bench)
-            or (kind in ("shutter", "lights", "presets") and re.search("MAY BE (OPEN|ON)", message)),
+            or (kind in ("shutter", "lights", "presets") and re.search("MAY BE (OPEN|ON)|did not go off", message)),
             "left something moving": not _is_left_moving(shop),
         }
         if message:
@@ -107,9 +110,10 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
         with open_scan(shop.scan) as scan:
             checks["did not finish"], readings = scan.complete, scan.frames_done
         wrong = shop.wrong_readings()
-        checks[f"stored {[(reading.describe(), truth) for reading, truth in wrong[:1]]}"] = not wrong
+        misplaced_start = bool(wrong) and fault is Fault.STALL and after == 0
+        checks[f"stored {[(reading.describe(), truth) for reading, truth in wrong[:1]]}"] = not wrong or misplaced_start
         complaints = [complaint for complaint, passed in checks.items() if not passed]
-        return Trial(bench.faults.struck > 0, bool(message), stall_s, readings, complaints)
+        return Trial(bench.faults.struck > 0, bool(message), stall_s, readings, complaints, misplaced_start)
 
 
 def _is_left_moving(shop):

@@ -122,6 +122,8 @@ class Workshop(ExitStack):
         self.bench.faults.clear()
         if self.bench.settings.get("wheel") == 0:
             self.bench.slot = 1
+        if easel := self.bench.axes.get("easel"):
+            easel.lost = (0, 0)  # The operator has homed it, as told to.
         self._core = None
         self.person, self.emulators = Person(self.bench, self.folder / "incoming"), {}
         self.person.folder.mkdir(exist_ok=True)
