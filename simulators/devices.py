@@ -45,6 +45,8 @@ class _Simulated(Device):
 
     def _answer(self) -> None:
         """Fail as a driver would when its device does. A split reply is one that a driver never notices."""
+        if not (self._faults.planned or self._unplugged):
+            return  # A dry run comes here hundreds of thousands of times.
         self._unplugged |= self._strikes(Fault.UNPLUGGED)
         if self._unplugged:
             raise self.fault("is no longer connected. Check its cable and power.")

@@ -31,18 +31,18 @@ class Faults:
     def __init__(self) -> None:
         self.struck = 0
         """How many times a fault has shown itself."""
-        self._planned: list[_Planned] = []
+        self.planned: list[_Planned] = []
 
     def inject(self, device: str, fault: Fault, *, after: int = 0, times: float = 1) -> None:
         """Let `after` chances for this fault pass, then strike `times` times (`math.inf` for good)."""
-        self._planned.append(_Planned(device, fault, after, times))
+        self.planned.append(_Planned(device, fault, after, times))
 
     def clear(self) -> None:
-        self._planned.clear()
+        self.planned.clear()
 
     def strikes(self, device: str, fault: Fault) -> bool:
         """A device asks this at each chance it has to show the fault."""
-        for planned in self._planned:
+        for planned in self.planned:
             if (planned.device, planned.fault) == (device, fault) and planned.times > 0:
                 planned.after -= 1
                 if planned.after < 0:

@@ -1,10 +1,11 @@
 """The spectrometer's side of the bench: a lamp and a detector, each on an arm, and a panel."""
 
 import zlib
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts2, chebvander
 
 from ..instruments import Clock
 from ..spectra import Floats, Spectra
@@ -18,6 +19,10 @@ from .optics import black_body
 DETECTOR_NM: Floats = np.linspace(360, 800, 512)
 FULL_SCALE = 65535.0
 
+_NODES = chebpts2(96)
+_NODES_NM = np.interp(_NODES, (-1, 1), DETECTOR_NM[[0, -1]])
+"""A coating's spectrum is smooth enough to be worked out at these alone."""
+_NOISE_ROWS = 64
 _BIAS = 900
 _DARK_PER_S = 60
 _READ_NOISE = 4
@@ -59,7 +64,10 @@ class GoniometerBench(Bench):
         self.panels: dict[str, Coating] = {}
         self.white: tuple[Spectra, Iterable[float | Geometry]] | None = None
         self._panel: Coating | None = None
-        self._latest: tuple[object, Floats] | None = None
+        self._noise = self._noise_rows()
+        self._state: object = None
+        self._rates: dict[Geometry, Floats] = {}
+        self._seen: dict[Geometry, None] = {}
 
     @property
     def incidence_deg(self) -> float:
@@ -95,26 +103,45 @@ class GoniometerBench(Bench):
     def spectrum(self, exposure_s: float) -> Floats:
         """What the detector would read now, on DETECTOR_NM."""
         lit_s = self.light() * exposure_s
-        signal = (self._counts_per_s() * lit_s if lit_s else 0) + _DARK_PER_S * exposure_s
-        counts = self._random.standard_normal(len(DETECTOR_NM), np.float32)
-        counts *= np.sqrt(signal / _ELECTRONS_PER_COUNT + _READ_NOISE**2)
-        counts += signal + _BIAS
-        return np.asarray(np.minimum(np.rint(counts), FULL_SCALE))
+        signal = self._counts_per_s() * lit_s if lit_s else np.zeros(len(DETECTOR_NM), np.float32)
+        signal += _DARK_PER_S * exposure_s
+        counts = np.sqrt(signal / _ELECTRONS_PER_COUNT + _READ_NOISE**2)
+        counts *= next(self._noise)
+        counts += signal
+        counts += _BIAS
+        return np.minimum(np.rint(counts, out=counts), FULL_SCALE, out=counts)
+
+    def _noise_rows(self) -> Iterator[Floats]:
+        while True:
+            yield from self._random.standard_normal((_NOISE_ROWS, len(DETECTOR_NM)), np.float32)
 
     def _counts_per_s(self) -> Floats:
-        # The coating model is most of a dry run's work, and an angle is read several times running.
-        geometry = self.geometry()
-        state = (geometry, self._panel, id(self.white), self.wavelength_shift_nm)
-        if self._latest is None or self._latest[0] != state:
-            wavelengths_nm = DETECTOR_NM + self.wavelength_shift_nm
-            if self._panel is None:
-                factor = self._white(geometry, wavelengths_nm)
-            else:
-                factor = self._panel.at([geometry], wavelengths_nm)[0]
-                factor += _GLARE * band_pass(np.array(geometry.aspecular_deg), 0, _GLARE_WIDTH_DEG)
-            counts_per_s = factor * _unshadowed(geometry) * np.interp(wavelengths_nm, DETECTOR_NM, _RESPONSE)
-            self._latest = (state, counts_per_s.astype(np.float32))
-        return self._latest[1]
+        """The coating model is most of a dry run's work, and far quicker for many geometries at once.
+
+        So a new panel is worked out for every geometry at which the one before it was seen.
+        """
+        geometry, state = self.geometry(), (self._panel, id(self.white), self.wavelength_shift_nm)
+        if state != self._state:
+            expected = [geometry, *self._seen]
+            self._rates = dict(zip(expected, self._work_out(expected), strict=True))
+            self._state, self._seen = state, {}
+        if geometry not in self._rates:
+            self._rates[geometry] = self._work_out([geometry])[0]
+        self._seen[geometry] = None
+        return self._rates[geometry]
+
+    def _work_out(self, geometries: list[Geometry]) -> Floats:
+        shift_nm = self.wavelength_shift_nm
+        view_deg, incidence_deg, azimuth_deg = np.array(geometries).T[..., None]
+        if self._panel is None:
+            factors = np.array([self._white(each, DETECTOR_NM + shift_nm) for each in geometries])
+        else:
+            factors = np.maximum(self._panel.at(geometries, _NODES_NM + shift_nm) @ _from_nodes(), 0)
+            factors += _GLARE * band_pass(90 + incidence_deg - view_deg, 0, _GLARE_WIDTH_DEG)
+        # The detector shades the panel when it is before the lamp.
+        shadow = np.where(azimuth_deg, 0, np.exp(-(((view_deg - (90 - incidence_deg)) / 6) ** 6)))
+        response = np.interp(DETECTOR_NM + shift_nm, DETECTOR_NM, _RESPONSE)
+        return np.asarray(factors * (1 - shadow) * response, np.float32)
 
     def _white(self, geometry: Geometry, wavelengths_nm: Floats) -> Floats:
         if self.white is None:
@@ -127,10 +154,11 @@ class GoniometerBench(Bench):
         return np.interp(wavelengths_nm, certificate.wavelengths_nm, spectrum)
 
 
-def _unshadowed(geometry: Geometry) -> float:
-    """The share of the light that passes the detector, which shades the panel when it is before the lamp."""
-    from_lamp_deg = geometry.view_deg - (90 - geometry.incidence_deg)
-    return 1.0 if geometry.azimuth_deg else float(1 - np.exp(-((from_lamp_deg / 6) ** 6)))
+@cache
+def _from_nodes() -> Floats:
+    """The matrix that interpolates a spectrum from _NODES_NM to DETECTOR_NM."""
+    nodes, pixels = (chebvander(each, len(_NODES) - 1) for each in (_NODES, np.linspace(-1, 1, len(DETECTOR_NM))))
+    return np.asarray(np.linalg.solve(nodes.T, pixels.T))
 
 
 @lru_cache(maxsize=1024)

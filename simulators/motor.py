@@ -6,6 +6,7 @@ from ..instruments import Clock
 
 _RINGING_DEG = 0.3
 _RINGING_S = 0.04
+_RUNG_OUT_S = 0.28
 
 
 class Motor:
@@ -57,7 +58,7 @@ class Motor:
 
     def position(self) -> tuple[float, ...]:
         """Where its controller believes it to be."""
-        if not (remaining_s := self.remaining_s()):
+        if (remaining_s := self._end_s - self._clock.now_s()) <= 0:
             return self._to
         share = remaining_s / (self._end_s - self._start_s)
         return tuple(end + share * (start - end) for start, end in zip(self._from, self._to, strict=True))
@@ -96,6 +97,9 @@ class Arm(Motor):
 
     def view_deg(self) -> float:
         """Where the arm truly points."""
-        still_s = min(max(self._clock.now_s() - self._end_s, 0), 1)
-        ringing_deg = _RINGING_DEG * math.exp(-still_s / _RINGING_S) * math.cos(60 * still_s)
-        return self._sign * (self.position_deg() - self._offset_deg) + self._play_deg + ringing_deg
+        still_s = self._clock.now_s() - self._end_s
+        position_deg = self._to[0] if still_s >= 0 else self.position_deg()
+        view_deg = self._sign * (position_deg - self._offset_deg) + self._play_deg
+        if 0 <= still_s < _RUNG_OUT_S:
+            view_deg += _RINGING_DEG * math.exp(-still_s / _RINGING_S) * math.cos(60 * still_s)
+        return view_deg

@@ -75,6 +75,7 @@ def count_chances(folder, driver):
         return False
 
     with Workshop(folder, driver) as shop:
+        shop.bench.faults.inject("nothing", Fault.HANG)  # With none planned, no device would ask.
         shop.bench.faults.strikes = count
         shop.capture()
     return chances
