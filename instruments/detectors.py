@@ -59,11 +59,10 @@ class Detector(Device):
         shortest_s, longest_s = self.exposure_range_s
         if not shortest_s <= exposure_s <= longest_s:
             raise InputError(
-                f"The {self.kind} cannot expose for {exposure_s:g} s. "
+                f"The {self.title} cannot expose for {exposure_s:g} s. "
                 f"Choose {shortest_s:g} to {longest_s:g} s."
             )
-        for _ in range(self.stale_readings):
-            self._read_in_time(exposure_s)
+        self._discard_stale(exposure_s)
         reading = self._read_in_time(exposure_s)
         if reading.values.shape != self.shape:
             raise self.fault(f"gave {reading.values.shape} values, not {self.shape}. Restore its settings.")
@@ -73,6 +72,10 @@ class Detector(Device):
                 retryable=True,
             )
         return reading
+
+    def _discard_stale(self, exposure_s: float) -> None:
+        for _ in range(self.stale_readings):
+            self._read_in_time(exposure_s)
 
     def _read_in_time(self, exposure_s: float) -> Exposure:
         if self.grace_s is None:

@@ -94,6 +94,12 @@ class SimulatedSpectrometer(_Simulated, Spectrometer):
         self._bench = bench
         self._buffered = bench.spectrum(0)
 
+    def _discard_stale(self, exposure_s: float) -> None:
+        if self._faults.planned:
+            super()._discard_stale(exposure_s)
+        else:  # Nothing can make it show, so only its time is spent.
+            self.lab.clock.sleep(self.stale_readings * (exposure_s + self.readout_s))
+
     def _expose(self, exposure_s: float) -> Exposure:
         self._answer()
         self._hang_if_due()
