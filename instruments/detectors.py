@@ -66,7 +66,9 @@ class Detector(Device):
         reading = self._read_in_time(exposure_s)
         if reading.values.shape != self.shape:
             raise self.fault(f"gave {reading.values.shape} values, not {self.shape}. Restore its settings.")
-        if self.signal == "counts" and not math.isclose(reading.exposure_s, exposure_s, rel_tol=0.02, abs_tol=1e-6):
+        if self.signal == "counts" and not math.isclose(
+            reading.exposure_s, exposure_s, rel_tol=0.02, abs_tol=1e-6
+        ):
             raise self.fault(
                 f"exposed for {reading.exposure_s:g} s, not {exposure_s:g} s. Turn off automatic exposure.",
                 retryable=True,

@@ -157,7 +157,9 @@ class GoniometerBench(Bench):
 @cache
 def _from_nodes() -> Floats:
     """The matrix that interpolates a spectrum from _NODES_NM to DETECTOR_NM."""
-    nodes, pixels = (chebvander(each, len(_NODES) - 1) for each in (_NODES, np.linspace(-1, 1, len(DETECTOR_NM))))
+    nodes, pixels = (
+        chebvander(each, len(_NODES) - 1) for each in (_NODES, np.linspace(-1, 1, len(DETECTOR_NM)))
+    )
     return np.asarray(np.linalg.solve(nodes.T, pixels.T))
 
 

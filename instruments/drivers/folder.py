@@ -11,8 +11,8 @@ from pydantic import Field, PositiveFloat
 from ...base import InputError
 from ...base.settings import RelativePath
 from ...spectra import Spectra, read_spectra, same_grid
-from ...storage import read_image
-from ..detectors import BitDepth, Camera, Exposure, Pixels, Spectrometer
+from ...storage.images import ImageFile, open_stack
+from ..detectors import BayerPattern, BitDepth, Camera, Exposure, Pixels, Spectrometer
 from ..device import Lab
 from .watched_folder import WatchedFolder
 
@@ -31,7 +31,11 @@ _MARKING_ERROR = 0.07
 
 
 class FolderCamera(Camera):
-    """`fastest_s` is the fastest shutter speed to ask for. `check_exposure` reads the file's metadata."""
+    """A camera whose program saves into `folder`.
+
+    With a `bayer_pattern` it gives its colour mosaic, and without one the mean of each of the mosaic's cells.
+    `fastest_s` is the fastest shutter speed to ask for. `check_exposure` reads the file's metadata.
+    """
 
     grace_s = None
     readout_s = 10.0
@@ -44,6 +48,7 @@ class FolderCamera(Camera):
         width_px: Pixels,
         height_px: Pixels,
         bit_depth: BitDepth,
+        bayer_pattern: BayerPattern = "",
         pattern: str = "*.tif*",
         fastest_s: Annotated[float, Field(gt=0, le=1)] = 1 / 500,
         check_exposure: bool = True,
@@ -54,7 +59,8 @@ class FolderCamera(Camera):
         self.width_px, self.height_px, self.bit_depth = width_px, height_px, bit_depth
         self._speeds_s = [each for each in _SHUTTER_SPEEDS if each > 0.99 * fastest_s]
         self.exposure_range_s = (self._speeds_s[0], self._speeds_s[-1])
-        self._check_exposure = check_exposure
+        self.bayer_pattern, self._check_exposure = bayer_pattern, check_exposure
+        self._first: tuple[float | None, float | None] | None = None
         self._folder = WatchedFolder(self, folder, pattern, settle_s, timeout_s)
 
     def nearest_exposure_s(self, wanted_s: float) -> float:
@@ -86,8 +92,19 @@ class FolderCamera(Camera):
         return Exposure(frame, exposure_s)
 
     def _load(self, path: Path) -> Exposure:
-        image = read_image(path)
-        counts = image.counts
+        with open_stack(path) as stack:
+            if len(stack.pages) != 1:
+                raise InputError(f"{path} holds {len(stack.pages)} pages. Save one frame a file.")
+            # As the sensor lies: a camera that points down guesses its way up afresh at each picture.
+            image = stack.read(orientation=1)
+        if (
+            self.bayer_pattern
+            and (sites := "".join(image.colour_pattern or self.bayer_pattern)) != self.bayer_pattern
+        ):
+            raise self.fault(
+                f"saved {path.name} with the colour sites {sites}, not {self.bayer_pattern}. Correct bayer_pattern."
+            )
+        counts = image.counts if self.bayer_pattern else image.binned().counts
         if not np.can_cast(counts.dtype, self.dtype):
             raise self.fault(f"saved {path.name} as {counts.dtype}. Have its program save 16-bit counts.")
         if image.bit_depth not in (None, self.bit_depth):
@@ -97,11 +114,29 @@ class FolderCamera(Camera):
         # Some programs make the file at its full size and then fill it in.
         if not counts[-1].any() and np.median(counts[0]) > 0:
             raise InputError(f"{path} ends in blank rows, as if it were half-written. Check the disk.")
+        if counts.shape != self.shape:
+            raise self.fault(
+                f"saved {path.name} with {counts.shape[1]} × {counts.shape[0]} pixels, not {self.width_px} × "
+                f"{self.height_px}. Correct width_px and height_px, or restore its settings."
+            )
+        self._require_same_settings(image)
         return Exposure(counts.astype(self.dtype, copy=False), image.exposure_s or math.nan)
+
+    def _require_same_settings(self, image: ImageFile) -> None:
+        """The references hold only for the ISO speed and aperture that they were taken at."""
+        gain, f_number = self._first = self._first or (image.gain, image.f_number)
+        if gain and image.gain and image.gain != gain:
+            change = f"ISO {100 * gain:g} to ISO {100 * image.gain:g}"
+        elif f_number and image.f_number and image.f_number != f_number:
+            change = f"f/{f_number:.2g} to f/{image.f_number:.2g}"
+        else:
+            self.gain = gain or 1.0
+            return
+        raise self.fault(f"changed from {change}. Set it back by hand, in manual mode.", retryable=True)
 
 
 class FolderSpectrometer(Spectrometer):
-    """`example` is a file that its program saved earlier, and gives the wavelengths.
+    """A spectrometer whose program saves into `folder`. `example`, an earlier file, gives the wavelengths.
 
     `signal` is "radiance" if the program removes the dark and divides by the exposure. Otherwise it is
     "counts": the operator is told what exposure to set, and `full_scale` is the count that saturates.

@@ -101,7 +101,10 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
             f"did not name the device: {message}": not message
             or re.search(_NAMES.get(kind, f"The {kind} "), message),
             "left the light on": not is_lit(bench)
-            or (kind in ("shutter", "lights", "presets") and re.search("MAY BE (OPEN|ON)|did not go off", message)),
+            or (
+                kind in ("shutter", "lights", "presets")
+                and re.search("MAY BE (OPEN|ON)|did not go off", message)
+            ),
             "left something moving": not _is_left_moving(shop),
         }
         if message:
@@ -112,7 +115,9 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
             checks["did not finish"], readings = scan.complete, scan.frames_done
         wrong = shop.wrong_readings()
         misplaced_start = bool(wrong) and fault is Fault.STALL and after == 0
-        checks[f"stored {[(reading.describe(), truth) for reading, truth in wrong[:1]]}"] = not wrong or misplaced_start
+        checks[f"stored {[(reading.describe(), truth) for reading, truth in wrong[:1]]}"] = (
+            not wrong or misplaced_start
+        )
         complaints = [complaint for complaint, passed in checks.items() if not passed]
         return Trial(bench.faults.struck > 0, bool(message), stall_s, readings, complaints, misplaced_start)
 

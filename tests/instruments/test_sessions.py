@@ -12,9 +12,10 @@ from spectrarig.instruments import InstrumentError
 from spectrarig.processing import process
 from spectrarig.simulators.emulators import plugged_in
 from spectrarig.spectra import PAPER_VIEW_DEG, InputError
+from spectrarig.storage import Role, describe, open_scan
 
 from .wires import SkippingClock, needs_terminals, on_terminal
-from .workshop import Workshop
+from .workshop import Workshop, is_lit
 
 PAINTING = {"chart": {"reference": "colorchecker", "grid": "6x4"}, "references": {}}
 ALL_ANGLES = {"angles": [float(angle) for angle in PAPER_VIEW_DEG]}
@@ -96,6 +97,48 @@ def test_all_123_angles_through_the_drivers(tmp_path, simulated_panel, cable):
     )
     assert found.shape[:2] == (1, 123)
     assert np.abs(found / simulated_panel - 1).mean() < 0.005
+
+
+@pytest.mark.parametrize(
+    "drivers",
+    [
+        ["lights.manual"],
+        ["presets.micromanager", "camera.micromanager"],
+        ["easel.grbl", "camera.micromanager", "wheel.thorlabs-fw102c", "shutter.thorlabs-sc10"],
+        ["easel.manual", "camera.watched-folder"],
+        ["lamp_stage.manual", "stage.newport-esp300"],
+    ],
+    ids="+".join,
+)
+def test_a_mixture_of_drivers_stores_what_it_says_and_ends_dark(tmp_path, drivers):
+    with Workshop(tmp_path, *drivers) as shop:
+        shop.capture()
+        assert not shop.wrong_readings() and not is_lit(shop.bench)
+    assert describe(shop.scan)["complete"]
+
+
+@pytest.mark.parametrize("driver", ["focus.micromanager", "focus.manual"])
+def test_autofocus_through_a_driver_finds_each_bands_plane(tmp_path, driver):
+    with Workshop(tmp_path, driver) as shop:
+        shop.capture()
+        assert not shop.wrong_readings()
+    with open_scan(shop.scan) as scan:
+        found_mm = {each.position.setup: each.position.focus_mm for each in scan.current(Role.OBJECT)}
+    assert found_mm == pytest.approx(shop.bench.best_focus_mm, abs=0.05)
+
+
+@pytest.mark.parametrize("driver", ["camera.watched-folder", "camera.micromanager"])
+def test_a_colour_camera_gives_three_bands_for_each_filter(tmp_path, driver):
+    filters = [
+        {"name": "cyan", "slot": 1, "wavelength_nm": 470},
+        {"name": "amber", "slot": 2, "wavelength_nm": 600},
+    ]
+    rig = {"camera": SMALL_CAMERA | {"bayer_pattern": "GRBG"}, "filters": filters}
+    with Workshop(tmp_path, driver, rig=rig) as shop:
+        shop.capture()
+        assert not shop.wrong_readings()
+    with open_scan(shop.scan) as scan:
+        assert (len(scan.header.bands), scan.header.colour_pattern) == (6, ("GR", "BG"))
 
 
 def test_an_angle_scan_by_hand_asks_only_for_changes(tmp_path):

@@ -8,10 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from spectrarig.acquisition.run.focus import find_peak, sharpness
 from spectrarig.base import InputError
 from spectrarig.instruments import InstrumentError, Lab, SystemClock
 from spectrarig.instruments.drivers.micromanager import (
     MicroManagerCamera,
+    MicroManagerFocus,
     MicroManagerPresets,
     MicroManagerShutter,
     MicroManagerWheel,
@@ -66,6 +68,26 @@ def test_adapters_of_another_version_are_not_blamed_on_a_cable(demo_core, tmp_pa
     with pytest.raises(InstrumentError, match=r"another version.*mmcore install") as raised, camera:
         pass
     assert "cable" not in str(raised.value) and ("71" in str(raised.value) or not has_adapter)
+
+
+@pytest.mark.parametrize("range_mm", [(-0.013, 0.031), (-0.04, 0.009)])
+def test_autofocus_finds_the_plane_of_the_demonstration_beads(demo_core, range_mm):
+    settings = {"Mode": "Fluorescent Beads", "OnCameraCCDXSize": 256, "OnCameraCCDYSize": 256}
+    with demo_core["config"].open("a") as config:
+        config.writelines(f"Property,Camera,{name},{value}\n" for name, value in settings.items())
+    lab = Lab(SystemClock(), None)
+    with (
+        MicroManagerCamera(lab, **demo_core) as camera,
+        MicroManagerFocus(lab, **demo_core, limits_mm=range_mm) as focus,
+    ):
+
+        def sharpness_at(focus_mm):
+            focus.move_to(focus_mm)
+            return sharpness(camera.expose(0.01).values)
+
+        found = find_peak(sharpness_at, *range_mm)
+        print(found)
+        assert found == pytest.approx(0, abs=0.001)
 
 
 def test_presets_are_read_back_from_their_devices(demo_core):

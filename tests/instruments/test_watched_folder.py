@@ -81,7 +81,7 @@ def test_a_half_written_picture_is_waited_for(script, so_far):
         ([(0, "a.tif", WHOLE), (0.5, "b.tif", tiff_bytes(OTHER, 1))], "2 files for one reading", True),
         ([(0, "a.tif", tiff_bytes(FRAME, 0.8))], "set to 0.8 s, not 1 s", True),
         ([(0, "a.tif", tiff_bytes(FRAME, None))], "does not record its exposure", False),
-        ([(0, "a.tif", tiff_bytes(FRAME[1:], 1))], r"gave \(47, 64\) values", False),
+        ([(0, "a.tif", tiff_bytes(FRAME[1:], 1))], "64 × 47 pixels", False),
         ([(0, "a.tif", tiff_bytes(FRAME * 16, 1))], "too high for 12 bits", False),
         ([(0, "a.tif", tiff_bytes((FRAME // 16).astype(np.uint8), 1))], "with 8 bits, not 12", False),
         ([(0, "a.tif", tiff_bytes(FRAME / 4096, 1))], "as float64", False),
@@ -94,21 +94,43 @@ def test_a_doubtful_picture_is_refused(script, files, message, retryable):
     assert refusal.value.retryable is retryable
 
 
-def test_a_raw_file_is_read_with_its_exposure_once_it_is_whole(script):
+def dng_bytes(mosaic, *, iso=100, orientation=1):
     pytest.importorskip("rawpy")
-    mosaic = np.kron(FRAME, np.ones((2, 2), np.uint16))
-    dng_tags = [
+    tags = [
         ("DNGVersion", 1, 4, (1, 4, 0, 0)),
         ("UniqueCameraModel", 2, 0, "Test back"),
         ("CFARepeatPatternDim", 3, 2, (2, 2)),
         ("CFAPattern", 1, 4, (0, 1, 1, 2)),
         ("WhiteLevel", 4, 1, 4095),
+        ("ISOSpeedRatings", 3, 1, iso),
+        ("Orientation", 3, 1, orientation),
         (EXPOSURE_TIME_TAG, 5, 1, (1, 125)),
     ]
-    tifffile.imwrite(dng := io.BytesIO(), mosaic, photometric="cfa", extratags=dng_tags)
-    script.files = [(0, "a.dng", dng.getvalue()[:-4000]), (20, "a.dng", dng.getvalue())]
+    tifffile.imwrite(dng := io.BytesIO(), mosaic, photometric="cfa", extratags=tags)
+    return dng.getvalue()
+
+
+def test_a_raw_file_is_read_with_its_exposure_once_it_is_whole(script):
+    dng = dng_bytes(np.kron(FRAME, np.ones((2, 2), np.uint16)))
+    script.files = [(0, "a.dng", dng[:-4000]), (20, "a.dng", dng)]
     with camera(script, pattern="*.dng") as device:
         assert np.array_equal(device.expose(1 / 125).values, FRAME)
+
+
+def test_a_colour_camera_gives_its_mosaic_as_the_sensor_lies_at_one_iso_speed(script):
+    with camera(script, pattern="*.dng", bayer_pattern="RGGB") as device:
+        script.files = [(0, "a.dng", dng_bytes(FRAME, iso=200, orientation=6))]
+        assert np.array_equal(device.expose(1 / 125).values, FRAME) and device.gain == 2
+        script.files = [(0, "b.dng", dng_bytes(OTHER, iso=400))]
+        with pytest.raises(InstrumentError, match="from ISO 200 to ISO 400") as refusal:
+            device.expose(1 / 125)
+        assert refusal.value.retryable
+    script.files = [(0, "c.dng", dng_bytes(FRAME))]
+    with (
+        camera(script, pattern="*.dng", bayer_pattern="BGGR") as device,
+        pytest.raises(InstrumentError, match="sites RGGB, not BGGR"),
+    ):
+        device.expose(1 / 125)
 
 
 def test_an_old_picture_is_refused_under_a_new_name(script):
