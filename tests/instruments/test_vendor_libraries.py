@@ -85,9 +85,7 @@ def test_autofocus_finds_the_plane_of_the_demonstration_beads(demo_core, range_m
             focus.move_to(focus_mm)
             return sharpness(camera.expose(0.01).values)
 
-        found = find_peak(sharpness_at, *range_mm)
-        print(found)
-        assert found == pytest.approx(0, abs=0.001)
+        assert find_peak(sharpness_at, *range_mm) == pytest.approx(0, abs=1e-4)
 
 
 def test_presets_are_read_back_from_their_devices(demo_core):
