@@ -8,7 +8,6 @@ from ..instruments import Clock, Operator, Request, Setting
 from .clock import VirtualClock
 from .faults import Faults
 from .motor import Motor
-from .optics import bell as bell
 
 
 class Bench(Operator):

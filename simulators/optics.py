@@ -9,7 +9,6 @@ FINE_NM = wavelength_grid(350, 1100, 2)
 """Finer than any estimator's grid, so that simulation and estimation do not share their approximations."""
 
 _ULTRAVIOLET_BELOW_NM = 400
-bell = band_pass
 
 
 def black_body(wavelengths_nm: Floats, temperature_k: float) -> Floats:

@@ -55,7 +55,7 @@ def painting(shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None
     poppy = np.tile(recipe({"red": 6, "madder": 0.6, "yellow": 0.6}), (_POPPIES, 1))
     brush(x, 0.76 + 0.24 * nearness**0.7, 6 * x, 0.012 * nearness, 0.012, poppy)
     if detail_px and detail_px < min(shape):
-        _drag_brush(index, detail_px, random)
+        _drag_brush(index, landscape, detail_px, random)
 
     loads = np.concatenate(amounts).astype(np.float32)
     palette = mix(loads)
@@ -69,13 +69,16 @@ def painting(shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None
     return Scene(index, np.vstack([palette, palette[retouched]]), np.vstack([glow, 0.1 * glow[retouched]]))
 
 
-def _drag_brush(index: NDArray[np.uint16], detail_px: int, random: np.random.Generator) -> None:
+def _drag_brush(
+    index: NDArray[np.uint16], landscape: "_Landscape", detail_px: int, random: np.random.Generator
+) -> None:
     """Add fine strokes all over, each of paint picked up nearby."""
     count, length, width = _LAYERS[-1]
     size = np.array(index.shape[::-1])
     starts = random.uniform(0, size, (round(count * index.size / detail_px**2 / 2), 2))
-    sources = np.clip(starts + random.normal(0, 0.03 * min(size), starts.shape), 0, size - 1).astype(int)
-    ends = starts + random.normal(0, length * detail_px, starts.shape)
+    sources = np.clip(starts + random.normal(0, 0.01 * min(size), starts.shape), 0, size - 1).astype(int)
+    heading = landscape.at(*(starts / size).T)[1] + random.normal(0, 0.35, len(starts))
+    ends = starts + length * detail_px * np.column_stack([np.cos(heading), np.sin(heading)])
     rows = index[sources[:, 1], sources[:, 0]].tolist()
     for start, end, row in zip(starts.astype(int).tolist(), ends.astype(int).tolist(), rows, strict=True):
         cv2.line(index, start, end, (row,), max(round(width * detail_px), 2))
