@@ -1,7 +1,8 @@
 """Colour from spectra. Every function takes any leading shape, with wavelength or channel last."""
 
-from functools import cache
-from typing import TypeAlias
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ Illuminant: TypeAlias = str | Spectra
 _FINE_NM = wavelength_grid(360, 780, 1)
 _NEEDED_NM = (420.0, 680.0)
 _SRGB_STEPS = 16383
+# IEC 61966-2-1.
+_SRGB_TO_XYZ = np.array([[0.4124, 0.2126, 0.0193], [0.3576, 0.7152, 0.1192], [0.1805, 0.0722, 0.9505]])
 # CIE 15: below the knee, CIELAB's cube root gives way to a straight line.
 _KNEE = 6 / 29
 _ROOTS_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200.0]])
@@ -28,20 +31,26 @@ def xyz_weights(wavelengths_nm: Floats, illuminant: Illuminant = "D65", observer
     The sum runs at 1 nm over a spline through the reflectance, held flat past its ends as CIE 15 advises.
     One path thus serves every grid, and a spiky lamp is not sampled coarsely.
     """
-    lamp = cie_illuminant(illuminant) if isinstance(illuminant, str) else illuminant
-    for name, grid in (("The spectra", wavelengths_nm), (lamp.source, lamp.wavelengths_nm)):
+    if isinstance(illuminant, str):
+        return _named_weights(tuple(wavelengths_nm), illuminant, observer_deg).copy()
+    for name, grid in (("The spectra", wavelengths_nm), (illuminant.source, illuminant.wavelengths_nm)):
         if grid[0] > _NEEDED_NM[0] or grid[-1] < _NEEDED_NM[1]:
             raise InputError(
                 f"{name}: {grid[0]:g}-{grid[-1]:g} nm is too narrow to give a colour. "
                 f"Use data that covers at least {_NEEDED_NM[0]:g}-{_NEEDED_NM[1]:g} nm."
             )
-    power = lamp.resampled(_FINE_NM, hold_ends=True).values[0]
+    power = illuminant.resampled(_FINE_NM, hold_ends=True).values[0]
     observer = colour_matching_functions(observer_deg).values[:, : len(_FINE_NM)]
     fine = (observer * power).T
     if not fine[:, 1].sum() > 0:
-        raise InputError(f"{lamp.source} gives no visible light, or has gaps. Check the lamp's values.")
+        raise InputError(f"{illuminant.source} gives no visible light, or has gaps. Check the lamp's values.")
     weights: Floats = _to_one_nm(tuple(wavelengths_nm)) @ fine / fine[:, 1].sum()
     return weights
+
+
+@lru_cache(maxsize=64)
+def _named_weights(wavelengths_nm: tuple[float, ...], name: str, observer_deg: int) -> Floats:
+    return xyz_weights(np.array(wavelengths_nm), cie_illuminant(name), observer_deg)
 
 
 @cache
@@ -65,6 +74,11 @@ def xyz_to_lab(xyz: Floats, white_xyz: Floats) -> Floats:
 def lab_to_xyz(lab: Floats, white_xyz: Floats) -> Floats:
     roots = np.add(lab, [16, 0, 0]) @ np.linalg.inv(_ROOTS_TO_LAB)
     return np.asarray(np.where(roots > _KNEE, roots**3, 3 * _KNEE**2 * (roots - 4 / 29)) * white_xyz)
+
+
+def lab_to_linear_srgb(lab: Floats) -> Floats:
+    """For display: the colour's own white becomes the screen's."""
+    return np.asarray(lab_to_xyz(lab, _SRGB_TO_XYZ.sum(axis=0)) @ np.linalg.inv(_SRGB_TO_XYZ))
 
 
 def lab_to_lch(lab: Floats) -> Floats:
@@ -120,12 +134,20 @@ def _on_its_scale(*labs: Floats) -> list[Floats]:
     return [np.divide(lab, 100) if colour.get_domain_range_scale() == "1" else lab for lab in labs]
 
 
-def metamerism_index(reference_pair: Floats, test_pair: Floats) -> Floats:
-    """ΔE*ab under a test illuminant, with the additive correction of ISO 18314-4.
+def metamerism_index(
+    reference_pair: Sequence[Floats],
+    test_pair: Sequence[Floats],
+    correction: Literal["additive", "multiplicative"] = "additive",
+) -> Floats:
+    """ΔE*ab under a test illuminant, corrected for the mismatch under the reference one (ISO 18314-4).
 
-    Each pair is L*a*b* of (standard, sample): under the reference illuminant, and under the test one.
+    Each pair is the L*a*b* of (standard, sample): under the reference illuminant, and under the test one.
     """
-    return delta_e76(reference_pair[1] - reference_pair[0], test_pair[1] - test_pair[0])
+    if correction == "additive":
+        return delta_e76(reference_pair[1] - reference_pair[0], test_pair[1] - test_pair[0])
+    white = np.ones(3)
+    standard, sample, tested = (lab_to_xyz(lab, white) for lab in (*reference_pair, test_pair[1]))
+    return delta_e76(test_pair[0], xyz_to_lab(tested * standard / np.maximum(sample, 1e-9), white))
 
 
 def rmse(reference: Floats, estimate: Floats) -> Floats:

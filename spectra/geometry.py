@@ -54,11 +54,23 @@ GeometryLike: TypeAlias = Geometry | str | float
 """A geometry, its label, or a stage angle."""
 
 
-def as_geometries(given: Iterable[GeometryLike], incidence_deg: float = 45) -> tuple[Geometry, ...]:
-    """Stage angles are taken to have the light at `incidence_deg`."""
-    return tuple(
-        each if isinstance(each, Geometry) else parse_geometry(each, incidence_deg) for each in given
-    )
+def as_geometries(
+    given: Iterable[GeometryLike], incidence_deg: float = 45, *, among: Sequence[Geometry] = ()
+) -> tuple[Geometry, ...]:
+    """A stage angle has the light at `incidence_deg`, or where it is for the geometries that it is `among`."""
+    incidences = sorted({each.incidence_deg for each in among}) or [incidence_deg]
+
+    def geometry(angle: GeometryLike) -> Geometry:
+        if isinstance(angle, Geometry):
+            return angle
+        if len(incidences) > 1 and "as" not in _plain(angle):
+            raise InputError(
+                f"'{angle}' does not say where the lamp is, and the scan has it at "
+                f"{' and '.join(f'{each:g}°' for each in incidences)}. Write a label such as 45as15."
+            )
+        return parse_geometry(angle, incidences[0])
+
+    return tuple(map(geometry, given))
 
 
 def view_directions(geometries: Sequence[Geometry]) -> Floats:
@@ -81,6 +93,10 @@ def locate_geometries(wanted: Sequence[Geometry], among: Sequence[Geometry]) -> 
     apart_deg = np.linalg.norm(first[:, None] - second, axis=-1)
     # The extra column stands for "nowhere", and wins unless a geometry is close enough.
     return np.asarray(np.column_stack([np.full(len(first), _SAME_DEG), apart_deg]).argmin(axis=1) - 1)
+
+
+def absent_geometries(wanted: Sequence[Geometry], among: Sequence[Geometry]) -> list[Geometry]:
+    return [wanted[index] for index in np.flatnonzero(locate_geometries(wanted, among) < 0).tolist()]
 
 
 def sweeps(geometries: Sequence[Geometry]) -> dict[float, NDArray[np.intp]]:

@@ -1,16 +1,19 @@
-"""`spectrarig angles select`, `predict` and `verify`."""
+"""`spectrarig angles select`, `predict`, `interpolate` and `verify`."""
 
-import math
+import json
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ...base import InputError
-from ..terminal import Output, note, say, table
+from ...base import InputError, SpectrarigError
+from ..terminal import Output, note, progress, say, table
 
 if TYPE_CHECKING:
     from ...processing.coatings import Verification
+    from ...storage import AngleResult
+    from ...storage.coatings_records import AngleModelRecord
 
 angles = typer.Typer(
     help="Choose the viewing angles that matter, predict the rest, and judge panels against a master.",
@@ -18,7 +21,7 @@ angles = typer.Typer(
     rich_markup_mode=None,
 )
 
-_ANGLES_HELP = "as stage angles or as 45as15, separated by commas."
+_ANGLES_HELP = "such as 45as15 or the stage angle 120, separated by commas."
 
 
 @angles.command()
@@ -38,29 +41,36 @@ def select(
     folds: Annotated[int, typer.Option(help="As many as there are panels leaves one out at a time.")] = 10,
     tables: Annotated[bool, typer.Option("--tables", help="Also print the paper's Tables 1 and 2.")] = False,
 ) -> None:
-    """Find the best angles, and write a model and a plan that measures only those."""
-    from ... import acquisition, processing, storage
+    """Find the best angles, and write a model and a plan that measures only those.
+
+    Exits with 1, and writes no plan, if the model predicts too badly to be of use.
+    """
+    from ... import storage
     from ...base import require_new
+    from ...processing import coatings
+    from ...storage.coatings_records import AngleModelRecord
 
     require_new(output)
     plan = require_new(plan or output.with_name(f"{output.stem}-plan.toml"))
     if plan.resolve() == output.resolve():
         raise InputError(f"{plan} cannot be both the model and the plan. Give them different names.")
-    model = processing.select_angles(
-        scans,
-        n_angles,
-        method,
-        force=_split(force),
-        forbid=_split(forbid),
-        check_angle=check_angle,
-        folds=folds,
-    )
-    note(model.details["notes"])
+    with progress("Trying each method") as advance:
+        options: dict[str, Any] = {"check_angle": check_angle, "folds": folds, "progress": advance}
+        model = coatings.select_angles(
+            scans, n_angles, method, force=_split(force), forbid=_split(forbid), **options
+        )
+    record = model.record(AngleModelRecord)
     if tables:
-        _print_paper_tables(*processing.paper_tables(scans, n_angles, method == "pca-wavelength"))
-    _print_study(model.details)
+        _print_paper_tables(*coatings.paper_tables(scans, n_angles, method == "pca-wavelength"))
+    _print_study(record)
+    note(record.notes)
     storage.write_model(output, model)
-    acquisition.write_short_plan(plan, model.details["plan_deg"], model.details["scan_details"])
+    if not record.plan:
+        say(f"Wrote {output}, for its report only.")
+        raise typer.Exit(1)
+    from ...acquisition import write_short_plan
+
+    write_short_plan(plan, record.plan, record.scan_details)
     say(f"Wrote {output} and {plan}. List your panels in the plan, then `spectrarig capture` it.")
 
 
@@ -71,17 +81,25 @@ def predict(
     output: Output,
 ) -> None:
     """Fill in every angle of the model, and mark which values were measured."""
-    from ... import processing, storage
     from ...base import require_new
+    from ...processing.coatings import predict_angles
 
-    require_new(output)
-    result = processing.predict_angles(scan, model)
-    storage.write_angle_result(output, result)
-    note(result.details["notes"])
-    say(
-        f"Wrote {output}{' (SIMULATED data)' * result.simulated}: {len(result.names)} panels, each with "
-        f"{result.measured[0].sum()} angles measured and {(~result.measured[0]).sum()} predicted."
-    )
+    _write_filled(require_new(output), predict_angles(scan, model), "predicted")
+
+
+@angles.command()
+def interpolate(
+    scan: Annotated[Path, typer.Argument(help="A dense scan, or its result.")],
+    output: Output,
+    at: Annotated[
+        list[str] | None, typer.Option(help=f"The angles, {_ANGLES_HELP} Default: the six commercial ones.")
+    ] = None,
+) -> None:
+    """Give a dense scan's values at standard angles, and mark which were interpolated."""
+    from ...base import require_new
+    from ...processing.coatings import interpolate_angles
+
+    _write_filled(require_new(output), interpolate_angles(scan, _split(at) or None), "interpolated")
 
 
 @angles.command()
@@ -96,26 +114,32 @@ def verify(
     outputs: Annotated[
         list[Path] | None,
         typer.Option(
-            "--output", "-o", help="A .csv table, an .html report or an .h5 result. May be repeated."
+            "--output", "-o", help="A .csv table, an .html report, .json or an .h5 result. May be repeated."
         ),
     ] = None,
+    plan: Annotated[
+        Path | None,
+        typer.Option(help="The plan that settles undecided panels. Default: SCAN's name + -settle.toml."),
+    ] = None,
     each_angle: Annotated[
-        bool, typer.Option("--each-angle", help="Print the colours at each angle.")
+        bool, typer.Option("--each-angle", help="Print the colours at each angle, and every check.")
     ] = False,
 ) -> None:
     """Compare panels with a master. Exits with 1 unless every panel passes."""
-    from ... import processing
     from ...base import require_new
+    from ...processing.coatings import verify_panels
 
     for path in outputs or ():
-        if require_new(path).suffix.lower() not in (".csv", ".html", ".h5"):
-            raise InputError(f"The format of {path} is not known. End it in .csv, .html or .h5.")
-    verification = processing.verify_panels(scan, master, tolerances, master_name=master_name, model=model)
-    note(verification.result.details["notes"])
+        if require_new(path).suffix.lower() not in (".csv", ".html", ".json", ".h5"):
+            raise InputError(f"The format of {path} is not known. End it in .csv, .html, .json or .h5.")
+    plan = plan and require_new(plan)
+    verification = verify_panels(scan, master, tolerances, master_name=master_name, model=model)
+    note(verification.notes)
     _print_verification(verification, each_angle)
     for path in dict.fromkeys(outputs or ()):
         _write_verification(path, verification)
         say(f"Wrote {path}")
+    _write_settling_plan(plan or _unused_name(scan.with_name(f"{scan.stem}-settle.toml")), verification)
     raise typer.Exit(not verification.passed)
 
 
@@ -123,30 +147,38 @@ def _split(options: list[str] | None) -> list[str]:
     return [angle for option in options or () for angle in option.split(",") if angle.strip()]
 
 
-def _print_study(details: dict[str, Any]) -> None:
+def _marked(simulated: bool) -> str:
+    return " (SIMULATED data)" if simulated else ""
+
+
+def _write_filled(output: Path, result: "AngleResult", origin: str) -> None:
+    from ...storage import write_angle_result
+
+    write_angle_result(output, result)
+    note(result.record.notes)
+    say(
+        f"Wrote {output}{_marked(result.simulated)}: {len(result.names)} panels, each with "
+        f"{result.measured[0].sum()} angles measured and {(~result.measured[0]).sum()} {origin}."
+    )
+
+
+def _print_study(record: "AngleModelRecord") -> None:
     from ...estimation.angles import describe_angles
     from ...processing.coatings import METHOD_TITLES
+    from ..summaries.coatings import mean_and_worst, study_table
 
-    accuracy, by_count = details["accuracy"], dict[int, dict[str, str]]()
-    for row in details["errors"]:
-        by_count.setdefault(row["n_angles"], {})[METHOD_TITLES[row["method"]]] = _mean_and_worst(row)
-    say(f"Mean (worst panel's) ΔE*ab of {accuracy['basis']}{' (SIMULATED data)' * details['simulated']}:")
-    table(
-        ["angles", *by_count[accuracy["n_angles"]]],
-        ([count, *row.values()] for count, row in by_count.items()),
-    )
-    for name, row in details["standards"].items():
+    accuracy = record.accuracy
+    say(f"Mean (worst panel's) ΔE*ab of {accuracy.basis}{_marked(record.simulated)}:")
+    table(*study_table(record))
+    for name, error in record.standards.items():
         say(
-            f"From the {row['n_angles']} {name} angles, by {METHOD_TITLES[row['method']]}: {_mean_and_worst(row)}"
+            f"From the {error.n_angles} {name} angles, by {METHOD_TITLES[error.method]}: {mean_and_worst(error)}"
         )
-    say(f"\nMeasure at {describe_angles(details['selected_deg'], details['incidence_deg'])}.")
-    if details["check_deg"] is not None:
-        say(f"Check at {describe_angles(details['check_deg'], details['incidence_deg'])}.")
-    say(f"Expect ΔE*ab {accuracy['mean_de']:.2f} and RMSE {accuracy['mean_rmse']:.4f} on panels like these.")
-
-
-def _mean_and_worst(row: dict[str, Any]) -> str:
-    return f"{row['mean_de']:.2f} ({row['worst_de']:.1f})"
+    if record.plan:
+        say(f"\nMeasure at {describe_angles(record.selected)}.")
+        if record.check:
+            say(f"Check at {describe_angles([record.check])}.")
+        say(f"Expect ΔE*ab {accuracy.mean_de:.2f} and RMSE {accuracy.mean_rmse:.4f} on panels like these.")
 
 
 def _print_paper_tables(reconstructions: list[dict[str, Any]], predictions: list[dict[str, Any]]) -> None:
@@ -162,63 +194,60 @@ def _print_paper_tables(reconstructions: list[dict[str, Any]], predictions: list
     say("\nTable 2. Prediction from the best angles (training error)")
     table(
         ["angles", *columns, "best angles"],
-        (
-            [row["n_angles"], *errors(row), " ".join(f"{x:g}" for x in row["selected_deg"])]
-            for row in predictions
-        ),
+        ([row["n_angles"], *errors(row), " ".join(row["selected"])] for row in predictions),
     )
     say()
 
 
 def _print_verification(verification: "Verification", each_angle: bool) -> None:
-    def figure(value: float, form: str = ".2f") -> str:
-        return "-" if math.isnan(value) else format(value, form)
+    from ..summaries.coatings import angle_table, batch_table, check_table, describe_flop
 
-    panels, master = verification.panels, verification.master
+    record, master = verification.record, verification.master
     say(
-        f"Against {master.names[0]} (flop index {figure(master.flop_index[0], '.1f')}) at {len(panels.view_deg)} "
-        f"angles; {verification.conditions}{' (SIMULATED data)' * verification.result.simulated}."
+        f"Against {record.master} (flop index {describe_flop(master.flop_index[0], master.flop_origin[0])}) at "
+        f"{len(record.geometries)} angles; {record.conditions}{_marked(verification.simulated)}."
     )
     if each_angle:
-        differences = dict(
-            zip(verification.differences, ("ΔL*", "Δa*", "Δb*", "ΔC*", "ΔH*", "ΔE"), strict=True)
-        )
-        table(
-            ["panel", "angle", "L*", "a*", "b*", "C*", "h", *differences.values(), "within", "values"],
-            (
-                [
-                    row["panel"],
-                    row["angle"],
-                    *(figure(row[name]) for name in (*"LabCh", *differences)),
-                    row["within_limits"],
-                    row["faults"] or row["values"],
-                ]
-                for row in verification.rows()
-            ),
-        )
-        say()
-    flops = [
-        figure(flop, ".1f") + " (predicted)" * (not measured and not math.isnan(flop))
-        for flop, measured in zip(panels.flop_index, panels.flop_measured, strict=True)
-    ]
-    table(
-        ["panel", "verdict", "flop index", "reason"],
-        (
-            [each.name, each.status.upper(), flop, each.reason]
-            for each, flop in zip(verification.verdicts, flops, strict=True)
-        ),
-    )
+        for each in (angle_table(verification, with_colours=True), check_table(verification.checks)):
+            table(*each)
+            say()
+    table(*batch_table(record))
 
 
 def _write_verification(path: Path, verification: "Verification") -> None:
     from ... import storage
 
-    if path.suffix.lower() == ".csv":
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
         verification.write_csv(path)
-    elif path.suffix.lower() == ".h5":
-        storage.write_angle_result(path, verification.as_result())
+    elif suffix == ".h5":
+        storage.write_angle_result(path, verification.result)
     else:
-        from ..report.coatings import angle_result_page
+        if suffix == ".json":
+            text = json.dumps(verification.to_json(), indent=2, ensure_ascii=False)
+        else:
+            from ..report.coatings import angle_result_page
 
+            text = angle_result_page(verification.result)
         with storage.new_file(path) as partial:
-            partial.write_text(angle_result_page(verification.as_result()), "utf-8")
+            partial.write_text(text, "utf-8")
+
+
+def _write_settling_plan(path: Path, verification: "Verification") -> None:
+    geometries, panels = verification.settling_plan()
+    if not panels:
+        return
+    from ...acquisition import write_short_plan
+
+    try:
+        write_short_plan(path, geometries, verification.result.record.scan_details, panels)
+    except SpectrarigError as error:
+        # The verdicts stand, and so does their exit status.
+        note([f"No plan was written for the doubtful panels. {error}"])
+    else:
+        say(f"Wrote {path}. Capture it and verify that scan, to settle the panels in doubt.")
+
+
+def _unused_name(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())

@@ -4,115 +4,141 @@ from typing import Any
 
 import numpy as np
 
-from ...estimation.angles import locate_angles
-from ...processing import colour_travel, compare_predictions
-from ...processing.coatings import METHOD_TITLES, STANDARD_ASPECULAR_DEG, ColourTravel
-from ...spectra import Floats, angle_label, describe_grid, specular_deg
+from ...base import InputError
+from ...processing.coatings import (
+    METHOD_TITLES,
+    ColourTravel,
+    colour_travel,
+    compare_predictions,
+    draw_finishes,
+)
+from ...processing.coatings.verification import summarise
+from ...spectra import Geometry, Illuminant, Spectra, describe_grid
+from ...spectra.geometry import locate_geometries
 from ...storage import AngleResult, Mask, StoredModel
+from ...storage.coatings_records import AngleModelRecord, VerificationRecord
+from ..summaries import coatings as summaries
 from . import coatings_figures as figures
-from .page import render_page
+from .page import image_uri, render_page
 
 _MOST_PANELS = 60
-_MOST_COMPARED = 12
-_MOST_COLUMNS = 8
+_MOST_DRAWN = 12
+_CURVES_A_PLOT = 6
 
 
-def angle_result_page(result: AngleResult) -> str:
-    verification = result.details.get("verification")
-    conditions: dict[str, Any] = {"illuminant": "D65", "observer_deg": 2}
-    conditions |= verification["tolerances"] if verification else {}
-    travel = colour_travel(result, conditions["illuminant"], conditions["observer_deg"])
+def angle_result_page(
+    result: AngleResult, *, illuminant: Illuminant | None = None, observer_deg: int | None = None
+) -> str:
+    """Every figure uses one illuminant and observer: by default those of the verdicts, or else D65 and 2°."""
+    verification, master = result.record.verification, None
     rows = list(range(len(result.names)))
     if verification:
-        rows.sort(key=lambda row: verification["verdicts"][row]["status"] == "pass")
-    rows = sorted(rows[:_MOST_PANELS])
-    columns = _tabulated(result.view_deg, result.incidence_deg)
+        illuminant, observer_deg = (
+            illuminant or _light(verification),
+            observer_deg or verification.observer_deg,
+        )
+        rows.sort(key=lambda row: verification.verdicts[row].status == "pass")
+        if result.master:
+            master = colour_travel(result.master, illuminant, observer_deg)
+    travel = colour_travel(result, illuminant, observer_deg)
+    shown = [(travel, row) for row in sorted(rows[:_MOST_PANELS])]
+    drawn = [(travel, row) for row in sorted(rows[:_MOST_DRAWN])]
+    masters = [(master, 0)] if master else []
+    geometries = [result.geometries[column] for column in summaries.tabulated(result.geometries)]
+    groups = [
+        masters + drawn[start : start + _CURVES_A_PLOT] for start in range(0, len(drawn), _CURVES_A_PLOT)
+    ]
     return render_page(
         "coatings.html",
-        title=f"Panels of {result.details['scan']['name']}" if "scan" in result.details else "Panels",
+        title=f"Panels of {result.record.scan.name}" if result.record.scan else "Panels",
         simulated=result.simulated,
         facts=[
             f"{len(result.names)} panels",
-            f"{len(result.view_deg)} angles",
-            describe_grid(result.wavelengths_nm),
+            f"{len(result.geometries)} angles",
+            "L*a*b* only" if result.is_lab else describe_grid(result.wavelengths_nm),
+            travel.conditions,
         ],
-        illuminant=conditions["illuminant"],
-        observer_deg=conditions["observer_deg"],
-        notes=result.details.get("notes", ()),
-        model=result.details.get("model"),
-        verification=verification and _verdict_table(verification, result.incidence_deg),
-        shown=len(rows) < len(result.names) and len(rows),
+        record=result.record,
+        verification=verification and _verdicts(verification),
+        has_master=bool(masters),
+        shown=len(shown),
+        drawn=len(drawn),
+        count=len(rows),
         masked=Mask(int(np.bitwise_or.reduce(travel.faults, axis=None))).describe(),
-        strips=figures.travel_strips(travel, rows),
-        curves=figures.reflectance_curves(travel, rows),
-        angles=[angle_label(result.view_deg[column], result.incidence_deg) for column in columns],
-        panels=[_colour_row(travel, row, columns) for row in rows],
+        all_measured=travel.measured.all(),
+        finishes=[
+            (travel.names[row], image_uri(draw_finishes([*masters, (travel, row)]))) for _, row in drawn
+        ],
+        strips=figures.travel_strips(masters + shown, bool(masters)),
+        plots=[plot for group in groups for plot in figures.travel_plots(group, bool(masters))],
+        angles=[each.label for each in geometries],
+        panels=[_colour_row(*each, geometries) for each in masters + shown],
     )
 
 
-def angle_model_page(model: StoredModel) -> str:
-    details, comparison = model.details, compare_predictions(model)
-    worst_first = np.argsort(-comparison.delta_e.mean(axis=1)).tolist()
-    examples = {
-        "Best": worst_first[-1],
-        "Median": worst_first[len(worst_first) // 2],
-        "Worst": worst_first[0],
-    }
+def angle_model_page(
+    model: StoredModel, *, illuminant: Illuminant | None = None, observer_deg: int | None = None
+) -> str:
+    if illuminant not in (None, "D65") or observer_deg not in (None, 2):
+        raise InputError(
+            "An angle model's errors were worked out for D65 and the 2° observer, and its report shows those. "
+            "Leave out `illuminant=` and `observer_deg=`."
+        )
+    record, test = model.record(AngleModelRecord), compare_predictions(model)
+    worst_first = np.argsort(-test.delta_e.mean(axis=1)).tolist()
+    examples = {"Median": worst_first[len(worst_first) // 2], "Worst": worst_first[0]}
     return render_page(
         "angle_model.html",
-        title=f"Angle study of {', '.join(details['trained_on'])}",
-        simulated=details["simulated"],
+        title=f"Angle study of {', '.join(record.trained_on)}",
+        simulated=record.simulated,
         facts=[
-            f"{len(details['samples'])} panels",
-            f"{len(details['view_deg'])} angles",
+            f"{len(record.samples)} panels",
+            f"{len(record.geometries)} angles",
             describe_grid(model.arrays["wavelengths_nm"]),
+            "D65, 2° observer",
         ],
-        model=details,
-        titles=METHOD_TITLES,
-        label=lambda view_deg: angle_label(view_deg, details["incidence_deg"]),
-        by_count=figures.errors_by_count(details),
-        candidates=figures.candidate_curve(details, model.arrays["error_curve"]),
-        curves=figures.compared_curves(comparison, examples),
-        strips=figures.compared_strips(comparison, worst_first[:_MOST_COMPARED], details["incidence_deg"]),
+        model=record,
+        method=METHOD_TITLES[record.method],
+        study=summaries.study_table(record),
+        standards={
+            name: (each.n_angles, summaries.mean_and_worst(each)) for name, each in record.standards.items()
+        },
+        by_count=figures.errors_by_count(record),
+        candidates=figures.candidate_curve(record, model.arrays["error_curve"]),
+        plots=[
+            plot for caption, row in examples.items() for plot in figures.tested_plots(test, row, caption)
+        ],
+        strips=figures.tested_strips(test, worst_first[:_MOST_DRAWN]),
     )
 
 
-def _tabulated(view_deg: Floats, incidence_deg: float) -> list[int]:
-    """The columns worth a table, from the highlight outwards: all of a few, else the trade's usual ones."""
-    if len(view_deg) <= _MOST_COLUMNS:
-        return list(range(len(view_deg)))[::-1]
-    usual = locate_angles(
-        specular_deg(incidence_deg) - np.array(STANDARD_ASPECULAR_DEG["commercial"]), view_deg
-    )
-    evenly = np.linspace(len(view_deg) - 1, 0, len(usual)).round().astype(int)
-    return list(usual if usual.min() >= 0 else evenly)
+def _light(verification: VerificationRecord) -> Illuminant:
+    if (lamp := verification.lamp) is None:
+        return verification.illuminant
+    return Spectra((lamp.name,), np.array(lamp.wavelengths_nm), np.array([lamp.values]), lamp.name)
 
 
-def _verdict_table(verification: dict[str, Any], incidence_deg: float) -> dict[str, Any]:
-    view_deg = np.array(verification["view_deg"])
-    columns = _tabulated(view_deg, incidence_deg)
-    return verification | {
-        "angles": [angle_label(view_deg[column], incidence_deg) for column in columns],
-        "verdicts": [
-            verdict | {"used": [used[column] for column in columns]}
-            for verdict, used in zip(verification["verdicts"], verification["limit_used"], strict=True)
-        ],
-    }
-
-
-def _colour_row(travel: ColourTravel, row: int, columns: list[int]) -> dict[str, Any]:
-    flop = travel.flop_index[row]
+def _verdicts(record: VerificationRecord) -> dict[str, Any]:
+    columns = summaries.tabulated(record.geometries)
     return {
-        "name": travel.names[row],
-        "flop": None if np.isnan(flop) else flop,
-        "flop_measured": travel.flop_measured[row],
-        "cells": [
-            {
-                "lab": travel.lab[row, column],
-                "swatch": f"#{travel.srgb[row, column].tobytes().hex()}",
-                "fault": Mask(int(travel.faults[row, column])).describe(),
-                "measured": travel.measured[row, column],
-            }
-            for column in columns
-        ],
+        "record": record,
+        "summary": summarise(record),
+        "has_lots": any(each.lot for each in record.verdicts),
+        "angles": [record.geometries[column].label for column in columns],
+        "used": [[used[column] for column in columns] for used in record.limit_used],
+        "checks": [summaries.check_table(each.checks) for each in record.verdicts[:_MOST_PANELS]],
     }
+
+
+def _colour_row(travel: ColourTravel, row: int, geometries: list[Geometry]) -> dict[str, Any]:
+    cells = [
+        {
+            "lab": ", ".join(f"{each:z.1f}" for each in travel.lab[row, column]),
+            "swatch": f"#{travel.srgb[row, column].tobytes().hex()}",
+            "fault": Mask(int(travel.faults[row, column]) if column >= 0 else Mask.MISSING).describe(),
+            "measured": travel.measured[row, column],
+        }
+        for column in locate_geometries(geometries, travel.geometries)
+    ]
+    flop = summaries.describe_flop(travel.flop_index[row], travel.flop_origin[row])
+    return {"name": travel.names[row], "flop": flop, "cells": cells}

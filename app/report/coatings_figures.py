@@ -1,176 +1,233 @@
-"""The plots of a coatings report. Viewing angle runs across each, with gaps where nothing is measured."""
+"""The plots of a coatings report. The angle from specular runs across each, with gaps where nothing is known."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
-from numpy.typing import NDArray
 
-from ...processing.coatings import METHOD_TITLES, ColourTravel, Comparison
-from ...spectra import Floats, specular_deg
-from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure
+from ...processing.coatings import METHOD_TITLES, ColourTravel, PredictionTest
+from ...spectra import Floats
+from ...spectra.geometry import locate_geometries
+from ...storage.coatings_records import AngleModelRecord
+from ..summaries.coatings import ANGLE_AXIS, Trace, broken, gaps, panel_traces, sweep_columns, tested_traces
+from .page import ESTIMATED, MEASURED, MUTED, PLOT_IN, figure_uri, styled_figure
 
+Panel: TypeAlias = tuple[ColourTravel, int]
+
+_COLOURS = ("#2f6fb3", ESTIMATED, "#2e7d4f", "#8a4fb0", "#b08a00", "#1a9aa5")
 _RIVAL_STYLES = ((MEASURED, "-"), ("#2f6fb3", "-"), (MUTED, "--"), (MUTED, ":"))
+_TICKS_DEG = (-45, -15, 15, 45, 75, 110)
+_WITH_LEGEND_IN = (PLOT_IN[0], PLOT_IN[1] + 0.5)
+_LONGEST_NAME = 18
 _PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 
 
-def travel_strips(travel: ColourTravel, rows: Sequence[int]) -> str:
-    with styled_figure(9, 1.05 + 0.24 * len(rows)) as figure:
-        axes = figure.add_subplot()
-        _strips(axes, travel.view_deg, travel.srgb[rows], np.isfinite(travel.lab[rows, :, 0]), 0, 0.88)
-        marks: list[tuple[NDArray[np.bool_], dict[str, Any]]] = [
-            (travel.faults[rows] > 0, {"marker": "x", "color": "#d02020", "ms": 3, "mew": 0.7})
-        ]
-        if not travel.measured.all():
-            marks.append((travel.measured[rows], {"marker": "o", "mfc": "white", "mec": MEASURED, "ms": 3.5}))
-        for where, style in marks:
-            row, column = np.nonzero(where)
-            axes.plot(travel.view_deg[column], row + 0.44, linestyle="", **style)
-        _name_rows(axes, [travel.names[row] for row in rows])
-        _angle_axes(axes, travel.incidence_deg)
-        return figure_uri(figure)
+class Curve(NamedTuple):
+    name: str
+    colour: str
+    traces: list[Trace]
 
 
-def reflectance_curves(travel: ColourTravel, rows: Sequence[int]) -> str:
-    face = np.abs(travel.view_deg - (specular_deg(travel.incidence_deg) - 45)).argmin()
-    with styled_figure(9, 4) as figure:
-        axes = figure.add_subplot()
-        for row in rows:
-            # Darkened, so that a white panel still shows on white paper.
-            colour = tuple(0.85 * travel.srgb[row, face] / 255)
-            values = np.where(travel.faults[row] == 0, np.maximum(travel.mean_reflectance[row], 1e-4), np.nan)
-            axes.plot(*_broken(travel.view_deg, values), color=colour, linewidth=1)
-            if (shown := travel.measured[row]).sum() <= 30:
-                axes.plot(travel.view_deg[shown], values[shown], "o", color=colour, ms=3.5)
-        axes.axhline(1, color=MUTED, linewidth=0.6, linestyle=":")
-        axes.set(yscale="log", ylabel="Reflectance factor, mean over wavelengths")
-        _plain_numbers(axes)
-        _angle_axes(axes, travel.incidence_deg)
-        return figure_uri(figure)
+def travel_plots(panels: Sequence[Panel], first_is_master: bool) -> list[str]:
+    """Lightness against angle, and the a*b* path, for each incidence."""
+    colours = [MEASURED, *_COLOURS] if first_is_master else _COLOURS
+    curves = [
+        Curve(name, colour, panel_traces(*panel))
+        for name, colour, panel in zip(_names(panels, first_is_master), colours, panels, strict=False)
+    ]
+    return list(_plots(curves, ""))
 
 
-def errors_by_count(details: dict[str, Any]) -> str:
-    with styled_figure(9, 3.6) as figure:
+def tested_plots(test: PredictionTest, row: int, caption: str) -> list[str]:
+    traces = tested_traces(test, row)
+    curves = [
+        Curve(origin, colour, [each for each in traces if each.origin == origin])
+        for origin, colour in (("measured", MEASURED), ("predicted", ESTIMATED))
+    ]
+    return list(
+        _plots(curves, f"{caption}: {_short(test.names[row])}, ΔE*ab {test.delta_e[row].mean():.2f}. ")
+    )
+
+
+def travel_strips(panels: Sequence[Panel], first_is_master: bool) -> list[str]:
+    """A strip of colour for each panel, in one figure for each incidence."""
+    traces = [panel_traces(*panel) for panel in panels]
+    return [_strips(_names(panels, first_is_master), traces, sweep, split=False) for sweep in _sweeps(traces)]
+
+
+def tested_strips(test: PredictionTest, rows: Sequence[int]) -> list[str]:
+    traces = [tested_traces(test, row) for row in rows]
+    return [
+        _strips([_short(test.names[row]) for row in rows], traces, sweep, split=True)
+        for sweep in _sweeps(traces)
+    ]
+
+
+def errors_by_count(record: AngleModelRecord) -> str:
+    with styled_figure(*_WITH_LEGEND_IN) as figure:
         axes, rivals = figure.add_subplot(), iter(_RIVAL_STYLES)
-        for method in dict.fromkeys(row["method"] for row in details["errors"]):
-            rows = [row for row in details["errors"] if row["method"] == method]
-            colour, dashes = (ESTIMATED, "-") if method == details["method"] else next(rivals)
-            points = ([row[key] for row in rows] for key in ("n_angles", "mean_de"))
-            axes.plot(*points, color=colour, linestyle=dashes, marker=".", label=METHOD_TITLES[method])
-        for (name, row), marker in zip(details["standards"].items(), "^vs", strict=False):
+        for method in dict.fromkeys(each.method for each in record.errors):
+            points = [(each.n_angles, each.mean_de) for each in record.errors if each.method == method]
+            colour, dashes = (ESTIMATED, "-") if method == record.method else next(rivals)
             axes.plot(
-                row["n_angles"], row["mean_de"], marker, color=ESTIMATED, mfc="white", label=f"{name} angles"
+                *np.transpose(points), color=colour, linestyle=dashes, marker=".", label=METHOD_TITLES[method]
             )
-        accuracy = details["accuracy"]
-        axes.plot(accuracy["n_angles"], accuracy["mean_de"], "o", color=ESTIMATED, ms=8, label="this model")
+        for (name, each), marker in zip(record.standards.items(), "^vs", strict=False):
+            axes.plot(
+                each.n_angles, each.mean_de, marker, color=ESTIMATED, mfc="white", label=f"{name} angles"
+            )
+        axes.plot(
+            record.accuracy.n_angles, record.accuracy.mean_de, "o", color=ESTIMATED, ms=8, label="this model"
+        )
         axes.set(yscale="log", xlabel="Angles measured", ylabel="Mean ΔE*ab on left-out panels")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        _plain_numbers(axes)
-        figure.legend(loc="outside right center")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter(_PLAIN)
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        figure.legend(loc="outside lower center", ncols=3, columnspacing=0.8, handlelength=1.4)
         return figure_uri(figure)
 
 
-def candidate_curve(details: dict[str, Any], curve: Floats) -> str:
-    view_deg = np.array(details["view_deg"])
-    with styled_figure(9, 3.2) as figure:
+def candidate_curve(record: AngleModelRecord, curve: Floats) -> str:
+    aspecular_deg = np.array([each.aspecular_deg for each in record.geometries])
+    with styled_figure(*_WITH_LEGEND_IN) as figure:
         axes = figure.add_subplot()
-        axes.plot(*_broken(view_deg, curve), color=MEASURED, label="reconstruction error")
-        at = np.isin(view_deg, details["candidates_deg"])
-        axes.plot(view_deg[at], curve[at], "o", color=MEASURED, mfc="white", label="the paper's candidates")
-        top = 1.08 * curve.max()
-        axes.vlines(
-            details["selected_deg"], 0, top, color=ESTIMATED, linewidth=0.9, label="this model's angles"
+        in_plane = [
+            each for each in sweep_columns(record.geometries) if not record.geometries[each[0]].azimuth_deg
+        ]
+        for columns, colour in zip(in_plane, (MEASURED, *_COLOURS[::2], *_COLOURS[3:]), strict=False):
+            x, label = aspecular_deg[columns], f"{record.geometries[columns[0]].incidence_deg:g}as…"
+            axes.plot(broken(x, x), broken(x, curve[columns]), ".-", color=colour, ms=2, label=label)
+        at = locate_geometries(record.candidates, record.geometries)
+        axes.plot(
+            aspecular_deg[at],
+            curve[at],
+            "o",
+            color=MEASURED,
+            mfc="white",
+            ms=4,
+            label="the paper's candidates",
         )
-        axes.set(ylabel="Mean RMSE", ylim=(0, top or None))
-        _angle_axes(axes, details["incidence_deg"])
-        figure.legend(loc="outside lower center", ncols=3)
+        at = locate_geometries(record.selected, record.geometries)
+        axes.plot(aspecular_deg[at], curve[at], "D", color=ESTIMATED, ms=4, label="this model's angles")
+        axes.set(ylabel="Mean RMSE of the reconstruction", ylim=(0, None))
+        _angle_axis(axes)
+        figure.legend(loc="outside lower center", ncols=2)
         return figure_uri(figure)
 
 
-def compared_curves(comparison: Comparison, rows: dict[str, int]) -> str:
-    """L*, a* and b* against angle, for the panels in `rows` by their captions."""
-    with styled_figure(9, 4.4) as figure:
-        grid = figure.subplots(2, len(rows), sharex=True, squeeze=False)
-        for (upper, lower), (caption, row) in zip(grid.T, rows.items(), strict=True):
-            for channel, axes in enumerate((upper, lower, lower)):
-                measured, predicted = (
-                    comparison.measured_lab[row, :, channel],
-                    comparison.predicted_lab[row, :, channel],
+def _plots(curves: Sequence[Curve], title: str) -> Iterator[str]:
+    for sweep in _sweeps([curve.traces for curve in curves]):
+        for is_path in (False, True):
+            with styled_figure(*_WITH_LEGEND_IN) as figure:
+                axes = figure.add_subplot()
+                for curve in curves:
+                    _draw(axes, curve, [each for each in curve.traces if each.sweep == sweep], is_path)
+                if is_path:
+                    _mark_angles(axes, [each for each in curves[0].traces if each.sweep == sweep])
+                    axes.set(xlabel="a* (green to red)", ylabel="b* (blue to yellow)")
+                    axes.set_aspect("equal", adjustable="datalim")
+                else:
+                    axes.set(ylabel="L*")
+                    _angle_axis(axes)
+                axes.set_title(f"{title}{sweep}")
+                # Given outright, since a legend drops names that start with an underscore.
+                handles = [axes.plot([], [], color=curve.colour)[0] for curve in curves]
+                names = [curve.name for curve in curves]
+                figure.legend(
+                    handles, names, loc="outside lower center", ncols=2 if max(map(len, names)) > 12 else 3
                 )
-                lines = axes.plot(*_broken(comparison.view_deg, measured), color=MEASURED)
-                lines += axes.plot(*_broken(comparison.view_deg, predicted), color=ESTIMATED, linestyle="--")
-                if channel:
-                    end = (comparison.view_deg[-1], measured[-1])
-                    axes.annotate("Lab"[channel] + "*", end, (3, -2), textcoords="offset points", size=8)
-            name = _short(comparison.names[row])
-            upper.set_title(f"{caption}: {name}, ΔE*ab {comparison.delta_e[row].mean():.2f}")
-            lower.set_xlabel("Viewing angle (°)")
-        grid[0, 0].set_ylabel("L*")
-        grid[1, 0].set_ylabel("a* and b*")
-        figure.legend(lines, ["measured", "predicted"], loc="outside lower center", ncols=2)
+                yield figure_uri(figure)
+
+
+def _draw(axes: Axes, curve: Curve, traces: Sequence[Trace], is_path: bool) -> None:
+    for trace in traces:
+        x, y = trace.lab[:, 1:].T if is_path else (trace.aspecular_deg, trace.lab[:, 0])
+        is_measured = trace.origin == "measured"
+        if trace.is_dense:
+            axes.plot(
+                trace.broken(x), trace.broken(y), "-" if is_measured else "--", color=curve.colour, lw=1
+            )
+            continue
+        # The dotted line only leads the eye from one reading to the next.
+        style = "o:" if len(traces) == 1 else "o"
+        axes.plot(
+            x, y, style, color=curve.colour, mfc=curve.colour if is_measured else "white", ms=3.5, lw=0.7
+        )
+
+
+def _mark_angles(axes: Axes, traces: Sequence[Trace]) -> None:
+    """Label the first curve's points, leaving out any that would be printed over another."""
+    reach = 0.09 * max(axes.dataLim.width, axes.dataLim.height)
+    placed: list[Floats] = []
+    for trace in sorted(traces, key=lambda each: not each.is_dense):
+        for index in trace.marks:
+            point = trace.lab[index, 1:]
+            if all((np.abs(point - other) > [2 * reach, reach / 2]).any() for other in placed):
+                placed.append(point)
+                axes.plot(*point, "+", color=MEASURED, ms=7, mew=0.8)
+                axes.annotate(trace.labels[index], tuple(point), (4, 3), textcoords="offset points", size=7.5)
+
+
+def _strips(names: Sequence[str], by_panel: Sequence[list[Trace]], sweep: str, split: bool) -> str:
+    """With `split`, measured colours fill the upper half of each strip and predicted ones the lower."""
+    with styled_figure(9, 0.85 + (0.36 if split else 0.24) * len(names)) as figure:
+        axes = figure.add_subplot()
+        for row, traces in enumerate(by_panel):
+            own = [each for each in traces if each.sweep == sweep]
+            for part in [[each] for each in own] if split else [own] if own else []:
+                top = row + (0.44 if split and part[0].origin == "predicted" else 0)
+                _strip(axes, part, top, top + (0.44 if split else 0.88))
+            if not split and len(own) > 1 and own[0].origin == "measured":
+                x = own[0].aspecular_deg
+                axes.plot(x, np.full(len(x), row + 0.44), "o", mfc="white", mec=MEASURED, ms=3.5)
+        axes.set_yticks(np.arange(len(names)) + 0.44, names, size=8)
+        axes.set_ylim(len(names), -0.12)
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
+        axes.set_title(sweep)
+        _angle_axis(axes)
         return figure_uri(figure)
 
 
-def compared_strips(comparison: Comparison, rows: Sequence[int], incidence_deg: float) -> str:
-    with styled_figure(9, 1.05 + 0.36 * len(rows)) as figure:
-        axes, everywhere = figure.add_subplot(), np.ones((len(rows), len(comparison.view_deg)), bool)
-        _strips(axes, comparison.view_deg, comparison.measured_srgb[rows], everywhere, 0, 0.44)
-        _strips(axes, comparison.view_deg, comparison.predicted_srgb[rows], everywhere, 0.44, 0.88)
-        _name_rows(axes, [comparison.names[row] for row in rows])
-        _angle_axes(axes, incidence_deg)
-        return figure_uri(figure)
+def _strip(axes: Axes, traces: Sequence[Trace], top: float, bottom: float) -> None:
+    angles_deg, srgb = (
+        np.concatenate([getattr(each, name) for each in traces]) for name in ("aspecular_deg", "srgb")
+    )
+    order = angles_deg.argsort()
+    angles_deg, steps = angles_deg[order], np.diff(angles_deg[order])
+    edge_deg = steps.min(initial=5.0)
+    halves = np.concatenate([[edge_deg], np.where(gaps(angles_deg), edge_deg, steps), [edge_deg]]) / 2
+    # Every other cell is a spacer, which has no width except across a gap.
+    cells: Any = np.zeros((1, 2 * len(angles_deg) - 1, 4))
+    cells[0, ::2] = np.column_stack([srgb[order] / 255, np.ones(len(order))])
+    axes.pcolormesh(
+        np.column_stack([angles_deg - halves[:-1], angles_deg + halves[1:]]).ravel(), [top, bottom], cells
+    )
 
 
-def _gaps(view_deg: Floats) -> NDArray[np.bool_]:
-    """Whether each step between angles is far wider than the usual one."""
-    steps = np.diff(view_deg)
-    return np.asarray(steps > 4 * np.median(steps)) if len(steps) else np.zeros(0, bool)
+def _sweeps(by_panel: Sequence[list[Trace]]) -> list[str]:
+    """Those in the plane of incidence. The few readings out of it are left to the table."""
+    return list(
+        {each.sweep: 0 for traces in by_panel for each in traces if not each.geometries[0].azimuth_deg}
+    )
 
 
-def _broken(view_deg: Floats, values: Floats) -> tuple[Floats, Floats]:
-    breaks = np.flatnonzero(_gaps(view_deg)) + 1
-    return np.insert(view_deg, breaks, np.nan), np.insert(values, breaks, np.nan)
+def _angle_axis(axes: Axes) -> None:
+    low, high = axes.get_xlim()
+    if len(ticks := [each for each in _TICKS_DEG if low <= each <= high]) > 1:
+        axes.set_xticks(ticks)
+    axes.set_xlabel(ANGLE_AXIS)
 
 
-def _strips(
-    axes: Axes, view_deg: Floats, srgb: NDArray[np.uint8], known: NDArray[np.bool_], top: float, bottom: float
-) -> None:
-    """A row of colours for each panel, which fills from `top` to `bottom` of that row's unit height."""
-    steps = np.diff(view_deg)
-    usual = np.median(steps) if len(steps) else 10.0
-    halves = np.concatenate([[min(usual, 10)], np.where(_gaps(view_deg), usual, steps), [min(usual, 10)]]) / 2
-    across = np.stack([view_deg - halves[:-1], view_deg + halves[1:]], axis=1).ravel()
-    down = (np.arange(len(srgb))[:, None] + [top, bottom]).ravel()
-    # Every other cell is a spacer: between rows, and across a gap (elsewhere it has no width).
-    cells = np.zeros((len(down) - 1, len(across) - 1, 4))
-    cells[::2, ::2] = np.dstack([srgb / 255, known])
-    axes.pcolormesh(across, down, cells)
-
-
-def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(np.arange(len(names)) + 0.44, [_short(name) for name in names], size=8)
-    axes.set_ylim(len(names), -0.12)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-
-
-def _angle_axes(axes: Axes, incidence_deg: float) -> None:
-    def other(angle: Any) -> Any:
-        return specular_deg(incidence_deg) - angle
-
-    axes.set_xlabel("Viewing angle from the surface (°)")
-    above = axes.secondary_xaxis("top", functions=(other, other))
-    above.set_xticks([110, 75, 45, 25, 15, 0, -15])
-    above.set_xlabel(f"From specular (°), with light at {incidence_deg:g}°")
-
-
-def _plain_numbers(axes: Axes) -> None:
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter(_PLAIN)
-    axes.yaxis.set_minor_formatter(NullFormatter())
+def _names(panels: Sequence[Panel], first_is_master: bool) -> list[str]:
+    names = [_short(travel.names[row]) for travel, row in panels]
+    if first_is_master and names[0] != "master":
+        names[0] += " (master)"
+    return names
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= 22 else f"{name[:21]}…"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"

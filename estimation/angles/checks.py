@@ -1,22 +1,30 @@
 """What the angle methods refuse, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...base import InputError
-from ...spectra import Floats, angle_label, parse_angle
+from ...spectra import Floats, Geometry
+from ...spectra.geometry import (
+    GeometryLike,
+    absent_geometries,
+    as_geometries,
+    locate_geometries,
+    view_directions,
+)
 from .methods import Design, method_named
 from .panels import Indices, Panels
 
 MIN_PANELS = 4
 MAX_ANGLES = 1000
-SAME_DEG = 0.01
 
 
 def as_reflectance(reflectance: ArrayLike) -> Floats:
-    values = np.asarray(reflectance, float)
+    """Single precision is kept, since a thousand dense scans are large."""
+    values = np.asarray(reflectance)
+    values = values if values.dtype == np.float32 else np.asarray(values, float)
     if values.ndim != 3 or 0 in values.shape[1:]:
         raise InputError(f"Reflectance of shape {values.shape} was given. Give (samples, angles, channels).")
     if not np.isfinite(values).all():
@@ -27,43 +35,44 @@ def as_reflectance(reflectance: ArrayLike) -> Floats:
     return values
 
 
-def checked_panels(reflectance: ArrayLike, view_deg: ArrayLike, incidence_deg: float = 45.0) -> Panels:
-    values, angles = as_reflectance(reflectance), np.asarray(view_deg, float)
-    if angles.shape != values.shape[1:2]:
+def sorting_order(geometries: Sequence[Geometry]) -> Indices:
+    return np.array(sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key), np.intp)
+
+
+def checked_panels(reflectance: ArrayLike, geometries: Sequence[Geometry]) -> Panels:
+    values = as_reflectance(reflectance)
+    if len(geometries) != values.shape[1]:
         raise InputError(
-            f"The reflectance has {values.shape[1]} angles, but view_deg lists {angles.size}. "
+            f"The reflectance has {values.shape[1]} angles, but {len(geometries)} are listed. "
             "Give one angle for each, with reflectance as (samples, angles, channels)."
         )
-    if not 2 <= len(angles) <= MAX_ANGLES:
-        raise InputError(f"The scan has {len(angles)} angles. Train on a scan of 2 to {MAX_ANGLES:,}.")
-    order = angles.argsort()
-    if not (np.isfinite(angles).all() and np.all(np.diff(angles[order]) > SAME_DEG)):
-        raise InputError("view_deg repeats an angle, or has one that is not a number. List each angle once.")
-    return Panels(values if np.all(np.diff(order) > 0) else values[:, order], angles[order], incidence_deg)
+    if not 2 <= len(geometries) <= MAX_ANGLES:
+        raise InputError(f"The scan has {len(geometries)} angles. Train on a scan of 2 to {MAX_ANGLES:,}.")
+    for index in np.flatnonzero(locate_geometries(geometries, geometries) != np.arange(len(geometries))):
+        raise InputError(
+            f"{describe_angles([geometries[int(index)]])} is listed twice. List each angle once."
+        )
+    order = sorting_order(geometries)
+    in_order = values if np.all(np.diff(order) > 0) else values[:, order]
+    return Panels(in_order, tuple(geometries[index] for index in order))
 
 
-def locate_angles(wanted_deg: ArrayLike, view_deg: Floats) -> Indices:
-    """Where each wanted angle stands in `view_deg`, or -1."""
-    apart = np.abs(np.reshape(wanted_deg, (-1, 1)) - view_deg)
-    # The extra column stands for "nowhere", and wins unless an angle is close enough.
-    found = np.column_stack([np.full(len(apart), SAME_DEG), apart]).argmin(axis=1)
-    return np.asarray(found - 1)
-
-
-def describe_angles(view_deg: ArrayLike, incidence_deg: float) -> str:
-    """Such as "120° (45as15), 25° (45as110)"."""
-    return ", ".join(f"{angle:g}° ({angle_label(angle, incidence_deg)})" for angle in np.ravel(view_deg))
+def describe_angles(geometries: Iterable[Geometry]) -> str:
+    """Such as "45as15 (120°), 45as25az90": the label, and the stage angle where there is one."""
+    return ", ".join(
+        each.label if each.azimuth_deg else f"{each.label} ({each.view_deg:g}°)" for each in geometries
+    )
 
 
 def checked_design(
-    panels: Panels, method: str, count: int, force: Sequence[float | str], forbid: Sequence[float | str]
+    panels: Panels, method: str, count: int, force: Iterable[GeometryLike], forbid: Iterable[GeometryLike]
 ) -> Design:
     method_named(method)
     forced, forbidden = (_scanned(panels, angles) for angles in (force, forbid))
     if len(both := np.intersect1d(forced, forbidden)):
-        listed = describe_angles(panels.view_deg[both], panels.incidence_deg)
+        listed = describe_angles(panels.geometries[index] for index in both)
         raise InputError(f"{listed} is both forced and forbidden. Drop it from one list.")
-    free = np.setdiff1d(np.arange(len(panels.view_deg)), [*forced, *forbidden])
+    free = np.setdiff1d(np.arange(len(panels.geometries)), [*forced, *forbidden])
     if not isinstance(count, int | np.integer) or count < 1:
         raise InputError(f"{count!r} is not a number of angles. Ask for a whole number, 1 or more.")
     if count < len(forced):
@@ -99,13 +108,13 @@ def require_support(panels: Panels, design: Design) -> None:
         )
 
 
-def _scanned(panels: Panels, angles: Sequence[float | str]) -> Indices:
-    wanted_deg = np.array([parse_angle(angle, panels.incidence_deg) for angle in np.ravel(angles).tolist()])
-    found = locate_angles(wanted_deg, panels.view_deg)
-    for angle in wanted_deg[found < 0]:
-        nearest = panels.view_deg[np.abs(panels.view_deg - angle).argmin()]
+def _scanned(panels: Panels, angles: Iterable[GeometryLike]) -> Indices:
+    wanted = as_geometries([angles] if isinstance(angles, str) else angles, among=panels.geometries)
+    for absent in absent_geometries(wanted, panels.geometries):
+        closeness = view_directions(panels.geometries) @ view_directions([absent])[0]
+        closeness -= [abs(each.incidence_deg - absent.incidence_deg) for each in panels.geometries]
         raise InputError(
-            f"{describe_angles(angle, panels.incidence_deg)} is not among the training scan's angles. "
-            f"The nearest is {describe_angles(nearest, panels.incidence_deg)}."
+            f"{describe_angles([absent])} is not among the training scan's angles. "
+            f"The nearest is {describe_angles([panels.geometries[closeness.argmax()]])}."
         )
-    return np.unique(found)
+    return np.unique(locate_geometries(wanted, panels.geometries))

@@ -4,25 +4,32 @@ A panel's tone and its colour (see `split_tone`) travel differently with angle, 
 forgiving of an error in colour. So each has a covariance of its own, and colour counts more in the choice.
 """
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats
+from ...spectra import Floats, Geometry
 from .lobes import generic_finishes
 from .panels import Indices, Panels, from_root, products, split_tone
 from .search import search_angles
 
-_COLOUR_WEIGHT = 4.0
-_SMOOTH_SHARE = 0.01
-_SMOOTH_LENGTH = 0.75
-_NEAR_SPECULAR_DEG = 15.0
-_TONE_IN_COLOUR = 0.1
-_NOISE_VARIANCE = 1e-6
-_SHARPNESS = 5.0
-_GENERIC_WEIGHT = 0.05
+COLOUR_WEIGHT = 4.0
+
+
+class Constants(NamedTuple):
+    """What a prediction depends on besides its training panels. Each model stores its own."""
+
+    smooth_share: float = 0.01
+    """Of a smooth kernel, which allows curves that no training panel has shown."""
+    tone_in_colour: float = 0.1
+    """Few panels make a poor sample, so each covariance borrows from the other."""
+    noise_variance: float = 1e-6
+    sharpness: float = 5.0
+    """How quickly a training panel's weight falls with its distance."""
+    generic_weight: float = 0.05
 
 
 def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
@@ -31,11 +38,27 @@ def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) ->
 
 def selection_covariance(panels: Panels) -> Floats:
     tone, colour = panels.root_covariances
-    covariance = tone + _COLOUR_WEIGHT * colour
-    everywhere = np.arange(len(covariance))
-    return _regularised(
-        covariance, _SMOOTH_SHARE * np.diag(covariance).mean(), panels.aspecular_deg, everywhere
+    covariance, constants = tone + COLOUR_WEIGHT * colour, Constants()
+    smooth = constants.smooth_share * np.diag(covariance).mean() * smooth_kernel(panels.geometries)
+    return np.asarray(covariance + smooth + constants.noise_variance * np.eye(len(covariance)))
+
+
+@lru_cache(maxsize=4)
+def smooth_kernel(
+    geometries: tuple[Geometry, ...],
+    length: float = 0.75,
+    near_specular_deg: float = 15.0,
+    incidence_length_deg: float = 45.0,
+) -> Floats:
+    """A Matérn 5/2 kernel. Curves bend quickly near the specular direction, and ever more slowly away from it."""
+    _, incidence_deg, azimuth_deg = np.transpose(geometries)
+    outwards = np.arcsinh(np.array([each.aspecular_deg for each in geometries]) / near_specular_deg) / length
+    turn = np.radians(np.where(azimuth_deg == 0, 180, azimuth_deg))
+    places = np.stack(
+        [outwards * np.cos(turn), outwards * np.sin(turn), incidence_deg / incidence_length_deg]
     )
+    apart = np.sqrt(5) * np.linalg.norm(places[:, :, None] - places[:, None], axis=0)
+    return np.asarray((1 + apart + apart**2 / 3) * np.exp(-apart))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +66,12 @@ class LocalGaussian:
     """Of each training panel: its `tones`, the `products` of its colour, and that colour's mean square.
 
     The `generic` finishes follow the training panels. Together they count as about ten of those.
+    `smooth` holds the `selected` columns of the smooth kernel.
     """
 
-    aspecular_deg: Floats
     selected: Indices
+    smooth: Floats
+    constants: Floats
     tones: Floats
     colour_products: Floats
     colour_powers: Floats
@@ -54,24 +79,21 @@ class LocalGaussian:
 
     @classmethod
     def fit(cls, panels: Panels, selected: Indices) -> Self:
-        both = [
-            each.tone_and_colour for each in (panels, generic_finishes(panels.view_deg, panels.incidence_deg))
-        ]
-        tones = np.concatenate([tone for tone, _ in both])
+        both = panels, generic_finishes(panels.geometries)
+        tones = np.concatenate([each.tone_and_colour[0] for each in both])
         return cls(
-            panels.aspecular_deg,
             selected,
+            smooth_kernel(panels.geometries)[:, selected],
+            np.array(Constants()),
             tones,
-            np.concatenate([products(colour, selected) for _, colour in both]),
-            np.concatenate([np.einsum("pac,pac->p", colour, colour) / colour[0].size for _, colour in both]),
+            np.concatenate([products(each.tone_and_colour[1], selected) for each in both]),
+            np.concatenate([each.colour_powers for each in both]),
             np.arange(len(tones)) >= len(panels.reflectance),
         )
 
     def without(self, rows: Indices | NDArray[np.bool_]) -> Self:
-        per_panel: list[NDArray[Any]] = [self.tones, self.colour_products, self.colour_powers, self.generic]
-        return type(self)(
-            self.aspecular_deg, self.selected, *(np.delete(each, rows, 0) for each in per_panel)
-        )
+        per_panel = ("tones", "colour_products", "colour_powers", "generic")
+        return replace(self, **{name: np.delete(getattr(self, name), rows, 0) for name in per_panel})
 
     def likeness(self, measured: Floats) -> Floats:
         """(panels, training panels) weights that sum to 1, by the shape of the tone at the measured angles."""
@@ -82,12 +104,15 @@ class LocalGaussian:
         from_panel, known = from_panel @ whitening, known @ whitening
         distances = np.abs((from_panel**2).sum(1)[:, None] + (known**2).sum(1) - 2 * from_panel @ known.T)
         usual = np.median(distances[:, ~self.generic], axis=1, keepdims=True) + 1e-9
-        weights = np.where(self.generic, _GENERIC_WEIGHT, 1) / (1 + _SHARPNESS * distances / usual) ** 3
+        constants = Constants(*self.constants)
+        weights = np.where(self.generic, constants.generic_weight, 1)
+        weights = weights / (1 + constants.sharpness * distances / usual) ** 3
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
-    def predict(self, measured: Floats) -> Floats:
+    def predict(self, measured: Floats, weights: Floats | None = None) -> Floats:
+        """`weights` stand in for the `likeness`."""
         tone, colour = split_tone(measured)
-        mean, for_tone, for_colour = self._priors(measured, _SMOOTH_SHARE)
+        mean, for_tone, for_colour = self._priors(self.likeness(measured) if weights is None else weights)
         surprise = (tone - mean[:, self.selected])[..., None]
         root = for_colour @ np.linalg.solve(for_colour[:, self.selected], colour)
         root += mean[..., None] + for_tone @ np.linalg.solve(for_tone[:, self.selected], surprise)
@@ -97,38 +122,39 @@ class LocalGaussian:
         """(panels, 2): root-mean-square Mahalanobis distances of the tone and the colour from their priors."""
         tone, colour = split_tone(measured)
         # Without the smooth kernel and the generic finishes, which would excuse what no panel has shown.
-        mean, for_tone, for_colour = self.without(self.generic)._priors(measured, smooth_share=0)
-        parts = (((tone - mean[:, self.selected])[..., None], for_tone), (colour, for_colour))
-        squares = [(x * np.linalg.solve(prior[:, self.selected], x)).mean(axis=(1, 2)) for x, prior in parts]
+        strict = replace(self.without(self.generic), smooth=0 * self.smooth)
+        mean, *covariances = strict._priors(strict.likeness(measured))
+        return self._lengths(tone - mean[:, self.selected], colour, covariances)
+
+    def separations(self, measured: Floats, standard: Floats) -> tuple[Floats, float]:
+        """The same distances from one `standard` panel, and the usual distance in tone between such paints."""
+        tone, colour = map(np.subtract, split_tone(measured), split_tone(standard[None]))
+        _, *covariances = self._priors(self.likeness(standard[None]))
+        usual = np.sqrt(np.diag(covariances[0][0, self.selected]).mean())
+        return self._lengths(tone, colour, covariances), float(usual)
+
+    def _lengths(self, tone: Floats, colour: Floats, covariances: list[Floats]) -> Floats:
+        squares = [
+            (part * np.linalg.solve(covariance[:, self.selected], part)).mean(axis=(1, 2))
+            for part, covariance in zip((tone[..., None], colour), covariances, strict=True)
+        ]
         return np.asarray(np.sqrt(np.abs(squares)).T)
 
-    def _priors(self, measured: Floats, smooth_share: float) -> tuple[Floats, Floats, Floats]:
+    def _priors(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """Each panel's expected tone, and the (angles, selected) covariances of its tone and its colour."""
-        weights = self.likeness(measured)
-        mean = weights @ self.tones
-        tone = np.tensordot(weights, products(self.tones[..., None], self.selected), 1)
-        tone -= products(mean[..., None], self.selected)
+        constants, mean = Constants(*self.constants), weights @ self.tones
+        tone = ((weights[:, None] * self.tones[:, self.selected].T) @ self.tones).mT
+        tone -= mean[..., None] * mean[:, None, self.selected]
         tone_power = np.abs(weights @ (self.tones**2).mean(axis=1) - (mean**2).mean(axis=1))
         colour, colour_power = np.tensordot(weights, self.colour_products, 1), weights @ self.colour_powers
-        # Few panels make a poor sample, so each covariance borrows from the other.
-        priors = [
-            (colour + share * tone, colour_power + share * tone_power) for share in (1, _TONE_IN_COLOUR)
-        ]
-        for_tone, for_colour = (
-            _regularised(prior, smooth_share * power[:, None, None], self.aspecular_deg, self.selected)
-            for prior, power in priors
-        )
-        return mean, for_tone, for_colour
+        noise = constants.noise_variance * (np.arange(len(self.smooth))[:, None] == self.selected)
+
+        def covariance(tone_share: float) -> Floats:
+            amount = constants.smooth_share * (colour_power + tone_share * tone_power)
+            return np.asarray(colour + tone_share * tone + amount[:, None, None] * self.smooth + noise)
+
+        return mean, covariance(1), covariance(constants.tone_in_colour)
 
 
 def _shape(tones: Floats) -> Floats:
     return np.asarray(tones / tones.mean(axis=1, keepdims=True))
-
-
-def _regularised(covariance: Floats, amount: Floats, aspecular_deg: Floats, columns: Indices) -> Floats:
-    """With a little of a Matérn 5/2 kernel, which allows smooth curves that no training panel has shown."""
-    # Curves bend quickly near the specular direction, and ever more slowly away from it.
-    place = np.arcsinh(aspecular_deg / _NEAR_SPECULAR_DEG)
-    apart = np.sqrt(5) * np.abs(place[:, None] - place[columns]) / _SMOOTH_LENGTH
-    smooth = (1 + apart + apart**2 / 3) * np.exp(-apart)
-    return np.asarray(covariance + amount * smooth + _NOISE_VARIANCE * (apart == 0))

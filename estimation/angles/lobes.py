@@ -1,8 +1,11 @@
 """Generic finishes, which tell a small training set what else a coating's curves may look like."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from ...spectra import Floats, specular_deg
+from ...spectra import Floats, Geometry
+from ...spectra.geometry import view_directions
 from .panels import Panels
 
 _FINISHES = 200
@@ -10,7 +13,8 @@ _CHANNELS = 4
 _COAT_INDEX = 1.5
 
 
-def generic_finishes(view_deg: Floats, incidence_deg: float, seed: int = 0) -> Panels:
+@lru_cache(maxsize=4)
+def generic_finishes(geometries: tuple[Geometry, ...], seed: int = 0) -> Panels:
     """Each is a diffuse base, a narrow and a broad lobe of flakes under a clear coat, and a surface haze."""
     random = np.random.default_rng(seed)
 
@@ -19,21 +23,29 @@ def generic_finishes(view_deg: Floats, incidence_deg: float, seed: int = 0) -> P
 
     def lobe(tilt_deg: Floats, width_deg: Floats) -> Floats:
         lean_deg, shape = random.normal(0, 1.5, (_FINISHES, 1)), random.uniform(1, 2.5, (_FINISHES, 1))
-        return np.asarray(np.exp(-((np.abs(tilt_deg - lean_deg) / width_deg) ** shape)))
+        return np.asarray(np.exp(-((np.hypot(tilt_deg[0] - lean_deg, tilt_deg[1]) / width_deg) ** shape)))
 
-    def inside_deg(outside_deg: Floats | float) -> Floats:
-        return np.asarray(np.degrees(np.arcsin(np.sin(np.radians(outside_deg)) / _COAT_INDEX)))
-
-    cosine = np.maximum(np.sin(np.radians(view_deg)), 0.05)
+    lit = view_directions([Geometry(90 - each.incidence_deg, each.incidence_deg) for each in geometries])
+    seen = view_directions(geometries)
+    cosine = np.maximum(seen[:, 2], 0.05)
     escaping = 1 - (1 - cosine) ** 5  # Schlick's form of the Fresnel loss
-    flake_tilt_deg = (inside_deg(view_deg - 90) - inside_deg(incidence_deg)) / 2
+    flake_tilt_deg = _facet_tilt_deg(_refracted(lit), _refracted(seen))
     pigmented = [
-        between(0.02, 0.6) * np.ones_like(view_deg),
+        between(0.02, 0.6) * np.ones(len(geometries)),
         between(0.1, 4) * lobe(flake_tilt_deg, between(2, 12)),
         between(0.03, 1) * lobe(flake_tilt_deg, between(8, 25)),
     ]
     colours = np.exp(random.normal(0, 0.5, (_FINISHES, len(pigmented), _CHANNELS)))
-    haze = between(0.005, 1) * lobe((view_deg - specular_deg(incidence_deg)) / 2, between(2, 15)) / cosine
-    return Panels(
-        escaping[:, None] * np.stack(pigmented, axis=-1) @ colours + haze[..., None], view_deg, incidence_deg
-    )
+    haze = between(0.005, 1) * lobe(_facet_tilt_deg(lit, seen), between(2, 15)) / cosine
+    return Panels(escaping[:, None] * np.stack(pigmented, axis=-1) @ colours + haze[..., None], geometries)
+
+
+def _refracted(directions: Floats) -> Floats:
+    along = directions[:, :2] / _COAT_INDEX
+    return np.column_stack([along, np.sqrt(1 - (along**2).sum(axis=1))])
+
+
+def _facet_tilt_deg(lit: Floats, seen: Floats) -> Floats:
+    """How a facet must lean, along and across the plane of incidence, to mirror the lamp into the detector."""
+    half = (lit + seen).T
+    return np.asarray(np.degrees(np.arctan2(half[:2], half[2])))

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...base import InputError, suggest
 from ...spectra import Floats
-from . import gaussian, paper
-from .panels import Indices, Panels, left_out_rows
+from . import gaussian, gloss, paper
+from .panels import Indices, Panels
 
 
 class Filler(Protocol):
@@ -20,15 +20,24 @@ class Method(NamedTuple):
     choose: Callable[[Panels, int, Indices, Indices], Indices]
     """From the panels, the number of angles, those forced and those free to be chosen."""
     fit: Callable[[Panels, Indices], Filler]
-    filler: type[Filler]
+
+
+def _choose_auto(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
+    chosen = gaussian.choose_angles(panels, count, forced, free)
+    return gloss.improve_angles(panels, chosen, free) if gloss.suits(panels, count) else chosen
+
+
+def _fit_auto(panels: Panels, selected: Indices) -> Filler:
+    kind = gloss.GlossBlend if gloss.suits(panels, len(selected)) else gaussian.LocalGaussian
+    return kind.fit(panels, selected)
 
 
 ANGLE_METHODS = {
-    "auto": Method(gaussian.choose_angles, gaussian.LocalGaussian.fit, gaussian.LocalGaussian),
-    "pca": Method(paper.choose_angles, paper.pooled_map, paper.LinearMap),
-    "pca-wavelength": Method(paper.choose_angles, paper.wavelength_map, paper.LinearMap),
-    "qr": Method(paper.pivot_angles, paper.pooled_map, paper.LinearMap),
-    "cubic": Method(paper.choose_angles, paper.Cubic.fit, paper.Cubic),
+    "auto": Method(_choose_auto, _fit_auto),
+    "pca": Method(paper.choose_angles, paper.pooled_map),
+    "pca-wavelength": Method(paper.choose_angles, paper.wavelength_map),
+    "qr": Method(paper.pivot_angles, paper.pooled_map),
+    "cubic": Method(paper.choose_angles, paper.Cubic.fit),
 }
 
 
@@ -54,17 +63,17 @@ def predict_with(filler: Filler, selected: Indices, measured: Floats) -> Floats:
 
 
 def left_out_trials(
-    panels: Panels, designs: Sequence[Design], folds: int, enough: int
+    panels: Panels, designs: Sequence[Design], folds: Sequence[Indices]
 ) -> Iterator[tuple[int, Indices, Floats]]:
     """For each fold and design: the design's index, the panels left out, and their predictions.
 
     Each fold chooses its angles afresh. Methods that choose alike share the work.
     """
-    for rows in left_out_rows(len(panels.reflectance), folds, enough):
-        training, left_out = panels.without(rows), panels.reflectance[rows]
+    for rows in folds:
+        training, left_out = panels.without(rows), panels.reflectance[rows].astype(float)
         choices: dict[object, Indices] = {}
         for index, (name, count, forced, free) in enumerate(designs):
-            choose, fit, _ = method_named(name)
+            choose, fit = method_named(name)
             key = (choose, count, forced.tobytes(), free.tobytes())
             if key not in choices:
                 choices[key] = (

@@ -1,71 +1,77 @@
 """A set of densely scanned panels, with the statistics that several methods share."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, specular_deg
+from ...spectra import Floats, Geometry
 
 Indices: TypeAlias = NDArray[np.intp]
 
-# CIELAB's cube root turns into a straight line near black. An offset does the same, smoothly.
-_BLACK_OFFSET = 0.005
+BLACK_OFFSET = 0.005
+"""CIELAB's cube root turns into a straight line near black. An offset does the same, smoothly.
+
+It defines the scale of every stored model, so it can never change.
+"""
+_BLOCK_PANELS = 64
 
 
 def to_root(reflectance: Floats) -> Floats:
     """A scale on which equal errors look about equal, as on CIELAB's."""
-    return np.cbrt(np.maximum(reflectance, 0) + _BLACK_OFFSET)
+    root = np.maximum(reflectance, 0)
+    root += BLACK_OFFSET
+    return np.asarray(np.cbrt(root, out=root))
 
 
 def from_root(root: Floats) -> Floats:
-    return np.asarray(np.maximum(root * root * root - _BLACK_OFFSET, 0))
+    return np.asarray(np.maximum(root * root * root - BLACK_OFFSET, 0))
+
+
+def split_tone(reflectance: Floats) -> tuple[Floats, Floats]:
+    """On the root scale: each panel's mean over channels (its tone), and what remains (its colour)."""
+    colour = to_root(reflectance)
+    tone = colour.mean(axis=2, dtype=float)
+    colour -= tone[..., None]
+    return tone, colour
 
 
 def products(curves: Floats, columns: Indices) -> Floats:
     """Each panel's mean over channels of every angle times each of `columns`: (panels, angles, columns)."""
-    return np.asarray(curves @ curves[:, columns].transpose(0, 2, 1) / curves.shape[2])
+    return np.asarray(curves @ curves[:, columns].mT / curves.shape[2], float)
 
 
-def _pooled_products(curves: Floats) -> Floats:
-    total = np.zeros((curves.shape[1],) * 2)
-    for panel in curves:
-        total += panel @ panel.T
-    total /= curves.shape[0] * curves.shape[2]
-    return total
+def blocks(count: int) -> list[slice]:
+    """Panels a few at a time, so that work in double precision never holds a copy of them all."""
+    return [slice(start, start + _BLOCK_PANELS) for start in range(0, count, _BLOCK_PANELS)]
 
 
 @dataclass(frozen=True, eq=False)
 class Panels:
-    """`reflectance` is (panels, angles, channels), with the angles ascending."""
+    """`reflectance` is (panels, angles, channels), with the angles in the order of `Geometry.sort_key`."""
 
     reflectance: Floats
-    view_deg: Floats
-    incidence_deg: float = 45.0
+    geometries: tuple[Geometry, ...]
 
     def without(self, rows: Indices) -> "Panels":
-        return replace(self, reflectance=np.delete(self.reflectance, rows, axis=0))
-
-    @property
-    def aspecular_deg(self) -> Floats:
-        return specular_deg(self.incidence_deg) - self.view_deg
+        return Panels(np.delete(self.reflectance, rows, axis=0), self.geometries)
 
     @cached_property
     def mean(self) -> Floats:
         """Over panels and channels, at each angle (Eq. 8)."""
-        return np.asarray(self.reflectance.mean(axis=(0, 2)))
+        return np.asarray(self.reflectance.mean(axis=(0, 2), dtype=float))
 
-    @cached_property
-    def centred(self) -> Floats:
-        return self.reflectance - self.mean[:, None]
+    def centred(self) -> Iterator[Floats]:
+        """Blocks of panels, less `mean`."""
+        return (self.reflectance[block] - self.mean[:, None] for block in blocks(len(self.reflectance)))
 
     @cached_property
     def components(self) -> tuple[Floats, Floats]:
         """The pooled variances, largest first, and their (angles, components) basis (Eq. 7)."""
-        variances, basis = np.linalg.eigh(_pooled_products(self.centred))
+        variances, basis = np.linalg.eigh(_pooled_products(self.centred()))
         return np.maximum(variances[::-1], 0), basis[:, ::-1]
 
     @cached_property
@@ -73,26 +79,30 @@ class Panels:
         return split_tone(self.reflectance)
 
     @cached_property
+    def colour_powers(self) -> Floats:
+        """The mean square of each panel's colour."""
+        _, colour = self.tone_and_colour
+        return np.asarray(
+            np.einsum("pac,pac->pa", colour, colour).mean(axis=1, dtype=float) / colour.shape[2]
+        )
+
+    @cached_property
     def root_covariances(self) -> tuple[Floats, Floats]:
         """The covariances over angles of the tones and of the colours."""
         tone, colour = self.tone_and_colour
-        return _pooled_products((tone - tone.mean(axis=0))[..., None]), _pooled_products(colour)
+        colours = (colour[block].astype(float) for block in blocks(len(colour)))
+        return _pooled_products([(tone - tone.mean(axis=0))[..., None]]), _pooled_products(colours)
 
 
-def split_tone(reflectance: Floats) -> tuple[Floats, Floats]:
-    """On the root scale: each panel's mean over channels (its tone), and what remains (its colour)."""
-    colour = to_root(reflectance)
-    tone = colour.mean(axis=2)
-    colour -= tone[..., None]
-    return tone, colour
+def _pooled_products(blocks_of_curves: Iterable[Floats]) -> Floats:
+    total, count = np.zeros(()), 0
+    for curves in blocks_of_curves:
+        columns = curves.transpose(1, 0, 2).reshape(curves.shape[1], -1)
+        total, count = total + columns @ columns.T, count + columns.shape[1]
+    return total / count
 
 
-def left_out_rows(count: int, folds: int, enough: int) -> Iterator[Indices]:
+def left_out_rows(count: int, folds: int, enough: int) -> list[Indices]:
     """The panels that each fold leaves out. Folds stop once `enough` panels have had their turn."""
-    tested = 0
-    for fold in range(min(folds, count)):
-        rows = np.arange(fold, count, min(folds, count))
-        yield rows
-        tested += len(rows)
-        if tested >= enough:
-            return
+    every_fold = [np.arange(fold, count, min(folds, count)) for fold in range(min(folds, count))]
+    return every_fold[: 1 + int(np.searchsorted(np.cumsum([len(rows) for rows in every_fold]), enough))]

@@ -1,5 +1,6 @@
 """The method of Koirala, Hauta-Kasari, Hiltunen and Parkkinen, and the baselines that stand beside it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
@@ -7,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from ...spectra import Floats
+from ...spectra import Floats, Geometry
+from ...spectra.geometry import sweeps
 from .panels import Indices, Panels, products
 
 _CANDIDATE_STEP_DEG = 5.0
@@ -51,24 +53,32 @@ def wavelength_map(panels: Panels, selected: Indices) -> LinearMap:
 class Cubic:
     """Shape-preserving cubics between the measured angles, held flat beyond the outermost.
 
-    A cubic spline would be a straw man: it swings far below zero beside the specular lobe.
+    A cubic spline would be a straw man: it swings far below zero beside the specular lobe. Each geometry
+    follows the measured ones at the nearest incidence, by its angle from specular.
     """
 
-    view_deg: Floats
+    geometries: Floats
     selected: Indices
 
     @classmethod
     def fit(cls, panels: Panels, selected: Indices) -> Self:
-        return cls(panels.view_deg, selected)
+        return cls(np.array(panels.geometries), selected)
 
     def predict(self, measured: Floats) -> Floats:
         from scipy.interpolate import PchipInterpolator
 
-        known_deg = self.view_deg[self.selected]
-        if len(known_deg) == 1:
-            return np.repeat(measured, len(self.view_deg), axis=1)
-        inside_deg = np.clip(self.view_deg, known_deg[0], known_deg[-1])
-        return np.asarray(PchipInterpolator(known_deg, measured, axis=1)(inside_deg))
+        view_deg, incidence_deg, _ = self.geometries.T
+        place_deg, measured_at = view_deg - incidence_deg, incidence_deg[self.selected]
+        nearest = measured_at[np.abs(incidence_deg[:, None] - measured_at).argmin(axis=1)]
+        predicted = np.empty((len(measured), len(view_deg), measured.shape[2]))
+        for each in np.unique(nearest):
+            known_deg, first = np.unique(place_deg[self.selected][measured_at == each], return_index=True)
+            known = measured[:, measured_at == each][:, first]
+            if len(known_deg) > 1:
+                inside_deg = np.clip(place_deg[nearest == each], known_deg[0], known_deg[-1])
+                known = PchipInterpolator(known_deg, known, axis=1)(inside_deg)
+            predicted[:, nearest == each] = known
+        return predicted
 
 
 def fidelity(panels: Panels) -> Floats:
@@ -83,31 +93,39 @@ def reconstruct(panels: Panels, count: int, per_wavelength: bool = False) -> Flo
         mean, basis = _wavelength_components(panels, count)
         return np.asarray(mean + (basis @ (basis.mT @ (panels.reflectance - mean).T)).T)
     basis = panels.components[1][:, :count]
-    return np.asarray(panels.mean[:, None] + basis @ (basis.T @ panels.centred))
+    return np.asarray(panels.mean[:, None] + basis @ (basis.T @ (panels.reflectance - panels.mean[:, None])))
 
 
 def error_curve(panels: Panels, count: int) -> Floats:
     """The mean RMSE of that reconstruction at each angle (Fig. 3)."""
-    residual = reconstruct(panels, count)
-    residual -= panels.reflectance
-    return np.asarray(np.sqrt(np.einsum("pac,pac->pa", residual, residual) / residual.shape[2]).mean(axis=0))
+    basis, total = panels.components[1][:, :count], np.zeros(len(panels.geometries))
+    for residual in panels.centred():
+        residual -= basis @ (basis.T @ residual)
+        total += np.sqrt(np.einsum("pac,pac->pa", residual, residual) / residual.shape[2]).sum(axis=0)
+    return total / len(panels.reflectance)
 
 
-def candidate_angles(curve: Floats, view_deg: Floats) -> Indices:
-    """The ends and the local extrema of an error curve, read in steps of 5° as the paper's evidently were."""
-    steps = [0]
-    for index, angle in enumerate(view_deg):
-        if angle >= view_deg[steps[-1]] + _CANDIDATE_STEP_DEG - 1e-6:
-            steps.append(index)
-    grid = np.unique([*steps, len(view_deg) - 1])
-    rises = np.diff(curve[grid])
-    return np.asarray(np.union1d(grid[1:-1][rises[1:] * rises[:-1] < 0], grid[[0, -1]]))
+def candidate_angles(curve: Floats, geometries: Sequence[Geometry]) -> Indices:
+    """The ends and the local extrema of an error curve, read in steps of 5° as the paper's evidently were.
+
+    Each incidence has a curve of its own, and every geometry out of the plane is a candidate.
+    """
+    candidates = [index for index, each in enumerate(geometries) if each.azimuth_deg]
+    for sweep in sweeps(geometries).values():
+        steps = [sweep[0]]
+        for index in sweep:
+            if geometries[index].view_deg >= geometries[steps[-1]].view_deg + _CANDIDATE_STEP_DEG - 1e-6:
+                steps.append(index)
+        grid = np.unique([*steps, sweep[-1]])
+        rises = np.diff(curve[grid])
+        candidates += [grid[0], *grid[1:-1][rises[1:] * rises[:-1] < 0], grid[-1]]
+    return np.unique(candidates)
 
 
 def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
     """The combination of candidates that predicts the training panels with the least mean RMSE."""
     wanted = count - len(forced)
-    candidates = np.intersect1d(candidate_angles(error_curve(panels, count), panels.view_deg), free)
+    candidates = np.intersect1d(candidate_angles(error_curve(panels, count), panels.geometries), free)
     if len(candidates) < wanted:
         candidates = np.union1d(candidates, np.setdiff1d(pivot_angles(panels, count, forced, free), forced))
     variances, basis = panels.components
@@ -157,7 +175,7 @@ def fill_gaps(reflectance: Floats, view_deg: Floats, wanted_deg: Floats) -> Floa
 
 def _wavelength_components(panels: Panels, count: int) -> tuple[Floats, Floats]:
     """The (angles, channels) mean and the (channels, angles, count) bases of Eqs. 2 and 3."""
-    mean = panels.reflectance.mean(axis=0)
+    mean = panels.reflectance.mean(axis=0, dtype=float)
     axes, strengths, _ = np.linalg.svd((panels.reflectance - mean).T, full_matrices=False)
     real = strengths[:, None, :count] > 1e-9 * strengths.max()
     return mean, axes[..., :count] * real
@@ -166,8 +184,9 @@ def _wavelength_components(panels: Panels, count: int) -> tuple[Floats, Floats]:
 def _mean_rmse(panels: Panels, sets: Indices, gains: Floats) -> Floats:
     """For each set of angles and its (angles, set) gain, from second moments and not from every channel."""
     used = np.unique(sets)
-    moments = products(panels.centred, used)
-    own = np.einsum("pac,pac->ap", panels.centred, panels.centred) / panels.centred.shape[2]
+    parts = [(products(each, used), np.einsum("pac,pac->pa", each, each)) for each in panels.centred()]
+    moments, own = map(np.concatenate, zip(*parts, strict=True))
+    own = own.T / panels.reflectance.shape[2]
     across, among = np.ascontiguousarray(moments.transpose(1, 2, 0)), moments[:, used].transpose(1, 2, 0)
     errors = []
     for places, gain in zip(np.searchsorted(used, sets), gains, strict=True):

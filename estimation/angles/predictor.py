@@ -1,38 +1,42 @@
 """Choosing a few viewing angles, and predicting all the others from them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...base import InputError
-from ...spectra import Floats
-from .checks import as_reflectance, checked_design, checked_panels, require_support
-from .doubt import Doubt
+from ...base import InputError, suggest
+from ...spectra import Floats, Geometry
+from ...spectra.geometry import GeometryLike, as_geometries, sweeps
+from .checks import (
+    as_reflectance,
+    checked_design,
+    checked_panels,
+    describe_angles,
+    require_support,
+    sorting_order,
+)
 from .gaussian import LocalGaussian
-from .methods import Filler, method_named, predict_with
+from .methods import method_named, predict_with
+from .panels import Indices, blocks, to_root
 from .paper import fill_gaps
+from .saving import Arrays, Trained
+from .uncertainty import LeftOut
 
-_BLOCK_PANELS = 64
-
-
-@dataclass(frozen=True, eq=False)
-class _Fitted:
-    view_deg: Floats
-    filler: Filler
-    prior: LocalGaussian
-    doubt: Doubt
+_PARAMETERS = ("n_angles", "method", "force", "forbid", "incidence_deg", "geometries")
+_LIGHTNESS_PER_ROOT = 116.0
 
 
 class AnglePredictor:
-    """Learns from densely scanned panels which `n_angles` to measure, and how to predict the rest.
+    """A scikit-learn estimator that learns which `n_angles` to measure, and how to predict the rest.
 
     `method` is "auto" (ours); "pca" or "pca-wavelength" (Koirala et al., pooled or for each wavelength);
     "qr" (the pooled basis at its QR pivots); or "cubic" (interpolation between the paper's angles).
-    The angles in `force` are always among those chosen, and those in `forbid` never. Write them as stage
-    angles or as "45as15".
+    The angles in `force` are always among those chosen, and those in `forbid` never. Write an angle as a
+    label such as "15as-15", or as a stage angle with the light at `incidence_deg`.
+
+    Cross-validation splits every argument of `fit` by sample, so for that, give the `geometries` here.
     """
 
     def __init__(
@@ -40,117 +44,166 @@ class AnglePredictor:
         n_angles: int = 7,
         method: str = "auto",
         *,
-        force: Sequence[float | str] = (),
-        forbid: Sequence[float | str] = (),
+        force: Sequence[GeometryLike] = (),
+        forbid: Sequence[GeometryLike] = (),
         incidence_deg: float = 45.0,
+        geometries: Sequence[GeometryLike] | Floats | None = None,
     ) -> None:
-        method_named(method)
         self.n_angles, self.method, self.force, self.forbid = n_angles, method, force, forbid
-        self.incidence_deg = incidence_deg
-        self._state: _Fitted | None = None
+        self.incidence_deg, self.geometries = incidence_deg, geometries
 
-    def fit(self, reflectance: ArrayLike, view_deg: ArrayLike) -> Self:
+    def fit(self, reflectance: ArrayLike, geometries: Sequence[GeometryLike] | Floats | None = None) -> Self:
         """`reflectance` is (samples, angles, channels), as factors: 1 is a perfect white."""
-        panels = checked_panels(reflectance, view_deg, self.incidence_deg)
+        # scikit-learn passes its target in this place, and that is the reflectance again.
+        if geometries is None or getattr(geometries, "ndim", 1) == 3:
+            geometries = self.geometries
+        if geometries is None:
+            raise InputError("The angles of the reflectance are not known. Give them as `geometries=`.")
+        given = as_geometries(geometries, self.incidence_deg)
+        panels = checked_panels(reflectance, given)
         design = checked_design(panels, self.method, self.n_angles, self.force, self.forbid)
         require_support(panels, design)
         method = method_named(self.method)
         selected = method.choose(panels, design.n_angles, design.forced, design.free)
-        prior = LocalGaussian.fit(panels, selected)
-        filler = prior if method.filler is LocalGaussian else method.fit(panels, selected)
-        self._state = _Fitted(np.asarray(view_deg, float), filler, prior, Doubt.fit(panels, prior, method))
+        filler = method.fit(panels, selected)
+        prior = filler if isinstance(filler, LocalGaussian) else LocalGaussian.fit(panels, selected)
+        self.trained_ = Trained(given, filler, prior, LeftOut.fit(panels, prior, method, filler))
         return self
 
     @property
-    def view_deg_(self) -> Floats:
+    def geometries_(self) -> tuple[Geometry, ...]:
         """The angles of a prediction, in the order that `fit` was given them."""
-        return self._fitted.view_deg
+        return self._trained.geometries
+
+    @property
+    def view_deg_(self) -> Floats:
+        return np.array([each.view_deg for each in self.geometries_])
+
+    @property
+    def selected_(self) -> Indices:
+        """The angles to measure, as indices into `geometries_`: by incidence, then by rising stage angle."""
+        return sorting_order(self.geometries_)[self._trained.prior.selected]
 
     @property
     def selected_deg_(self) -> Floats:
-        """The angles to measure, ascending."""
-        return np.sort(self.view_deg_)[self._fitted.prior.selected]
+        return self.view_deg_[self.selected_]
 
     @property
     def difficulty_(self) -> Floats:
-        """The typical miss at each of `view_deg_`, on left-out panels and on the root scale."""
-        return np.asarray(self._in_given_order(np.sqrt(self._fitted.doubt.misses)).mean(axis=0))
+        """The typical miss at each of `geometries_`, on left-out panels and on the root scale."""
+        return np.asarray(self._in_given_order(np.sqrt(self._trained.left_out.misses)).mean(axis=0))
 
-    def predict(self, measured: ArrayLike, view_deg: ArrayLike | None = None) -> Floats:
-        """(samples, n_angles, channels) at `selected_deg_`, to (samples, angles, channels).
+    def predict(self, measured: ArrayLike, view_deg: Iterable[GeometryLike] | None = None) -> Floats:
+        """(samples, n_angles, channels) at `selected_`, to (samples, angles, channels).
 
-        `view_deg` asks for other angles than those of the training scan, such as the gaps in it.
+        Given every angle, it reads only the selected ones. `view_deg` asks for other angles than those of
+        the training scan, such as the gaps in it.
         """
-        predicted = self._ascending(self._checked(measured))
-        if view_deg is None:
-            return self._in_given_order(predicted)
-        wanted_deg = np.ravel(view_deg).astype(float)
-        if not np.all((wanted_deg >= 0) & (wanted_deg <= 180)):
-            raise InputError("Viewing angles lie between 0° and 180° from the surface. Ask only for those.")
-        return fill_gaps(predicted, np.sort(self.view_deg_), wanted_deg)
+        predicted = self._in_given_order(self._sorted_prediction(self._checked(measured)))
+        return predicted if view_deg is None else self._between(predicted, view_deg)
 
     def uncertainty(self, measured: ArrayLike) -> Floats:
         """The standard uncertainty of each value that `predict` gives; zero where it was measured."""
-        values, fitted = self._checked(measured), self._fitted
-        return self._in_given_order(fitted.doubt.uncertainty(fitted.prior, values, self._ascending(values)))
+        values, trained = self._checked(measured), self._trained
+        predicted = self._sorted_prediction(values)
+        return self._in_given_order(trained.left_out.uncertainty(trained.prior, values, predicted))
+
+    def difference_uncertainty(self, measured: ArrayLike, standard: ArrayLike, plausible_de: float) -> Floats:
+        """(samples, angles, 2): the standard uncertainty of each prediction less that of one `standard` panel.
+
+        The two figures are in L* and in the a*b* plane. `plausible_de` is how far apart the two might well
+        be even where the measured angles agree, such as the tolerance.
+        """
+        trained, [reference] = self._trained, self._checked(np.asarray(standard)[None])
+        on_root_scale = trained.left_out.of_differences(
+            trained.prior, self._checked(measured), reference, plausible_de / _LIGHTNESS_PER_ROOT
+        )
+        return _LIGHTNESS_PER_ROOT * self._in_given_order(on_root_scale)
 
     def unfamiliarity(self, measured: ArrayLike) -> Floats:
         """A score for each sample. Above 1 it is unlike the training set, and its prediction is unsafe."""
-        return self._fitted.doubt.unfamiliarity(self._fitted.prior, self._checked(measured))
+        return self._trained.left_out.unfamiliarity(self._trained.prior, self._checked(measured))
+
+    def score(self, reflectance: ArrayLike, truth: ArrayLike | None = None) -> float:
+        """Minus the mean RMS error on a scale like that of L*, so that higher is better."""
+        expected = as_reflectance(reflectance if truth is None else truth)
+        errors = to_root(self.predict(reflectance)) - to_root(expected)
+        return -_LIGHTNESS_PER_ROOT * float(np.sqrt((errors**2).mean(axis=2)).mean())
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        fitted = self._fitted
-        parts = {"prior": fitted.prior, "doubt": fitted.doubt}
-        arrays = {f"{part}/{name}": array for part in parts for name, array in vars(parts[part]).items()}
-        if fitted.filler is not fitted.prior:
-            arrays |= {f"filler/{name}": array for name, array in vars(fitted.filler).items()}
-        settings = {"method": self.method, "incidence_deg": self.incidence_deg, "view_deg": fitted.view_deg}
-        return arrays | {name: np.asarray(value) for name, value in settings.items()}
+        return self._trained.to_arrays() | {"method": np.asarray(self.method)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        def load(kind: Any, part: str) -> Any:
-            return kind(*(arrays[f"{part}/{field.name}"] for field in fields(kind)))
-
-        prior = load(LocalGaussian, "prior")
-        predictor = cls(
-            len(prior.selected), str(arrays["method"]), incidence_deg=float(arrays["incidence_deg"])
-        )
-        kind = method_named(predictor.method).filler
-        filler = prior if kind is LocalGaussian else load(kind, "filler")
-        predictor._state = _Fitted(arrays["view_deg"], filler, prior, load(Doubt, "doubt"))
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        trained = Trained.from_arrays(arrays)
+        predictor = cls(len(trained.prior.selected), str(arrays["method"]), geometries=trained.geometries)
+        predictor.trained_ = trained
         return predictor
 
+    # scikit-learn's protocol. Its base class would add a second to the start of every command.
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PARAMETERS}
+
+    def set_params(self, **parameters: Any) -> Self:
+        for name in parameters.keys() - set(_PARAMETERS):
+            raise InputError(f"'{name}' is not a parameter of AnglePredictor. {suggest(name, _PARAMETERS)}")
+        vars(self).update(parameters)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        inputs = InputTags(two_d_array=False, three_d_array=True)
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False), input_tags=inputs)
+
+    def __repr__(self) -> str:
+        return f"AnglePredictor(n_angles={self.n_angles!r}, method={self.method!r})"
+
     @property
-    def _fitted(self) -> _Fitted:
-        if self._state is None:
-            raise InputError("This predictor has not been trained. Call fit(reflectance, view_deg) first.")
-        return self._state
+    def _trained(self) -> Trained:
+        if not hasattr(self, "trained_"):
+            raise InputError("This predictor has not been trained. Call fit(reflectance, geometries) first.")
+        return self.trained_
 
     def _checked(self, measured: ArrayLike) -> Floats:
-        values = as_reflectance(measured)
-        if values.shape[1] != len(self.selected_deg_):
-            listed = ", ".join(f"{angle:g}" for angle in self.selected_deg_)
+        values, selected = as_reflectance(measured), self.selected_
+        if values.shape[1] == len(self.geometries_) > len(selected):
+            values = values[:, selected]
+        if values.shape[1] != len(selected):
             raise InputError(
-                f"The readings have {values.shape[1]} angles, but the predictor needs "
-                f"{len(self.selected_deg_)}. Give exactly {listed}°, in that order."
+                f"The readings have {values.shape[1]} angles, but the predictor needs {len(selected)}. "
+                f"Give exactly {describe_angles(self.geometries_[each] for each in selected)}, in that order."
             )
-        if values.shape[2] != (channels := len(self._fitted.doubt.channel_shares)):
+        if values.shape[2] != (channels := len(self._trained.left_out.channel_shares)):
             raise InputError(
                 f"The readings have {values.shape[2]} wavelengths, but the predictor was trained on "
                 f"{channels}. Resample them to the training set's wavelengths."
             )
-        return values
+        return np.asarray(values, float)
 
-    def _ascending(self, measured: Floats) -> Floats:
-        fitted = self._fitted
-        predicted = np.empty((len(measured), len(fitted.view_deg), measured.shape[2]))
-        for block in (
-            slice(start, start + _BLOCK_PANELS) for start in range(0, len(measured), _BLOCK_PANELS)
-        ):
-            predicted[block] = predict_with(fitted.filler, fitted.prior.selected, measured[block])
+    def _sorted_prediction(self, measured: Floats) -> Floats:
+        trained = self._trained
+        predicted = np.empty((len(measured), len(trained.geometries), measured.shape[2]))
+        for block in blocks(len(measured)):
+            predicted[block] = predict_with(trained.filler, trained.prior.selected, measured[block])
         return predicted
 
-    def _in_given_order(self, ascending: Floats) -> Floats:
-        ranks = self.view_deg_.argsort().argsort()
-        return ascending if np.all(np.diff(ranks) > 0) else ascending[:, ranks]
+    def _in_given_order(self, in_sorted_order: Floats) -> Floats:
+        ranks = sorting_order(self.geometries_).argsort()
+        return in_sorted_order if np.all(np.diff(ranks) > 0) else in_sorted_order[:, ranks]
+
+    def _between(self, predicted: Floats, angles: Iterable[GeometryLike]) -> Floats:
+        listed = angles if isinstance(angles, Iterable) and not isinstance(angles, str) else [angles]
+        wanted, known = as_geometries(listed, among=self.geometries_), sweeps(self.geometries_)
+        for each in wanted:
+            if each.azimuth_deg or len(known.get(each.incidence_deg, ())) < 2:
+                raise InputError(
+                    f"{each.label} is not on a sweep of the training scan. "
+                    "Ask for angles in the plane of incidence, with the lamp where it was in training."
+                )
+        filled = np.empty((len(predicted), len(wanted), predicted.shape[2]))
+        for incidence_deg, places in sweeps(wanted).items():
+            sweep, wanted_deg = known[incidence_deg], np.array([wanted[each].view_deg for each in places])
+            filled[:, places] = fill_gaps(predicted[:, sweep], self.view_deg_[sweep], wanted_deg)
+        return filled

@@ -1,4 +1,4 @@
-"""The angles that leave the least doubt about all the others, for a given covariance over angles."""
+"""The angles that leave the least uncertainty about all the others, for a given covariance over angles."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _EXHAUSTIVE_ANGLES = 3
 _MAX_EXHAUSTIVE_CANDIDATES = 181
 
 
-def remaining_doubt(covariance: Floats, chosen: Indices) -> float:
+def remaining_deviation(covariance: Floats, chosen: Indices) -> float:
     """The mean standard deviation over all angles once `chosen` are known: what the search minimises."""
     return float(np.sqrt(np.abs(np.diag(_given(covariance, chosen)))).mean())
 
@@ -26,8 +26,10 @@ def search_angles(covariance: Floats, count: int, forced: Indices, free: Indices
     if 1 < count <= _EXHAUSTIVE_ANGLES:
         stride = 1 + (len(free) - 1) // _MAX_EXHAUSTIVE_CANDIDATES
         starts = _best_of_all(covariance, count, free[::stride])
-    found = [_exchange(covariance, count, start, free) for start in starts]
-    return np.sort(np.concatenate([forced, min(found, key=lambda each: remaining_doubt(covariance, each))]))
+    contenders = [_exchange(covariance, count, start, free) for start in starts]
+    return np.sort(
+        np.concatenate([forced, min(contenders, key=lambda each: remaining_deviation(covariance, each))])
+    )
 
 
 def _given(covariance: Floats, known: Indices) -> Floats:
@@ -35,8 +37,8 @@ def _given(covariance: Floats, known: Indices) -> Floats:
     return np.asarray(covariance - rows.T @ np.linalg.solve(rows[:, known], rows))
 
 
-def _doubts(variances: Floats, rows: Floats, pivots: Floats) -> Floats:
-    """The summed doubt after learning each one of the angles whose covariances are `rows`, which it spoils."""
+def _deviations(variances: Floats, rows: Floats, pivots: Floats) -> Floats:
+    """The summed deviation after learning each of the angles whose covariances are `rows`, which it spoils."""
     rows *= rows
     rows /= pivots[..., None]
     rows -= variances
@@ -46,7 +48,7 @@ def _doubts(variances: Floats, rows: Floats, pivots: Floats) -> Floats:
 def _best_addition(covariance: Floats, chosen: Indices, free: Indices) -> int:
     remaining = _given(covariance, chosen)
     others, variances = free[(free[:, None] != chosen).all(axis=1)], np.diag(remaining)
-    return int(others[_doubts(variances, remaining[others], variances[others]).argmin()])
+    return int(others[_deviations(variances, remaining[others], variances[others]).argmin()])
 
 
 def _exchange(covariance: Floats, count: int, chosen: Indices, free: Indices) -> Indices:
@@ -74,7 +76,7 @@ def _best_of_all(covariance: Floats, count: int, free: Indices) -> list[Indices]
         rows = -slopes[:, lasts, None].astype(np.float32) * remaining[firsts, None].astype(np.float32)
         rows += remaining[lasts].astype(np.float32)
         pivots = np.where(firsts[:, None] == lasts, np.inf, after_first[:, lasts])
-        doubts = _doubts(after_first[:, None], rows, pivots)
-        first, last = np.unravel_index(doubts.argmin(), doubts.shape)
-        leaders.append((doubts.min(), np.array([firsts[first], *middle, lasts[last]])))
+        deviations = _deviations(after_first[:, None], rows, pivots)
+        first, last = np.unravel_index(deviations.argmin(), deviations.shape)
+        leaders.append((deviations.min(), np.array([firsts[first], *middle, lasts[last]])))
     return [angles for _, angles in sorted(leaders, key=lambda each: each[0])[:3]]

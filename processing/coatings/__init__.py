@@ -1,28 +1,36 @@
 """Angle scans of coatings: reflectance factors, the best angles, prediction and verdicts."""
 
+from ...storage.coatings_records import PanelVerdict
+from .appearance import draw_finishes
+from .comparison import PredictionTest, Review, compare_predictions, review_angles
 from .factors import process_angles, reflectance_factors
-from .prediction import Comparison, compare_predictions, predict_angles
-from .selection import METHOD_TITLES, STANDARD_ASPECULAR_DEG, paper_tables, select_angles
+from .filling import interpolate_angles
+from .model import AngleModel
+from .prediction import predict_angles
+from .selection import METHOD_TITLES, paper_tables, select_angles
 from .sources import open_angles
 from .travel import ColourTravel, colour_travel, flop_index
-from .verdicts import PanelVerdict, Verification
-from .verification import verify_panels
+from .verification import Verification, verify_panels
 
 __all__ = [
     "METHOD_TITLES",
-    "STANDARD_ASPECULAR_DEG",
+    "AngleModel",
     "ColourTravel",
-    "Comparison",
     "PanelVerdict",
+    "PredictionTest",
+    "Review",
     "Verification",
     "colour_travel",
     "compare_predictions",
+    "draw_finishes",
     "flop_index",
+    "interpolate_angles",
     "open_angles",
     "paper_tables",
     "predict_angles",
     "process_angles",
     "reflectance_factors",
+    "review_angles",
     "select_angles",
     "verify_panels",
 ]

@@ -1,29 +1,31 @@
 """The angle study: which angles to measure, and what each further one is worth."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...base import InputError
-from ...estimation import AnglePredictor
 from ...estimation.angles import (
+    AnglePredictor,
     Design,
     Panels,
     candidate_angles,
     checked_design,
     error_curve,
     fidelity,
+    left_out_rows,
     left_out_trials,
-    locate_angles,
     reconstruct,
     supported_angles,
 )
-from ...spectra import Floats, delta_e76, rmse, specular_deg, xyz_to_lab, xyz_weights
+from ...spectra import Floats, delta_e76, xyz_to_lab, xyz_weights
+from ...spectra.geometry import GeometryLike, locate_geometries
 from ...storage import Arrays, StoredModel
-from .sources import AngleSource, source_name
+from ...storage.coatings_records import AngleModelRecord, LeftOutError, ModelAccuracy
+from .filling import STANDARD_ASPECULAR_DEG, standard_geometries
+from .sources import AngleSource
 from .training import read_training
-from .travel import display_colours
 
 METHOD_TITLES = {
     "auto": "auto",
@@ -32,15 +34,20 @@ METHOD_TITLES = {
     "qr": "QR pivots",
     "cubic": "cubic",
 }
-STANDARD_ASPECULAR_DEG = {
-    "ASTM": (15, 45, 110),
-    "DIN": (25, 45, 75),
-    "commercial": (-15, 15, 25, 45, 75, 110),
-}
+USELESS_DE = 10.0
+"""A mean error of several times any coatings tolerance. Such a model gets no plan."""
 
 _RIVALS = ("auto", "pca", "qr", "cubic")
 _FURTHER_ANGLES = 2
 _ENOUGH_PANELS = 200
+
+
+class Study(NamedTuple):
+    """The `errors` of several designs; and of the first, its `accuracy` and the colours of its `left_out` panels."""
+
+    errors: list[LeftOutError]
+    accuracy: ModelAccuracy
+    left_out: Arrays
 
 
 def select_angles(
@@ -48,55 +55,94 @@ def select_angles(
     n_angles: int = 7,
     method: str = "auto",
     *,
-    force: Sequence[float | str] = (),
-    forbid: Sequence[float | str] = (),
+    force: Sequence[GeometryLike] = (),
+    forbid: Sequence[GeometryLike] = (),
     check_angle: bool = False,
     folds: int = 10,
+    progress: Callable[[int, int], None] | None = None,
 ) -> StoredModel:
     """Train on dense scans. The model is for `predict_angles`, and `storage.write_model` saves it.
 
-    Its `details` hold `selected_deg`; `plan_deg`, which adds the `check_angle` if one is wanted; and the
-    errors on left-out panels, with the angles chosen again in each of the `folds`: `accuracy` for this model,
-    `errors` for each method and number of angles, and `standards` for the usual sets of angles.
+    Its record is an `AngleModelRecord`. The errors there are on left-out panels, with the angles chosen again
+    in each of the `folds`. With `check_angle`, the plan adds the angle that is hardest to predict.
     """
     if folds < 2:
         raise InputError(f"{folds} folds leave nothing to train on. Use 2 or more.")
     training = read_training(sources)
-    panels, first = training.panels, training.results[0]
-    predictor = AnglePredictor(
-        n_angles, method, force=force, forbid=forbid, incidence_deg=panels.incidence_deg
+    panels, geometries = training.panels, training.panels.geometries
+    predictor = AnglePredictor(n_angles, method, force=force, forbid=forbid).fit(
+        panels.reflectance, geometries
     )
-    predictor.fit(panels.reflectance, panels.view_deg)
     design = checked_design(panels, method, n_angles, force, forbid)
-    study, evidence = _study(panels, first.wavelengths_nm, design, folds)
-
-    selected_deg = predictor.selected_deg_.tolist()
-    spare = np.setdiff1d(design.free, locate_angles(selected_deg, panels.view_deg))
-    check_deg = None
-    if check_angle and len(spare):
-        check_deg = float(panels.view_deg[spare[predictor.difficulty_[spare].argmax()]])
-    curve = error_curve(panels, n_angles)
-    details = {
-        "instrument": "goniometer",
-        "method": method,
-        "description": f"{METHOD_TITLES[method]}, from {n_angles} angles",
-        "simulated": any(result.simulated for result in training.results),
-        "incidence_deg": panels.incidence_deg,
-        "view_deg": panels.view_deg.tolist(),
-        "selected_deg": selected_deg,
-        "check_deg": check_deg,
-        "plan_deg": sorted(selected_deg + ([] if check_deg is None else [check_deg])),
-        "candidates_deg": panels.view_deg[candidate_angles(curve, panels.view_deg)].tolist(),
-        "trained_on": [source_name(result) for result in training.results],
-        "samples": training.names,
-        "notes": training.notes,
-        "scan_details": first.details.get("scan_details", {}),
-    }
-    arrays = {f"predictor/{name}": array for name, array in predictor.to_arrays().items()}
-    arrays |= {f"left_out/{name}": array for name, array in evidence.items()}
-    return StoredModel(
-        details | study, arrays | {"wavelengths_nm": first.wavelengths_nm, "error_curve": curve}
+    rivals, standards = _rivals(panels, design), _standards(panels, method)
+    study = study_designs(
+        panels, training.wavelengths_nm, [design, *rivals, *standards.values()], folds, progress
     )
+
+    spare = np.setdiff1d(design.free, predictor.selected_)
+    check = [spare[predictor.difficulty_[spare].argmax()]] if check_angle and len(spare) else []
+    plan, notes = sorted([*predictor.selected_, *check]), training.notes
+    if study.accuracy.mean_de > USELESS_DE:
+        plan, notes = [], (*notes, _why_useless(study))
+    curve = error_curve(panels, n_angles)
+    record = AngleModelRecord(
+        method=method,
+        description=f"{METHOD_TITLES[method]}, from {n_angles} angles",
+        simulated=any(each.simulated for _, each in training.sources),
+        geometries=geometries,
+        selected=tuple(geometries[index] for index in predictor.selected_),
+        selected_deg=predictor.selected_deg_.tolist(),
+        check=geometries[check[0]] if check else None,
+        plan=tuple(geometries[index] for index in plan),
+        plan_deg=tuple(geometries[index].view_deg for index in plan),
+        candidates=tuple(geometries[index] for index in candidate_angles(curve, geometries)),
+        trained_on=tuple(name for name, _ in training.sources),
+        samples=training.names,
+        notes=notes,
+        accuracy=study.accuracy,
+        errors=tuple(sorted(study.errors[: 1 + len(rivals)], key=_table_order)),
+        standards=dict(zip(standards, study.errors[1 + len(rivals) :], strict=True)),
+        scan_details=training.sources[0][1].scan_details,
+    )
+    arrays = {f"predictor/{name}": array for name, array in predictor.to_arrays().items()}
+    arrays |= {f"left_out/{name}": array for name, array in study.left_out.items()}
+    arrays |= {"wavelengths_nm": training.wavelengths_nm, "error_curve": curve}
+    return StoredModel.of(record, arrays | {"panels": np.asarray(panels.reflectance, np.float32)})
+
+
+def study_designs(
+    panels: Panels,
+    wavelengths_nm: Floats,
+    designs: Sequence[Design],
+    folds: int,
+    progress: Callable[[int, int], None] | None = None,
+) -> Study:
+    weights, tested = (
+        xyz_weights(wavelengths_nm),
+        left_out_rows(len(panels.reflectance), folds, _ENOUGH_PANELS),
+    )
+    errors: list[list[Floats]] = [[] for _ in designs]
+    colours = []
+    for done, (index, rows, predicted) in enumerate(left_out_trials(panels, designs, tested), 1):
+        errors[index].append(_errors(panels.reflectance[rows], predicted, weights))
+        if index == 0:
+            colours.append(_lab(predicted, weights))
+        if progress:
+            progress(done, len(designs) * len(tested))
+    table = [
+        LeftOutError(method=design.method, n_angles=design.n_angles, **_summary(np.concatenate(each)))
+        for design, each in zip(designs, errors, strict=True)
+    ]
+    rows = np.concatenate(tested)
+    basis = f"{len(rows)} left-out panels"
+    if len(designs[0].forced) < designs[0].n_angles:
+        basis += f", with the angles chosen again in each of {len(tested)} folds"
+    left_out = {
+        "rows": rows,
+        "measured_lab": _lab(panels.reflectance[rows], weights),
+        "predicted_lab": np.concatenate(colours),
+    }
+    return Study(table, ModelAccuracy(**dict(table[0]), basis=basis), left_out)
 
 
 def paper_tables(
@@ -104,7 +150,7 @@ def paper_tables(
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Tables 1 (reconstruction) and 2 (prediction) of Koirala et al. Like theirs, these are training errors."""
     training = read_training(sources)
-    panels, weights = training.panels, xyz_weights(training.results[0].wavelengths_nm)
+    panels, weights = training.panels, xyz_weights(training.wavelengths_nm)
     truth, method = panels.reflectance, "pca-wavelength" if per_wavelength else "pca"
     reconstructions, predictions = [], []
     for count in range(1, min(up_to, supported_angles(panels, method)) + 1):
@@ -112,59 +158,62 @@ def paper_tables(
         reconstructions.append(
             {"components": count, "fidelity": float(fidelity(panels)[count - 1]), **errors}
         )
-        predictor = AnglePredictor(count, method).fit(truth, panels.view_deg)
-        predicted = predictor.predict(truth[:, locate_angles(predictor.selected_deg_, panels.view_deg)])
-        errors = _summary(_errors(truth, predicted, weights))
-        predictions.append({"n_angles": count, "selected_deg": predictor.selected_deg_.tolist(), **errors})
+        predictor = AnglePredictor(count, method).fit(truth, panels.geometries)
+        errors = _summary(_errors(truth, predictor.predict(truth[:, predictor.selected_]), weights))
+        selected = {
+            "selected": [panels.geometries[index].label for index in predictor.selected_],
+            "selected_deg": predictor.selected_deg_.tolist(),
+        }
+        predictions.append({"n_angles": count, **selected, **errors})
     return reconstructions, predictions
 
 
-def _study(
-    panels: Panels, wavelengths_nm: Floats, chosen: Design, folds: int
-) -> tuple[dict[str, Any], Arrays]:
+def _rivals(panels: Panels, chosen: Design) -> list[Design]:
+    """The other methods and numbers of angles."""
     offered = len(chosen.forced) + len(chosen.free)
     most = min(chosen.n_angles + _FURTHER_ANGLES, offered, supported_angles(panels, chosen.method))
-    rivals = [
+    return [
         chosen._replace(method=method, n_angles=count)
         for count in range(max(len(chosen.forced), 1), most + 1)
         for method in dict.fromkeys((chosen.method, *_RIVALS))
+        if (method, count) != (chosen.method, chosen.n_angles)
     ]
-    own = [each[:2] for each in rivals].index(chosen[:2])
-    standards = {}
-    for name, aspecular_deg in STANDARD_ASPECULAR_DEG.items():
-        fixed = locate_angles(specular_deg(panels.incidence_deg) - np.array(aspecular_deg), panels.view_deg)
-        if fixed.min() >= 0:
-            standards[name] = Design(chosen.method, len(fixed), fixed, fixed[:0])
 
-    designs, weights = [*rivals, *standards.values()], xyz_weights(wavelengths_nm)
-    errors: list[list[Floats]] = [[] for _ in designs]
-    tested, predictions = [], []
-    for index, rows, predicted in left_out_trials(panels, designs, folds, _ENOUGH_PANELS):
-        errors[index].append(_errors(panels.reflectance[rows], predicted, weights))
-        if index == own:
-            tested.append(rows)
-            predictions.append(predicted)
-    table = [
-        {"method": design.method, "n_angles": design.n_angles, **_summary(np.concatenate(each))}
-        for design, each in zip(designs, errors, strict=True)
-    ]
-    rows = np.concatenate(tested)
-    evidence: Arrays = {"rows": rows}
-    for name, values in (("measured", panels.reflectance[rows]), ("predicted", np.concatenate(predictions))):
-        evidence[f"{name}_lab"] = _lab(values, weights)
-        evidence[f"{name}_srgb"] = display_colours(values, wavelengths_nm)
-    basis = f"{len(rows)} left-out panels, with the angles chosen again in each of {len(tested)} folds"
+
+def _standards(panels: Panels, method: str) -> dict[str, Design]:
+    """Those of the trade's sets that were scanned."""
+    places = {
+        name: locate_geometries(standard_geometries(name), panels.geometries)
+        for name in STANDARD_ASPECULAR_DEG
+    }
     return {
-        "accuracy": table[own] | {"basis": basis},
-        "errors": table[: len(rivals)],
-        "standards": dict(zip(standards, table[len(rivals) :], strict=True)),
-    }, evidence
+        name: Design(method, len(fixed), fixed, fixed[:0])
+        for name, fixed in places.items()
+        if fixed.min() >= 0
+    }
+
+
+def _table_order(error: LeftOutError) -> tuple[int, int]:
+    return error.n_angles, list(METHOD_TITLES).index(error.method)
+
+
+def _why_useless(study: Study) -> str:
+    best = min(study.errors, key=lambda each: each.mean_de)
+    remedy = "Train on more panels of one family, or ask for more angles."
+    if best.mean_de <= USELESS_DE:
+        remedy = f'`method="{best.method}"` with `n_angles={best.n_angles}` gives {best.mean_de:.1f}.'
+    return (
+        f"This model misses left-out panels by a mean ΔE*ab of {study.accuracy.mean_de:.0f}, which is too much "
+        f"to be of use, so it has no plan. {remedy}"
+    )
 
 
 def _errors(truth: Floats, estimate: Floats, weights: Floats) -> Floats:
     """(panels, 2): ΔE*ab (D65, 2°) and RMSE, each as a panel's mean over angles."""
-    differences = delta_e76(_lab(truth, weights), _lab(estimate, weights))
-    return np.stack([differences.mean(axis=1), rmse(truth, estimate).mean(axis=1)], axis=1)
+    misses = estimate - truth
+    spectral = np.sqrt(np.einsum("pac,pac->pa", misses, misses) / misses.shape[2])
+    colour = delta_e76(_lab(truth, weights), _lab(estimate, weights))
+    return np.column_stack([colour.mean(axis=1), spectral.mean(axis=1)])
 
 
 def _lab(reflectance: Floats, weights: Floats) -> Floats:

@@ -7,30 +7,28 @@ import numpy as np
 
 from ...base import InputError, some
 from ...estimation.angles import Panels, checked_panels, describe_angles
-from ...spectra import same_grid
+from ...spectra import Floats, describe_grid, same_grid
+from ...spectra.geometry import locate_geometries
 from ...storage import AngleResult
-from .sources import (
-    AngleSource,
-    describe_faults,
-    open_angles,
-    require_alike,
-    source_name,
-    usable_values,
-)
+from ...storage.coatings_records import AngleRecord
+from .sources import AngleSource, describe_faults, open_angles, require_spectra, usable_values
 
 # An angle that fails for more than this share of the panels is given up, rather than all those panels.
 _BAD_ANGLE_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingPanels:
+    """`sources` has the name and the record of each scan."""
+
     panels: Panels
-    names: list[str]
-    results: list[AngleResult]
-    notes: list[str]
+    wavelengths_nm: Floats
+    names: tuple[str, ...]
+    sources: list[tuple[str, AngleRecord]]
+    notes: tuple[str, ...]
 
 
-def read_training(sources: AngleSource | Sequence[AngleSource]) -> Training:
+def read_training(sources: AngleSource | Sequence[AngleSource]) -> TrainingPanels:
     """Panels and angles with faults are left out, each with a note."""
     listed = [sources] if isinstance(sources, str) or not isinstance(sources, Sequence) else sources
     if not listed:
@@ -39,7 +37,8 @@ def read_training(sources: AngleSource | Sequence[AngleSource]) -> Training:
     results = [first, *(open_angles(each, first.wavelengths_nm) for each in listed[1:])]
     for result in results:
         _require_trainable(result, first)
-    values, faults = map(np.concatenate, zip(*map(usable_values, results), strict=True))
+    parts = [usable_values(result) for result in results]
+    values, faults = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
     names = np.array([name for result in results for name in result.names])
 
     salvageable = (faults > 0).mean(axis=1) <= 0.5
@@ -47,31 +46,42 @@ def read_training(sources: AngleSource | Sequence[AngleSource]) -> Training:
     bad_panels = faults[:, ~bad_angles].any(axis=1)
     if bad_panels.all():
         raise InputError(
-            f"No panel of {source_name(first)} has a usable reading at every angle "
+            f"No panel of {first.source} has a usable reading at every angle "
             f"({describe_faults(faults)}). Finish the scan, or measure them again."
         )
-    notes = [note for result in results for note in result.details.get("notes", ())]
+    notes = [note for result in results for note in result.record.notes]
     if bad_angles.any():
-        angles = [describe_angles(angle, first.incidence_deg) for angle in first.view_deg[bad_angles]]
+        angles = [describe_angles([first.geometries[column]]) for column in np.flatnonzero(bad_angles)]
         reasons = describe_faults(faults[salvageable][:, bad_angles])
         notes.append(f"Left out, since many panels are unusable there ({reasons}): {some(angles)}.")
     if bad_panels.any():
         reasons = describe_faults(faults[bad_panels][:, ~bad_angles])
         notes.append(f"Left out of training ({reasons}): {some(names[bad_panels].tolist())}.")
-    panels = checked_panels(
-        values[np.ix_(~bad_panels, ~bad_angles)], first.view_deg[~bad_angles], first.incidence_deg
+    if bad_angles.any() or bad_panels.any():
+        values = values[np.ix_(~bad_panels, ~bad_angles)]
+    return TrainingPanels(
+        checked_panels(values, [first.geometries[column] for column in np.flatnonzero(~bad_angles)]),
+        first.wavelengths_nm,
+        tuple(names[~bad_panels].tolist()),
+        [(result.source, result.record) for result in results],
+        tuple(dict.fromkeys(notes)),
     )
-    return Training(panels, names[~bad_panels].tolist(), results, list(dict.fromkeys(notes)))
 
 
 def _require_trainable(result: AngleResult, first: AngleResult) -> None:
+    require_spectra(result)
     if not result.measured.all():
         raise InputError(
-            f"{source_name(result)} holds predicted values. Train on a dense scan, all measured."
+            f"{result.source} holds predicted values, or interpolated ones. Train on a dense scan, all measured."
         )
-    require_alike(result, source_name(first), first.wavelengths_nm, first.incidence_deg)
-    if not same_grid(result.view_deg, first.view_deg):
+    if not same_grid(result.wavelengths_nm, first.wavelengths_nm):
         raise InputError(
-            f"The angles differ: {source_name(result)} has {len(result.view_deg)} and {source_name(first)} has "
-            f"{len(first.view_deg)}, not all the same. Train on scans that were made with one list of angles."
+            f"The wavelengths differ: {result.source} has {describe_grid(result.wavelengths_nm)} and {first.source} "
+            f"has {describe_grid(first.wavelengths_nm)}. Process both with the same `wavelengths_nm=`."
+        )
+    columns = locate_geometries(result.geometries, first.geometries)
+    if not np.array_equal(columns, np.arange(len(first.geometries))):
+        raise InputError(
+            f"The angles differ: {result.source} has {len(result.geometries)} and {first.source} has "
+            f"{len(first.geometries)}, not all the same. Train on scans that were made with one list of angles."
         )

@@ -1,69 +1,106 @@
 """How a coating's colour changes with the viewing angle."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...estimation.angles import locate_angles
-from ...spectra import Floats, Illuminant, encode_srgb, rgb_weights, specular_deg, to_lab
-from ...storage import Mask
+from ...base import InputError
+from ...spectra import Floats, Geometry, Illuminant, cie_illuminant, encode_srgb, xyz_to_lab, xyz_weights
+from ...spectra.colorimetry import lab_to_lch, lab_to_linear_srgb
+from ...spectra.geometry import locate_geometries
+from ...storage import AngleResult, Mask
+from ...storage.result.angles import Origin
+from .filling import standard_geometries, with_interpolated
 from .signals import Masks
 from .sources import AngleSource, open_angles, usable_values
-
-FLOP_ASPECULAR_DEG = np.array([15.0, 45.0, 110.0])
 
 
 @dataclass(frozen=True, eq=False)
 class ColourTravel:
     """Each array is (sample, angle, …). `lab` is NaN where there are `faults`, unless merely unfamiliar.
 
-    `srgb` is for display, under D65. `mean_reflectance` is the mean over wavelengths.
-    `lightness_uncertainty` is that of a predicted L*.
-    `flop_index` has one value a sample, NaN if unknown; `flop_measured` is false if it rests on a prediction.
+    `flop_index` has one value a sample, NaN if unknown, and `flop_origin` says whether it was measured.
+    `conditions` names the illuminant and the observer.
     """
 
     names: tuple[str, ...]
-    view_deg: Floats
-    incidence_deg: float
+    geometries: tuple[Geometry, ...]
     lab: Floats
-    srgb: NDArray[np.uint8]
-    mean_reflectance: Floats
-    measured: NDArray[np.bool_]
+    origin: Masks
     faults: Masks
-    lightness_uncertainty: Floats
     flop_index: Floats
-    flop_measured: NDArray[np.bool_]
+    flop_origin: Masks
+    conditions: str
+
+    @property
+    def view_deg(self) -> Floats:
+        return np.array([each.view_deg for each in self.geometries])
+
+    @property
+    def measured(self) -> NDArray[np.bool_]:
+        return np.asarray(self.origin == Origin.MEASURED)
 
     @property
     def lch(self) -> Floats:
         return lab_to_lch(self.lab)
 
+    @cached_property
+    def srgb(self) -> NDArray[np.uint8]:
+        return display_colours(self.lab)
 
-def colour_travel(source: AngleSource, illuminant: Illuminant = "D65", observer_deg: int = 2) -> ColourTravel:
+
+def colour_travel(
+    source: AngleSource, illuminant: Illuminant | None = None, observer_deg: int | None = None
+) -> ColourTravel:
+    """By default under D65 and for the 2° observer; a table of L*a*b* has its own."""
     result = open_angles(source)
-    values, faults = usable_values(result)
-    values[faults & ~np.uint8(Mask.UNFAMILIAR) > 0] = np.nan
-    lab = to_lab(values, result.wavelengths_nm, illuminant, observer_deg)
-    uncertainty = np.zeros(faults.shape)
-    if result.uncertainty is not None:
-        brighter = to_lab(values + result.uncertainty, result.wavelengths_nm, illuminant, observer_deg)
-        uncertainty = brighter[..., 0] - lab[..., 0]
-    columns = locate_angles(specular_deg(result.incidence_deg) - FLOP_ASPECULAR_DEG, result.view_deg)
+    illuminant = illuminant or result.record.illuminant or "D65"
+    observer_deg = observer_deg or result.record.observer_deg or 2
+
+    def colours(part: AngleResult) -> tuple[Floats, Masks]:
+        values, faults = usable_values(part)
+        spoilt = faults & ~np.uint8(Mask.UNFAMILIAR) > 0
+        return np.where(spoilt[..., None], np.nan, lab_of(part, values, illuminant, observer_deg)), faults
+
+    flop, flop_origin = np.full(len(result.names), np.nan), np.zeros(len(result.names), np.uint8)
+    wanted = flop_geometries(result.geometries)
+    filled = with_interpolated(result, wanted)
+    if (columns := locate_geometries(wanted, filled.geometries)).min() >= 0:
+        lab, faults = colours(filled.at(columns))
+        flop = flop_index(*np.where(faults == 0, lab[..., 0], np.nan).T)
+        flop_origin = filled.origin[:, columns].max(axis=1)
+    lab, faults = colours(result)
+    conditions = f"{lamp_name(illuminant)}, {observer_deg}° observer"
     return ColourTravel(
-        names=result.names,
-        view_deg=result.view_deg,
-        incidence_deg=result.incidence_deg,
-        lab=lab,
-        srgb=display_colours(values, result.wavelengths_nm),
-        mean_reflectance=values.mean(axis=2),
-        measured=result.measured,
-        faults=faults,
-        lightness_uncertainty=uncertainty,
-        flop_index=flop_index(
-            *np.where((columns >= 0) & (faults[:, columns] == 0), lab[:, columns, 0], np.nan).T
-        ),
-        flop_measured=np.asarray(result.measured[:, columns].all(axis=1)),
+        result.names, result.geometries, lab, result.origin, faults, flop, flop_origin, conditions
+    )
+
+
+def lab_of(result: AngleResult, values: Floats, illuminant: Illuminant, observer_deg: int) -> Floats:
+    """The colour of `values`, which are of the result's kind. A table of L*a*b* has only its own."""
+    if not result.is_lab:
+        weights = xyz_weights(result.wavelengths_nm, illuminant, observer_deg)
+        return xyz_to_lab(values @ weights.astype(values.dtype), weights.sum(axis=0))
+    stated, stated_deg = result.record.illuminant, result.record.observer_deg
+    if not (stated and _same_lamp(stated, illuminant) and stated_deg == observer_deg):
+        raise InputError(
+            f"{result.source} holds only L*a*b* for {stated}, {stated_deg}°, so it "
+            f"gives no colour for {lamp_name(illuminant)}, {observer_deg}°. Ask for its own, or import the spectra."
+        )
+    return np.asarray(values, float)
+
+
+def lamp_name(illuminant: Illuminant) -> str:
+    return illuminant if isinstance(illuminant, str) else illuminant.names[0]
+
+
+def flop_geometries(among: Sequence[Geometry]) -> tuple[Geometry, ...]:
+    """15°, 45° and 110° from specular, at the incidence nearest the standard's 45°."""
+    return standard_geometries(
+        "ASTM", min((each.incidence_deg for each in among), key=lambda each: abs(each - 45))
     )
 
 
@@ -73,12 +110,16 @@ def flop_index(near: ArrayLike, face: ArrayLike, far: ArrayLike) -> Floats:
     return np.asarray(2.69 * drop**1.11 / np.where(np.greater(face, 0), face, np.nan) ** 0.86)
 
 
-def lab_to_lch(lab: Floats) -> Floats:
-    lightness, red, yellow = np.moveaxis(lab, -1, 0)
-    return np.stack([lightness, np.hypot(red, yellow), np.degrees(np.arctan2(yellow, red)) % 360], axis=-1)
-
-
-def display_colours(reflectance: Floats, wavelengths_nm: Floats) -> NDArray[np.uint8]:
+def display_colours(lab: Floats) -> NDArray[np.uint8]:
     """sRGB. A highlight brighter than the screen's white is dimmed whole, so that it keeps its hue."""
-    linear = reflectance @ rgb_weights(wavelengths_nm)
+    linear = lab_to_linear_srgb(lab)
     return encode_srgb(linear / np.maximum(linear.max(axis=-1, keepdims=True), 1))
+
+
+def _same_lamp(name: str, illuminant: Illuminant) -> bool:
+    """Also under two names, such as TL84 and F11."""
+    if not isinstance(illuminant, str):
+        return False
+    return name == illuminant or np.array_equal(
+        cie_illuminant(name).values, cie_illuminant(illuminant).values
+    )

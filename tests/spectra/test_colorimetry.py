@@ -139,6 +139,11 @@ def test_the_published_metamerism_index():
     test = np.array([[38.17781, -17.4939, 21.0618], [37.9013, -19.56327, 16.9346]])
     assert colorimetry.metamerism_index(reference, test) == pytest.approx(3.82676, abs=1e-5)
 
+    white_a = colorimetry.xyz_weights(wavelength_grid(380, 780, 5), "A", 10).sum(axis=0) * 100
+    reference = colorimetry.xyz_to_lab([[7.6576, 10.7116, 5.0731], [7.6933, 10.5616, 5.54474]], 100)
+    test = colorimetry.xyz_to_lab([[8.96442, 10.1878, 1.6663], [8.56438, 10.0324, 1.9315]], white_a)
+    assert colorimetry.metamerism_index(reference, test, "multiplicative") == pytest.approx(3.79070, abs=2e-4)
+
 
 @pytest.mark.parametrize(("name", "cie"), [("TL84", "FL11"), ("cwf", "FL2"), ("F12", "FL12"), ("d65", "D65")])
 def test_trade_names_of_lamps(name, cie):

@@ -1,3 +1,4 @@
+import pickle
 from itertools import combinations
 
 import numpy as np
@@ -5,7 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import qr
+from sklearn.base import clone
 from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from spectrarig.estimation import AnglePredictor
 from spectrarig.estimation.angles import (
@@ -19,6 +24,7 @@ from spectrarig.estimation.angles import (
 from spectrarig.estimation.angles.search import search_angles
 from spectrarig.simulators.coatings import paper_panels
 from spectrarig.spectra import PAPER_VIEW_DEG, InputError, delta_e76, to_lab, wavelength_grid, xyz_to_lab
+from spectrarig.spectra.geometry import as_geometries
 
 NM, VIEW = wavelength_grid(400, 700, 20), PAPER_VIEW_DEG
 
@@ -67,12 +73,12 @@ def test_up_to_three_angles_match_an_exhaustive_search(seed, count, with_forced)
     covariance = factors @ factors.T + 0.01 * np.eye(14)
     forced, free = np.arange(int(with_forced)), np.arange(2, 14)
 
-    def doubt(known):
+    def deviation(known):
         known = list(known)
         explained = covariance[:, known] @ np.linalg.inv(covariance[np.ix_(known, known)]) @ covariance[known]
         return np.sqrt(np.delete(np.diag(covariance - explained), known)).sum()
 
-    best = min(([*forced, *each] for each in combinations(free, count)), key=doubt)
+    best = min(([*forced, *each] for each in combinations(free, count)), key=deviation)
     assert search_angles(covariance, count + len(forced), forced, free).tolist() == best
 
 
@@ -86,7 +92,7 @@ def test_the_basis_methods_are_exact_on_data_of_their_rank(seed, rank, method):
 
 
 def test_fidelity_reconstruction_and_pivots_agree_with_other_libraries():
-    panels, curves = Panels(TRAINING, VIEW), np.concatenate(TRAINING.mT)
+    panels, curves = Panels(TRAINING, as_geometries(VIEW)), np.concatenate(TRAINING.mT)
     pooled = PCA(7, svd_solver="full").fit(curves)
     assert np.allclose(fidelity(panels)[:7], pooled.explained_variance_ratio_.cumsum())
     assert np.allclose(
@@ -103,18 +109,18 @@ def test_fidelity_reconstruction_and_pivots_agree_with_other_libraries():
 def test_candidates_are_the_ends_and_extrema_on_a_five_degree_grid():
     view_deg = np.arange(10.0, 171)
     curve = np.cos(np.radians(4 * (view_deg - 44)))
-    assert view_deg[candidate_angles(curve, view_deg)].tolist() == [10, 45, 90, 135, 170]
+    assert view_deg[candidate_angles(curve, as_geometries(view_deg))].tolist() == [10, 45, 90, 135, 170]
 
 
 def test_the_paper_takes_the_best_combination_of_its_candidates():
-    panels = Panels(TRAINING, VIEW)
-    basis, centred = panels.components[1][:, :3], panels.centred
+    panels = Panels(TRAINING, as_geometries(VIEW))
+    basis, centred = panels.components[1][:, :3], TRAINING - panels.mean[:, None]
 
     def mean_rmse(rows):
         predicted = basis @ np.linalg.solve(basis[list(rows)], centred[:, rows])
         return np.sqrt(((predicted - centred) ** 2).mean(axis=2)).mean()
 
-    best = min(combinations(candidate_angles(error_curve(panels, 3), VIEW), 3), key=mean_rmse)
+    best = min(combinations(candidate_angles(error_curve(panels, 3), panels.geometries), 3), key=mean_rmse)
     assert AnglePredictor(3, "pca").fit(TRAINING, VIEW).selected_deg_.tolist() == VIEW[list(best)].tolist()
 
 
@@ -174,10 +180,10 @@ def test_only_panels_unlike_the_training_set_are_unfamiliar(auto):
         ({}, np.ones_like(TRAINING) * np.linspace(0.1, 1, 30)[:, None, None], "vary in only 1"),
         ({"method": "pca"}, np.ones_like(TRAINING), "vary in only 0"),
         ({"method": "pcs"}, TRAINING, "Did you mean 'pca'"),
-        ({"force": [44]}, TRAINING, r"nearest is 35° \(45as100\)"),
+        ({"force": [44]}, TRAINING, r"nearest is 45as100 \(35°\)"),
         ({"force": [90], "forbid": ["45as45"]}, TRAINING, "both forced and forbidden"),
         ({"n_angles": 1, "force": [25, 90]}, TRAINING, "2 angles are forced"),
-        ({}, TRAINING[:, 1:], "122 angles, but view_deg lists 123"),
+        ({}, TRAINING[:, 1:], "122 angles, but 123 are listed"),
         ({}, TRAINING[0], r"Give \(samples, angles, channels\)"),
         ({}, np.where(TRAINING > 2, np.nan, TRAINING), "missing or infinite"),
     ],
@@ -194,3 +200,43 @@ def test_bad_readings_are_refused(auto):
         auto.predict(FRESH[:, :7, 1:])
     with pytest.raises(InputError, match="not been trained"):
         AnglePredictor().predict(FRESH[:, :7])
+
+
+def test_it_is_a_scikit_learn_estimator(auto):
+    panels, template = TRAINING[:, ::4], AnglePredictor(3, geometries=VIEW[::4].tolist())
+    first = clone(template).fit(panels[10:]).predict(panels[:10])
+    assert np.array_equal(cross_val_predict(template, panels, cv=3)[:10], first)
+    pipeline = make_pipeline(FunctionTransformer(np.abs), template)
+    search = GridSearchCV(pipeline, {"anglepredictor__n_angles": [1, 5]}, cv=2).fit(panels, panels)
+    assert search.best_params_ == {"anglepredictor__n_angles": 5}
+    assert np.array_equal(pickle.loads(pickle.dumps(auto)).predict(FRESH), auto.predict(FRESH))
+
+
+@pytest.mark.parametrize("method", ANGLE_METHODS)
+def test_geometries_over_two_incidences_and_out_of_plane(method):
+    labels = [f"45as{each}" for each in (-15, 15, 25, 45, 75, 110)] + ["45as25az90"]
+    labels += [f"15as{each}" for each in (-45, -15, 15, 45, 80)]
+    training, fresh = (
+        np.array([each.at(as_geometries(labels), NM) for each in paper_panels(seed)]) for seed in (0, 9)
+    )
+    predictor = AnglePredictor(5, method).fit(training, labels)
+    measured = fresh[:, predictor.selected_]
+    predicted = predictor.predict(measured)
+    assert np.array_equal(predicted[:, predictor.selected_], measured)
+    assert np.array_equal(AnglePredictor.from_arrays(predictor.to_arrays()).predict(measured), predicted)
+    assert delta_e76(to_lab(fresh, NM), to_lab(predicted, NM)).mean() < (2 if method == "auto" else 12)
+    with pytest.raises(InputError, match="does not say where the lamp is"):
+        AnglePredictor(5, method, force=[90]).fit(training, labels)
+
+
+def test_real_mock_ups_with_whole_pigments_left_out(reference_data):
+    data, errors = np.load(reference_data / "angles" / "ma_t12_mockups.npz"), []
+    reflectance, pigments = data["reflectance"], data["pigment"]
+    for left_out in (pigments == each for each in np.unique(pigments)):
+        predicted = (
+            AnglePredictor(4).fit(reflectance[~left_out], data["geometry"]).predict(reflectance[left_out])
+        )
+        errors += list(
+            delta_e76(*to_lab(np.stack([reflectance[left_out], predicted]), data["wavelength_nm"]))
+        )
+    assert np.mean(errors) < 0.85 * 0.595  # pooled PCA with its best combination gives 0.595

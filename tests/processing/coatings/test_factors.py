@@ -33,7 +33,7 @@ def entry(role, view_deg=0.0, factor=0.0, exposure_s=1.0, lamp=40_000, **fields)
 
 
 def references(role=Role.WHITE, lamp=40_000, time_s=0.0, round=0):
-    darks = [entry(Role.DARK, exposure_s=each, round=round) for each in (0.25, 1.0)]
+    darks = [entry(Role.DARK, exposure_s=each, time_s=time_s, round=round) for each in (0.25, 1.0)]
     return darks + [
         entry(role, angle, TILE[angle], lamp=lamp, time_s=time_s, round=round) for angle in ANGLES
     ]
@@ -60,7 +60,7 @@ def test_equation_1_with_each_exposure_and_the_tile_at_each_angle(factors):
     assert np.array_equal(result.wavelengths_nm, wavelength_grid(380, 780, 5))
     assert np.allclose(result.reflectance[0].T, [0.05, 3.5], rtol=1e-4)
     assert not result.mask.any()
-    assert result.details["notes"] == []
+    assert result.record.notes == ()
 
 
 def test_one_saturated_pixel_in_one_repeat_marks_its_band(factors):
@@ -81,8 +81,8 @@ def test_the_white_is_interpolated_in_time(factors, closed_by, drift, mask):
     during = panel(lamp=40_000 * (1 + drift / 4), time_s=25)
     result = factors(references() + during + references(lamp=40_000 * (1 + drift), time_s=100, **closed_by))
     assert np.allclose(result.reflectance[0].T, [0.05, 3.5], rtol=3e-4)
-    assert result.details["drift"] == pytest.approx(drift, abs=1e-4)
-    assert f"{drift:+.1%}" in result.details["notes"][0]
+    assert result.record.drift == pytest.approx(drift, abs=1e-4)
+    assert f"{drift:+.1%}" in result.record.notes[0]
     assert (result.mask == mask).all()
 
 
@@ -95,7 +95,7 @@ def test_the_next_mornings_white_says_nothing_about_yesterday(factors):
 def test_a_reading_uses_the_references_of_its_round(factors):
     result = factors(references() + references(lamp=20_000, round=1) + panel(lamp=20_000, round=1))
     assert np.allclose(result.reflectance[0].T, [0.05, 3.5], rtol=1e-4)
-    assert "drift is unknown" in result.details["notes"][0]
+    assert "drift is unknown" in result.record.notes[0]
 
 
 def test_black_is_not_weak_but_a_dim_lamp_is(factors):
@@ -109,14 +109,14 @@ def test_black_is_not_weak_but_a_dim_lamp_is(factors):
 
 def test_spots_give_a_mean_and_a_spread(factors):
     spots = [each for spot, near in enumerate((3.0, 3.5, 4.0)) for each in panel(near, spot=spot)]
-    result = factors(references() + spots, details={"spots": 3})
+    result = factors(references() + spots, spots=3)
     assert np.allclose(result.reflectance[0, 1], 3.5, rtol=1e-4)
     assert np.allclose(result.spread[0].T, [0, 0.5], atol=1e-4)
 
 
 def test_what_was_planned_and_not_read_is_missing(factors):
-    details = {"objects": [{"name": "panel"}, {"name": "never"}], "spots": 2}
-    result = factors(references() + panel() + panel(spot=1)[:1], details=details)
+    planned = {"objects": (Sample(name="panel"), Sample(name="never")), "spots": 2}
+    result = factors(references() + panel() + panel(spot=1)[:1], **planned)
     assert result.mask[..., 0].tolist() == [[Mask.MISSING, 0], [Mask.MISSING] * 2]
     assert np.array_equal(np.isnan(result.reflectance), result.mask > 0)
     for absent in (0, 2):  # the dark, then the white, that the 120° reading needs
@@ -135,7 +135,7 @@ def test_radiance_needs_no_dark_or_exposure(factors):
     result = factors(entries, signal="radiance", dtype="float32", saturation=np.inf, spectra={})
     assert np.allclose(result.reflectance[0, 0], 0.5)
     assert result.mask[0, :, 0].tolist() == [0, Mask.MISSING]
-    assert "no certificate" in result.details["notes"][-1]
+    assert "no certificate" in result.record.notes[-1]
 
 
 def test_an_imported_table_keeps_its_grid_and_values(factors):
@@ -157,3 +157,9 @@ def test_the_grid_never_passes_the_certificate(factors):
 def test_a_scan_without_panels_is_refused(factors):
     with pytest.raises(InputError, match="no reading of a panel"):
         factors(references())
+
+
+def test_a_retakes_white_does_not_vouch_for_older_readings(factors):
+    sagged = references() + panel(lamp=38_000, time_s=50) + references(Role.CLOSING_WHITE, 36_400, 100)
+    retake = panel(target="other", time_s=110) + references(Role.CLOSING_WHITE, time_s=120)
+    assert (factors(sagged + retake).mask[0] == Mask.DRIFT).all()

@@ -1,0 +1,154 @@
+"""From a scan, a master and tolerances to the verdicts of a batch."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from ....base import FilePath, InputError
+from ....base.settings import load_settings
+from ....estimation.angles import describe_angles
+from ....spectra import Geometry, Illuminant, Spectra, load_illuminant
+from ....spectra.geometry import absent_geometries, locate_geometries
+from ....storage import AngleResult, Check, Sample
+from ....storage.coatings_records import Lamp, VerificationRecord
+from ....storage.result.angles import Origin
+from ..filling import with_interpolated
+from ..model import AngleModel, ModelSource
+from ..sources import AngleSource
+from ..tolerances import Limits, Tolerances
+from ..travel import colour_travel, flop_geometries, lamp_name
+from .batch import Verification
+from .colours import JudgedColours
+from .figures import Figures
+from .pairing import Pair, pair_up
+from .verdicts import Judge
+
+NO_INSTRUMENT_CHECK = Check(
+    name="instrument", status="not measured", finding="no check of the instrument is known"
+)
+
+
+def verify_panels(
+    source: AngleSource,
+    master: AngleSource,
+    tolerances: FilePath | Tolerances,
+    *,
+    master_name: str | None = None,
+    model: ModelSource | None = None,
+    instrument_check: Check = NO_INSTRUMENT_CHECK,
+) -> Verification:
+    """Judge each panel of `source`, and each of its spots, against a master. Doubtful data never passes.
+
+    `master` is a scan or result (with `master_name` if it holds several panels), or the name of one of the
+    panels themselves. With a `model`, the angles that either lacks are predicted first.
+    """
+    tolerances_source = "" if isinstance(tolerances, Tolerances) else Path(tolerances).name
+    if not isinstance(tolerances, Tolerances):
+        tolerances = load_settings(tolerances, Tolerances)
+    light = tolerances.illuminant if tolerances.lamp is None else _lamp(tolerances.lamp)
+    pair = pair_up(source, master, master_name, None if model is None else AngleModel.open(model))
+    limits = _limits(tolerances, pair.master)
+    pair = _with_judged_angles(pair, tuple(limits))
+
+    lights, observer_deg = [light, *tolerances.other_illuminants], tolerances.observer_deg
+    colours = JudgedColours.of(pair, tuple(limits), lights, observer_deg, _usual_limit(limits))
+    judge = Judge(colours, Figures.judge(colours, tolerances, list(limits.values())), tolerances)
+    travel, master_travel = (colour_travel(each, light, observer_deg) for each in pair[:2])
+    verdicts = [
+        judge.verdict(row, sample, [*_conditions(pair, sample), instrument_check]).model_copy(
+            update={
+                "flop_index": _or_none(travel.flop_index[row]),
+                "flop_origin": int(travel.flop_origin[row]),
+            }
+        )
+        for row, sample in enumerate(pair.panels.samples)
+    ]
+    used = np.where(
+        colours.faults | colours.master_faults, np.nan, judge.figures.at_each_angle(judge.figures.shares)
+    )
+    record = VerificationRecord(
+        master=pair.master.names[0],
+        master_source=pair.master.source,
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        conditions=f"{', '.join(map(lamp_name, lights))}, {observer_deg}° observer, {tolerances.formula_symbol}",
+        illuminant=lamp_name(light),
+        observer_deg=observer_deg,
+        lamp=_lamp_record(light),
+        tolerances=tolerances.model_dump(mode="json", exclude_none=True),
+        tolerances_source=tolerances_source,
+        limits=tolerances.describe(),
+        geometries=colours.geometries,
+        view_deg=tuple(each.view_deg for each in colours.geometries),
+        verdicts=tuple(verdicts),
+        limit_used=tuple(tuple(map(_or_none, row)) for row in used.round(3).tolist()),
+    )
+    simulated = pair.panels.simulated or pair.master.simulated
+    result = pair.panels.noting(*pair.master.record.notes, simulated=simulated, verification=record)
+    return Verification(replace(result, master=pair.master), record, judge, master_travel)
+
+
+def _limits(tolerances: Tolerances, master: AngleResult) -> dict[Geometry, Limits | None]:
+    limits: dict[Geometry, Limits | None] = dict(tolerances.by_angle(master.geometries))
+    if tolerances.delta_flop:
+        limits |= dict.fromkeys(absent_geometries(flop_geometries(master.geometries), list(limits)))
+    return dict(sorted(limits.items(), key=lambda item: item[0].sort_key))
+
+
+def _with_judged_angles(pair: Pair, judged: tuple[Geometry, ...]) -> Pair:
+    panels, master = (with_interpolated(each, judged) for each in pair[:2])
+    if lacking := absent_geometries(judged, master.geometries):
+        raise InputError(
+            f"The tolerances need {describe_angles(lacking)}, where the master was not measured. "
+            "Measure it there, give a `model=` to predict it, or change the tolerances."
+        )
+    columns = locate_geometries(judged, panels.geometries)
+    if columns.min() < 0:
+        panels = panels.noting(
+            "The panels were not measured at every angle that is judged. Give a `model=` to predict the others, "
+            "or list the measured ones under `angles` in the tolerances."
+        )
+    elif pair.model is None and (panels.origin[:, columns] == Origin.PREDICTED).any():
+        panels = panels.noting(
+            "These predictions carry the model's whole error, which widens the guard bands. "
+            "Give the `model=` as well, and most of that error cancels."
+        )
+    return Pair(panels, master, pair.model)
+
+
+def _usual_limit(limits: dict[Geometry, Limits | None]) -> float:
+    widest = [np.abs(list(each.given().values())).max() for each in limits.values() if each and each.given()]
+    return float(np.median(widest or [1.0]))
+
+
+def _conditions(pair: Pair, sample: Sample) -> Iterator[Check]:
+    """What the verdict rests on besides the colours."""
+    master = pair.master.names[0]
+    for whose, name, result in (("the panel", sample.name, pair.panels), ("the master", master, pair.master)):
+        if name in result.record.drift_unknown:
+            finding = f"no white followed {whose}, so the lamp may have drifted"
+            yield Check(name="lamp drift", status="undecided", finding=finding, remedy="Measure it again.")
+    if sample.standard and sample.standard != master:
+        finding = f"the scan gives its standard as '{sample.standard}', not '{master}'"
+        yield Check(
+            name="standard", status="warn", finding=finding, remedy="Check that this is the right master."
+        )
+
+
+def _lamp(path: Path) -> Spectra:
+    lamp = load_illuminant(path)
+    return Spectra((path.name,), lamp.wavelengths_nm, lamp.values, lamp.source)
+
+
+def _lamp_record(light: Illuminant) -> Lamp | None:
+    if isinstance(light, str):
+        return None
+    return Lamp(
+        name=light.names[0], wavelengths_nm=light.wavelengths_nm.tolist(), values=light.values[0].tolist()
+    )
+
+
+def _or_none(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
