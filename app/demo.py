@@ -12,7 +12,8 @@ import tomli_w
 from .. import acquisition, processing, storage
 from ..base import FilePath, InputError
 from ..simulators import PAINTS, GoniometerBench, coating_named, paint_chart
-from ..spectra import Spectra, angle_label, wavelength_grid, write_csv
+from ..spectra import Spectra, wavelength_grid, write_csv
+from ..storage.coatings_records import AngleModelRecord
 from .report.write import write_report
 
 Say = Callable[[str], None]
@@ -56,19 +57,19 @@ def _coatings(folder: Path) -> str:
     storage.write_model(model, selected)
     write_report(model, folder / "coatings-angles.html")
 
-    details = selected.details
-    acquisition.write_short_plan(folder / "coatings-short.toml", details["plan_deg"], details["scan_details"])
-    plan = _edit_plan(folder / "coatings-short.toml", panels=list(_BATCHES))
+    record = selected.record(AngleModelRecord)
+    plan = folder / "coatings-short.toml"
+    acquisition.write_short_plan(plan, record.plan, record.scan_details, list(_BATCHES))
     bench, paint = GoniometerBench(), coating_named(_MASTER)
     bench.panels = {name: paint.batch(seed, amount) for seed, (name, amount) in enumerate(_BATCHES.items())}
     acquisition.capture(plan, short, bench=bench)
     batch = processing.verify_panels(short, "master", folder / "tolerances.toml", model=model)
-    storage.write_angle_result(result, batch.as_result())
+    storage.write_angle_result(result, batch.result)
     write_report(result, folder / "coatings-batch.html")
     return (
         f"Coatings: captured {captured.frames_done} spectra of 30 panels.\n"
-        f"  {', '.join(map(angle_label, details['selected_deg']))} predict all 123 angles, with a mean "
-        f"ΔE*ab of {details['accuracy']['mean_de']:.2f} on left-out panels.\n"
+        f"  {', '.join(each.label for each in record.selected)} predict all 123 angles, with a mean "
+        f"ΔE*ab of {record.accuracy.mean_de:.2f} on left-out panels.\n"
         f"  Against the master: {', '.join(f'{each.name} {each.status}' for each in batch.verdicts)}."
     )
 
