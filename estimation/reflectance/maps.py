@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
+from ..perceptron import Perceptron
 
 DARK_OFFSET = np.array(0.002)
 """Added to a response before its square root, which would otherwise magnify the noise of black."""
@@ -146,20 +147,15 @@ class Network(Map):
     """(terms,)"""
     log_spread_range: Floats
 
-    def terms(self, bands: Floats) -> Floats:
-        terms = np.empty((self.weights.shape[1], bands.shape[1]), bands.dtype)
-        np.matmul(self.whitening, network_inputs(bands, self.dark_offset), out=terms[len(self.second) :])
-        self.activate(terms)
-        return terms
+    @property
+    def perceptron(self) -> Perceptron:
+        return Perceptron(self.weights, self.second, self.first)
 
-    def activate(self, terms: Floats) -> Floats:
-        """Fill the second layer's rows of `terms` from the inputs below them. Returns the first layer."""
-        units = len(self.second)
-        hidden: Floats = self.first @ terms[units:]
-        zeros = np.zeros(terms.shape[1], terms.dtype)  # NumPy compares with a row faster than with a scalar.
-        np.maximum(hidden, zeros, out=hidden)
-        np.maximum(np.matmul(self.second, hidden, out=terms[:units]), zeros, out=terms[:units])
-        return hidden
+    def inputs(self, bands: Floats) -> Floats:
+        return np.asarray(self.whitening @ network_inputs(bands, self.dark_offset))
+
+    def terms(self, bands: Floats) -> Floats:
+        return self.perceptron.layers(self.inputs(bands))[1]
 
     def spread(self, bands: Floats, terms: Floats) -> Floats:
         return np.asarray(np.exp((self.log_spread @ terms).clip(*self.log_spread_range)))

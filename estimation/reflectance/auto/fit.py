@@ -81,10 +81,8 @@ def _fit(training: Training, count: int, steps: int) -> AutoFit:
 
     # A sample is enough to learn the size of the errors, and keeps the memory small on a fine grid.
     responses, truth = responses[::_ERROR_STRIDE], spectra[::_ERROR_STRIDE] + unknown[::_ERROR_STRIDE]
-    errors = network(responses) - truth
-    network = with_spread(network, responses, np.sqrt(np.mean(errors**2, axis=1)))
-    spread = network.spread(responses.T, network.terms(responses.T))
-    return AutoFit(network, description, left_out, errors / spread[:, None])
+    network, relative_errors = with_spread(network, responses, truth)
+    return AutoFit(network, description, left_out, relative_errors)
 
 
 def _paints(training: Training, count: int, rng: np.random.Generator, *, with_pairs: bool) -> Floats:

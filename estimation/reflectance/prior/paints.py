@@ -8,6 +8,7 @@ import numpy as np
 
 from ....spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, wavelength_grid
 from ....spectra.datasets import colour_science, tabulate
+from ....spectra.mixing import through_surface
 from ..camera import smooth_basis
 from .absorption import random_absorption, titanium_white_absorption
 
@@ -98,7 +99,7 @@ def _painted(
     ripple = rng.normal(0, 0.12, ratio.shape) @ smooth_basis(wavelengths_nm, 50).T
     surface = rng.uniform(0, 0.04, (len(ratio), 1))
     body, inner = opaque_reflectance(ratio * np.exp(ripple)), rng.uniform(0, 0.6, (len(ratio), 1))
-    return np.asarray(surface + (ground - surface) * body * (1 - inner) / (1 - inner * body))
+    return np.asarray(surface + (ground - surface) * through_surface(body, 0, inner))
 
 
 def sometimes(

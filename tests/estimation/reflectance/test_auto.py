@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -98,8 +99,8 @@ def test_the_gradients_are_those_of_the_stated_loss(rig):
         colour = np.linalg.norm(np.einsum("nij,nj->ni", to_colour, error @ to_xyz), axis=1)
         return np.sum(np.hypot(np.linalg.norm(error, axis=1), 1e-3) / 31**0.5 + 0.02 * np.hypot(colour, 0.05))
 
-    batch = network.Batch(start.terms(responses.T)[48:], spectra.T, np.moveaxis(to_colour, 0, -1))
-    gradients = network.loss_gradients(start, batch, to_xyz)
+    batch = start.inputs(responses.T), spectra.T, np.moveaxis(to_colour, 0, -1)
+    gradients = start.perceptron.gradients(batch, partial(network.loss_gradient, to_xyz))
     for name, (by_output, inputs) in zip(("weights", "second", "first"), gradients, strict=True):
         step = rng.normal(0, 1e-7, getattr(start, name).shape)
         up, down = (loss(replace(start, **{name: getattr(start, name) + each})) for each in (step, -step))
