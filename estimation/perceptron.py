@@ -36,12 +36,16 @@ class Perceptron(NamedTuple):
         terms = np.empty((units + len(inputs), inputs.shape[1]), inputs.dtype)
         terms[units:] = inputs
         hidden = self.first @ inputs
-        zeros = np.zeros(inputs.shape[1], inputs.dtype)  # NumPy compares with a row faster than with a scalar.
+        zeros = np.zeros(
+            inputs.shape[1], inputs.dtype
+        )  # NumPy compares with a row faster than with a scalar.
         np.maximum(hidden, zeros, out=hidden)
         np.maximum(np.matmul(self.second, hidden, out=terms[:units]), zeros, out=terms[:units])
         return hidden, terms
 
-    def gradients(self, batch: Batch, by_outputs: Callable[[Floats, Batch], Floats]) -> list[tuple[Floats, Floats]]:
+    def gradients(
+        self, batch: Batch, by_outputs: Callable[[Floats, Batch], Floats]
+    ) -> list[tuple[Floats, Floats]]:
         """For each layer from the last, the loss's gradient by its outputs, and its inputs."""
         units, inputs = len(self.second), batch[0]
         hidden, terms = self.layers(inputs)

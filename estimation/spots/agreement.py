@@ -62,7 +62,9 @@ def _robust_line(expected: Floats, seen: Floats) -> tuple[float, float]:
 def _own_gains(seen: Floats, expected: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Each spot's gain, drawn towards 1, and the misfit that it leaves."""
     pull = (_USUAL_MISFIT / _SPOT_GAIN_SPREAD) ** 2
-    gains = (np.sum(weights * seen * expected, axis=1) + pull) / (np.sum(weights * expected**2, axis=1) + pull)
+    gains = (np.sum(weights * seen * expected, axis=1) + pull) / (
+        np.sum(weights * expected**2, axis=1) + pull
+    )
     misfits = np.sqrt(np.mean(weights * (seen - gains[:, None] * expected) ** 2, axis=1))
     return np.maximum(gains, 1e-6), misfits
 

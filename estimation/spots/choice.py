@@ -25,5 +25,7 @@ def most_informative(estimates: Floats, uncertainty: Floats, roughness: Floats, 
         errors = sizes @ np.sqrt(np.abs(remaining, out=remaining), out=remaining)
         errors[chosen] = errors[np.isinf(roughness)] = np.inf
         chosen.append(best := int(errors.argmin()))
-        covariances = covariances - np.outer(covariances[best], covariances[best]) / (variances + own_variances)[best]
+        covariances = (
+            covariances - np.outer(covariances[best], covariances[best]) / (variances + own_variances)[best]
+        )
     return chosen

@@ -48,7 +48,9 @@ class Colours:
         from scipy.spatial.distance import cdist
 
         linear = self.places[:, :-1] @ other.places[:, :-1].T
-        return np.asarray(matern(cdist(self.places, other.places)) + _COMMON_VARIANCE + _LINEAR_VARIANCE * linear)
+        return np.asarray(
+            matern(cdist(self.places, other.places)) + _COMMON_VARIANCE + _LINEAR_VARIANCE * linear
+        )
 
 
 class ErrorProcess:

@@ -39,7 +39,9 @@ class Guidance:
     """The same, with the help of the other spots."""
 
 
-def guide(estimator: Estimator, pixels: Floats, responses: Floats, spectra: Floats, seed: int = 0) -> Guidance:
+def guide(
+    estimator: Estimator, pixels: Floats, responses: Floats, spectra: Floats, seed: int = 0
+) -> Guidance:
     """An estimator for the painting of which `pixels` (n, bands) is an even sample, as free of noise as can be.
 
     `responses` and `spectra` are the spots', and must have passed `compare_with_camera`. The spots are followed
@@ -48,7 +50,8 @@ def guide(estimator: Estimator, pixels: Floats, responses: Floats, spectra: Floa
     unguided, spots = _estimated(estimator, responses)
     if len(spectra) < MIN_SPOTS:
         return Guidance(estimator, 0.0, unguided, unguided)
-    errors = spectra - unguided
+    errors = _without_noise(spectra - unguided)
+    spectra = unguided + errors
     process = ErrorProcess(spots, errors)
     slope = np.sum(errors * process.left_out) / (np.sum(process.left_out**2) + 1e-12)
     weight = round(float(np.clip(_LEFT_OUT_ALLOWANCE * slope, 0, 1)), 2)
@@ -76,8 +79,12 @@ def guide(estimator: Estimator, pixels: Floats, responses: Floats, spectra: Floa
 
     unknown = _ERROR_LEFT * deviations * process.standardised[rng.integers(len(spectra), size=_PIXELS)]
     truth = estimates + corrections + unknown * rng.choice([-1, 1], (_PIXELS, 1))
-    network, relative_errors = with_spread(network, np.vstack([seen, others_seen]), np.vstack([truth, others]))
-    predictor = Predictor(network.in_float32(), ErrorScale.of(relative_errors[:_PIXELS]), estimator.predictor.familiar)
+    network, relative_errors = with_spread(
+        network, np.vstack([seen, others_seen]), np.vstack([truth, others])
+    )
+    predictor = Predictor(
+        network.in_float32(), ErrorScale.of(relative_errors[:_PIXELS]), estimator.predictor.familiar
+    )
     guided = estimator.with_predictor(predictor, f"{estimator.description}, guided by {len(spectra)} spots")
     return Guidance(guided, weight, unguided, (unguided + weight * process.left_out).clip(0, 1))
 
@@ -87,6 +94,16 @@ def _estimated(estimator: Estimator, responses: Floats) -> tuple[Floats, Colours
     uncertainty = np.empty(len(responses), np.float32)
     estimator.predict_planes(responses.T, estimates.T, uncertainty)
     return estimates.astype(float), Colours.of(estimates.astype(float), uncertainty)
+
+
+def _without_noise(errors: Floats) -> Floats:
+    """A Wiener filter along the wavelengths. Paints have no fine ripples, so the finest third is the probe's noise."""
+    from scipy.fft import dct, idct
+
+    ripples = dct(errors, norm="ortho")
+    power = np.mean(ripples**2, axis=0) + 1e-20
+    noise = np.median(power[-max(len(power) // 3, 1) :])
+    return np.asarray(idct(ripples * np.maximum(1 - noise / power, 0), norm="ortho"))
 
 
 def _mixtures(spectra: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

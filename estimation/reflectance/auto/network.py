@@ -26,7 +26,9 @@ def new_network(responses: Floats, reflectance: Floats, rng: np.random.Generator
     inputs = whitening @ inputs
     moments = inputs @ inputs.T + 1e-4 * len(responses) * np.eye(len(inputs))
     weights, second, first = Perceptron.random(np.linalg.solve(moments, inputs @ reflectance).T, _UNITS, rng)
-    return Network(weights, DARK_OFFSET, whitening, first, second, np.zeros(weights.shape[1]), LOG_SPREAD_RANGE)
+    return Network(
+        weights, DARK_OFFSET, whitening, first, second, np.zeros(weights.shape[1]), LOG_SPREAD_RANGE
+    )
 
 
 def trained(
@@ -36,7 +38,9 @@ def trained(
     to_xyz = relative_xyz_weights(wavelengths_nm).astype(np.float32)
     to_colour = np.moveaxis(colour_error_matrices(reflectance @ to_xyz), 0, -1)
     examples = network.inputs(responses.T), reflectance.T, to_colour
-    weights, second, first = network.perceptron.trained(examples, partial(loss_gradient, to_xyz), _RATES, steps)
+    weights, second, first = network.perceptron.trained(
+        examples, partial(loss_gradient, to_xyz), _RATES, steps
+    )
     return replace(network, weights=weights, second=second, first=first)
 
 

@@ -1,0 +1,98 @@
+"""A table of spectra read as a palette: its coloured paints, their tints, and its whites."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import InputError
+from ...spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, rmse
+from ..reflectance.training import as_reflectance
+
+MAX_PAINTS = 32
+"""With more, nearly every colour could be mixed in several ways."""
+
+# A white reflects at least this much, and this share of its own peak, from the blue on. Titanium cuts the violet.
+_WHITE_LEAST, _WHITE_FLATNESS, _WHITE_FROM_NM = 0.5, 0.7, 460
+_TINT_WORDS = re.compile(r"\W.*?(tint|white|\d\s*%|\d\s*:\s*\d)|_(tint|white)", re.IGNORECASE)
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_STRENGTHS = np.geomspace(1 / 64, 4, 17)
+
+
+class Tint(NamedTuple):
+    reflectance: Floats
+    share: float
+    """Of the paint in its mixture with white; NaN if the name does not say."""
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    name: str
+    masstone: Floats
+    tints: tuple[Tint, ...]
+    is_white: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Palette:
+    paints: tuple[Paint, ...]
+    wavelengths_nm: Floats
+
+    @classmethod
+    def of(cls, spectra: Spectra) -> "Palette":
+        """A row is a tint if its name is another's with more, as in "Indigo tint", "Indigo 10%" or "Indigo 1:9".
+
+        Of rows that share one name, the darkest is the masstone and the others are tints.
+        """
+        values = as_reflectance(spectra.values, spectra.source, len(spectra.wavelengths_nm))
+        known = {name.casefold() for name in spectra.names}
+        families: dict[str, list[int]] = {}
+        for row, name in enumerate(spectra.names):
+            families.setdefault(_masstone_name(name.casefold(), known), []).append(row)
+        paints = []
+        for key, rows in families.items():
+            main = min(rows, key=lambda row: (spectra.names[row].casefold() != key, values[row].mean()))
+            tints = [Tint(values[row], _share(spectra.names[row][len(key) :])) for row in rows if row != main]
+            seen = values[main, spectra.wavelengths_nm >= min(_WHITE_FROM_NM, spectra.wavelengths_nm[-1])]
+            is_white = bool(seen.min() > max(_WHITE_LEAST, _WHITE_FLATNESS * seen.max()))
+            paints.append(Paint(spectra.names[main], values[main], tuple(tints), is_white))
+        if all(paint.is_white for paint in paints):
+            raise InputError(f"{spectra.source} holds no coloured paint. Give each paint's masstone.")
+        return cls(tuple(paints), spectra.wavelengths_nm)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(paint.name for paint in self.paints)
+
+    def nearest(self, reflectance: Floats, count: int) -> "Palette":
+        """The whites, and the `count` paints that at some strength come nearest to this spectrum."""
+        coloured = [paint for paint in self.paints if not paint.is_white]
+        ratios = absorption_ratio(np.array([paint.masstone for paint in coloured]))
+        target = np.sqrt(np.maximum(reflectance, 0))
+        distances = np.min(
+            [rmse(target, np.sqrt(opaque_reflectance(each * ratios))) for each in _STRENGTHS], axis=0
+        )
+        whites = [paint for paint in self.paints if paint.is_white]
+        return Palette(
+            (*(coloured[row] for row in np.sort(np.argsort(distances)[:count])), *whites[:3]),
+            self.wavelengths_nm,
+        )
+
+
+def _masstone_name(name: str, known: set[str]) -> str:
+    for end in range(len(name) - 1, 0, -1):
+        if name[:end] in known and _TINT_WORDS.match(name, end):
+            return _masstone_name(name[:end], known)
+    return name
+
+
+def _share(words: str) -> float:
+    """Of the paint, from "10%", "90% white" or "1:9"."""
+    words = words.replace(",", ".").casefold()
+    share = np.nan
+    if percent := re.search(_NUMBER + r"\s*%", words):
+        share = 1 - float(percent[1]) / 100 if "white" in words else float(percent[1]) / 100
+    elif (parts := re.search(_NUMBER + r"\s*:\s*" + _NUMBER, words)) and float(parts[1]):
+        share = float(parts[1]) / (float(parts[1]) + float(parts[2]))
+    return share if 0 < share < 1 else np.nan
