@@ -18,6 +18,10 @@ _WRONG_PER_MEDIAN, _WRONG_BETWEEN = 5, (0.012, 0.045)
 _USUAL_MISFIT = 0.004
 # Spots of much the same brightness cannot tell an offset from a gain. It is then taken to be a gain.
 _LEAST_CONTRAST = 0.1
+# With more wrong than this, the spots that agree may do so by chance.
+_MAX_WRONG_SHARE = 1 / 3
+# Glare is the lamp's own colour: it differs between bands by less than this share.
+_VEIL_EVENNESS = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,13 @@ class ProbeAgreement:
     """The probe's spectra as the camera's geometry would give them."""
     wrong: NDArray[np.bool_]
     """The spots whose spectrum is not of the paint that the camera saw there."""
+    veiled: NDArray[np.bool_]
+    """Those of the wrong spots where the camera saw the same extra light in every band, as from glare."""
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether so few spots are wrong that the rest can be believed."""
+        return bool(self.wrong.mean() <= _MAX_WRONG_SHARE)
 
 
 def compare_with_camera(camera: ForwardModel, responses: Floats, spectra: Floats) -> ProbeAgreement:
@@ -44,7 +55,9 @@ def compare_with_camera(camera: ForwardModel, responses: Floats, spectra: Floats
         wrong = (misfits > limit) | (np.abs(np.log(own_gains)) > np.log(_MAX_SPOT_GAIN))
         if np.sum(~wrong) > 1:
             gain, offset = _refined_line(expected[~wrong], seen[~wrong], weights[~wrong], gain)
-    return ProbeAgreement(gain, offset, gain * own_gains[:, None] * spectra + offset, wrong)
+    extra = seen - offset - gain * expected
+    veiled = wrong & (extra.std(axis=1) < _VEIL_EVENNESS * extra.mean(axis=1))
+    return ProbeAgreement(gain, offset, gain * own_gains[:, None] * spectra + offset, wrong, veiled)
 
 
 def _robust_line(expected: Floats, seen: Floats) -> tuple[float, float]:

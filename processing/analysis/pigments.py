@@ -1,51 +1,149 @@
-"""Which paints of a library could have given a spectrum. A few bands suggest a pigment; they never prove one."""
+"""Which paints of a palette could have given a result's spectra, judged by what its camera can tell apart."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...base import InputError
-from ...spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, rmse
+from ...estimation.pigments import MAX_PAINTS, NONE_OF_THESE, PaintClassifier, Palette
+from ...estimation.reflectance.camera import working_grid
+from ...spectra import Floats, Spectra, describe_grid, encode_srgb, mix_paints, resampling_matrix, rgb_weights
+from ...spectra.optics import band_pass
+from ...storage import ImageResult
+from ...storage.painting_records import ImageRecord
+from .channels import Channels, stored_estimator
+from .regions import Region
 
 PIGMENT_CAUTION = (
-    "Candidates only: a few bands cannot identify a pigment, and estimates resemble the training paints."
+    "Candidates only: a few bands cannot identify a pigment. Take them as a lead for other analysis."
 )
 
-_STRENGTHS = np.geomspace(1 / 16, 4, 37)
-_GOOD_DISTANCE = 0.025
+# Without a stored camera, broad bands stand in for one: many for a cube, few for spectra that were estimated.
+_CUBE_BANDS, _ESTIMATED_BANDS, _STAND_IN_NOISE = 14, 5, 0.004
+# A band takes part if the palette's spectra cover this much of it.
+_LEAST_COVERED, _LEAST_BANDS = 0.8, 3
+# A kept band has no chart to calibrate it, and the ground shows through paint more in the infrared.
+_INFRARED_FROM_NM, _INFRARED_WIDTH_NM, _INFRARED_ERROR = 700, 40, 0.05
+_SHORTLIST, _SHORTLIST_EFFORT = 12, 0.3
+_NO_PAINT_SRGB = (255, 0, 255)
+_LEGEND_REFLECTANCE = 0.15
 
 
 class Candidate(NamedTuple):
-    """`strength` is K/S relative to the library's sample: below 1 it is a tint with white.
-
-    `distance` is the RMSE between square roots of reflectance, so that dark paints do not all look alike.
-    """
-
     name: str
-    distance: float
-    strength: float
-    is_good: bool
+    probability: float
 
 
-def match_pigments(
-    reflectance: Floats, wavelengths_nm: Floats, library: Spectra, count: int = 5
-) -> list[Candidate]:
-    """The nearest paints, best first. If none `is_good`, the answer is "no good match"."""
-    shared = (wavelengths_nm >= library.wavelengths_nm[0]) & (wavelengths_nm <= library.wavelengths_nm[-1])
-    if shared.mean() < 0.8:
-        raise InputError(
-            f"{library.source} covers too little of the result's wavelengths. Use a wider library."
+class PaintFinder:
+    """A palette as one result's camera would see it. Keep it while the result is open: it learns on first use."""
+
+    def __init__(self, result: ImageResult, palette: Spectra) -> None:
+        self._grid, self._estimator = result.wavelengths_nm, stored_estimator(result)
+        known_nm = palette.wavelengths_nm
+        covered = (self._grid >= known_nm[0]) & (self._grid <= known_nm[-1])
+        names, weights = self._bands(result)
+        used = np.flatnonzero(
+            np.abs(weights[covered]).sum(axis=0) >= _LEAST_COVERED * np.abs(weights).sum(axis=0)
         )
-    ratios = absorption_ratio(library.resampled(wavelengths_nm[shared]).values)
-    target = np.sqrt(np.maximum(reflectance[shared], 0))
-    distances = np.array([rmse(target, np.sqrt(opaque_reflectance(each * ratios))) for each in _STRENGTHS])
-    nearest, strengths = distances.min(axis=0), _STRENGTHS[distances.argmin(axis=0)]
-    return [
-        Candidate(
-            library.names[row],
-            float(nearest[row]),
-            float(strengths[row]),
-            bool(nearest[row] < _GOOD_DISTANCE),
+        if len(used) < min(_LEAST_BANDS, len(names)):
+            raise InputError(
+                f"{palette.source} covers {describe_grid(known_nm)}, too little of the result's "
+                f"{describe_grid(self._grid)}. Give a palette with a wider range."
+            )
+        self._weights = weights[:, used]
+        self.channels = Channels.of_spectra(result, tuple(names[band] for band in used), self._weights)
+        infrared = _infrared_bands(result, known_nm[-1])
+        if infrared:
+            self.channels = self.channels.with_kept_bands(list(infrared))
+
+        last_nm = max([self._grid[-1], *(nm + _INFRARED_WIDTH_NM for nm in infrared.values())])
+        simulated_nm = working_grid(np.union1d(self._grid, np.arange(self._grid[-1], last_nm + 1, 10)))
+        self._to_grid = resampling_matrix(simulated_nm, self._grid)
+        passes = np.array([band_pass(simulated_nm, nm, _INFRARED_WIDTH_NM) for nm in infrared.values()])
+        self._to_infrared = np.array([each / each.sum() for each in passes]).reshape(-1, len(simulated_nm)).T
+        self.palette = Palette.of(palette.resampled(simulated_nm, hold_ends=True))
+        self.notes = palette.notes
+        if not any(paint.is_white for paint in self.palette.paints):
+            self.notes += (f"{palette.source} holds no white, so any usual one was allowed for.",)
+
+    @cached_property
+    def classifier(self) -> PaintClassifier:
+        return PaintClassifier.fit(self.palette, self._observe)
+
+    def candidates(self, region: Region) -> list[Candidate]:
+        """Each paint's probability in a region's mean, likeliest first, with "none of these" among them.
+
+        Of a library too large for a palette, only the paints nearest to the region's spectrum are tried.
+        """
+        if len(self.palette.paints) <= MAX_PAINTS:
+            classifier = self.classifier
+        else:
+            spectrum = Channels.of_layer(self.channels.result, "reflectance").mean(region)
+            nearest = self.palette.nearest(
+                np.interp(self.palette.wavelengths_nm, self._grid, spectrum), _SHORTLIST
+            )
+            classifier = PaintClassifier.fit(nearest, self._observe, _SHORTLIST_EFFORT)
+        probabilities = classifier.probabilities(self.channels.mean(region)[:, None])[:, 0]
+        return sorted(
+            map(Candidate, classifier.names, probabilities.tolist()), key=lambda each: -each.probability
         )
-        for row in np.argsort(nearest)[:count]
-    ]
+
+    def legend_colours(self) -> NDArray[np.uint8]:
+        """(paints + 1, 3) sRGB. Dark masstones all look black, so they are shown with a little white."""
+        grid, colours = self.palette.wavelengths_nm, []
+        shares = np.geomspace(1, 0.003, 24)[:, None]
+        for paint in self.palette.paints:
+            tints = mix_paints(
+                np.array([paint.masstone, np.full(len(grid), 0.9)]), np.hstack([shares, 1 - shares])
+            )
+            linear = tints @ rgb_weights(grid)
+            colours.append(linear[np.argmax(linear.max(axis=1) >= _LEGEND_REFLECTANCE)])
+        return np.vstack([encode_srgb(np.array(colours)), np.array([_NO_PAINT_SRGB], np.uint8)])
+
+    def _bands(self, result: ImageResult) -> tuple[tuple[str, ...], Floats]:
+        """Their names, and the (wavelengths, bands) weights that take spectra to them."""
+        if self._estimator:
+            fitted = Channels.fitted_bands(result, self._estimator)
+            assert fitted.parts[0].weights is not None
+            return fitted.names, fitted.parts[0].weights
+        edges_nm = np.linspace(
+            *self._grid[[0, -1]], 1 + (_ESTIMATED_BANDS if result.format_version == 1 else _CUBE_BANDS)
+        )
+        centres_nm, width_nm = (
+            (edges_nm[:-1] + edges_nm[1:]) / 2,
+            max(edges_nm[1] - edges_nm[0], np.diff(self._grid).max()),
+        )
+        weights = np.array([band_pass(self._grid, nm, width_nm) for nm in centres_nm]).T
+        return tuple(f"{nm:.0f} nm" for nm in centres_nm), weights / weights.sum(axis=0)
+
+    def _observe(self, reflectance: Floats, rng: np.random.Generator) -> Floats:
+        """The channels of pixels of these paints, by way of the camera and the estimator."""
+        if self._estimator:
+            responses = self._estimator.rig.pixels(reflectance @ self._to_grid, rng).astype(np.float32)
+            bands = self._estimator.predictor.map(responses).clip(0, 1) @ self._weights
+        else:
+            bands = rng.normal(reflectance @ (self._to_grid @ self._weights), _STAND_IN_NOISE)
+        infrared = reflectance @ self._to_infrared
+        return np.hstack([bands, rng.normal(infrared, _STAND_IN_NOISE + _INFRARED_ERROR * infrared)])
+
+
+def name_mixture(candidates: list[Candidate]) -> str:
+    """The paints that are more likely present than not, or else the likeliest."""
+    likely = [each.name for each in candidates if each.probability > 0.5]
+    if (likely or [candidates[0].name]) == [NONE_OF_THESE]:
+        return "None of these paints"
+    names = ["a paint outside the palette" if name == NONE_OF_THESE else name for name in likely]
+    return f"Likely: {' + '.join(names)}" if likely else f"Uncertain; perhaps {candidates[0].name}"
+
+
+def _infrared_bands(result: ImageResult, last_known_nm: float) -> dict[int, float]:
+    """The centre of each kept band that is a reflectance which the palette reaches, by its plane."""
+    if "bands" not in result.layers:
+        return {}
+    model = result.record(ImageRecord).model
+    if model is None or model.scale != "white":
+        return {}
+    centres_nm = result.layers["bands"].wavelengths_nm.tolist()
+    return {plane: nm for plane, nm in enumerate(centres_nm) if _INFRARED_FROM_NM < nm <= last_known_nm}

@@ -43,8 +43,8 @@ def parse_region(text: str) -> Region:
     return Region(*map(int, compact.split(",")))
 
 
-def region_spectrum(result: ImageResult, region: Region) -> RegionSpectrum:
-    """Masked pixels are left out, and a region with nothing else is refused."""
+def region_windows(result: ImageResult, region: Region) -> list[tuple[slice, slice]]:
+    """The region's rows and columns, in pieces small enough to read. It must lie inside the picture."""
     left, top, width, height = region
     if (
         min(left, top, width - 1, height - 1) < 0
@@ -55,13 +55,20 @@ def region_spectrum(result: ImageResult, region: Region) -> RegionSpectrum:
             f"The region {Region(*region)} is not inside the {result.shape[1]} × {result.shape[0]} picture. "
             "Give x,y,width,height from its top left corner."
         )
-    columns = slice(left, left + width)
+    strips = (slice(max(strip.start, top), min(strip.stop, top + height)) for strip in result.strips())
+    return [(rows, slice(left, left + width)) for rows in strips if rows.start < rows.stop]
+
+
+def all_masked(region: Region, reasons: int) -> InputError:
+    return InputError(f"All of {region} is masked ({Mask(reasons).describe()}). Choose another region.")
+
+
+def region_spectrum(result: ImageResult, region: Region) -> RegionSpectrum:
+    """Masked pixels are left out, and a region with nothing else is refused."""
+    region = Region(*region)
     total, squares = np.zeros((2, len(result.wavelengths_nm)))
     pixels, uncertainty, reasons = 0, 0.0, 0
-    for strip in result.strips():
-        rows = slice(max(strip.start, top), min(strip.stop, top + height))
-        if rows.start >= rows.stop:
-            continue
+    for rows, columns in region_windows(result, region):
         mask = result.mask[rows, columns]
         good = (mask == 0).ravel()
         for index, plane in enumerate(result.reflectance.planes(rows, columns)):
@@ -72,12 +79,10 @@ def region_spectrum(result: ImageResult, region: Region) -> RegionSpectrum:
         pixels += int(good.sum())
         reasons |= int(np.bitwise_or.reduce(mask, axis=None))
     if not pixels:
-        raise InputError(
-            f"All of {Region(*region)} is masked ({Mask(reasons).describe()}). Choose another region."
-        )
+        raise all_masked(region, reasons)
     mean, uncertainty = total / pixels, uncertainty / pixels
     spread = np.sqrt(np.maximum(squares / pixels - mean**2, 0))
     reach = uncertainty * result.half_width_90
     return RegionSpectrum(
-        result.wavelengths_nm, mean, spread, pixels, width * height - pixels, uncertainty, reach
+        result.wavelengths_nm, mean, spread, pixels, region.width * region.height - pixels, uncertainty, reach
     )

@@ -1,0 +1,124 @@
+"""The values that an analysis works on: one layer of a result, or its measured bands wherever they are held."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base import InputError
+from ...estimation import Estimator, estimator_from_arrays
+from ...spectra import Floats
+from ...storage import ImageResult, Layer, Mask, group_of
+from ...storage.painting_records import ImageRecord
+from .regions import Region, all_masked, region_windows
+
+
+class _Part(NamedTuple):
+    """A layer, and the (planes, channels) matrix that takes it to the channels; None if it is them."""
+
+    layer: Layer
+    weights: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """Each channel is a weighted sum of planes from one or more of a result's layers."""
+
+    result: ImageResult
+    names: tuple[str, ...]
+    parts: tuple[_Part, ...]
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_layer(cls, result: ImageResult, name: str | None = None) -> "Channels":
+        """The planes of the named layer, or of the main one."""
+        layer = result.layer(name)
+        if len(layer.labels) < 2:
+            raise InputError(
+                f"The layer '{layer.name}' of {result.path} has one value a pixel. Give spectra or bands."
+            )
+        names = tuple(f"{label:g} nm" if isinstance(label, float) else str(label) for label in layer.labels)
+        return cls(result, names, (_Part(layer, None),))
+
+    @classmethod
+    def of_spectra(cls, result: ImageResult, names: tuple[str, ...], weights: Floats) -> "Channels":
+        """Reflectance times (wavelengths, channels) weights."""
+        return cls(result, names, (_Part(result.reflectance, weights),))
+
+    @classmethod
+    def measured(cls, result: ImageResult) -> "Channels":
+        """Every band that the camera took. Those that spectra were estimated from are worked back from these."""
+        channels = cls.of_layer(result)
+        if "reflectance" not in result.layers:
+            return channels
+        if estimator := stored_estimator(result):
+            channels = cls.fitted_bands(result, estimator)
+        elif result.format_version == 1:
+            note = "This result does not hold its camera, so its spectra stood in for its bands. Process it again."
+            channels = replace(channels, notes=(note,))
+        return (
+            channels.with_kept_bands(list(range(len(kept.labels))))
+            if (kept := result.layers.get("bands"))
+            else channels
+        )
+
+    @classmethod
+    def fitted_bands(cls, result: ImageResult, estimator: Estimator) -> "Channels":
+        """What the camera saw, with a white at 1. An estimate agrees with it but for noise."""
+        model, system = result.record(ImageRecord).model, estimator.rig.camera.system
+        assert model is not None
+        return cls.of_spectra(result, tuple(band.name for band in model.bands), system.T / system.sum(axis=1))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def with_kept_bands(self, planes: list[int]) -> "Channels":
+        """These channels, followed by some of the bands that were kept beside the spectra."""
+        layer, widened = self.result.layer("bands"), []
+        for part in self.parts:
+            weights = np.eye(len(self)) if part.weights is None else part.weights
+            widened.append(_Part(part.layer, np.pad(weights, ((0, 0), (0, len(planes))))))
+        kept = _Part(layer, np.pad(np.eye(len(layer.labels))[:, planes], ((0, 0), (len(self), 0))))
+        return replace(
+            self, names=(*self.names, *(layer.labels[plane] for plane in planes)), parts=(*widened, kept)
+        )
+
+    def times(self, matrix: Floats) -> "Channels":
+        """Combinations of these channels, by a (channels, combinations) matrix."""
+        parts = tuple(
+            _Part(layer, matrix if weights is None else weights @ matrix) for layer, weights in self.parts
+        )
+        return replace(self, names=tuple(map(str, range(matrix.shape[1]))), parts=parts)
+
+    def read(self, rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+        """A window as (channel, y, x), and its mask. Safe from any thread."""
+        planes, *others = (
+            layer.planes(rows, columns) if weights is None else layer.project(rows, weights, columns)
+            for layer, weights in self.parts
+        )
+        for other in others:
+            planes += other
+        mask = self.result.mask.planes(rows, columns)[0]
+        if "kept_mask" in self.result.layers and any(part.layer.name == "bands" for part in self.parts):
+            mask |= self.result.layers["kept_mask"].planes(rows, columns)[0]
+        mask[np.isnan(planes.sum(axis=0))] |= np.uint8(Mask.MISSING)
+        return planes, mask
+
+    def mean(self, region: Region) -> Floats:
+        """Over the unmasked pixels. A region with none is refused."""
+        total, pixels, reasons = np.zeros(len(self)), 0, 0
+        for rows, columns in region_windows(self.result, region):
+            planes, mask = self.read(rows, columns)
+            total += planes[:, mask == 0].sum(axis=1, dtype=float)
+            pixels += int(np.sum(mask == 0))
+            reasons |= int(np.bitwise_or.reduce(mask, axis=None))
+        if not pixels:
+            raise all_masked(region, reasons)
+        return total / pixels
+
+
+def stored_estimator(result: ImageResult) -> Estimator | None:
+    """The estimator that made a result's spectra. A cube has none, and format 1 did not keep it."""
+    arrays = group_of(result.extras, "estimator")
+    return estimator_from_arrays(arrays) if "kind" in arrays else None

@@ -1,0 +1,182 @@
+"""Where each pixel of one result lies in another of the same object, taken from another place or distance."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ....base import InputError
+from ....estimation.reflectance.maps import monomials
+from ....spectra import Floats
+from ....storage import ImageResult
+
+_COARSE_PX = 1000
+_LEAST_MATCHES = 12
+# Of the pictures' detail, once aligned. Unrelated pictures stay far below it.
+_LEAST_CORRELATION = 0.6
+_PATCHES, _PATCH_PX = 12, 64
+# A cubic follows a lens's distortion. It takes this many good patches to fix one.
+_PATCHES_FOR_A_CUBIC = 40
+_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-5)
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    """A homography, and before it a small polynomial shift over a picture of `shape`."""
+
+    homography: Floats
+    shape: tuple[int, int]
+    shifts: Floats
+    """(2, terms), for `monomials` of the place, up to the third order."""
+    residual_px: float = 0.0
+
+    @property
+    def scale(self) -> float:
+        return math.sqrt(abs(np.linalg.det(self._jacobian)))
+
+    @property
+    def rotation_deg(self) -> float:
+        (xx, xy), (yx, yy) = self._jacobian
+        return math.degrees(math.atan2(yx - xy, xx + yy))
+
+    def places(self, points: Floats) -> Floats:
+        """From (2, n) x and y in the first picture to those in the second."""
+        moved = self.homography[:, :2] @ (points + self.shifts @ self.terms(points)) + self.homography[:, 2:]
+        return np.asarray(moved[:2] / moved[2])
+
+    def terms(self, points: Floats) -> Floats:
+        return monomials(2 * points / np.array(self.shape[::-1])[:, None] - 1, 3)
+
+    def resample(
+        self, result: ImageResult, weights: Floats, rows: slice, columns: slice
+    ) -> tuple[Floats, ...]:
+        """The second result at a window of the first: reflectance times `weights`, uncertainty, and a mask."""
+        y, x = np.mgrid[rows, columns]
+        places = self.places(np.array([x.ravel(), y.ravel()], float)).reshape(2, *x.shape)
+        # A finer picture is averaged down, so that both have the same sharpness and little aliasing.
+        blur_px = 0.4 * math.sqrt(max(self.scale**2 - 1, 0))
+        margin, spans = math.ceil(3 + 3 * blur_px), []
+        for along, size in zip(places, result.shape[::-1], strict=True):
+            start = int(np.clip(along.min() - margin, 0, size - 1))
+            spans.append(slice(start, int(np.clip(along.max() + margin, start + 1, size))))
+        source_x, source_y = (
+            (along - span.start).astype(np.float32) for along, span in zip(places, spans, strict=True)
+        )
+        planes = np.nan_to_num(result.reflectance.project(spans[1], weights, spans[0]), copy=False)
+        moved = np.empty((len(planes), *x.shape), np.float32)
+        for plane, out in zip(planes, moved, strict=True):
+            matched = cv2.GaussianBlur(plane, (0, 0), blur_px) if blur_px > 0.3 else plane
+            cv2.remap(matched, source_x, source_y, cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE)
+        mask = cv2.dilate(result.mask[spans[1], spans[0]], np.ones((2 * margin - 3,) * 2))
+        inside = (
+            (places >= 0).all(axis=0)
+            & (places[0] <= result.shape[1] - 1)
+            & (places[1] <= result.shape[0] - 1)
+        )
+        uncertainty, mask = (
+            cv2.remap(each, source_x, source_y, cv2.INTER_NEAREST)
+            for each in (result.uncertainty[spans[1], spans[0]], mask)
+        )
+        return moved, uncertainty, mask, inside
+
+    @property
+    def _jacobian(self) -> Floats:
+        places = self.places(np.array(self.shape[::-1])[:, None] / 2 + np.eye(2, 3, 1))
+        return np.asarray(places[:, 1:] - places[:, :1])
+
+
+def register(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats]) -> Registration:
+    """`greys` are each result's (wavelengths, 1) weights for one and the same grey picture."""
+    return _refined(
+        before, after, greys, Registration(_coarse(before, after, greys), before.shape, np.zeros((2, 10)))
+    )
+
+
+def _coarse(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats]) -> Floats:
+    """A homography from reduced pictures: started from matched features or from the frames, then fitted."""
+    (first, to_first), (second, to_second) = (
+        _reduced(*each) for each in zip((before, after), greys, strict=True)
+    )
+    fitting_frames = np.diag([second.shape[1] / first.shape[1], second.shape[0] / first.shape[0], 1])
+    for start in (_from_features(first, second), fitting_frames):
+        if start is not None and (fitted := _fitted(first, second, start, cv2.MOTION_HOMOGRAPHY)) is not None:
+            return np.asarray(np.linalg.inv(to_second) @ fitted @ to_first)
+    raise InputError(
+        f"{before.path} and {after.path} could not be laid over each other. Give two results that show much of "
+        "the same painting, neither of them mirrored."
+    )
+
+
+def _reduced(result: ImageResult, grey: Floats) -> tuple[Floats, Floats]:
+    """A small picture, and the matrix from the result's pixels to its own."""
+    step = 2 ** max(math.ceil(math.log2(max(result.shape) / _COARSE_PX)), 0)
+    picture = result.reflectance.reduced(slice(None), slice(None), step, weights=grey)[0]
+    offset = (1 / step - 1) / 2
+    return _lightness(picture), np.array([[1 / step, 0, offset], [0, 1 / step, offset], [0, 0, 1]])
+
+
+def _lightness(reflectance: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.nan_to_num(reflectance).clip(0, 1)), np.float32)
+
+
+def _from_features(first: Floats, second: Floats) -> Floats | None:
+    detector = cv2.SIFT.create(3000, contrastThreshold=0.01)
+    (points, features), (other_points, other_features) = (
+        detector.detectAndCompute(np.uint8(255 * each / max(each.max(), 1e-6)), None)
+        for each in (first, second)
+    )
+    if min(len(points), len(other_points)) < _LEAST_MATCHES:
+        return None
+    pairs = cv2.BFMatcher().knnMatch(features, other_features, k=2)
+    # Lowe's test: a match counts if it is clearly better than the next.
+    matches = [best for best, second_best in pairs if best.distance < 0.8 * second_best.distance]
+    if len(matches) < _LEAST_MATCHES:
+        return None
+    sources = np.array([points[match.queryIdx].pt for match in matches])
+    targets = np.array([other_points[match.trainIdx].pt for match in matches])
+    homography, _ = cv2.findHomography(sources, targets, cv2.USAC_MAGSAC, 3.0)
+    return homography
+
+
+def _fitted(first: Floats, second: Floats, start: Floats, motion: int) -> Floats | None:
+    """The map that best correlates the pictures' detail, which uneven light does not move. None if none does."""
+    blur_px = min(first.shape) / 20
+    details = [each - cv2.GaussianBlur(each, (0, 0), blur_px) for each in (first, second)]
+    try:
+        correlation, fitted = cv2.findTransformECC(*details, start.astype(np.float32), motion, _CRITERIA)
+    except cv2.error:  # OpenCV's way of saying that the fit did not converge.
+        return None
+    return np.asarray(fitted, float) if correlation > _LEAST_CORRELATION else None
+
+
+def _refined(
+    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], coarse: Registration
+) -> Registration:
+    """With the shifts that remain in patches at full size."""
+    size = min(_PATCH_PX, min(before.shape) // 3)
+    tops, lefts = (np.linspace(0, each - size, _PATCHES).astype(int).tolist() for each in before.shape)
+    measured = []
+    for top in tops:
+        for left in lefts:
+            rows, columns = slice(top, top + size), slice(left, left + size)
+            moved, _, _, inside = coarse.resample(after, greys[1], rows, columns)
+            patches = _lightness(before.reflectance.project(rows, greys[0], columns)[0]), _lightness(moved[0])
+            if (
+                inside.all()
+                and (fitted := _fitted(*patches, np.eye(2, 3), cv2.MOTION_TRANSLATION)) is not None
+            ):
+                measured.append([left + size / 2, top + size / 2, *fitted[:, 2]])
+    if len(measured) < _LEAST_MATCHES:
+        return coarse
+    points, shifts = np.split(np.array(measured).T, 2)
+    terms = coarse.terms(points)
+    if len(measured) < _PATCHES_FOR_A_CUBIC:
+        terms[3:] = 0
+    weights = np.ones(len(measured))
+    for _ in range(10):
+        # Reweighted, so that a retouched patch or one with a single straight edge has no say.
+        coefficients = np.linalg.lstsq((terms * weights).T, (shifts * weights).T)[0].T
+        misses = np.linalg.norm(coefficients @ terms - shifts, axis=0)
+        weights = 1 / np.hypot(1, misses / (np.median(misses) + 1e-3))
+    return replace(coarse, shifts=coefficients, residual_px=float(np.median(misses)))
