@@ -5,15 +5,21 @@ measured for the ten oils, and drawn at random for the others, whose files give 
 """
 
 import csv
+import itertools
 from typing import NamedTuple
 
 import numpy as np
+import tifffile
 from scipy.ndimage import gaussian_filter
+
+from spectrarig.acquisition import import_scan
+from spectrarig.processing import calibrate, process
 
 GRID = np.arange(400, 701, 10.0)
 FAMILIES = ("gamblin", "winsor_newton", "usgs", "oils")
 # Saunderson's reflections from outside and inside the surface, with most of the gloss kept from the camera.
 _OUTER, _INNER = 0.01, 0.5
+_CHART = "paints/chart_colorchecker_24.csv"  # Listed column by column.
 _FILES = {"gamblin": "gamblin_43", "winsor_newton": "winsor_newton_240", "usgs": "usgs_pigments_36"}
 
 
@@ -75,3 +81,66 @@ def random_amounts(count, shape, rng, *, white=0.0, blending=1.0):
     coloured = np.exp(3 / blending * fields(count, min(shape) / 14))
     tint = 1 / (1 + np.exp(-1.5 * fields(1, min(shape) / 16) - white))
     return np.concatenate([coloured / coloured.sum(axis=-1, keepdims=True) * (1 - tint), tint], axis=-1)
+
+
+def photograph(folder, name, spectra, system, chart, rng, *, kept=None):
+    """Import noisy 16-bit frames of a (y, x, wavelength) painting, a chart, a white and a dark. Returns the scan.
+
+    `kept` is a (y, x) reflectance at 900 nm, for an infrared band.
+    """
+    height, width = spectra.shape[:2]
+    y, x = np.mgrid[:height, :width] + 0.5
+    row, column = 4 * y / height, 6 * x / width
+    on_patch = (np.abs(row % 1 - 0.5) < 0.4) & (np.abs(column % 1 - 0.5) < 0.4)
+    patches = np.where(
+        on_patch[..., None], (chart @ system.T)[4 * column.astype(int) + row.astype(int)], 0.02
+    )
+    scenes = {"object": spectra @ system.T, "chart": patches, "white": np.ones_like(patches)}
+    centres_nm = np.round(system @ GRID)
+    if kept is not None:
+        centres_nm = np.append(centres_nm, 900)
+        scenes = {
+            role: np.dstack([v, kept if role == "object" else v[..., -1]]) for role, v in scenes.items()
+        }
+    lines = ["file,role,band,wavelength_nm,exposure_s"]
+    for role, responses in (scenes | {"dark": np.zeros((height, width, 1))}).items():
+        for band, plane in enumerate(np.moveaxis(responses, -1, 0)):
+            # References are averages of many frames, so nearly all the noise is the painting's.
+            noise = np.sqrt(30_000 * plane + 15**2) * (1 if role == "object" else 0.2)
+            counts = np.rint(rng.normal(30_000 * plane + 200, noise)).astype(np.uint16)
+            tifffile.imwrite(folder / f"{name}-{role}-{band}.tif", counts)
+            band_cells = "," if role == "dark" else f"band {band + 1},{centres_nm[band]:g}"
+            lines.append(f"{name}-{role}-{band}.tif,{role},{band_cells},0.1")
+    (folder / f"{name}.csv").write_text("\n".join(lines))
+    import_scan(folder / f"{name}.csv", folder / f"{name}-scan.h5", bit_depth=16)
+    return folder / f"{name}-scan.h5"
+
+
+class Studio:
+    """A camera, calibrated once on a 24-patch chart, that turns paintings into results in `folder`."""
+
+    def __init__(self, data, folder, lamp=1.0, seed=0):
+        system = read_table(data / "optics/five_band_system.csv")[1] * lamp
+        self.system, self.folder = system / system.sum(axis=1, keepdims=True), folder
+        self.chart, self.rng = (
+            read_table(data / _CHART)[1],
+            np.random.default_rng(seed),
+        )
+        self._names = (f"{seed}-{number}" for number in itertools.count())
+        self.model = folder / f"model-{seed}.h5"
+        corners = [(15.5, 15.5), (175.5, 15.5), (175.5, 111.5), (15.5, 111.5)]
+        scan = self.scan(np.full((128, 192, len(GRID)), 0.3))
+        calibrate(scan, self.model, chart=data / _CHART, corners=corners, align="off")
+
+    def scan(self, spectra, **options):
+        return photograph(
+            self.folder, next(self._names), spectra, self.system, self.chart, self.rng, **options
+        )
+
+    def process(self, scan, **options):
+        output = self.folder / f"result-{next(self._names)}.h5"
+        process(scan, output, model=self.model, align="off", **options)
+        return output
+
+    def result(self, spectra):
+        return self.process(self.scan(spectra))

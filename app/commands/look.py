@@ -6,42 +6,41 @@ from typing import Annotated
 import typer
 
 from ..terminal import Output, Scale, note, say, table
+from .analyse import print_summary
 
 
 def spectrum(
     result: Path,
     region: Annotated[str, typer.Option(metavar="X,Y[,W,H]", help="A pixel or a rectangle.")],
     pigments: Annotated[
-        Path | None, typer.Option(help="A library of paints to look for candidates in.")
+        Path | None, typer.Option(help="A palette or library of paints, to name the likely mixture from.")
     ] = None,
     scale: Scale = None,
 ) -> None:
     """Print a region's mean spectrum, with pigment candidates."""
     from ... import processing
-    from ...processing.analysis.pigments import PIGMENT_CAUTION, match_pigments
+    from ...processing.analysis.pigments import PaintFinder
     from ...processing.analysis.regions import parse_region
     from ...spectra import read_spectra
     from ...storage import open_image_result
+    from ..summaries.maps import candidates_summary
 
-    library = read_spectra(pigments, scale=scale) if pigments else None
+    library, area = read_spectra(pigments, scale=scale) if pigments else None, parse_region(region)
     with open_image_result(result) as opened:
-        found = processing.region_spectrum(opened, parse_region(region))
-        simulated = "SIMULATED data. " * opened.simulated
-    candidates = match_pigments(found.reflectance, found.wavelengths_nm, library) if library else []
-    say(f"{simulated}Mean of {found.pixels} pixels; {found.masked} masked ones left out.")
-    columns = zip(found.wavelengths_nm, found.reflectance, found.half_width_90, found.spread, strict=True)
+        mean = processing.region_spectrum(opened, area)
+        finder = PaintFinder(opened, library) if library else None
+        candidates = finder.candidates(area) if finder else []
+        simulated = "SIMULATED data. " if opened.simulated else ""
+    say(f"{simulated}Mean of {mean.pixels} pixels; {mean.masked} masked ones left out.")
+    columns = zip(mean.wavelengths_nm, mean.reflectance, mean.half_width_90, mean.spread, strict=True)
     table(
         ["nm", "reflectance", "± (90 %)", "spread"],
         [(f"{nm:g}", *(f"{v:.4f}" for v in rest)) for nm, *rest in columns],
     )
-    if library:
-        say("\nCandidates:" if candidates[0].is_good else "\nNo good match. The nearest are:")
-        rows = [
-            (each.name, f"{each.distance:.3f}", f"{each.strength:.2f}", "good" * each.is_good)
-            for each in candidates
-        ]
-        table(["paint", "distance", "strength", "match"], rows)
-        note([*library.notes, PIGMENT_CAUTION])
+    if finder:
+        say()
+        print_summary(candidates_summary(candidates))
+        note(finder.notes)
 
 
 def relight(
@@ -55,7 +54,7 @@ def relight(
 
     from ... import processing
     from ...base import InputError, new_file, require_new
-    from ...processing.analysis.rendering import read_illuminant
+    from ...spectra import load_illuminant
     from ...storage import open_image_result
     from ..report.page import styled_figure
     from ..report.painting_figures import draw_lamp_difference
@@ -64,9 +63,9 @@ def relight(
         raise InputError(f"The map is a PNG picture. End {output} in .png.")
     with open_image_result(result) as opened:
         first, second, difference = processing.lamp_difference(
-            opened, *map(read_illuminant, (against, illuminant))
+            opened, *map(load_illuminant, (against, illuminant))
         )
-        mark = " (simulated)" * opened.simulated
+        mark = " (simulated)" if opened.simulated else ""
     pictures = {
         f"Reference: {Path(against).name}{mark}": first,
         f"Under {Path(illuminant).name}{mark}": second,

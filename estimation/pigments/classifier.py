@@ -42,7 +42,7 @@ class PaintClassifier:
             mixtures = simulate_mixtures(palette, _BATCH, rng)
             seen.append(observe(mixtures.reflectance, rng))
             labels.append(mixtures.present)
-        bands, present = np.vstack(seen).T.astype(np.float32), np.vstack(labels).T
+        bands, present = (np.vstack(each).T.astype(np.float32) for each in (seen, labels))
         inputs = _inputs(bands)
         whitening = whitening_matrix(inputs.astype(float)).astype(np.float32)
         start = Perceptron.random(np.zeros((len(present), len(inputs))), _UNITS, rng)

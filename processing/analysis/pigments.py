@@ -108,9 +108,8 @@ class PaintFinder:
             fitted = Channels.fitted_bands(result, self._estimator)
             assert fitted.parts[0].weights is not None
             return fitted.names, fitted.parts[0].weights
-        edges_nm = np.linspace(
-            *self._grid[[0, -1]], 1 + (_ESTIMATED_BANDS if result.format_version == 1 else _CUBE_BANDS)
-        )
+        count = _ESTIMATED_BANDS if result.format_version == 1 else _CUBE_BANDS
+        edges_nm = np.linspace(self._grid[0], self._grid[-1], count + 1)
         centres_nm, width_nm = (
             (edges_nm[:-1] + edges_nm[1:]) / 2,
             max(edges_nm[1] - edges_nm[0], np.diff(self._grid).max()),
@@ -147,3 +146,24 @@ def _infrared_bands(result: ImageResult, last_known_nm: float) -> dict[int, floa
         return {}
     centres_nm = result.layers["bands"].wavelengths_nm.tolist()
     return {plane: nm for plane, nm in enumerate(centres_nm) if _INFRARED_FROM_NM < nm <= last_known_nm}
+
+
+class _Nearest(NamedTuple):  # TEMPORARY, until the console has moved to PaintFinder.
+    name: str
+    distance: float
+    strength: float
+    is_good: bool
+
+
+def match_pigments(reflectance: Floats, wavelengths_nm: Floats, library: Spectra) -> list[_Nearest]:
+    from ...spectra import absorption_ratio, opaque_reflectance, rmse
+
+    ratios, strengths = (
+        absorption_ratio(library.resampled(wavelengths_nm).values),
+        np.geomspace(1 / 16, 4, 37),
+    )
+    distances = np.array(
+        [rmse(np.sqrt(abs(reflectance)), np.sqrt(opaque_reflectance(k * ratios))) for k in strengths]
+    )
+    best = zip(library.names, distances.min(axis=0), strengths[distances.argmin(axis=0)], strict=True)
+    return sorted((_Nearest(n, d, s, d < 0.025) for n, d, s in best), key=lambda each: each.distance)[:5]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ....base import FilePath, InputError, require_new
 from ....spectra import Floats, delta_e2000, describe_grid, resampling_matrix, xyz_to_lab, xyz_weights
 from ....spectra.optics import band_pass
-from ....storage import ImageResult, LayerSpec, Mask, open_image_result
+from ....storage import ImageResult, LayerSpec, open_image_result
 from .records import ChangeRecord
 from .registration import Registration, register
 from .streaming import Progress, create_maps, each_window, windows
@@ -116,10 +116,10 @@ class _Pair:
 
     def difference(self, rows: slice, columns: slice) -> _Difference:
         first = np.nan_to_num(self._before.reflectance.project(rows, self._weights[0], columns), copy=False)
-        second, other_uncertainty, mask, inside = self.registration.resample(
+        second, other_uncertainty, mask, _ = self.registration.resample(
             self._after, self._weights[1], rows, columns
         )
-        mask = np.where(inside, mask | self._before.mask[rows, columns], np.uint8(Mask.BORDER))
+        mask |= self._before.mask[rows, columns]
         # Where the later picture is the coarser, the earlier one is blurred to match.
         coarser_px = 0.6 / min(self.registration.scale, 1)
         for planes, blur_px in ((first, np.sqrt(_BLUR_PX**2 + coarser_px**2 - 0.2)), (second, _BLUR_PX)):
@@ -129,7 +129,7 @@ class _Pair:
             np.sqrt(np.abs(np.tensordot(self._to_bands, each, 1)) + _DARK) for each in (first, second)
         )
         ranges = np.array([cv2.morphologyEx(each, cv2.MORPH_GRADIENT, np.ones((5, 5))) for each in colours])
-        edges = ranges * np.float32((_EDGE_PX + self.registration.residual_px) / 2)
+        edges = ranges * np.float32((_EDGE_PX + (self.registration.residual_px or 0)) / 2)
         uncertainty = np.hypot(self._before.uncertainty[rows, columns], other_uncertainty) / (
             2 * colours.mean(axis=0)
         )
@@ -208,6 +208,9 @@ def _usual_scatter(pair: _Pair, before: ImageResult) -> _Scatter:
         return np.asarray(planes[:, difference.mask == 0][:, ::_SAMPLE_STRIDE], float)
 
     samples = np.hstack(each_window(sample, windows(before, _SAMPLED_PX)))
-    if samples.shape[1] * _SAMPLE_STRIDE < _LEAST_COMPARED * min(np.prod(before.shape), _SAMPLED_PX):
+    if samples.shape[1] * _SAMPLE_STRIDE < _LEAST_COMPARED * min(
+        before.shape[0] * before.shape[1], _SAMPLED_PX
+    ):
         raise InputError(f"Almost none of {before.path} is unmasked in both results. Check their verdicts.")
-    return _Scatter.of(*np.split(samples[:-1], 2), samples[-1])
+    bands, colours = np.split(samples[:-1], 2)
+    return _Scatter.of(bands, colours, samples[-1])

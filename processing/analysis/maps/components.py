@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....base import FilePath, InputError, require_new, suggest
 from ....spectra import Floats
@@ -96,7 +97,7 @@ def _decompose(channels: Channels, method: str) -> tuple[Floats, Floats, Floats]
     return mean, eigenvalues[::-1], loadings * np.sign(largest)
 
 
-def _moments(planes: Floats, good: Floats) -> Floats:
+def _moments(planes: Floats, good: NDArray[np.bool_]) -> Floats:
     """The sums of products of 1 and the bands, over the good pixels. It overwrites `planes`."""
     pixels, count = planes.reshape(len(planes), -1), int(np.count_nonzero(good))
     bad = np.flatnonzero(~good)

@@ -58,16 +58,23 @@ def map_pigments(
                 return np.array([likeliest, counted.sum(axis=1), np.full(len(names), counted.shape[1])])
 
             likeliest, present, unmasked = np.sum(each_window(write, windows(opened), progress), axis=0)
-            kinds = [{"tints": len(paint.tints), "is_white": paint.is_white} for paint in paints]
-            shares = zip(
-                names, likeliest / unmasked.clip(1), present / unmasked.clip(1), [*kinds, {}], strict=True
-            )
+            likeliest, present = likeliest / unmasked.clip(1), present / unmasked.clip(1)
+            shares = [
+                PaintShare(
+                    name=paint.name,
+                    likeliest=share,
+                    present=mean,
+                    tints=len(paint.tints),
+                    is_white=paint.is_white,
+                )
+                for paint, share, mean in zip(paints, likeliest[:-1], present[:-1], strict=True)
+            ]
             writer.details = record = PigmentsRecord(
                 **dict(opened.caption),
                 simulated=opened.simulated,
                 palette=Path(spectra.source).name,
                 bands=finder.channels.names,
-                paints=tuple(PaintShare(name=n, likeliest=a, present=b, **kind) for n, a, b, kind in shares),
+                paints=(*shares, PaintShare(name=names[-1], likeliest=likeliest[-1], present=present[-1])),
                 alike=classifier.alike,
                 notes=finder.notes,
             )

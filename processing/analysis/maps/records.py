@@ -54,7 +54,7 @@ class ChangeRecord(MapRecord):
     analysis: Literal["change"] = "change"
     scale: float
     rotation_deg: float
-    residual_px: float
+    residual_px: float | None
     compared_share: float
     changed_share: float
     mean_delta_e: float

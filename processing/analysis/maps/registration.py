@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ....base import InputError
 from ....estimation.reflectance.maps import monomials
 from ....spectra import Floats
-from ....storage import ImageResult
+from ....storage import ImageResult, Mask
 
 _COARSE_PX = 1000
 _LEAST_MATCHES = 12
@@ -21,6 +23,14 @@ _PATCHES_FOR_A_CUBIC = 40
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-5)
 
 
+class Resampled(NamedTuple):
+    planes: Floats
+    uncertainty: Floats
+    mask: NDArray[np.uint8]
+    inside: NDArray[np.bool_]
+    """Whether the second picture reaches each pixel at all."""
+
+
 @dataclass(frozen=True, eq=False)
 class Registration:
     """A homography, and before it a small polynomial shift over a picture of `shape`."""
@@ -29,7 +39,8 @@ class Registration:
     shape: tuple[int, int]
     shifts: Floats
     """(2, terms), for `monomials` of the place, up to the third order."""
-    residual_px: float = 0.0
+    residual_px: float | None = None
+    """The median miss over patches of the picture, or None if too few have any detail."""
 
     @property
     def scale(self) -> float:
@@ -48,10 +59,8 @@ class Registration:
     def terms(self, points: Floats) -> Floats:
         return monomials(2 * points / np.array(self.shape[::-1])[:, None] - 1, 3)
 
-    def resample(
-        self, result: ImageResult, weights: Floats, rows: slice, columns: slice
-    ) -> tuple[Floats, ...]:
-        """The second result at a window of the first: reflectance times `weights`, uncertainty, and a mask."""
+    def resample(self, result: ImageResult, weights: Floats, rows: slice, columns: slice) -> Resampled:
+        """The second result at a window of the first, its reflectance times `weights`."""
         y, x = np.mgrid[rows, columns]
         places = self.places(np.array([x.ravel(), y.ravel()], float)).reshape(2, *x.shape)
         # A finer picture is averaged down, so that both have the same sharpness and little aliasing.
@@ -78,7 +87,9 @@ class Registration:
             cv2.remap(each, source_x, source_y, cv2.INTER_NEAREST)
             for each in (result.uncertainty[spans[1], spans[0]], mask)
         )
-        return moved, uncertainty, mask, inside
+        return Resampled(
+            moved, np.asarray(uncertainty), np.where(inside, mask, np.uint8(Mask.BORDER)), inside
+        )
 
     @property
     def _jacobian(self) -> Floats:
@@ -123,7 +134,7 @@ def _lightness(reflectance: Floats) -> Floats:
 def _from_features(first: Floats, second: Floats) -> Floats | None:
     detector = cv2.SIFT.create(3000, contrastThreshold=0.01)
     (points, features), (other_points, other_features) = (
-        detector.detectAndCompute(np.uint8(255 * each / max(each.max(), 1e-6)), None)
+        detector.detectAndCompute((255 * each / max(each.max(), 1e-6)).astype(np.uint8), None)
         for each in (first, second)
     )
     if min(len(points), len(other_points)) < _LEAST_MATCHES:
@@ -136,15 +147,17 @@ def _from_features(first: Floats, second: Floats) -> Floats | None:
     sources = np.array([points[match.queryIdx].pt for match in matches])
     targets = np.array([other_points[match.trainIdx].pt for match in matches])
     homography, _ = cv2.findHomography(sources, targets, cv2.USAC_MAGSAC, 3.0)
-    return homography
+    return None if homography is None else np.asarray(homography)
 
 
 def _fitted(first: Floats, second: Floats, start: Floats, motion: int) -> Floats | None:
     """The map that best correlates the pictures' detail, which uneven light does not move. None if none does."""
     blur_px = min(first.shape) / 20
-    details = [each - cv2.GaussianBlur(each, (0, 0), blur_px) for each in (first, second)]
+    template, image = (each - cv2.GaussianBlur(each, (0, 0), blur_px) for each in (first, second))
     try:
-        correlation, fitted = cv2.findTransformECC(*details, start.astype(np.float32), motion, _CRITERIA)
+        correlation, fitted = cv2.findTransformECC(
+            template, image, start.astype(np.float32), motion, _CRITERIA
+        )
     except cv2.error:  # OpenCV's way of saying that the fit did not converge.
         return None
     return np.asarray(fitted, float) if correlation > _LEAST_CORRELATION else None

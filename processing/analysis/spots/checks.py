@@ -93,10 +93,9 @@ def _veil(names: NDArray[np.str_], agreement: ProbeAgreement) -> Check:
         remedy = (
             "Shield the probe from the room's light and take its dark again, or check the camera's darks."
         )
-    status = "fail" if remedy else "pass"
     return Check(
         name="flare at spots",
-        status=status,
+        status="fail" if remedy else "pass",
         figure=abs(percent),
         limit=limit,
         unit="%",
