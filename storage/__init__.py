@@ -2,12 +2,11 @@
 
 from ..base import StorageError, new_file
 from .hdf5 import HDF5_SUFFIXES, file_kind
-from .images.stack import CHANNELS, ImageFile, ImageStack, is_image, open_stack, read_image
+from .images import is_image, open_stack, read_image
 from .model import Arrays, StoredModel, group_of, read_model, write_model
 from .records import Caption, Check, Parent, Record, Sample
-from .result.angles import AngleResult, write_angle_result
+from .result.angles import AngleResult, Origin, write_angle_result
 from .result.image import ImageResult
-from .result.image_writer import ImageResultWriter, create_image_result
 from .result.layer import Layer
 from .result.mask import Mask
 from .result.opening import open_image_result, open_result
@@ -20,7 +19,6 @@ from .scan.writer import Entry, ScanWriter, claim_scan, write_scan
 from .summary import describe, identify
 
 __all__ = [
-    "CHANNELS",
     "HDF5_SUFFIXES",
     "MAX_FRAME_PIXELS",
     "REFERENCE_ROLES",
@@ -30,14 +28,12 @@ __all__ = [
     "Caption",
     "Check",
     "Entry",
-    "ImageFile",
     "ImageResult",
-    "ImageResultWriter",
-    "ImageStack",
     "Layer",
     "LayerSpec",
     "LayerWriter",
     "Mask",
+    "Origin",
     "Parent",
     "Position",
     "Reading",
@@ -53,7 +49,6 @@ __all__ = [
     "Tile",
     "check_name",
     "claim_scan",
-    "create_image_result",
     "create_layers",
     "describe",
     "file_kind",

@@ -8,6 +8,7 @@ import h5py
 import xxhash
 
 from .arrays import arrays_checksum, datasets_in, load_array
+from .hdf5 import format_version
 
 _COVERED_ATTRIBUTES = ("kind", "simulated", "details", "parents", "layers")
 
@@ -19,7 +20,9 @@ def seal(file: h5py.File) -> None:
 
 def require_intact(file: h5py.File) -> None:
     """For use within `reporting_damage`."""
-    if "checksum" in file.attrs and _checksum(file) != file.attrs["checksum"]:
+    if (format_version(file) > 1 or "checksum" in file.attrs) and _checksum(file) != file.attrs.get(
+        "checksum"
+    ):
         raise ValueError("its contents no longer match their checksum")
 
 

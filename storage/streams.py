@@ -7,6 +7,7 @@ which it does not survive.
 
 import atexit
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +16,33 @@ from weakref import WeakValueDictionary
 
 import h5py
 
+_HEAP_SIGNATURE = b"GCOL\x01\0\0\0"
+_HEAP_ENTRY = struct.Struct("<H6xQ")
 _OPEN_FILES: WeakValueDictionary[int, "ReadOnlyFile"] = WeakValueDictionary()
 
 
 class _ReadStream(io.FileIO):
+    def readinto(self, buffer: Any, /) -> int:
+        count = super().readinto(buffer) or 0
+        if bytes(memoryview(buffer)[: len(_HEAP_SIGNATURE)]) == _HEAP_SIGNATURE:
+            self._require_sound_heap(self.tell() - count)
+        return count
+
+    def _require_sound_heap(self, start: int) -> None:
+        """HDF5 keeps text in heaps without checksums, and loops forever on one that is partly zeroed."""
+        self.seek(start)
+        size = _HEAP_ENTRY.unpack(self.read(_HEAP_ENTRY.size))[1]
+        if start + size > self.seek(0, io.SEEK_END):
+            raise OSError("it ends too soon")
+        self.seek(start)
+        heap, place = self.read(size), _HEAP_ENTRY.size
+        while place + _HEAP_ENTRY.size <= size:
+            index, length = _HEAP_ENTRY.unpack_from(heap, place)
+            if not index and not length:
+                raise OSError("some of its text has been overwritten")
+            # Entry 0 is the free space, and counts its own header. The others are padded to 8 bytes.
+            place += _HEAP_ENTRY.size + length + -length % 8 if index else length
+
     def __del__(self) -> None:
         """Closes without a warning: as with h5py's own files, a reader need not close what it opened."""
         self.close()

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..base import FilePath, StorageError
+from ..base.threads import Progress, no_progress
 from .hdf5 import format_version, open_hdf5, read_details, reporting_damage
 from .model import read_model
 from .result.angles import AngleResult
@@ -28,7 +29,7 @@ def identify(path: FilePath) -> FileIdentity:
     return FileIdentity(kind, instrument, layers)
 
 
-def describe(path: FilePath, *, verify: bool = False) -> dict[str, Any]:
+def describe(path: FilePath, *, verify: bool = False, progress: Progress = no_progress) -> dict[str, Any]:
     """What `info --json` prints. With `verify`, all the data is read, and "damaged" lists what fails."""
     with open_hdf5(path) as file, reporting_damage(path):
         kind = file.attrs["kind"]
@@ -42,7 +43,7 @@ def describe(path: FilePath, *, verify: bool = False) -> dict[str, Any]:
         with open_scan(path) as scan:
             facts |= _scan(scan)
             if verify:
-                damaged = _damaged_readings(scan)
+                damaged = _damaged_readings(scan, progress)
     elif kind == "model":
         facts |= read_model(path).details
     else:
@@ -50,7 +51,7 @@ def describe(path: FilePath, *, verify: bool = False) -> dict[str, Any]:
             facts |= _angles(result) if isinstance(result, AngleResult) else _picture(result)
             facts |= result.details
             if verify and isinstance(result, ImageResult):
-                damaged = _damaged_layers(result)
+                damaged = _damaged_layers(result, progress)
     return facts | {"damaged": damaged} if verify else facts
 
 
@@ -92,9 +93,10 @@ def _scan(scan: Scan) -> dict[str, Any]:
     }
 
 
-def _damaged_readings(scan: Scan) -> list[str]:
+def _damaged_readings(scan: Scan, progress: Progress) -> list[str]:
     damaged = []
     for reading in scan.readings:
+        progress(reading.row, scan.frames_done)
         try:
             scan.verify(reading)
         except StorageError:
@@ -102,11 +104,11 @@ def _damaged_readings(scan: Scan) -> list[str]:
     return damaged
 
 
-def _damaged_layers(result: ImageResult) -> list[str]:
+def _damaged_layers(result: ImageResult, progress: Progress) -> list[str]:
     damaged = []
     for name, layer in result.layers.items():
         try:
-            layer.verify()
+            layer.verify(progress)
         except StorageError:
             damaged.append(f"/{name}")
     return damaged

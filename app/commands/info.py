@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...base import some
-from ..terminal import duration, say
+from ...base import StorageError, some
+from ..terminal import duration, progress, say
+
+if TYPE_CHECKING:
+    from ...storage.outline import Outline
 
 _MOST_NAMED = 6
 
@@ -16,55 +19,69 @@ def info(
     file: Path,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")] = False,
     verify: Annotated[
-        bool, typer.Option("--verify", help="Check every reading of a scan for damage.")
+        bool, typer.Option("--verify", help="Read all the data, and check it for damage.")
     ] = False,
 ) -> None:
     """Say what a scan, model or result holds. A scan may still be running."""
-    from ...base import StorageError
     from ...storage import describe
+    from ...storage.hdf5 import reporting_damage
+    from ...storage.outline import Outline
 
-    facts = describe(file, verify=verify)
+    with progress("Verifying") as advance:
+        facts = describe(file, verify=verify, progress=advance)
+    with reporting_damage(file):
+        outline = Outline.of(facts)
     if as_json:
-        say(json.dumps(facts, indent=2))
+        typer.echo(json.dumps(facts, indent=2))
     else:
-        say(f"{file}: {'SIMULATED ' * facts['simulated']}{facts['instrument']} {facts['kind']}")
-        for label, text in _lines(facts).items():
+        what = f"{outline.instrument} {outline.kind}"
+        say(f"{file}: SIMULATED {what}" if outline.simulated else f"{file}: {what}")
+        for label, text in _lines(outline).items():
             if text:
                 say(f"  {label:<12}{text}")
-    if damaged := facts.get("damaged"):
+    if outline.damaged:
+        remedy = "retake those" if outline.kind == "scan" else "make it again from its scan"
         raise StorageError(
-            f"{file} is damaged at {some(damaged, _MOST_NAMED)}. Restore it from a backup, or retake those."
+            f"{file} is damaged at {some(list(outline.damaged), _MOST_NAMED)}. Restore it from a backup, or {remedy}."
         )
 
 
-def _lines(facts: dict[str, Any]) -> dict[str, Any]:
-    model = facts.get("model") if isinstance(facts.get("model"), dict) else facts
-    assert model is not None
-    angles, grid, errors = facts.get("view_deg"), facts.get("wavelengths_nm"), model.get("accuracy")
-    subjects = facts.get("objects") or ([facts["object"]] if "object" in facts else [])
+def _lines(outline: "Outline") -> dict[str, str]:
     lines = {
-        "subjects": some(facts.get("samples") or [each["name"] for each in subjects], _MOST_NAMED),
-        "operator": facts.get("operator"),
-        "started": facts.get("started"),
-        "shape": " × ".join(map(str, facts.get("shape", ()))),
-        "bands": ", ".join(
-            band if isinstance(band, str) else band["name"] for band in model.get("bands", ())
-        ),
-        "angles": angles and f"{len(angles)}, from {min(angles):g}° to {max(angles):g}°",
-        "wavelengths": grid and f"{len(grid)}, from {grid[0]:g} to {grid[-1]:g} nm",
-        "devices": ", ".join(facts.get("devices", {}).values()),
-        "method": model.get("description") or model.get("method"),
-        "error": errors and f"RMSE {errors['mean_rmse']:.4f} ({errors['basis']})",
-        "masked": ", ".join(f"{why} {share:.2%}" for why, share in facts.get("masked", {}).items() if share),
+        "samples": some(list(outline.samples), _MOST_NAMED),
+        "operator": outline.operator,
+        "started": outline.started,
+        "shape": " × ".join(map(str, outline.shape)),
+        "layers": ", ".join(_layer(name, labels) for name, labels in outline.layers.items()),
+        "bands": some(list(outline.bands), 3 * _MOST_NAMED),
+        "angles": some(list(outline.geometries), 2 * _MOST_NAMED),
+        "devices": ", ".join(outline.devices.values()),
+        "made from": ", ".join(outline.parents),
+        "method": outline.method,
+        "masked": ", ".join(f"{why} {share:.2%}" for why, share in outline.masked.items() if share),
     }
-    if facts["kind"] == "scan":
-        state = "complete" if facts["complete"] else "UNFINISHED; `capture --resume` continues it"
-        lines |= {
-            "readings": f"{facts['frames_done']} of {facts['frames_planned']}, {state}",
-            "roles": ", ".join(
-                f"{count} {role.replace('_', ' ')}" for role, count in facts["readings"].items()
-            ),
-            "took": facts["duration_s"] and duration(facts["duration_s"]),
-            "checksums": facts.get("damaged") == [] and "all good",
-        }
+    if outline.tiles:
+        lines["tiles"] = str(outline.tiles)
+    if grid := outline.wavelengths_nm:
+        lines["wavelengths"] = f"{len(grid)}, from {grid[0]:g} to {grid[-1]:g} nm"
+    if outline.mean_rmse is not None:
+        lines["model error"] = f"RMSE {outline.mean_rmse:.4f} ({outline.basis})"
+    if outline.kind == "scan":
+        state = "complete" if outline.complete else "UNFINISHED; `capture --resume` continues it"
+        lines["readings"] = f"{outline.frames_done} of {outline.frames_planned}, {state}"
+        lines["roles"] = ", ".join(
+            f"{count} {role.replace('_', ' ')}" for role, count in outline.readings.items()
+        )
+    if outline.duration_s:
+        lines["took"] = duration(outline.duration_s)
+    if outline.damaged == ():
+        lines["checksums"] = (
+            "all good" if outline.has_checksums else "none in format 1, but every value could be read"
+        )
     return lines
+
+
+def _layer(name: str, labels: list[object]) -> str:
+    if name == "reflectance" or not labels:
+        return name
+    return f"{name} ({some(list(map(str, labels)), _MOST_NAMED)})"

@@ -19,10 +19,10 @@ MASK_ATTRIBUTES = {
 }
 
 
-def label_axes(file: h5py.File, axes: Mapping[str, NDArray[Any]]) -> None:
-    """Attach `axes` to `/reflectance`, and the leading ones to each dataset beside it."""
+def label_axes(file: h5py.File, axes: Mapping[str, NDArray[Any]], signal: str = "reflectance") -> None:
+    """Attach `axes` to the dataset `signal`, and the leading ones to each dataset beside it."""
     names = [name for name, node in file.items() if isinstance(node, h5py.Dataset)]
-    _attach(file, axes, {name: list(axes)[: file[name].ndim] for name in names}, "reflectance")
+    _attach(file, axes, {name: list(axes)[: file[name].ndim] for name in names}, signal)
 
 
 def label_layers(file: h5py.File, shape: tuple[int, int], layers: Sequence[LayerSpec]) -> None:

@@ -86,6 +86,11 @@ class ImageResult:
     def wavelengths_nm(self) -> Floats:
         return self.reflectance.wavelengths_nm
 
+    def mask_of(self, layer: Layer, place: int) -> Layer:
+        """The mask of one plane. Bands that were kept but not fitted have their own, apart from the others'."""
+        is_kept = layer.name == "bands" and layer.labels[place] in self.details.get("kept_bands", ())
+        return self.layers.get("kept_mask", self.mask) if is_kept else self.mask
+
     def record(self, kind: type[AnyRecord]) -> AnyRecord:
         """`details` as a typed record, upgraded if the file is of format 1."""
         return as_record(kind, self.details, self.format_version, self.path)
@@ -111,10 +116,6 @@ class ImageResult:
         plane = np.nan_to_num(layer.reduced(everything, everything, step, slice(middle, middle + 1))[0])
         grey = np.clip(plane / (np.percentile(plane, 99.5) or 1), 0, 1) ** (1 / 2.2)
         return np.repeat(np.rint(255 * grey).astype(np.uint8)[..., None], 3, axis=-1)
-
-    @property
-    def overview(self) -> h5py.Dataset | None:
-        return self._file.get("extras/overview")
 
     @property
     def half_width_90(self) -> Floats:

@@ -10,12 +10,12 @@ import h5py
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ...base.threads import map_blocks
+from ...base.threads import Progress, map_blocks, no_progress, stream_blocks
 from ...spectra import Floats
 from ..arrays import load_array
 from ..hdf5 import reporting_damage
 from ..streams import ReadOnlyFile
-from .levels import read_level, shrink
+from .levels import shrink, view_of_level
 from .tiles import pieces, tile_checksums, tile_grid, tile_offsets, tile_shape
 
 _ALL = slice(None)
@@ -90,24 +90,19 @@ class Layer:
         Time and memory follow the size of what is returned. With `weights`, it is projected as by `project`.
         A power of two, on a window that starts at a multiple of it, gives exact means; else they are near.
         """
+        if step == 1 and weights is None:
+            return self.planes(rows, columns, bands)
+        if step == 1 and weights is not None:
+            return self.project(rows, weights, columns, bands)
         y, x = self._ranges(rows, columns)
         factor = max((each for each in self._levels if each <= step), default=1)
 
         def strip(top: int) -> NDArray[Any]:
             part = range(top, min(top + step * _VIEW_ROWS_AT_ONCE, y.stop))
             if factor == 1:
-                window = slice(part.start, part.stop)
-                if weights is None:
-                    return shrink(self.planes(window, columns, bands), step)
-                return shrink(self.project(window, weights, columns, bands), step)
-            cells = [range(span.start // factor, math.ceil(span.stop / factor)) for span in (part, x)]
+                return shrink(self.reduced(slice(part.start, part.stop), columns, 1, bands, weights), step)
             with reporting_damage(self.path):
-                planes = read_level(self._levels[factor], cells[0], cells[1], bands).astype(self.dtype)
-            if weights is not None:
-                planes = np.tensordot(weights.astype(np.float32), planes, (0, 0))
-            for axis, span in enumerate((part, x), 1):
-                planes = _gather(planes, np.array(span[::step]) // factor - span.start // factor, axis)
-            return planes
+                return view_of_level(self._levels[factor], factor, part, x, step, bands, weights)
 
         return np.concatenate(map_blocks(strip, y[:: step * _VIEW_ROWS_AT_ONCE]), axis=1)
 
@@ -130,7 +125,7 @@ class Layer:
                         self._read(file, row, column, bands, slice(y_in_tile.start, y_in_tile.stop), buffer)
                     yield (y_in_window, x_in_window), buffer[:, y_in_tile, x_in_tile]
 
-    def verify(self) -> None:
+    def verify(self, progress: Progress = no_progress) -> None:
         """Read every tile, and every level. Raises `StorageError` at the first that is damaged."""
 
         def read_strip(row: int) -> None:
@@ -143,7 +138,7 @@ class Layer:
                         raise ValueError(f"a reduced copy of /{self.name} no longer matches its checksum")
 
         with reporting_damage(self.path):
-            map_blocks(read_strip, range(len(self._unchecked)))
+            list(stream_blocks(read_strip, range(len(self._unchecked)), progress))
 
     def _ranges(self, rows: slice, columns: slice) -> tuple[range, range]:
         return range(self.shape[0])[rows], range(self.shape[1])[columns]
@@ -181,16 +176,6 @@ class Layer:
         if self.name == "reflectance" and (overview := self._file.get("extras/overview")) is not None:
             return {max(self.shape[:2]) // max(overview.shape[1:]): overview}
         return {int(factor): group[self.name] for factor, group in self._file.get("levels", {}).items()}
-
-
-def _gather(planes: NDArray[Any], starts: NDArray[np.intp], axis: int) -> NDArray[Any]:
-    """The runs that begin at `starts` along one axis, each as its mean, or for flags as every flag in it."""
-    if len(starts) == planes.shape[axis]:
-        return planes
-    if planes.dtype == np.uint8:
-        return np.bitwise_or.reduceat(planes, starts, axis)
-    counts = np.diff(starts, append=planes.shape[axis]).astype(np.float32)
-    return np.asarray(np.add.reduceat(planes, starts, axis) / (counts[:, None] if axis == 1 else counts))
 
 
 def _split(part: Any, size: int) -> tuple[slice, Any]:

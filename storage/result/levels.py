@@ -11,6 +11,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from ...spectra import Floats
+
 _FACTORS = (4, 8, 16)
 _REDUCED_FROM_PIXELS = 4_000_000
 """A smaller picture is read whole in a fraction of a second."""
@@ -36,7 +38,37 @@ def shrink(planes: NDArray[Any], factor: int) -> NDArray[Any]:
     return blocks if are_flags else blocks * np.float32(1 / factor**2)
 
 
-def read_level(level: h5py.Dataset, rows: range, columns: range, bands: slice) -> NDArray[Any]:
+def view_of_level(
+    level: h5py.Dataset,
+    factor: int,
+    rows: range,
+    columns: range,
+    step: int,
+    bands: slice,
+    weights: Floats | None,
+) -> NDArray[Any]:
+    """A window of the picture reduced by `step`, from its level that is reduced by `factor`, which is no more."""
+    y, x = (range(span.start // factor, math.ceil(span.stop / factor)) for span in (rows, columns))
+    planes = _read_level(level, y, x, bands)
+    if planes.dtype == np.float16:
+        planes = planes.astype(np.float32)
+    if weights is not None:
+        planes = np.tensordot(weights.astype(np.float32), planes, (0, 0))
+    planes = _combine_runs(planes, np.array(rows[::step]) // factor - y.start, 1)
+    return _combine_runs(planes, np.array(columns[::step]) // factor - x.start, 2)
+
+
+def _combine_runs(planes: NDArray[Any], starts: NDArray[np.intp], axis: int) -> NDArray[Any]:
+    """The runs that begin at `starts` along one axis, each as its mean, or for flags as every flag in it."""
+    if len(starts) == planes.shape[axis]:
+        return planes
+    if planes.dtype == np.uint8:
+        return np.bitwise_or.reduceat(planes, starts, axis)
+    counts = np.diff(starts, append=planes.shape[axis]).astype(np.float32)
+    return np.asarray(np.add.reduceat(planes, starts, axis) / (counts[:, None] if axis == 1 else counts))
+
+
+def _read_level(level: h5py.Dataset, rows: range, columns: range, bands: slice) -> NDArray[Any]:
     """Some of a level's own pixels, as (plane, y, x)."""
     if level.ndim == 3:
         # The one reduced copy that a format 1 result may have is plain planes, without the last part-blocks.

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ...base import FilePath, new_file, require_new, require_space
 from ...base.files import start_writeback
-from ...spectra import Floats
 from ..arrays import Arrays, store_arrays
 from ..checksums import seal
 from ..hdf5 import Details, as_json, create_hdf5, store_details
@@ -67,13 +66,6 @@ class LayerWriter:
             if not layer.written.all():
                 raise RuntimeError(f"Some tiles of the layer '{name}' were never written.")
         return {name: sums for layer in self._layers.values() for name, sums in layer.checksums.items()}
-
-    def write_tile(self, top: int, left: int, planes: Floats, uncertainty: Floats, mask: Any) -> None:
-        self.write(top, left, reflectance=planes, uncertainty=uncertainty, mask=mask)
-
-    @contextmanager
-    def overview(self, shape: tuple[int, ...]) -> Iterator[Any]:
-        yield lambda rows, spectra: None
 
 
 class _StoredLayer:
