@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ...base import some
 from ..terminal import Output, note, progress, say
 
 
@@ -52,7 +53,10 @@ def export(
         bool, typer.Option("--keep-masked", help="Blank nothing: unreliable values look like good ones.")
     ] = False,
 ) -> None:
-    """Write a result as ENVI (.hdr), TIFF (.tif), PNG (.png), CSV (.csv) or CGATS (.cgats)."""
+    """Write a result in a format that other programs open.
+
+    The suffix chooses it: .hdr (ENVI), .tif, .png, .csv, .cgats, or for angles .cxf (CxF3) and .brdf (BiRD).
+    """
     from ... import processing
     from ...processing.analysis.regions import parse_region
     from ...spectra import load_illuminant
@@ -75,5 +79,5 @@ def export(
             progress=advance,
         )
     note(exported.notes)
-    written = " and ".join(map(str, exported.paths))
+    written = some(list(map(str, exported.paths)))
     say(f"Wrote {written} from SIMULATED data." if exported.simulated else f"Wrote {written}.")

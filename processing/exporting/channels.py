@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -40,12 +41,14 @@ class Plane(NamedTuple):
 
 
 class Channels(NamedTuple):
-    """`read(rows, columns)` gives `count` planes, with 0 for black and 1 for white."""
+    """`read(rows, columns, step)` gives `count` planes, reduced by `step`, with 0 for black and 1 for white."""
 
     title: str
     kind: Literal["colour", "light", "map"]
     count: int
-    read: Callable[[slice, slice], Floats]
+    read: Callable[[slice, slice, int], Floats]
+    planes: tuple[Plane, ...]
+    """Those that it is made from, or one of each layer that it is."""
 
 
 def colour(result: ImageResult, illuminant: Illuminant, space: str) -> Channels:
@@ -55,21 +58,22 @@ def colour(result: ImageResult, illuminant: Illuminant, space: str) -> Channels:
         f"Colour under {lamp}",
         "colour",
         3,
-        lambda rows, columns: result.reflectance.project(rows, weights, columns),
+        partial(result.reflectance.reduced, weights=weights),
+        (Plane(result.reflectance, 0),),
     )
 
 
 def grey(plane: Plane) -> Channels:
-    black, white = _display_range(plane)
+    black, white = display_range(plane)
 
-    def read(rows: slice, columns: slice) -> Floats:
+    def read(rows: slice, columns: slice, step: int) -> Floats:
         return np.asarray(
-            (plane.layer.planes(rows, columns, plane.bands) - black) / (white - black), np.float32
+            (plane.layer.reduced(rows, columns, step, plane.bands) - black) / (white - black), np.float32
         )
 
     name = f"{plane.layer.title}, {plane.name}" if plane.layer.axis else plane.layer.title
     kind: Literal["light", "map"] = "light" if plane.layer.name in _LIGHT_LAYERS else "map"
-    return Channels(f"{name} (black {black:.3g}, white {white:.3g})", kind, 1, read)
+    return Channels(f"{name} (black {black:.3g}, white {white:.3g})", kind, 1, read, (plane,))
 
 
 def false_colour(result: ImageResult, scheme: str | Sequence[str | float], layer: str | None) -> Channels:
@@ -88,7 +92,8 @@ def false_colour(result: ImageResult, scheme: str | Sequence[str | float], layer
         f"False colour ({shown})",
         parts[0].kind,
         3,
-        lambda rows, columns: np.concatenate([part.read(rows, columns) for part in parts]),
+        lambda rows, columns, step: np.concatenate([part.read(rows, columns, step) for part in parts]),
+        tuple(plane for part in parts for plane in part.planes),
     )
 
 
@@ -144,19 +149,20 @@ def _composite(result: ImageResult, scheme: str) -> list[Channels]:
             f"visible {name}",
             "light",
             1,
-            lambda rows, columns: result.reflectance.project(rows, weights, columns),
+            partial(result.reflectance.reduced, weights=weights),
+            (Plane(result.reflectance, 0),),
         )
 
     # 400 nm itself is the first wavelength of an ordinary visible result.
     return [visible(name) if name else band(scheme, best_nm, lowest_nm, highest_nm - 1) for name in shown]
 
 
-def _display_range(plane: Plane) -> tuple[float, float]:
+def display_range(plane: Plane) -> tuple[float, float]:
     """0 to 1 wherever that has a meaning; otherwise the range of the plane's own values, less outliers."""
     if plane.layer.name in ("reflectance", "probability"):
         return 0, 1
     step = math.ceil(max(plane.layer.shape[:2]) / _SAMPLE_PX)
-    sample = plane.layer.planes(slice(None, None, step), slice(None, None, step), plane.bands)
+    sample = plane.layer.reduced(slice(None), slice(None), step, plane.bands)
     if not (finite := sample[np.isfinite(sample)]).size:
         return 0, 1
     low, high = map(float, np.percentile(finite, [0.1, 99.9]))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -60,7 +61,7 @@ def write_envi(window: Window, planes: Sequence[Plane], output: Path) -> list[Pa
     return [header, data]
 
 
-def write_band_tiff(window: Window, planes: Sequence[Plane], output: Path) -> None:
+def write_band_tiff(window: Window, planes: Sequence[Plane], output: Path) -> list[Path]:
     items = []
     for band, (plane, nm) in enumerate(zip(planes, _wavelengths_nm(planes), strict=True)):
         # GDAL unescapes twice.
@@ -78,6 +79,7 @@ def write_band_tiff(window: Window, planes: Sequence[Plane], output: Path) -> No
         shape, tags["planarconfig"] = (len(planes), *shape), "separate"
     with new_file(output, durable=False) as partial:
         _write_planes(window, planes, partial, reserve_tiff(partial, window, shape, "<f4", tags))
+    return [output]
 
 
 def _wavelengths_nm(planes: Sequence[Plane]) -> Floats:
@@ -86,16 +88,17 @@ def _wavelengths_nm(planes: Sequence[Plane]) -> Floats:
 
 def _write_planes(window: Window, planes: Sequence[Plane], path: Path, offset: int) -> None:
     height, width = window.shape
+    masks = [window.result.mask_of(*plane) for plane in planes]
 
     def copy(rows: slice) -> None:
+        blanks = {mask: np.flatnonzero(replace(window, masks=[mask]).masked(rows)) for mask in window.masks}
         # One plane of one strip stays in the cache between its read and its write.
-        blank = np.flatnonzero(window.masked(rows))
         values = np.empty((rows.stop - rows.start, width), "<f4")
         with path.open("r+b") as file:
             for band, plane in enumerate(planes):
                 for place, tile in plane.layer.tiles(rows, window.columns, plane.bands):
                     values[place] = tile[0]
-                values.put(blank, np.nan)
+                values.put(blanks[masks[band]], np.nan)
                 file.seek(offset + 4 * width * (band * height + rows.start - window.region.top))
                 file.write(values.data)
 

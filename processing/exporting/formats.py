@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...base import FilePath, InputError, require_new
+from ...base.threads import Progress, no_progress
 from ...spectra import Illuminant
-from ...storage import AngleResult, Mask, open_result
+from ...storage import AngleResult, ImageResult, Mask, open_result
 from ..analysis.regions import Region
+from .bird import write_bird
+from .cxf import write_cxf
 from .images import ImageOptions, export_image
 from .tables import angle_table, region_table, write_cgats_table, write_csv_table
-from .window import Progress
 
 _SUFFIXES = {
     "ENVI": (".hdr", ".img", ".dat", ".bsq"),
@@ -18,7 +20,10 @@ _SUFFIXES = {
     "PNG": (".png",),
     "CSV": (".csv",),
     "CGATS": (".cgats", ".txt"),
+    "CxF3": (".cxf",),
+    "BiRD": (".brdf", ".json"),
 }
+_TABLE_WRITERS = {"CSV": write_csv_table, "CGATS": write_cgats_table}
 _KEEPS = {"keep_unfamiliar", "keep_masked"}
 _ANY_IMAGE = {"layer", "band", "crop", *_KEEPS}
 _ARGUMENTS = {
@@ -29,6 +34,9 @@ _ARGUMENTS = {
     ("a picture", "CGATS"): {"regions"},
     ("an angle scan", "CSV"): _KEEPS,
     ("an angle scan", "CGATS"): _KEEPS,
+    ("an angle scan", "CxF3"): _KEEPS,
+    ("an angle scan", "BiRD"): _KEEPS,
+    ("L*a*b* values", "CSV"): _KEEPS,
 }
 """The formats that each kind of result can take, with the arguments that apply."""
 _EXCLUSIVE = (("bands", "false_colour"), ("bands", "pyramid"), ("band", "false_colour"))
@@ -54,7 +62,7 @@ def export(
     regions: Sequence[Region] = (),
     keep_unfamiliar: bool = False,
     keep_masked: bool = False,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> Exported:
     """Write a result in the format of `output`'s suffix, a strip at a time.
 
@@ -63,7 +71,8 @@ def export(
     "ultraviolet" or three bands. `pyramid` makes it a tiled TIFF for an image server. `crop` defaults to "border"
     for ENVI and pyramids, and "none" for the rest.
 
-    A table holds every angle of an angle scan, or the mean of each of `regions` (default: the whole picture).
+    CSV and CGATS hold the mean of each of `regions` (default: the whole picture). They, CxF3 and BiRD hold every
+    angle of an angle scan.
 
     Masked values are NaN, transparent or empty. `keep_unfamiliar` spares those whose only fault is to be unlike
     the model's training set, and `keep_masked` spares all. `progress` is called with (done, total).
@@ -79,18 +88,28 @@ def export(
     elif keep_unfamiliar:
         keep = Mask.UNFAMILIAR
     with open_result(result) as opened:
-        _require_applicable(
-            result, "an angle scan" if isinstance(opened, AngleResult) else "a picture", kind, given
-        )
+        _require_applicable(result, _content(opened), kind, given)
         if isinstance(opened, AngleResult):
-            table = angle_table(opened, keep)
-        elif kind in ("CSV", "CGATS"):
-            table = region_table(opened, regions)
+            paths, notes = _export_angles(opened, output, kind, keep)
+        elif kind in _TABLE_WRITERS:
+            paths, notes = [output], _TABLE_WRITERS[kind](region_table(opened, regions), output)
         else:
             paths, notes = export_image(opened, output, kind, options, keep, progress)
-            return Exported(paths, opened.simulated, notes)
-    write = write_cgats_table if kind == "CGATS" else write_csv_table
-    return Exported([output], table.simulated, write(table, output))
+        return Exported(paths, opened.simulated, notes)
+
+
+def _export_angles(result: AngleResult, output: Path, kind: str, keep: Mask) -> tuple[list[Path], list[str]]:
+    if kind == "BiRD":
+        return write_bird(result, keep, output)
+    if kind == "CxF3":
+        return [output], write_cxf(result, keep, output)
+    return [output], _TABLE_WRITERS[kind](angle_table(result, keep), output)
+
+
+def _content(result: ImageResult | AngleResult) -> str:
+    if isinstance(result, ImageResult):
+        return "a picture"
+    return "L*a*b* values" if result.is_lab else "an angle scan"
 
 
 def _format_of(output: Path) -> str:

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ...base import InputError, some
+from ...base.threads import Progress
 from ...spectra import Illuminant
 from ...storage import ImageResult, Layer, Mask
 from ..analysis.regions import Region
@@ -13,7 +16,7 @@ from .channels import Channels, Plane, find_plane
 from .cubes import write_band_tiff, write_envi
 from .pictures import write_picture_tiff, write_png
 from .pyramid import write_pyramid
-from .window import Progress, Window, inside_border
+from .window import Window, inside_border
 
 
 class ImageOptions(NamedTuple):
@@ -29,54 +32,60 @@ class ImageOptions(NamedTuple):
 
 
 def export_image(
-    result: ImageResult, output: Path, kind: str, options: ImageOptions, keep: Mask, progress: Progress | None
+    result: ImageResult, output: Path, kind: str, options: ImageOptions, keep: Mask, progress: Progress
 ) -> tuple[list[Path], list[str]]:
     """The files written, and notes."""
     plane = None if options.band is None else find_plane(result, options.band, options.layer)
     layer = plane.layer if plane else result.layer(options.layer)
-    if layer.name == "mask":
-        keep = ~Mask(0)
-    elif layer.name == "bands":
-        # No model had a part in a measured band.
-        keep |= Mask.UNFAMILIAR
     wants_picture = plane or options.false_colour or options.pyramid or layer.name == "reflectance"
     is_cube = kind == "ENVI" or options.bands or (kind == "TIFF" and not wants_picture)
     if options.illuminant and (is_cube or plane or options.false_colour or layer.name != "reflectance"):
         raise InputError("`illuminant=` applies only to a picture in true colour. Leave it out.")
-    window = Window(result, _region(result, kind, options), keep, progress)
+    is_archival = kind == "TIFF" and not options.pyramid
+    shown = None if is_cube else _channels(result, layer, plane, options, is_archival)
+    planes = [plane] if plane else [Plane(layer, place) for place in range(len(layer.labels))]
+    sources = shown.planes if shown else planes
+    masks = {result.mask_of(*each) for each in sources}
+    window = Window(result, _region(result, masks, kind, options), masks, keep | _harmless(sources), progress)
     notes = []
     if options.crop is None and window.shape != result.shape:
         notes.append(
             f'The masked border was cropped, leaving x,y,width,height {window.region}. `crop="none"` keeps it.'
         )
-    if is_cube:
-        planes = [plane] if plane else [Plane(layer, place) for place in range(len(layer.labels))]
-        notes += window.count_note(
-            window.masked_pixels,
-            "masked, and so NaN. For a program that fails on NaN, give `keep_masked=True`",
+    if shown is None:
+        paths = (
+            write_envi(window, planes, output) if kind == "ENVI" else write_band_tiff(window, planes, output)
         )
-        if kind == "ENVI":
-            return write_envi(window, planes, output), notes
-        write_band_tiff(window, planes, output)
-        return [output], notes
-    is_archival = kind == "TIFF" and not options.pyramid
-    shown = _channels(result, layer, plane, options, is_archival)
-    write = write_picture_tiff if is_archival else write_pyramid if options.pyramid else write_png
-    clipped = write(window, shown, output)
-    if shown.kind != "colour":
-        notes.append(f"It shows: {shown.title}.")
-    masked = "masked, which a pyramid cannot mark" if options.pyramid else "masked, and so transparent"
-    limits = "the colour space" if shown.kind == "colour" else "that range"
-    notes += window.count_note(window.masked_pixels, masked)
-    notes += window.count_note(clipped, f"outside {limits}, and so clipped")
-    return [output], notes
+        state = "masked, and so NaN. For a program that fails on NaN, give `keep_masked=True`"
+        return paths, notes + window.count_note(window.masked_pixels, state)
+    return [output], notes + _write_picture(window, shown, output, kind, options.pyramid)
 
 
-def _region(result: ImageResult, kind: str, options: ImageOptions) -> Region:
+def _write_picture(window: Window, shown: Channels, output: Path, kind: str, pyramid: bool) -> list[str]:
+    if pyramid:
+        clipped, masked = write_pyramid(window, shown, output), "masked, which a pyramid cannot mark"
+    else:
+        write = write_png if kind == "PNG" else write_picture_tiff
+        clipped, masked = write(window, shown, output), "masked, and so transparent"
+    notes = window.count_note(window.masked_pixels, masked)
+    if shown.kind == "colour":
+        return notes + window.count_note(clipped, "outside the colour space, and so clipped")
+    return [f"{shown.title}.", *window.count_note(clipped, "outside that range, and so clipped"), *notes]
+
+
+def _harmless(planes: Sequence[Plane]) -> Mask:
+    """The reasons for a mask that say nothing against these planes."""
+    if all(plane.layer.dtype == np.uint8 for plane in planes):
+        return ~Mask(0)
+    # No model had a part in a measured band.
+    return Mask.UNFAMILIAR if all(plane.layer.name == "bands" for plane in planes) else Mask(0)
+
+
+def _region(result: ImageResult, masks: set[Layer], kind: str, options: ImageOptions) -> Region:
     # Programs that read ENVI stop at NaN, and a pyramid has no transparency to hide the border with.
     crop = options.crop or ("border" if kind == "ENVI" or options.pyramid else "none")
     if crop == "border":
-        return inside_border(result)
+        return inside_border(result, masks)
     if crop == "none":
         return Region(0, 0, result.shape[1], result.shape[0])
     if isinstance(crop, str):

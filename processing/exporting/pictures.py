@@ -55,7 +55,7 @@ def _strip_pixels(
     window: Window, channels: Channels, encode: Callable[[Channels, Floats], NDArray[Any]], rows: slice
 ) -> tuple[NDArray[Any], int]:
     """A strip with its samples interleaved, and how many of its pixels were clipped."""
-    planes = channels.read(rows, window.columns)
+    planes = channels.read(rows, window.columns, 1)
     clipped = count_clipped(planes)
     samples = list(encode(channels, planes))
     if window.masked_pixels:

@@ -34,7 +34,7 @@ def write_pyramid(window: Window, channels: Channels, output: Path) -> int:
     clipped: list[int] = []
 
     def read(rows: slice) -> Floats:
-        planes = channels.read(rows, window.columns)
+        planes = channels.read(rows, window.columns, 1)
         clipped.append(count_clipped(planes))
         return np.asarray(cv2.merge(list(planes))).reshape(*planes.shape[1:], -1)
 

@@ -7,20 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base import InputError, new_file
-from ...spectra import Floats, specular_deg, write_csv
+from ...spectra import Floats, write_csv
 from ...spectra.formats import write_cgats
 from ...storage import AngleResult, ImageResult, Mask
 from ..analysis.regions import Region, region_spectrum
 from .metadata import SIMULATED
+from .panels import panel_readings
+
+_SAMPLE_COLUMNS = ("name", "standard", "lot", "spot")
 
 
 class Table(NamedTuple):
-    """`labels` are the columns before the spectra, the first of them the names. Masked values are NaN."""
+    """`labels` are the columns before the values, the first of them the names. Masked values are NaN.
+
+    The values are spectra, or L*a*b* if `lab_conditions` gives their illuminant and observer.
+    """
 
     labels: dict[str, list[Any]]
     wavelengths_nm: Floats
-    reflectance: Floats
+    values: Floats
     simulated: bool
+    lab_conditions: str = ""
 
 
 def region_table(result: ImageResult, regions: Sequence[Region]) -> Table:
@@ -31,7 +38,7 @@ def region_table(result: ImageResult, regions: Sequence[Region]) -> Table:
         "pixels": [mean.pixels for mean in means],
         "masked_pixels": [mean.masked for mean in means],
         "expected_rmse": [mean.uncertainty for mean in means],
-        "origin": ["simulated, " * result.simulated + "estimated"] * len(means),
+        "origin": [_origin("estimated", result.simulated)] * len(means),
     }
     return Table(
         labels, result.wavelengths_nm, np.array([mean.reflectance for mean in means]), result.simulated
@@ -39,47 +46,65 @@ def region_table(result: ImageResult, regions: Sequence[Region]) -> Table:
 
 
 def angle_table(result: AngleResult, keep: Mask) -> Table:
-    view_deg = np.tile(result.view_deg, len(result.names))
-    reasons = np.bitwise_or.reduce(result.mask, axis=-1).ravel().tolist()
-    described = {reason: Mask(reason).describe() for reason in set(reasons)}
+    readings = panel_readings(result, keep)
+    described = {mask: mask.describe() for mask in {each.mask for each in readings}}
     labels: dict[str, list[Any]] = {
-        "name": [name for name in result.names for _ in result.view_deg],
-        "incidence_deg": [result.incidence_deg] * len(view_deg),
-        "view_deg": view_deg.tolist(),
-        "aspecular_deg": (specular_deg(result.incidence_deg) - view_deg).round(6).tolist(),
-        "origin": [
-            "simulated, " * result.simulated + ("measured" if m else "predicted")
-            for m in result.measured.flat
-        ],
-        "mask": [described[reason] for reason in reasons],
+        "name": [each.sample.name for each in readings],
+        "standard": [each.sample.standard for each in readings],
+        "lot": [each.sample.batch for each in readings],
+        "spot": [] if result.spots is None else [each.spot for each in readings],
+        "incidence_deg": [each.geometry.incidence_deg for each in readings],
+        "view_deg": [each.geometry.view_deg for each in readings],
+        "aspecular_deg": [round(each.geometry.aspecular_deg, 6) for each in readings],
+        "azimuth_deg": [each.geometry.azimuth_deg for each in readings],
+        "origin": [_origin(each.origin, result.simulated) for each in readings],
+        "mask": [described[each.mask] for each in readings],
     }
-    reflectance = np.where(result.mask & (0xFF ^ keep.value), np.nan, result.reflectance)
-    return Table(labels, result.wavelengths_nm, reflectance.reshape(len(view_deg), -1), result.simulated)
+    for optional in ("standard", "lot", "spot", "azimuth_deg"):
+        if not any(labels[optional]):
+            del labels[optional]
+    conditions = f"{result.record.illuminant}/{result.record.observer_deg}" if result.is_lab else ""
+    return Table(
+        labels,
+        result.wavelengths_nm,
+        np.array([each.values for each in readings]),
+        result.simulated,
+        conditions,
+    )
+
+
+def _origin(word: str, simulated: bool) -> str:
+    return f"simulated, {word}" if simulated else word
 
 
 def write_csv_table(table: Table, output: Path) -> list[str]:
-    # A column declares the scale, so that a bright metallic is never read back as percent.
-    header = [*table.labels, "scale", *table.wavelengths_nm.tolist()]
-    rows = zip(zip(*table.labels.values(), strict=True), table.reflectance, strict=True)
+    """Returns notes, of which there are none: CSV can hold everything."""
+    labels = table.labels
+    headings: list[Any] = [f"{name} ({table.lab_conditions})" for name in ("L*", "a*", "b*")]
+    if not table.lab_conditions:
+        # A column declares the scale, so that a bright metallic is never read back as percent.
+        labels, headings = labels | {"scale": ["fraction"] * len(table.values)}, table.wavelengths_nm.tolist()
+    rows = zip(zip(*labels.values(), strict=True), table.values, strict=True)
     with new_file(output) as partial:
-        write_csv(partial, header, ([*labels, "fraction", *spectrum.tolist()] for labels, spectrum in rows))
+        write_csv(partial, [*labels, *headings], ([*texts, *values.tolist()] for texts, values in rows))
     return []
 
 
 def write_cgats_table(table: Table, output: Path) -> list[str]:
     """CGATS has no way to mark a value, so a spectrum with a masked one is left out. Returns notes."""
-    whole = np.flatnonzero(np.isfinite(table.reflectance).all(axis=1))
+    whole = np.flatnonzero(np.isfinite(table.values).all(axis=1))
     if not len(whole):
         raise InputError("Every spectrum has masked values, which CGATS cannot mark. Export to .csv instead.")
-    lost = len(table.reflectance) - len(whole)
-    notes = [f"{lost} spectra with masked values were left out. CSV keeps them, with empty cells."] * bool(
-        lost
-    )
+    notes = []
+    if lost := len(table.values) - len(whole):
+        notes.append(f"{lost} spectra with masked values were left out. CSV keeps them, with empty cells.")
     labels = {
-        "SAMPLE_NAME" if name == "name" else name.upper(): [column[row] for row in whole]
+        (f"sample_{name}" if name in _SAMPLE_COLUMNS else name).upper(): [column[row] for row in whole]
         for name, column in table.labels.items()
     }
-    description = " ".join([f"{SIMULATED}." * table.simulated, "Reflectance in percent.", *notes])
+    description = " ".join(["Reflectance in percent.", *notes])
+    if table.simulated:
+        description = f"{SIMULATED}. {description}"
     with new_file(output) as partial:
-        write_cgats(partial, description, labels, table.wavelengths_nm, table.reflectance[whole])
+        write_cgats(partial, description, labels, table.wavelengths_nm, table.values[whole])
     return notes

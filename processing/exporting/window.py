@@ -1,33 +1,28 @@
 """The part of a picture's result that an export covers, and which of its pixels are blanked."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias, TypeVar
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
-from ...base.threads import map_blocks
-from ...storage import ImageResult, Mask
+from ...base.threads import Outcome, Progress, no_progress, stream_blocks
+from ...storage import ImageResult, Layer, Mask
 from ..analysis.regions import Region
-
-Outcome = TypeVar("Outcome")
-Progress: TypeAlias = Callable[[int, int], None]
-
-_STRIPS_AT_ONCE = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """Pixels that are masked only for reasons in `keep` are exported as if they were good."""
+    """A pixel is blanked if any of `masks` gives a reason that is not in `keep`."""
 
     result: ImageResult
     region: Region
+    masks: Collection[Layer]
     keep: Mask
-    progress: Progress | None = None
+    progress: Progress = no_progress
 
     def __post_init__(self) -> None:
         left, top, width, height = self.region
@@ -54,14 +49,10 @@ class Window:
         return [rows for rows in cut if rows.start < rows.stop]
 
     def map_strips(self, work: Callable[[slice], Outcome]) -> Iterator[Outcome]:
-        """`work` for each strip, in order. A few run at once, so memory stays flat."""
-        for start in range(0, len(self.strips), _STRIPS_AT_ONCE):
-            yield from map_blocks(work, self.strips[start : start + _STRIPS_AT_ONCE])
-            if self.progress:
-                self.progress(min(start + _STRIPS_AT_ONCE, len(self.strips)), len(self.strips))
+        return stream_blocks(work, self.strips, self.progress)
 
     def masked(self, rows: slice) -> NDArray[np.bool_]:
-        return np.asarray(self.result.mask[rows, self.columns] & np.uint8(0xFF ^ self.keep.value) != 0)
+        return np.asarray(_reasons(self.masks, rows, self.columns) & np.uint8(0xFF ^ self.keep.value) != 0)
 
     @cached_property
     def masked_pixels(self) -> int:
@@ -71,14 +62,18 @@ class Window:
         return [f"{pixels:,} pixels ({pixels / math.prod(self.shape):.2%}) are {state}."] if pixels else []
 
 
-def inside_border(result: ImageResult) -> Region:
+def _reasons(masks: Collection[Layer], rows: slice, columns: slice) -> NDArray[np.uint8]:
+    return np.asarray(reduce(np.bitwise_or, (mask.planes(rows, columns)[0] for mask in masks)))
+
+
+def inside_border(result: ImageResult, masks: Collection[Layer]) -> Region:
     """What is left once the masked border is trimmed from each side. A gap within the picture stays."""
     height, width = result.shape
     # How far the border reaches in from each side, along every row or column.
     left, right = np.full((2, height), width)
     top, bottom = np.full((2, width), height)
     for rows in result.strips():
-        good = result.mask[rows] & np.uint8(Mask.BORDER) == 0
+        good = _reasons(masks, rows, slice(None)) & np.uint8(Mask.BORDER) == 0
         in_row, in_column = good.any(axis=1), good.any(axis=0)
         left[rows] = np.where(in_row, good.argmax(axis=1), width)
         right[rows] = np.where(in_row, good[:, ::-1].argmax(axis=1), width)

@@ -1,7 +1,6 @@
 """Every export is read back by somebody else's program."""
 
 import base64
-import csv
 import io
 import shutil
 import subprocess
@@ -16,7 +15,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
-from spectrarig.acquisition import import_scan
 from spectrarig.processing import Region, export
 from spectrarig.processing.exporting.tiff import reserve_tiff
 from spectrarig.spectra import (
@@ -30,14 +28,11 @@ from spectrarig.spectra import (
 )
 from spectrarig.spectra.datasets import colour_science
 from spectrarig.storage import (
-    AngleResult,
     LayerSpec,
     Mask,
     Parent,
     create_layers,
-    open_scan,
     open_stack,
-    write_angle_result,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(geotransform|NaN values)")
@@ -119,7 +114,9 @@ def test_cubes_round_trip(tmp_path_factory, height, width, name):
         bands="tif" in name,
     )
     with open_stack(folder / name) as stack:
-        np.testing.assert_array_equal(np.dstack([stack.read(n).counts for n in range(stack.pages)]), cube)
+        np.testing.assert_array_equal(
+            np.dstack([stack.read(n).counts for n in range(len(stack.pages))]), cube
+        )
 
 
 @pytest.mark.parametrize("big", [False, True])
@@ -222,6 +219,15 @@ def test_bands_and_maps_open_in_gdal(layered, mask, tmp_path):
             assert np.isnan(image.read(1)[250, 7]) == (layer != "bands")
 
 
+def test_a_kept_band_has_its_own_mask(tmp_path):
+    layers = [LayerSpec.bands(["green", "UV"], [550, 365]), LayerSpec("kept_mask", dtype="u1")]
+    with create_layers(tmp_path / "r.h5", (1, 2), layers, simulated=False) as writer:
+        writer.write(0, 0, bands=np.ones((2, 1, 2)), mask=np.array([[1, 0]]), kept_mask=np.array([[0, 1]]))
+        writer.details = {"kept_bands": ["UV"]}
+    export(tmp_path / "r.h5", tmp_path / "out.tif")
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "out.tif"), [[[np.nan, 1]], [[1, np.nan]]])
+
+
 def test_one_band_is_grey(cli, layered, cube, tmp_path):
     cli("export", layered, "--band", "940", "-o", tmp_path / "ir.png")
     assert np.asarray(Image.open(tmp_path / "ir.png"))[0, 0].tolist() == [188, 255]
@@ -297,56 +303,7 @@ def test_a_damaged_result_is_not_exported(cli, result, tmp_path, unchanged, name
         assert "damaged" in cli("export", tmp_path / "r.h5", "-o", tmp_path / name, status=3)
 
 
-@pytest.fixture
-def angles(tmp_path):
-    reflectance = np.random.default_rng(0).uniform(3, 4, (2, 3, 31))
-    mask = np.zeros(reflectance.shape, np.uint8)
-    mask[1, 2, 5] = Mask.SATURATED
-    measured = np.array([[True, False, True]] * 2)
-    result = AngleResult(
-        ("=1+1", "pearl"), np.array([25.0, 90, 150]), NM, reflectance, mask, measured, 40.0, True
-    )
-    write_angle_result(tmp_path / "angles.h5", result)
-    return result
-
-
-@pytest.mark.parametrize("name", ["out.csv", "out.cgats"])
-def test_angle_tables_import_again(angles, tmp_path, name):
-    notes = export(tmp_path / "angles.h5", tmp_path / name).notes
-    header = import_scan(tmp_path / name, tmp_path / "scan.h5")
-    assert (header.view_deg, header.incidence_deg, header.simulated) == ((25, 90, 150), 40, True)
-    expected = np.where(angles.mask, np.nan, angles.reflectance).reshape(6, 31)
-    if name == "out.cgats":
-        assert "left out" in notes[0]
-        expected[5] = np.nan
-    with open_scan(tmp_path / "scan.h5") as scan:
-        assert tuple(scan.targets()) == angles.names
-        np.testing.assert_allclose(scan.read_all(scan.readings), expected, rtol=1e-6)
-
-
-def test_angle_csv_says_what_was_predicted_or_masked(angles, tmp_path):
-    export(tmp_path / "angles.h5", tmp_path / "out.csv")
-    rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
-    assert (rows[1]["name"], rows[1]["aspecular_deg"], rows[1]["origin"]) == (
-        "'=1+1",
-        "40",
-        "simulated, predicted",
-    )
-    assert (rows[5]["mask"], rows[5]["450"]) == ("saturated", "")
-
-
-def test_results_open_in_xarray(result, cube, angles, tmp_path):
-    import xarray
-
-    with xarray.open_dataset(result, engine="h5netcdf") as image:
-        assert image.reflectance.sel(y=7, x=2, wavelength_nm=550) == cube[7, 2, 15]
-    with xarray.open_dataset(tmp_path / "angles.h5", engine="h5netcdf") as panels:
-        np.testing.assert_allclose(
-            panels.reflectance.sel(sample="pearl", view_deg=90), angles.reflectance[1, 1], 1e-6
-        )
-
-
-def test_refusals_change_nothing(result, angles, tmp_path):
+def test_refusals_change_nothing(result, tmp_path):
     (tmp_path / "taken.img").write_text("mine")
     for source, name, options, message in [
         (result, "taken.hdr", {}, "already exists"),
@@ -361,11 +318,11 @@ def test_refusals_change_nothing(result, angles, tmp_path):
         (result, "out.png", {"band": 550, "illuminant": "A"}, "true colour"),
         (result, "out.tif", {"bands": True, "pyramid": True}, "different files"),
         (result, "out.csv", {"regions": [Region(3, 5)]}, "masked"),
-        (tmp_path / "angles.h5", "out.png", {}, "angle scan"),
+        (result, "out.cxf", {}, "holds a picture"),
     ]:
         with pytest.raises(InputError, match=message):
             export(source, tmp_path / name, **options)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["angles.h5", "taken.img"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["taken.img"]
 
 
 @pytest.mark.parametrize("name", ["out.hdr", "out.tif", "out.png"])

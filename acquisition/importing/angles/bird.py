@@ -56,6 +56,7 @@ def _table(
     wavelengths_nm, columns = np.unique(_wavelengths_nm(data, source), return_inverse=True)
     own_variables = dict(data.get("adhoc_variables", {}))
     origins = own_variables.pop("origin", {}).get("values", [""] * len(factors))
+    spots = own_variables.pop("spot", {}).get("values", [""] * len(factors))
     states = [data[key]["values"] for key in _POLARISATIONS if key in data]
     described = metadata.get("sample", {})
     lot = {
@@ -65,14 +66,14 @@ def _table(
     }
     sample = Sample(name=described.get("name") or name, date=metadata.get("timestamp", ""), **lot)
     repeats: Counter[tuple[Any, ...]] = Counter()
-    rows: dict[tuple[Geometry, int], tuple[int, AngleRow]] = {}
+    rows: dict[tuple[Geometry, str], tuple[int, AngleRow]] = {}
     places = []
     for index, fields in zip(chosen, geometries[chosen].tolist(), strict=True):
         geometry = Geometry(*fields)
-        reading = geometry, columns[index], *(str(state[index]) for state in states)
+        reading = geometry, spots[index], columns[index], *(str(state[index]) for state in states)
         repeats[reading] += 1
-        if (key := (geometry, repeats[reading])) not in rows:
-            rows[key] = len(rows), AngleRow(sample, str(key[1]), geometry, origin_of(origins[index]))
+        if (key := (geometry, f"{spots[index]} {repeats[reading]}")) not in rows:
+            rows[key] = len(rows), AngleRow(sample, key[1], geometry, origin_of(origins[index]))
         places.append(rows[key][0])
     require_within_limit(len(rows), len(wavelengths_nm))
     sums, counts = np.zeros((2, len(rows), len(wavelengths_nm)))

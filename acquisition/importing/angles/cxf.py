@@ -1,5 +1,6 @@
 """The panel and geometry of each spectrum in a multi-angle CxF3 file."""
 
+import re
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -32,7 +33,9 @@ def label_cxf(text: str, source: str) -> dict[str, list[str]]:
                 )
                 key = (name, standard, tags.get("batch") or tags.get("lot", ""), geometry)
                 repeats[key] += 1
-                rows.append((*key, str(repeats[key]), simulated + spectrum.get("Name", "")))
+                title = spectrum.get("Name", "")
+                spot = re.search(r"\bspot (\d+)", title)
+                rows.append((*key, spot[1] if spot else str(repeats[key]), simulated + title))
             elif spectrum.tag.endswith("Spectrum"):
                 raise InputError(
                     f"{source}: {quoted(name)} has a spectrum that is not reflectance. Leave it out."

@@ -8,13 +8,13 @@ from ....spectra.formats import HEADING, parse_number
 from ....storage import Sample
 from .table import AngleRow, Labels, origin_of
 
-_STANDARD = r"(standard|std|master|target)(_name|_id)?"
-_BATCH = r"(batch|lot|charge|trial)(_name|_id|_no|_nr|_number)?"
+_STANDARD = r"(sample_)?(standard|std|master|target)(_name|_id)?"
+_BATCH = r"(sample_)?(batch|lot|charge|trial)(_name|_id|_no|_nr|_number)?"
 _NAMES = (
     r".*name|nom|nombre|bezeichnung",
     r"patch|sample|panel|label|colou?r|paint|pigment|probe|sample_loc",
 )
-_SPOT = r"spot.*|repeat|replicate"
+_SPOT = r"(sample_)?spot.*|repeat|replicate"
 _DATE = r"date(_time)?|datum|time(stamp)?"
 
 
