@@ -1,0 +1,279 @@
+"""Keeping masters and verdicts, and asking about them. Nothing is ever changed or deleted."""
+
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import xxhash
+
+from ...base import FilePath, InputError, some, suggest
+from ...base.folder_guard import permitted
+from ...base.text import printable
+from ...storage import AngleResult
+from ...storage.coatings_records import InstrumentCheck
+from ..coatings.sources import AngleSource, open_angles
+from ..coatings.tolerances import Tolerances
+from .connection import Connection
+from .history import History, LotEntry, pack_figures
+from .matching import Match, master_colours, nearest_masters
+from .records import Lot, Master, MasterEntry, pack_panel, unpack_panel
+
+_WORST_FIRST = ("fail", "invalid", "undecided", "pass")
+_ENTRIES = """
+    SELECT name, version, added, operator, note, geometries, tolerances IS NOT NULL, simulated,
+        (SELECT count(*) FROM lots WHERE lots.key = masters.key {lots})
+    FROM masters WHERE {masters} ORDER BY key, version"""
+
+
+class MasterDatabase:
+    """An open database. Names of masters ignore letter case. Use it from the thread that opened it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.path, self._transaction = connection.path, connection.transaction
+
+    def add(
+        self,
+        panel: AngleSource,
+        name: str | None = None,
+        tolerances: Tolerances | None = None,
+        operator: str = "",
+        note: str = "",
+    ) -> Master:
+        """Keep one panel as a master's next version. Without `tolerances`, it has those of the version before."""
+        panel = _single(panel)
+        name = printable(panel.names[0] if name is None else name).strip()
+        if not name:
+            raise InputError("A master needs a name. Give `name=` one.")
+        if tolerances is not None:
+            _require_usable(tolerances, panel)
+        panel = replace(panel, names=(name,)).noting(
+            objects=(panel.samples[0].model_copy(update={"name": name}),)
+        )
+        (layout, lab), key = master_colours(panel), _key(name)
+        with self._transaction(writing=True) as sql:
+            latest = "SELECT version, tolerances FROM masters WHERE key = ? ORDER BY version DESC"
+            version, limits = sql.execute(latest, [key]).fetchone() or (0, None)
+            if tolerances is not None:
+                limits = tolerances.model_dump_json(exclude_unset=True)
+            row = (
+                key,
+                version + 1,
+                name,
+                _utc(""),
+                printable(operator),
+                printable(note),
+                len(panel.geometries),
+            )
+            _insert(sql, "INTO masters", *row, panel.simulated, limits, *pack_panel(panel))
+            _insert(
+                sql,
+                "OR REPLACE INTO colours",
+                key,
+                name,
+                version + 1,
+                panel.simulated,
+                _layout_id(sql, layout),
+                lab,
+            )
+        return self.get(name, version + 1)
+
+    def get(self, name: str, version: int | None = None) -> Master:
+        """The latest version, unless another is named."""
+        with self._transaction() as sql:
+            _, latest = self._require(sql, name)
+            version = latest if version is None else version
+            columns = "name, added, operator, note, tolerances, details, arrays"
+            row = sql.execute(
+                f"SELECT {columns} FROM masters WHERE key = ? AND version = ?", [_key(name), version]
+            ).fetchone()
+            if row is None:
+                raise InputError(f"'{name}' has no version {version}. Its versions run from 1 to {latest}.")
+            name, added, operator, note, limits, *packed = row
+            panel = unpack_panel(name, f"{self.path.name}: {name}, version {version}", *packed)
+            return Master(
+                name, version, panel, limits and Tolerances.model_validate_json(limits), added, operator, note
+            )
+
+    def masters(self) -> list[MasterEntry]:
+        """The latest version of each master, by name, with the lots of all its versions."""
+        return self._entries(
+            _ENTRIES.format(lots="", masters="(key, version) IN (SELECT key, version FROM colours)")
+        )
+
+    def versions(self, name: str) -> list[MasterEntry]:
+        with self._transaction() as sql:
+            self._require(sql, name)
+        return self._entries(
+            _ENTRIES.format(lots="AND master_version = version", masters="key = ?"), _key(name)
+        )
+
+    def match(self, panel: AngleSource, count: int = 5) -> list[Match]:
+        """The nearest masters, by mean ΔE*ab (D65, 10°) over the angles that each shares with one panel."""
+        panel = _single(panel)
+        with self._transaction() as sql:
+            masters = sql.execute("SELECT name, version, simulated, layout, lab FROM colours").fetchall()
+            return nearest_masters(panel, masters, dict(sql.execute("SELECT * FROM layouts")), count)
+
+    def record(self, lots: Iterable[Lot]) -> list[int]:
+        """Store verdicts, all or none, and return their ids. One that is there already is not stored twice."""
+        with self._transaction(writing=True) as sql:
+            return [self._record(sql, lot) for lot in lots]
+
+    def lot(self, lot_id: int) -> Lot:
+        with self._transaction() as sql:
+            if not (row := sql.execute("SELECT json FROM verdicts WHERE id = ?", [lot_id]).fetchone()):
+                raise InputError(
+                    f"{self.path} has no verdict number {lot_id}. Choose one from a master's history."
+                )
+            return Lot.model_validate_json(row[0])
+
+    def certified(self, name: str, lot: str) -> tuple[Lot, list[Lot]]:
+        """The verdict that stands for a lot, which is the worst of its panels' latest, and all its others."""
+        with self._transaction() as sql:
+            name, _ = self._require(sql, name)
+            query = (
+                "SELECT json FROM lots JOIN verdicts USING (id) WHERE key = ? AND lot = ? ORDER BY date, id"
+            )
+            verdicts = [
+                Lot.model_validate_json(text) for (text,) in sql.execute(query, [_key(name), printable(lot)])
+            ]
+            if not verdicts:
+                known = [each for (each,) in sql.execute("SELECT lot FROM lots WHERE key = ?", [_key(name)])]
+                remedy = suggest(lot, known) if known else "Judge a lot against it first."
+                raise InputError(f"No verdict is recorded on the lot '{lot}' of '{name}'. {remedy}")
+        real = [each for each in verdicts if not each.simulated] or verdicts
+        latest = {each.panel: each for each in real}
+        worst = min(latest.values(), key=lambda each: _WORST_FIRST.index(each.status))
+        return worst, [each for each in verdicts if each is not worst]
+
+    def history(self, name: str) -> History:
+        with self._transaction() as sql:
+            name, _ = self._require(sql, name)
+            query = f"SELECT layout, figures, {', '.join(LotEntry._fields)} FROM lots WHERE key = ? ORDER BY date, id"
+            rows = sql.execute(query, [_key(name)]).fetchall()
+            layout_ids, figures = [row[0] for row in rows], [row[1] for row in rows]
+            lots = [LotEntry._make(row[2:]) for row in rows]
+            return History.unpack(name, lots, layout_ids, figures, dict(sql.execute("SELECT * FROM layouts")))
+
+    def add_check(self, check: InstrumentCheck) -> None:
+        """Keep a test of an instrument. The same scan counts once."""
+        with self._transaction(writing=True) as sql:
+            row = check.instrument, check.fingerprint, _utc(check.date), check.model_dump_json()
+            _insert(sql, "OR IGNORE INTO instrument_checks", *row)
+
+    def checks(self, instrument: str) -> list[InstrumentCheck]:
+        """Oldest first."""
+        with self._transaction() as sql:
+            rows = sql.execute(
+                "SELECT json FROM instrument_checks WHERE instrument = ? ORDER BY date, rowid", [instrument]
+            )
+            return [InstrumentCheck.model_validate_json(text) for (text,) in rows]
+
+    def _require(self, sql: sqlite3.Connection, name: str) -> tuple[str, int]:
+        """A master's name as it is spelt there, and its latest version."""
+        if row := sql.execute("SELECT name, version FROM colours WHERE key = ?", [_key(name)]).fetchone():
+            return row[0], row[1]
+        known = [each for (each,) in sql.execute("SELECT name FROM colours")]
+        raise InputError(
+            f"{self.path} has no master '{name}'. {suggest(name, known) if known else 'Add it first.'}"
+        )
+
+    def _entries(self, query: str, *values: str) -> list[MasterEntry]:
+        with self._transaction() as sql:
+            entries = map(MasterEntry._make, sql.execute(query, values))
+            return [
+                each._replace(has_tolerances=bool(each.has_tolerances), simulated=bool(each.simulated))
+                for each in entries
+            ]
+
+    def _record(self, sql: sqlite3.Connection, lot: Lot) -> int:
+        self._require(sql, lot.master)
+        lot, (names, figures) = lot.model_copy(update={"date": _utc(lot.date)}), pack_figures(lot)
+        # Judging the same readings again, to the same effect, is no new lot.
+        parts = (
+            _key(lot.master),
+            lot.master_version,
+            lot.fingerprint,
+            lot.panel,
+            lot.lot,
+            lot.status,
+            names,
+            figures,
+        )
+        identity = xxhash.xxh3_128_hexdigest(repr(parts).encode()) if lot.fingerprint else None
+        if earlier := sql.execute("SELECT id FROM lots WHERE identity = ?", [identity]).fetchone():
+            return int(earlier[0])
+        row = (
+            _key(lot.master),
+            lot.master_version,
+            lot.lot,
+            lot.panel,
+            lot.date,
+            lot.status,
+            lot.operator,
+            lot.instrument,
+        )
+        lot_id = _insert(
+            sql,
+            "INTO lots",
+            None,
+            *row,
+            lot.simulated,
+            lot.fingerprint,
+            identity,
+            _layout_id(sql, names),
+            figures,
+        )
+        _insert(sql, "INTO verdicts", lot_id, lot.model_dump_json(exclude_defaults=True))
+        return lot_id
+
+
+@contextmanager
+def open_masters(path: FilePath, *, create: bool = False) -> Iterator[MasterDatabase]:
+    """Open a database of masters in a `with` block. Several programs may have it open, and write, at once."""
+    permitted(Path(path))
+    with closing(Connection(Path(path), create)) as connection:
+        yield MasterDatabase(connection)
+
+
+def _single(source: AngleSource) -> AngleResult:
+    panels = open_angles(source)
+    if len(panels.names) != 1:
+        raise InputError(
+            f"{panels.source} holds {len(panels.names)} panels ({some(list(panels.names))}). Choose one."
+        )
+    return panels
+
+
+def _require_usable(tolerances: Tolerances, panel: AngleResult) -> None:
+    if tolerances.lamp is not None:
+        raise InputError(
+            f"These tolerances name the lamp file {tolerances.lamp.name}, which other computers may lack. "
+            "Name a CIE illuminant, or keep the master without tolerances and give them with each verdict."
+        )
+    tolerances.by_angle(panel.geometries)
+
+
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", printable(name)).casefold().split())
+
+
+def _utc(date: str) -> str:
+    """An ISO date in UTC, so that dates sort as text. One that is missing or not ISO becomes now."""
+    moment = datetime.now(UTC)
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(date).astimezone(UTC)
+    return moment.isoformat(timespec="seconds")
+
+
+def _insert(sql: sqlite3.Connection, where: str, *values: object) -> int:
+    return sql.execute(f"INSERT {where} VALUES ({', '.join('?' * len(values))})", values).lastrowid or 0
+
+
+def _layout_id(sql: sqlite3.Connection, text: str) -> int:
+    row = sql.execute("SELECT id FROM layouts WHERE json = ?", [text]).fetchone()
+    return int(row[0]) if row else _insert(sql, "INTO layouts", None, text)

@@ -1,0 +1,93 @@
+"""What the database of masters holds."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+
+from ...spectra import Geometry
+from ...storage import AngleResult, Check, Record
+from ...storage.coatings_records import AngleRecord, Status
+from ..coatings.tolerances import Tolerances
+
+_PANEL_ARRAYS = ("wavelengths_nm", "values", "mask", "origin", "uncertainty")
+
+
+class Master(NamedTuple):
+    """One version of a master. `panel` holds just that panel, under its name."""
+
+    name: str
+    version: int
+    panel: AngleResult
+    tolerances: Tolerances | None
+    added: str
+    operator: str
+    note: str
+
+
+class MasterEntry(NamedTuple):
+    """A line in a list of masters. `lots` counts the verdicts that were recorded against it."""
+
+    name: str
+    version: int
+    added: str
+    operator: str
+    note: str
+    geometries: int
+    has_tolerances: bool
+    simulated: bool
+    lots: int
+
+
+class Difference(Record):
+    """Panel minus master at one geometry. NaN where it is unknown."""
+
+    geometry: str
+    delta_l: float
+    delta_a: float
+    delta_b: float
+    delta_e: float
+    origin: str = "measured"
+
+
+class Lot(Record):
+    """The verdict on one panel of a lot. `scan` and `fingerprint` identify the readings, and `date` is ISO 8601.
+
+    `checks` has every figure that was judged, signed, with the limit on its side, under names that stay the same
+    from lot to lot.
+    """
+
+    master: str
+    master_version: int
+    panel: str
+    lot: str
+    status: Status
+    reason: str = ""
+    operator: str = ""
+    date: str = ""
+    instrument: str = ""
+    scan: str = ""
+    fingerprint: str = ""
+    conditions: str = ""
+    simulated: bool = False
+    checks: tuple[Check, ...] = ()
+    differences: tuple[Difference, ...] = ()
+
+
+def pack_panel(panel: AngleResult) -> tuple[str, bytes]:
+    """A panel as JSON and a NumPy .npz archive. Its spots, verdicts and its scan's other panels are left behind."""
+    record = panel.record.model_copy(
+        update={"objects": panel.samples, "scan_details": {}, "verification": None}
+    )
+    arrays = {name: array for name in _PANEL_ARRAYS if (array := getattr(panel, name)) is not None}
+    archive = io.BytesIO()
+    np.savez(archive, geometries=np.array(panel.geometries), **arrays)
+    return record.model_dump_json(exclude_defaults=True), archive.getvalue()
+
+
+def unpack_panel(name: str, source: str, details: str, arrays: bytes) -> AngleResult:
+    with np.load(io.BytesIO(arrays)) as archive:
+        fields = dict(archive)
+    geometries = tuple(Geometry(*each) for each in fields.pop("geometries").tolist())
+    record = AngleRecord.model_validate_json(details)
+    return AngleResult((name,), geometries, record=record, **fields).noting(source=source)
