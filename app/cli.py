@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from ..base import SpectrarigError
 from .commands import (
+    analyse,
     angles,
     capture,
     compare,
@@ -20,8 +21,10 @@ from .commands import (
     import_,
     info,
     look,
+    masters,
     process,
     report,
+    spots,
 )
 from .terminal import for_terminal, use_utf8
 
@@ -43,9 +46,10 @@ class _CommandsByJob(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for job, names in _JOBS.items():
-            commands = [(name, self.commands[name]) for name in names if name in self.commands]
             with formatter.section(job):
-                formatter.write_dl([(name.ljust(9), each.get_short_help_str(95)) for name, each in commands])
+                formatter.write_dl(
+                    [(name.ljust(9), self.commands[name].get_short_help_str(95)) for name in names]
+                )
 
 
 app = typer.Typer(
@@ -71,9 +75,12 @@ app.command()(report.verify)
 app.command()(report.report)
 app.command()(look.spectrum)
 app.command()(look.relight)
+app.command()(spots.spots)
+app.add_typer(analyse.analyse, name="analyse")
 app.command()(compare.compare)
 app.command()(filters.filters)
 app.add_typer(angles.angles, name="angles")
+app.add_typer(masters.masters, name="masters")
 app.command()(console.console)
 
 

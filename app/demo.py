@@ -7,17 +7,20 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tomli_w
 
 from .. import acquisition, processing, storage
 from ..base import FilePath, InputError
-from ..simulators import PAINTS, GoniometerBench, coating_named, paint_chart
+from ..simulators import FINE_NM, PAINTS, EaselBench, GoniometerBench, Scene, coating_named, paint_chart
 from ..spectra import Spectra, wavelength_grid, write_csv
 from ..storage.coatings_records import AngleModelRecord
+from .report.spots import write_spots_picture
 from .report.write import write_report
 
 Say = Callable[[str], None]
 
+_SPOTS = 12
 _MASTER = "metallic-17"
 _BATCHES = {"master": 0.0, "batch-1": 1.0, "batch-2": 1.5, "batch-3": 12.0}
 """How far each panel strays from the master's recipe, in per cent."""
@@ -41,11 +44,30 @@ def _painting(folder: Path, say: Say) -> None:
     _write_table(folder / "paint-chart.csv", paint_chart())
     _write_table(folder / "paints.csv", PAINTS)
     plan = _edit_plan(folder / "painting.toml", verification={"reference": "paint-chart.csv"})
-    say(f"Painting: captured {acquisition.capture(plan, scan).frames_done} frames through five filters.")
+    session = acquisition.load_session(plan)
+    bench = acquisition.make_bench(session)
+    captured = acquisition.capture(session, scan, bench=bench)
+    say(f"Painting: captured {captured.frames_done} frames through five filters.")
     processing.calibrate(scan, model)
     processing.process(scan, result, model=model)
     say(f"  {processing.verify(result).summary}")
     write_report(result, folder / "painting.html")
+
+    spots = processing.suggest_spots(result, _SPOTS)
+    processing.write_spots(folder / "spots.csv", spots)
+    write_spots_picture(folder / "spots.png", result, spots)
+    assert isinstance(bench, EaselBench)
+    _write_table(folder / "spot-spectra.csv", _probe(bench.scene("object", session.samples[0].name), spots))
+    processing.map_pigments(result, folder / "paint-map.h5", folder / "paints.csv")
+    say(f"  Chose {len(spots)} spots to measure, and mapped the palette's {len(PAINTS)} paints.")
+
+
+def _probe(scene: Scene, spots: list[processing.Spot]) -> Spectra:
+    """What a perfect spectrometer would read at each spot."""
+    y, x = np.indices(scene.index.shape)
+    discs = (np.hypot(x - spot.x, y - spot.y) <= spot.radius_px for spot in spots)
+    values = np.array([scene.palette[scene.index[disc]].mean(axis=0) for disc in discs])
+    return Spectra(tuple(spot.name for spot in spots), FINE_NM, values)
 
 
 def _coatings(folder: Path) -> str:

@@ -1,7 +1,9 @@
 """From scan files to results: corrections, estimation, verdicts and exports."""
 
+from .analysis.maps import map_change, map_components, map_pigments, map_similarity
 from .analysis.regions import Region, region_spectrum
 from .analysis.rendering import lamp_difference, render
+from .analysis.spots import Spot, read_spots, suggest_spots, write_spots
 from .analysis.views import colour_view, mask_view, wavelength_view
 from .archive import process_archive
 from .coatings import (
@@ -18,12 +20,14 @@ from .coatings import (
 )
 from .exporting import export
 from .imaging.calibration import calibrate
+from .masters import open_masters
 from .pipeline import Recipe, process
 from .quality.verdict import verify
 
 __all__ = [
     "Recipe",
     "Region",
+    "Spot",
     "calibrate",
     "colour_travel",
     "colour_view",
@@ -32,17 +36,25 @@ __all__ = [
     "flop_index",
     "interpolate_angles",
     "lamp_difference",
+    "map_change",
+    "map_components",
+    "map_pigments",
+    "map_similarity",
     "mask_view",
     "open_angles",
+    "open_masters",
     "paper_tables",
     "predict_angles",
     "process",
     "process_archive",
+    "read_spots",
     "reflectance_factors",
     "region_spectrum",
     "render",
     "select_angles",
+    "suggest_spots",
     "verify",
     "verify_panels",
     "wavelength_view",
+    "write_spots",
 ]

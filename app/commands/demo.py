@@ -15,7 +15,7 @@ def demo(
     """Run the whole job on simulated rigs: a painting, and a batch of coatings."""
     from ..demo import run_demo
 
-    names = (Path("spectrarig-demo" + f"-{number}" * (number > 1)) for number in count(1))
+    names = (Path(f"spectrarig-demo-{number}" if number > 1 else "spectrarig-demo") for number in count(1))
     folder = folder or next(name for name in names if not name.exists())
     say("Everything here is SIMULATED.")
     run_demo(folder, say)
