@@ -1,5 +1,6 @@
 """The pictures in a camera scan: its charts and objects, as corrected and aligned responses."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,20 +18,26 @@ from .correction.corrected import CorrectedBand, correct
 from .correction.figures import capture_figures
 from .correction.lens import fit_lens
 from .correction.reduction import References
-from .correction.registration import Registration, follow, register
+from .correction.registration import Registration, by_detail, follow, register_tiles, worst_of
 from .correction.sharpness import SharpnessMatched
+from .mosaic import Layout, Mosaic, place_tiles
 
 __all__ = ["Align", "ScanImages"]
 
 
+# The overviews of all of a mosaic's tiles together hold about this many values, but each keeps this many a side.
+_TILE_OVERVIEW_VALUES, _SMALLEST_OVERVIEW_PX = 8_000_000, 160
+
+
 @dataclass(frozen=True, eq=False)
-class _Frame:
-    """A subject's fitted bands, and the maps that align them."""
+class _Subject:
+    """A chart or an object: for each of its tiles, the fitted bands and their maps. One frame is one tile."""
 
     name: str
-    bands: list[CorrectedBand]
-    registration: Registration
-    lens: Warp | None
+    tiles: Sequence[Tile | None]
+    bands: list[list[CorrectedBand]]
+    registrations: list[Registration]
+    layout: Layout | None
 
 
 class ScanImages:
@@ -57,7 +64,7 @@ class ScanImages:
         self.kept = tuple(band for band in every if band not in self.bands)
         self._references = References(scan, self.kept, unit_counts)
         self.unit_counts = self._references.unit_counts
-        self._frames: dict[tuple[Role, str], _Frame] = {}
+        self._subjects: dict[tuple[Role, str], _Subject] = {}
         self._images: dict[tuple[Role, str], ImageSource] = {}
 
     def has(self, role: Role) -> bool:
@@ -96,60 +103,84 @@ class ScanImages:
 
     def measured(self, role: Role, target: str = "", bands: Sequence[Band] | None = None) -> ImageSource:
         """Any bands, by default all, as they were measured. A kept band with no frame is left out."""
-        frame = self._frame(role, target)
-        known = dict(zip(self.bands, zip(frame.bands, frame.registration.warps, strict=True), strict=True))
+        subject = self._subject(role, target)
         wanted = self.scan.header.bands if bands is None else bands
-        notes = []
         kept = [
             band
             for band in wanted
-            if band not in known and self._references.take(role, band.setup_name, target)
+            if band in self.kept
+            and all(self._references.take(role, band.setup_name, target, each) for each in subject.tiles)
         ]
-        for each in self._correct(kept, role, target):
-            leader, warp = known[_nearest(each.band, self.bands, self.scan.header.bands)]
-            if self.align != "off" and not self._references.sensor.is_cube:
-                if own := follow(each, leader):
-                    warp = warp.then(own)
-                else:
-                    notes.append(
-                        f"Band '{each.band.name}' could not be aligned, and is placed as '{leader.band.name}' is."
-                    )
-            known[each.band] = each, warp
-        chosen = [known[band] for band in wanted if band in known]
-        if not chosen:
-            raise self._lacking(frame.name, wanted)
-        corrected = [each for each, _ in chosen]
-        figures = capture_figures([corrected], frame.registration if tuple(wanted) == self.bands else None)
-        lens = frame.lens or Warp.scaling()
-        lens_px = None if lens.bend is None else float(lens.bend[0])
-        figures = figures.model_copy(update={"notes": (*figures.notes, *notes), "lens_px": lens_px})
-        return FrameImage(
-            frame.name, AlignedBands(corrected, [lens.then(warp) for _, warp in chosen]), figures
-        )
+        if not (present := [band for band in wanted if band in self.bands or band in kept]):
+            raise self._lacking(subject.name, wanted)
+        tiles = [
+            own + more
+            for own, more in zip(subject.bands, self._correct(kept, role, target, subject.tiles), strict=True)
+        ]
+        warps = [registration.warps for registration in subject.registrations]
+        notes = self._add_kept_warps(tiles, warps)
 
-    def _frame(self, role: Role, target: str) -> _Frame:
-        if (role, target) not in self._frames:
+        places = [[*self.bands, *kept].index(band) for band in present]
+        tiles, warps = (
+            [[each[n] for n in places] for each in tiles],
+            [[each[n] for n in places] for each in warps],
+        )
+        figures = capture_figures(
+            tiles, worst_of(subject.registrations) if tuple(present) == self.bands else None
+        )
+        figures = figures.model_copy(update={"notes": (*figures.notes, *notes)})
+        if subject.layout:
+            return Mosaic(subject.name, subject.layout, tiles, warps, figures)
+        if role is Role.OBJECT and (lens := self._lens):
+            warps = [[lens.then(warp) for warp in warps[0]]]
+            figures = figures.model_copy(update={"lens_px": lens.radial_px})
+        return FrameImage(subject.name, AlignedBands(tiles[0], warps[0]), figures)
+
+    def _add_kept_warps(self, tiles: list[list[CorrectedBand]], warps: list[list[Warp]]) -> list[str]:
+        """Each kept band follows the nearest fitted one. Returns notes on those that could not."""
+        notes = []
+        clearest = tiles[by_detail(tiles)[0]] if len(tiles) > 1 else tiles[0]
+        can_align = self.align != "off" and not self._references.sensor.is_cube
+        for kept in clearest[len(self.bands) :]:
+            leader = self.bands.index(_nearest(kept.band, self.bands, self.scan.header.bands))
+            step = follow(kept, clearest[leader]) if can_align else None
+            if can_align and not step:
+                notes.append(
+                    f"Band '{kept.band.name}' could not be aligned, and is placed as '{self.bands[leader].name}' is."
+                )
+            for own in warps:
+                own.append(own[leader].then(step or Warp.scaling()))
+        return notes
+
+    def _subject(self, role: Role, target: str) -> _Subject:
+        if (role, target) not in self._subjects:
             name = target or str(role)
-            bands = self._correct(self.bands, role, target)
-            if len({band.lighting.scale for band in bands}) > 1:
+            named = list(
+                dict.fromkeys(filter(None, (each.position.tile for each in self.scan.current(role, target))))
+            )
+            tiles: Sequence[Tile | None] = named if len(named) > 1 else [None]
+            bands = self._correct(self.bands, role, target, tiles)
+            if len({band.lighting.scale for each in bands for band in each}) > 1:
                 raise InputError(
                     f"{self.scan.path} has a white or flat for only some bands. Import one for each band."
                 )
-            is_object = role is Role.OBJECT
+            of_chart = self._of_chart if role is not Role.CHART and self.has(Role.CHART) else None
             try:
-                registration = register(
-                    name, bands, self.align, self._of_chart if is_object and self.has(Role.CHART) else None
-                )
+                registrations = register_tiles(name, bands, self.align, of_chart)
             except AlignmentError as error:
                 raise AlignmentError(
                     f"{self.scan.path}, '{name}': {error} If the object is just plain, use `align=\"chart\"`; "
                     'if the rig needs no alignment, `align="off"`.'
                 ) from None
-            self._frames[role, target] = _Frame(name, bands, registration, self._lens if is_object else None)
-        return self._frames[role, target]
+            layout = None
+            if len(named) > 1:
+                frames = [each[registrations[0].alignment.reference] for each in bands]
+                layout = place_tiles(named, frames, self.scan.header.pixels_per_inch)
+            self._subjects[role, target] = _Subject(name, tiles, bands, registrations, layout)
+        return self._subjects[role, target]
 
     def _of_chart(self) -> Alignment:
-        return self._frame(Role.CHART, "").registration.alignment
+        return self._subject(Role.CHART, "").registrations[0].alignment
 
     @cached_property
     def _lens(self) -> Warp | None:
@@ -160,7 +191,7 @@ class ScanImages:
         middle = self.bands[(len(self.bands) - 1) // 2]
         shown = [band for band in self.bands if self._references.take(Role.GRID, band.setup_name)]
         if shown:
-            grid = self._correct([_nearest(middle, shown, self.bands)], Role.GRID, "")[0]
+            grid = self._correct([_nearest(middle, shown, self.bands)], Role.GRID, "", [None])[0][0]
             return fit_lens(grid.overview[None], sensor.cell_px, sensor.shape)
         try:
             chart = self.image(Role.CHART) if self.has(Role.CHART) else None
@@ -169,12 +200,21 @@ class ScanImages:
         return fit_lens(chart.overview(), sensor.cell_px, sensor.shape) if chart else None
 
     def _correct(
-        self, bands: Sequence[Band], role: Role, target: str, tile: Tile | None = None
-    ) -> list[CorrectedBand]:
-        takes = [self._references.take(role, band.setup_name, target, tile) for band in bands]
-        if missing := [band for band, take in zip(bands, takes, strict=True) if not take]:
-            raise self._lacking(target or str(role), missing)
-        return correct(self._references, takes, bands)
+        self, bands: Sequence[Band], role: Role, target: str, tiles: Sequence[Tile | None]
+    ) -> list[list[CorrectedBand]]:
+        """The bands of each tile."""
+        height, width = self._references.sensor.coarse_shape
+        binning = math.ceil(
+            math.sqrt(len(tiles) * len(self.scan.header.bands) * height * width / _TILE_OVERVIEW_VALUES)
+        )
+        binning = max(min(binning, max(height, width) // _SMALLEST_OVERVIEW_PX), 1) if len(tiles) > 1 else 1
+        corrected = []
+        for tile in tiles:
+            takes = [self._references.take(role, band.setup_name, target, tile) for band in bands]
+            if missing := [band for band, take in zip(bands, takes, strict=True) if not take]:
+                raise self._lacking((target or str(role)) + (f", tile {tile.label}" if tile else ""), missing)
+            corrected.append([each.coarser(binning) for each in correct(self._references, takes, bands)])
+        return corrected
 
     def _lacking(self, name: str, bands: Sequence[Band]) -> InputError:
         return InputError(

@@ -23,6 +23,11 @@ _USELESS_PX = 0.5
 # Less motion than this, as a root mean square across the edges, does less harm than resampling would.
 _NEGLIGIBLE_PX = 0.06
 _SOFTEST_REFERENCE_PX = 2.5
+_SURVEY_TILES = 900
+# Fitting bands together takes memory as their square.
+_MOST_SURVEYED_TOGETHER = 8
+# Detail beyond the outermost tiles would have been in a tile itself, if there were much more than this.
+_BEYOND_TILES_PX = 64
 _SIGNIFICANT = 2  # over six terms together, chance gives twice the standard error once in a thousand
 _NO_DETAIL = "No band has detail to align on. Put a chart or other target in view."
 
@@ -64,7 +69,7 @@ def fit_alignment(
 
 def measure_alignment(read: Reader, overview: Image, alignment: Alignment) -> Alignment:
     """Maps that were not fitted to this subject, with the misregistration and blur that it shows under them."""
-    unmeasured = replace(alignment, blur_px=np.zeros(len(overview)))
+    unmeasured = replace(alignment, blur_px=np.zeros(len(overview)), error_px=np.zeros(len(overview)))
     return with_residuals(unmeasured, _detailed_frames(read, alignment.shape, overview))
 
 
@@ -90,7 +95,7 @@ def _fit_all(frames: Frames, names: Sequence[str]) -> Alignment:
                 better = _Reference(frames, sharpest)
                 if len(better_fits := better.fit_others()) == len(fits):
                     reference, fits, band = better, better_fits, sharpest
-            return _summarise(reference.polish(fits), band, frames)
+            return _summarise(reference.finish(fits), band, frames)
         attempts.append(lost)
         if len(lost) < len(names) / 2:
             break
@@ -133,7 +138,26 @@ class _Reference:
                     fits[band] = _Fit(first.then(fit.motion), fit.matches.after(first))
         return fits
 
-    def polish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:
+    def finish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:
+        """A bend in one band is the lens's doing, so then every band is surveyed for one."""
+        if all(fit.motion.warp.is_affine for fit in fits.values()):
+            return self._polish(fits)
+        frames = self._frames
+        template = Template(frames.survey(self._band), _SURVEY_TILES)
+        windows = {band: frames.survey(band, fit.motion) for band, fit in fits.items()}
+
+        def survey(band: int) -> _Fit:
+            fit = _Fit(*template.refine(windows[band], replace(fits[band].motion, is_radial=True), 0.02))
+            return fit if _is_match(fit.matches, fit.motion, template) else fits[band]
+
+        fits = dict(zip(fits, map_blocks(survey, list(fits)), strict=True))
+        motions = [fits[band].motion if band in fits else Motion.shift(frames.shape) for band in frames.bands]
+        if 2 < len(motions) <= _MOST_SURVEYED_TOGETHER:
+            every = [windows.get(band, template.windows) for band in frames.bands]
+            motions = refine_together(template, every, motions, self._band)
+        return {band: fit._replace(motion=motions[band]) for band, fit in fits.items()}
+
+    def _polish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:
         frames = self._frames
         motions = [fits[band].motion if band in fits else Motion.shift(frames.shape) for band in frames.bands]
         for binning in frames.binnings:
@@ -193,6 +217,8 @@ def _summarise(fits: dict[int, _Fit], reference: int, frames: Frames) -> Alignme
         chance_px = _SIGNIFICANT * matches.error_across_edges_px(motion)
         if matches.size_across_edges_px(motion) > max(chance_px, _NEGLIGIBLE_PX):
             result.maps[band], result.bends[band] = motion.warp.matrix, motion.terms[AFFINE_TERMS:]
-        result.error_px[band] = motion.error_px(spread_over(frames.shape, 2)).max()
+        seen = matches.points[matches.information >= np.median(matches.information) / 4]
+        extent = seen.min(axis=0) - _BEYOND_TILES_PX, seen.max(axis=0) + _BEYOND_TILES_PX
+        result.error_px[band] = motion.error_px(np.clip(spread_over(frames.shape, 2), *extent)).max()
         variances[band] = motion.blur_variance
     return replace(result, reference=reference, blur_px=np.sqrt(variances - variances.min()))

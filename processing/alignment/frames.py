@@ -20,6 +20,7 @@ OVERVIEW_PX = 768
 _WINDOW_PX = 128
 _SMALLEST_WINDOW_PX = 48
 _WINDOWS = 12
+_SURVEY_PX, _SURVEY_SIDE = 112, 6
 _PLAIN_SLOPE = 0.02
 # Soft or noisy detail shows better in binned pixels. Each binning reads new windows, and only if needed.
 _BINNINGS = (1, 2, 4)
@@ -49,17 +50,39 @@ class Frames:
         """The same pieces of the subject in any band, given roughly how it has moved."""
         if self.cell == 1:
             return self.whole(band, binning)
-        size = np.minimum(_WINDOW_PX * binning, self.size)
         centres = self._places[_BINNINGS.index(binning) * _WINDOWS :][:_WINDOWS]
+        origins = self._origins(centres, _WINDOW_PX * binning, motion)
+        windows = self._latest.get((band, binning))
+        if windows is None or np.abs(windows.origins - origins).max() > 2 * binning:
+            windows = self._latest[band, binning] = self._cut(band, origins, _WINDOW_PX * binning, binning)
+        return windows
+
+    def survey(self, band: int, motion: Motion | None = None) -> Windows:
+        """Many windows, right into the corners, which is what it takes to pin down a bend."""
+        if self.cell == 1:
+            return self.whole(band, 1)
+        return self._cut(band, self._origins(self._survey_places, _SURVEY_PX, motion), _SURVEY_PX, 1)
+
+    @cached_property
+    def _survey_places(self) -> Floats:
+        scale, grid = self.cell * self.coarse, spread_over(self.shape, _SURVEY_SIDE)
+        # A bend grows fastest towards the corners, so each gets two more windows.
+        corners = spread_over(self.shape, 2)
+        inward = np.sign(self.size / 2 - corners) * _SURVEY_PX
+        targets = np.concatenate([grid, corners + inward * (1.5, 0), corners + inward * (0, 1.5)])
+        return scale * places_near(self.edges, _SURVEY_PX / scale, targets / scale, np.empty((0, 2)))
+
+    def _origins(self, centres: Floats, side: int, motion: Motion | None) -> NDArray[np.intp]:
+        size = np.minimum(side, self.size)
         centres = np.clip(centres, size / 2, self.size - size / 2)
         if motion:
             centres = centres + motion.at(centres)
-        origins = np.clip(np.rint(centres - size / 2), 0, self.size - size).astype(int)
-        windows = self._latest.get((band, binning))
-        if windows is None or np.abs(windows.origins - origins).max() > 2 * binning:
-            pixels = np.array([binned(self._window(band, origin, size), binning) for origin in origins])
-            windows = self._latest[band, binning] = Windows(_scaled(pixels), origins.astype(float), binning)
-        return windows
+        return np.asarray(np.clip(np.rint(centres - size / 2), 0, self.size - size), np.intp)
+
+    def _cut(self, band: int, origins: NDArray[np.intp], side: int, binning: int) -> Windows:
+        size = np.minimum(side, self.size)
+        pixels = np.array([binned(self._window(band, origin, size), binning) for origin in origins])
+        return Windows(_scaled(pixels), origins.astype(float), binning)
 
     def test_windows(self, band: int, warp: Warp) -> Windows:
         """Aligned pieces that the fit did not use: one near the centre, then one near each corner and side."""

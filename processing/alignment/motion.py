@@ -1,6 +1,7 @@
 """One smooth motion of a band, from many local shifts, some of them wrong."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,11 +17,11 @@ SCATTER_FACTOR = 8
 _PRIOR = np.zeros((4 + BEND_TERMS, TERMS))
 _PRIOR[:4, :AFFINE_TERMS] = [[1, 0, 0, 0, 1, 0], [0, 1, 0, -1, 0, 0], [1, 0, 0, 0, -1, 0], [0, 1, 0, 1, 0, 0]]
 _PRIOR[4:, AFFINE_TERMS:] = np.eye(BEND_TERMS)
-_PRIOR /= np.array([0.02, 0.02, 0.002, 0.002, 0.01, 0.005, *[0.002] * 6])[:, None]
+_PRIOR /= np.array([0.02, 0.02, 0.002, 0.002, 0.01, 0.005, *[0.0005] * 6])[:, None]
 _EXPECTED_SHIFT_PX = 30
 # The quadratic, r⁵ and r³ terms, in the order in which they are dropped unless the tiles show them.
 _OPTIONAL = (slice(AFFINE_TERMS + 2, TERMS), *(slice(AFFINE_TERMS + n, AFFINE_TERMS + n + 1) for n in (1, 0)))
-_NEEDED_CHI_SQUARE = 6
+_NEEDED_CHI_SQUARE = 4
 _HELD_VARIANCE = 1e-8
 
 
@@ -35,6 +36,8 @@ class Motion:
     terms: Floats
     covariance: Floats
     blur_variance: float = 0.0
+    is_radial: bool = False
+    """Whether the r³ term is kept even if this band alone does not show it."""
 
     @classmethod
     def shift(cls, shape: tuple[int, int], x: float = 0.0, y: float = 0.0) -> "Motion":
@@ -44,16 +47,12 @@ class Motion:
     def radius_px(self) -> float:
         return float(np.hypot(self.shape[0] - 1, self.shape[1] - 1) / 2)
 
-    @property
-    def stretch(self) -> Floats:
-        """The affine part's effect on a small offset."""
-        return np.eye(2) + self.terms[:AFFINE_TERMS].reshape(2, 3)[:, :2] / self.radius_px
-
-    @property
+    @cached_property
     def warp(self) -> Warp:
         centre = (np.array(self.shape[::-1]) - 1) / 2
-        shift = centre + self.terms[[2, 5]] - self.stretch @ centre
-        return Warp.bent(self.terms[AFFINE_TERMS:], self.shape, np.column_stack([self.stretch, shift]))
+        stretch = np.eye(2) + self.terms[:AFFINE_TERMS].reshape(2, 3)[:, :2] / self.radius_px
+        shift = centre + self.terms[[2, 5]] - stretch @ centre
+        return Warp.bent(self.terms[AFFINE_TERMS:], self.shape, np.column_stack([stretch, shift]))
 
     def design(self, points: Floats) -> Floats:
         """(points, 2, TERMS): how far each term moves each point."""
@@ -65,6 +64,12 @@ class Motion:
 
     def at(self, points: Floats) -> Floats:
         return self.warp(points) - points
+
+    def slopes(self, points: Floats) -> Floats:
+        """(points, 2, 2): how the displacement changes for a step across, and for one down."""
+        if self.warp.is_affine:
+            return self.warp.matrix[:, :2] - np.eye(2)
+        return np.stack([self.at(points + step) - self.at(points) for step in np.eye(2)], axis=2)
 
     def then(self, other: "Motion") -> "Motion":
         points = spread_over(self.shape)
@@ -112,12 +117,12 @@ class Motion:
 
         is_free = np.ones(TERMS)
         terms, covariance = solve(is_free)
-        for group in _OPTIONAL:
+        for group in _OPTIONAL[:-1] if self.is_radial else _OPTIONAL:
             chi_square = terms[group] @ np.linalg.solve(covariance[group, group], terms[group])
             if chi_square < _NEEDED_CHI_SQUARE + 2 * len(terms[group]):
                 is_free[group] = 0
                 terms, covariance = solve(is_free)
-        return Motion(self.shape, terms, covariance, blur_variance)
+        return Motion(self.shape, terms, covariance, blur_variance, self.is_radial)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,10 @@ _TOLERANCE_PX = 0.03
 _STAYING_PRECISION = 1.0
 _ALIKE = 0.7
 _LEAST_ALIKE_TILES = 3
-_SIGNIFICANT = 3
+_SIGNIFICANT = 4
+_WORTH_CONFIRMING_PX = 0.15
+# The windows stop short of the very corners, where a map typically errs by this share of its cautious standard error.
+_TYPICAL_ERROR = 0.6
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,21 @@ class _WindowShifts:
     alike: NDArray[np.intp]
     blur_variance: float
 
-    @property
-    def stretch(self) -> Floats:
-        return np.eye(2)
-
     def at(self, points: Floats) -> Floats:
         return self.shifts[self._nearest(points)]
+
+    def slopes(self, points: Floats) -> Floats:
+        return np.zeros((2, 2))
+
+    @property
+    def is_measured(self) -> NDArray[np.bool_]:
+        return self.alike >= _LEAST_ALIKE_TILES
+
+    def sizes_px(self) -> Floats:
+        """A shift within its own error is no evidence, and counts for no more than the best window's error."""
+        sizes = np.linalg.norm(self.shifts, axis=1)
+        sizes = np.where(sizes > _SIGNIFICANT * self.error_px, sizes, np.minimum(sizes, self.error_px.min()))
+        return np.where(self.is_measured, sizes, 0)
 
     def refit(self, matches: Matches, blur_variance: float) -> "_WindowShifts":
         window = self._nearest(matches.points)
@@ -70,24 +82,28 @@ def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:
     template = Template(aligned[alignment.reference], _TILES)
     known = alignment.blur_px**2 - alignment.blur_px[alignment.reference] ** 2
 
-    def measure(band: int) -> tuple[Floats, float]:
-        if band == alignment.reference:
-            return np.zeros(len(template.windows.origins)), 0.0
-        shifts = _window_shifts(template, aligned[band], known[band])
-        sizes = np.linalg.norm(shifts.shifts, axis=1)
-        # A shift within its own error is no evidence, and counts for no more than the best window's error.
-        sizes = np.where(
-            sizes > _SIGNIFICANT * shifts.error_px, sizes, np.minimum(sizes, shifts.error_px.min())
-        )
-        return np.where(shifts.alike >= _LEAST_ALIKE_TILES, sizes, 0), shifts.blur_variance
+    others = [band for band in frames.bands if band != alignment.reference]
+    shifts = map_blocks(lambda band: _window_shifts(template, aligned[band], known[band]), others)
+    direct = dict(zip(others, shifts, strict=True))
 
-    measured = map_blocks(measure, frames.bands)
-    residuals = np.array([sizes for sizes, _ in measured])
-    variances = known if known.any() else np.array([variance for _, variance in measured])
+    def residuals_px(band: int) -> Floats:
+        sizes = direct[band].sizes_px() if band in direct else np.zeros(len(template.windows.origins))
+        if sizes.max() < _WORTH_CONFIRMING_PX or len(others) < 2:
+            return sizes
+        # Soft edges between several paints can seem to move between two bands. A true shift shows by any route.
+        via = min((other for other in others if other != band), key=lambda other: abs(other - band))
+        step = _window_shifts(Template(aligned[via], _TILES), aligned[band], known[band] - known[via])
+        is_clear = step.is_measured & direct[via].is_measured
+        around = np.linalg.norm(direct[via].shifts + step.shifts, axis=1)
+        return np.where(is_clear, np.minimum(sizes, around), sizes)
+
+    residuals = np.array(map_blocks(residuals_px, frames.bands))
+    measured = np.array([direct[band].blur_variance if band in direct else 0 for band in frames.bands])
+    variances = known if known.any() else measured
     return replace(
         alignment,
         centre_residual_px=residuals[:, 0],
-        corner_residual_px=residuals[:, 1:].max(axis=1),
+        corner_residual_px=np.hypot(residuals[:, 1:].max(axis=1), _TYPICAL_ERROR * alignment.error_px),
         blur_px=np.sqrt(variances - variances.min()),
         edge_blur_px=_edge_blur_px(aligned[int(variances.argmin())].pixels),
     )

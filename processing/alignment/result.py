@@ -18,7 +18,7 @@ SOFT_PX = 1.0
 class Alignment:
     """`maps` is (bands, 2, 3), from an output pixel's (x, y, 1) to that band's (x, y); `bends` adds to it.
 
-    The other arrays hold one value a band. `error_px` is the map's standard error in its worst corner. The
+    The other arrays hold one value a band. `error_px` is the map's standard error in the subject's worst corner. The
     residuals are the misregistration measured at the centre, and in the worst of the corners and sides.
     `blur_px` is the sigma of the Gaussian that would make the sharpest band as soft as this one, and
     `edge_blur_px` that of the sharpest band's own edges.

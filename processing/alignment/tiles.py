@@ -20,7 +20,7 @@ Image = NDArray[np.float32]
 
 _TILE_PX = 16
 _STEP_PX = 8
-_MAX_TILES = 192
+_TILES = 192
 _SMOOTHING_PX = 1.2
 _MAX_BLUR_PX = 7.0
 _MAX_ROUNDS = 8
@@ -44,10 +44,9 @@ class Displacement(Protocol):
     @property
     def blur_variance(self) -> float: ...
 
-    @property
-    def stretch(self) -> Floats: ...
-
     def at(self, points: Floats) -> Floats: ...
+
+    def slopes(self, points: Floats) -> Floats: ...
 
     def refit(self, matches: Matches, blur_variance: float) -> Self: ...
 
@@ -78,7 +77,7 @@ class Windows:
 class Template:
     """The most detailed tiles of the reference band, spread over its windows."""
 
-    def __init__(self, windows: Windows, count: int = _MAX_TILES) -> None:
+    def __init__(self, windows: Windows, count: int = _TILES) -> None:
         self.windows = windows
         smooth = windows.smoothed()
         self._window, self._corner = _choose_tiles(smooth, count)
@@ -115,15 +114,16 @@ class Template:
     ) -> tuple[Image, Floats, NDArray[np.bool_]]:
         """The same tiles from a smoothed band, the variance that interpolating added, and which are whole."""
         _, height, width = smooth.shape
-        centres = (
-            self.points + motion.at(self.points) - band.origins[self._window] + 0.5
-        ) / band.binning - 0.5
+        moved = motion.at(self.points)
+        centres = (self.points + moved - band.origins[self._window] + 0.5) / band.binning - 0.5
         middle = np.array([width - 1, height - 1]) / 2
         whole = np.all(np.abs(centres - middle) < middle - _TILE_PX / 2 - 2, axis=1)
         centres[:, 1] += self._window * height
         side = _TILE_PX + 2 * border
-        offsets = (motion.stretch @ _offsets(side)).astype(np.float32)
-        x, y = centres.T.astype(np.float32)[:, :, None] + offsets[:, None]
+        offsets = (np.eye(2) + motion.slopes(self.points)).astype(np.float32) @ _offsets(side).astype(
+            np.float32
+        )
+        x, y = (centres.astype(np.float32)[:, :, None] + offsets).transpose(1, 0, 2)
         # Linear interpolation blurs a little, but unlike OpenCV's cubic it never moves an edge.
         tiles = np.asarray(cv2.remap(smooth.reshape(-1, width), x, y, cv2.INTER_LINEAR), np.float32)
         fractions = (centres - 0.5) % 1

@@ -84,6 +84,11 @@ class Warp:
     def is_identity(self) -> bool:
         return self.is_affine and np.array_equal(self.matrix, np.eye(2, 3))
 
+    @property
+    def radial_px(self) -> float:
+        """How far the radial terms move the frame's corners outwards."""
+        return 0.0 if self.bend is None else float(self.bend[:2].sum())
+
     def __call__(self, points: Floats) -> Floats:
         if self.first:
             points = self.first(points)

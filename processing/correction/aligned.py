@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -73,14 +74,24 @@ class AlignedBands:
                 return
         mask[unseen] |= np.uint8(Mask.WEAK)
 
-    def overview(self, shape: tuple[int, int], cell_px: float, own_cell_px: float) -> Floats:
-        """A picture of `shape` blocks of `cell_px`, from the bands' overviews in blocks of `own_cell_px`."""
-        planes = np.empty((len(self.bands), *shape), np.float32)
+    def overview(self, rows: slice, columns: slice, cell_px: int) -> Floats:
+        """A window of the picture in blocks of `cell_px`, from the bands' own overviews."""
+        planes = np.empty((len(self.bands), rows.stop - rows.start, columns.stop - columns.start), np.float32)
         for plane, band, warp in zip(planes, self.bands, self.warps, strict=True):
-            coarse = Warp.from_cells(cell_px).then(warp).then(Warp.to_cells(own_cell_px))
-            resampler = Resampler(coarse, slice(0, shape[0]), slice(0, shape[1]), band.overview.shape[:2])
-            resampler.values(band.overview[resampler.source], plane)
+            coarse = Warp.from_cells(cell_px).then(warp).then(Warp.to_cells(band.cell_px))
+            resampler = Resampler(coarse, rows, columns, band.overview.shape[:2])
+            blocks = band.overview[resampler.source]
+            if (side := round(cell_px / band.cell_px)) > 1:
+                blocks = cv2.GaussianBlur(blocks, (0, 0), side / 3)
+            resampler.values(blocks, plane)
         return planes
+
+
+def seen_by_all(warps: Sequence[Warp], shape: tuple[int, int]) -> NDArray[np.intp]:
+    """The left, top, right and bottom of the output pixels that every warp finds in its frame."""
+    left, top, right, bottom = np.split(np.stack([warp.undo(outline(shape)) for warp in warps], axis=1), 4)
+    starts = np.ceil([left[..., 0].max(), top[..., 1].max()])
+    return np.concatenate([starts, np.floor([right[..., 0].min(), bottom[..., 1].min()]) + 1]).astype(np.intp)
 
 
 class FrameImage(ImageSource):
@@ -93,15 +104,7 @@ class FrameImage(ImageSource):
         self.shape, self.cell_px = self._sensor.shape, self._sensor.cell_px
         self.bands = tuple(each.band for each in aligned.bands)
         self.noise = np.array([each.noise for each in aligned.bands])
-
-        # The left, top, right and bottom of the pixels that every band saw.
-        left, top, right, bottom = np.stack(
-            [warp.undo(outline(self.shape)) for warp in aligned.warps], 1
-        ).reshape(4, -1, len(aligned.warps), 2)
-        starts = np.ceil([left[..., 0].max(), top[..., 1].max()])
-        self._seen = np.concatenate(
-            [starts, np.floor([right[..., 0].min(), bottom[..., 1].min()]) + 1]
-        ).astype(int)
+        self._seen = seen_by_all(aligned.warps, self.shape)
 
     def read(self, rows: slice, columns: slice) -> Window:
         planes, mask = self._aligned.read(rows, columns)
@@ -115,9 +118,12 @@ class FrameImage(ImageSource):
 
     @cached_property
     def _overview(self) -> Floats:
-        if self.cell_px == 1:
-            return self.read(slice(0, self.shape[0]), slice(0, self.shape[1]))[0]
-        return self._aligned.overview(self._sensor.coarse_shape, self.cell_px, self.cell_px)
+        rows, columns = (slice(0, size) for size in self._sensor.coarse_shape)
+        return (
+            self.read(rows, columns)[0]
+            if self.cell_px == 1
+            else self._aligned.overview(rows, columns, self.cell_px)
+        )
 
     def shot_noise(self, centres: Floats) -> Floats:
         return np.array([band.shot_noise(centres) for band in self._aligned.bands])

@@ -15,6 +15,8 @@ _MAX_SEAM_PX = 1.0
 # A lamp that moves more than this from tile to tile may also have moved within one.
 _MAX_LAMP = 0.15
 _MAX_UNCOVERED = 0.001
+# A tile is misplaced if it is off by this share of a frame, and by this many times as much as is usual.
+_MAX_OFF_STAGE, _STRAY = 0.1, 5
 
 
 def capture_checks(figures: CaptureFigures) -> list[Check]:
@@ -64,6 +66,16 @@ def _positions_check(mosaic: MosaicFigures) -> Check:
         finding = f"Tile {worst.name} does not match {some(list(worst.unmatched))} where they should overlap."
         remedy = f"Check that the easel moved freely and that the files are in order, and retake tile {worst.name}."
         return _check(name, len(unmatched), 0, finding, remedy, "tiles")
+    offsets_px = [tile.off_stage_px for tile in mosaic.tiles]
+    if known_px := sorted(each for each in offsets_px if each is not None):
+        limit_px = max(_MAX_OFF_STAGE * min(mosaic.tile_shape), _STRAY * known_px[len(known_px) // 2])
+        off_px, stray = _worst(offsets_px, [tile.name for tile in mosaic.tiles])
+        if off_px > limit_px:
+            finding = (
+                f"Tile {stray} lies {off_px:.0f} px from where its position says, far more than the others."
+            )
+            remedy = f"Check that the easel moved freely and that the positions are right, and retake tile {stray}."
+            return _check(name, off_px, limit_px, finding, remedy, "px")
     if plain := [tile.name for tile in mosaic.tiles if tile.placed_by == "stage"]:
         finding = f"These tiles are too plain to match, and lie where the stage put them: {some(plain)}."
         return Check(name=name, status="warn", finding=finding, remedy="Look at their seams in the picture.")

@@ -1,7 +1,7 @@
 """Dark, exposure, flat and white correction: from counts to responses, before the bands are aligned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import cv2
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...base.threads import map_blocks
 from ...spectra import Floats
 from ...storage import Band, Mask
+from ..alignment import binned
 from ..references import Take
 from .counts import NetCounts
 from .dust import Dust
@@ -28,7 +29,7 @@ _NOISE_WINDOW_PX = 48
 class CorrectedBand:
     """One band of one take. The three bands of a colour take share their `counts`.
 
-    `per_count` and the flat turn counts into responses. `overview` is the responses in block means, and
+    `per_count` and the flat turn counts into responses. `overview` is the responses in blocks of `cell_px`, and
     `noise` the read noise of one pixel, as a response.
     """
 
@@ -42,6 +43,14 @@ class CorrectedBand:
     has_light: bool
     dark_excess: float
     has_masked_flat: bool
+
+    @property
+    def cell_px(self) -> int:
+        return max(self.counts.sensor.shape) // max(self.overview.shape)
+
+    def coarser(self, binning: int) -> "CorrectedBand":
+        """The same with a smaller overview, for when many are held."""
+        return replace(self, overview=binned(self.overview, binning))
 
     def read(self, rows: slice, columns: slice) -> Floats:
         """A window's responses, with NaN where they are missing."""

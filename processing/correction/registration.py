@@ -5,10 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
+import cv2
 import numpy as np
 
 from ...spectra import Floats
-from ..alignment import Alignment, AlignmentError, Featureless, Warp, fit_alignment, measure_alignment
+from ..alignment import (
+    UNSURE_PX,
+    Alignment,
+    AlignmentError,
+    Featureless,
+    Warp,
+    fit_alignment,
+    measure_alignment,
+)
 from ..alignment.frames import Reader
 from .corrected import CorrectedBand
 
@@ -17,6 +26,7 @@ FittedOn: TypeAlias = Literal["itself", "chart", "nothing"]
 
 # A cube's bands move smoothly along the spectrum, so only this many are fitted.
 _CUBE_SAMPLES = 7
+_TRIED_TILES = 3
 
 
 class Registration(NamedTuple):
@@ -26,6 +36,10 @@ class Registration(NamedTuple):
     fitted_on: FittedOn
     is_measured: bool
     notes: tuple[str, ...] = ()
+
+    @property
+    def worst_px(self) -> float:
+        return float(np.max([self.alignment.centre_residual_px, self.alignment.corner_residual_px]))
 
     @property
     def warps(self) -> list[Warp]:
@@ -75,6 +89,64 @@ def tested(registration: Registration, bands: Sequence[CorrectedBand]) -> Regist
     return registration._replace(
         alignment=replace(measured.interpolated(places, every), **kept), is_measured=True
     )
+
+
+def register_tiles(
+    name: str,
+    tiles: Sequence[Sequence[CorrectedBand]],
+    align: Align,
+    of_chart: Callable[[], Alignment] | None,
+) -> list[Registration]:
+    """One geometry for all tiles, from the most detailed. A tile that contradicts it is aligned by itself."""
+    order = by_detail(tiles)
+    shared, source = None, order[0]
+    for source in order[:_TRIED_TILES]:
+        with suppress(AlignmentError):
+            shared = register(name, tiles[source], align, of_chart)
+            break
+    common = shared or register(name, tiles[order[0]], align, of_chart)
+
+    def of_tile(tile: int) -> Registration:
+        own = common if tile == source else tested(common, tiles[tile])
+        if align == "auto" and own.is_measured and own.worst_px > UNSURE_PX:
+            with suppress(AlignmentError):
+                refitted = register(name, tiles[tile], align, None)
+                if (
+                    refitted.alignment.reference == common.alignment.reference
+                    and refitted.worst_px < own.worst_px
+                ):
+                    return refitted if refitted.is_measured else own
+        return own
+
+    return [of_tile(tile) for tile in range(len(tiles))]
+
+
+def by_detail(tiles: Sequence[Sequence[CorrectedBand]]) -> list[int]:
+    """The tiles in order, by the edges in the quarter of the frame that has fewest."""
+
+    def detail(tile: int) -> float:
+        overview = tiles[tile][len(tiles[tile]) // 2].overview
+        edges = np.abs(cv2.Laplacian(cv2.GaussianBlur(overview, (0, 0), 1), -1))
+        return float(cv2.resize(edges, (2, 2), interpolation=cv2.INTER_AREA).min())
+
+    return sorted(range(len(tiles)), key=detail, reverse=True)
+
+
+def worst_of(registrations: Sequence[Registration]) -> Registration:
+    """The tiles' common maps and blur, with each band's worst misregistration in any of them."""
+    measured = [each.alignment for each in registrations if each.is_measured]
+    if len(registrations) == 1 or not measured:
+        return registrations[0]
+    edges = [each.edge_blur_px for each in measured if each.edge_blur_px is not None]
+    alignment = replace(
+        measured[0],
+        centre_residual_px=np.max([each.centre_residual_px for each in measured], axis=0),
+        corner_residual_px=np.max([each.corner_residual_px for each in measured], axis=0),
+        blur_px=np.median([each.blur_px for each in measured], axis=0),
+        edge_blur_px=float(np.median(edges)) if edges else None,
+    )
+    alignment = replace(alignment, blur_px=np.sqrt(alignment.blur_px**2 - alignment.blur_px.min() ** 2))
+    return registrations[0]._replace(alignment=alignment, is_measured=True)
 
 
 def follow(band: CorrectedBand, leader: CorrectedBand) -> Warp | None:

@@ -1,0 +1,7 @@
+"""One picture from overlapping tiles: where they lie, how they were lit, and blending them."""
+
+from .image import Mosaic
+from .layout import Layout
+from .placing import place_tiles
+
+__all__ = ["Layout", "Mosaic", "place_tiles"]

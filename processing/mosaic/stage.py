@@ -1,0 +1,88 @@
+"""What the tiles' stated positions say about the picture, once the overlaps have given their scale and turn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+
+from ...spectra import Floats
+from ...storage import Tile
+
+Pair: TypeAlias = tuple[int, int]
+
+NEAR = 0.15
+"""A tile lies within this share of a frame of where its position says, unless something went wrong."""
+_MM_PER_INCH = 25.4
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """`places` is each tile's x and y in the stage's units, and `matrix` turns those into pixels."""
+
+    places: Floats
+    matrix: Floats
+
+    def offset(self, pair: Pair) -> Floats:
+        return np.asarray(self.matrix @ (self.places[pair[1]] - self.places[pair[0]]))
+
+    def refitted(self, offsets: Mapping[Pair, Floats], shape: tuple[int, int]) -> "Stage":
+        """Closer to those offsets that are near it. An axis that none of them moves along stays as it is."""
+        agreeing = self.agreeing(offsets, shape)
+        if not agreeing:
+            return self
+        steps = np.array([self.places[second] - self.places[first] for first, second in agreeing])
+        errors = np.array([offsets[pair] - self.offset(pair) for pair in agreeing])
+        return Stage(self.places, self.matrix + np.linalg.lstsq(steps, errors, rcond=0.2)[0].T)
+
+    def agreeing(self, offsets: Mapping[Pair, Floats], shape: tuple[int, int]) -> list[Pair]:
+        return [pair for pair, offset in offsets.items() if is_near(offset, self.offset(pair), shape)]
+
+
+def is_near(offset: Floats, expected: Floats, shape: tuple[int, int]) -> bool:
+    return bool((np.abs(offset - expected) < NEAR * np.array(shape[::-1])).all())
+
+
+def stated_places(tiles: Sequence[Tile], shape: tuple[int, int]) -> Floats | None:
+    """In millimetres, or else rows and columns as if the frames just touched. None if some tile has neither."""
+    in_mm = np.array([(tile.x_mm, tile.y_mm) for tile in tiles], float)
+    in_grid = np.array([(tile.column, tile.row) for tile in tiles], float) * shape[::-1]
+    for places in (in_mm, in_grid):
+        # A single row or column need not say which it is.
+        places[:, np.isnan(places).all(axis=0)] = 0
+        if np.isfinite(places).all() and len(np.unique(places, axis=0)) == len(places):
+            return places
+    return None
+
+
+def nominal_stage(tiles: Sequence[Tile], places: Floats, pixels_per_inch: float | None) -> Stage | None:
+    if pixels_per_inch and all(tile.x_mm is not None for tile in tiles):
+        return Stage(places, np.eye(2) * pixels_per_inch / _MM_PER_INCH)
+    return None
+
+
+def neighbours(places: Floats | None, count: int) -> list[Pair]:
+    """The pairs with no tile between them, which in a grid are those that share a side. With no places, all."""
+    pairs = list(combinations(range(count), 2))
+    if places is None:
+        return pairs
+    apart = np.linalg.norm(places[:, None] - places, axis=2)
+    return [(a, b) for a, b in pairs if not (np.maximum(apart[a], apart[b]) < 0.95 * apart[a, b]).any()]
+
+
+def fit_stage(
+    places: Floats, offsets: Mapping[Pair, Floats], nominal: Stage | None, shape: tuple[int, int]
+) -> Stage | None:
+    """The stage that most offsets agree with. Its axes may be turned, or run either way."""
+    guesses = [nominal] if nominal else []
+    for handedness in (1, -1):
+        for (first, second), offset in offsets.items():
+            x, y = places[second] - places[first]
+            ratio = complex(*offset) / complex(x, handedness * y)
+            matrix = np.array([[ratio.real, -ratio.imag], [ratio.imag, ratio.real]]) * (1, handedness)
+            guesses.append(Stage(places, matrix))
+    # Of equally good guesses, the one nearest to upright is taken.
+    guesses.sort(key=lambda guess: guess is not nominal and not (np.diag(guess.matrix) > 0).all())
+    best = max(guesses[:200], key=lambda guess: len(guess.agreeing(offsets, shape)), default=None)
+    return best and best.refitted(offsets, shape).refitted(offsets, shape)
