@@ -35,6 +35,7 @@ class Frames:
         self.bands = range(len(overview))
         if self.cell == 1:
             overview = np.array([self._window(band, np.zeros(2, int), self.size) for band in self.bands])
+            self._read = lambda band, rows, columns: overview[band, rows, columns]
         self._overview = overview
         self._latest: dict[tuple[int, int], Windows] = {}
         self.coarse = 2 if max(overview.shape) > OVERVIEW_PX / 2 and min(overview.shape[1:]) >= 96 else 1

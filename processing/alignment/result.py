@@ -75,18 +75,6 @@ class Alignment:
         }
         return replace(self, reference=int(np.abs(wanted - places[self.reference]).argmin()), **arrays)
 
-    def to_details(self) -> dict[str, object]:
-        names = (
-            "maps",
-            "reference",
-            "shift_px",
-            "centre_residual_px",
-            "corner_residual_px",
-            "blur_px",
-            "soft",
-        )
-        return {name: np.asarray(getattr(self, name)).tolist() for name in names}
-
     def _apart_px(self, other: "Alignment") -> Floats:
         points = spread_over(self.shape, 3)
         gaps = [self.warp(band)(points) - other.warp(band)(points) for band in range(len(self.maps))]

@@ -39,7 +39,7 @@ class Mosaic(ImageSource):
         warps: Sequence[Sequence[Warp]],
         figures: CaptureFigures,
     ) -> None:
-        self._layout, self.name, self.shape = layout, name, layout.shape
+        self.layout, self.name, self.shape = layout, name, layout.shape
         self.bands, self.scale = tuple(each.band for each in tiles[0]), tiles[0][0].lighting.scale
         self.cell_px = overview_cell_px(self.shape, len(self.bands))
         self.noise = np.array([each.noise for each in tiles[0]])
@@ -77,7 +77,7 @@ class Mosaic(ImageSource):
 
     def shot_noise(self, centres: Floats) -> Floats:
         tile = self._tiles[len(self._tiles) // 2]
-        return np.array([band.shot_noise(centres % self._layout.frame_shape[::-1]) for band in tile.bands])
+        return np.array([band.shot_noise(centres % self.layout.frame_shape[::-1]) for band in tile.bands])
 
     def _blend(
         self, rows: slice, columns: slice, cell_px: int, read: Callable[[AlignedBands, slice, slice], Window]
@@ -117,9 +117,9 @@ class Mosaic(ImageSource):
         self, tile: int, rows: slice, columns: slice, cell_px: int
     ) -> tuple[NDArray[np.float32], list[Floats | float]]:
         """How much each pixel of the tile counts, and the factor that evens out its light in each band."""
-        step, shape = max(_GRID_PX // cell_px, 1), self._layout.frame_shape
+        step, shape = max(_GRID_PX // cell_px, 1), self.layout.frame_shape
         x, y = np.meshgrid(cells_around(columns, step), cells_around(rows, step))
-        points = Warp.from_cells(step * cell_px).then(self._layout.to_frame[tile])(
+        points = Warp.from_cells(step * cell_px).then(self.layout.to_frame[tile])(
             np.column_stack([x.ravel(), y.ravel()])
         )
 
@@ -135,7 +135,7 @@ class Mosaic(ImageSource):
         return across * down, [each if isinstance(each, float) else enlarged(each) for each in corrections]
 
     def _mosaic_figures(self) -> MosaicFigures:
-        layout, tiles = self._layout, []
+        layout, tiles = self.layout, []
         for index, figures in enumerate(layout.figures):
             lamps = [float(np.expm1(-levels.lamp[index])) for levels in self._levels]
             mismatches = [
