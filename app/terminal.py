@@ -17,14 +17,21 @@ Output: TypeAlias = Annotated[
     Path, typer.Option("--output", "-o", help="The file to write. It must not exist.")
 ]
 Scale: TypeAlias = Annotated[
-    Literal["percent", "fraction"] | None, typer.Option(help="For spectra whose file does not settle it.")
+    Literal["percent", "permille", "fraction"] | None,
+    typer.Option(help="For spectra whose file does not settle it."),
 ]
 ObjectName: TypeAlias = Annotated[
     str | None, typer.Option("--object", metavar="NAME", help="Which object, if the scan holds several.")
 ]
 
 
-_OPTIONS = {"object_name": "object", "wavelengths_nm": "wavelengths", "incidence_deg": "incidence"}
+_OPTIONS = {
+    "object_name": "object",
+    "wavelengths_nm": "wavelengths",
+    "incidence_deg": "incidence",
+    "observer_deg": "observer",
+    "edges": "edge",
+}
 """The arguments whose option has another name."""
 
 

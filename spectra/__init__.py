@@ -15,7 +15,7 @@ from .colorimetry import (
     xyz_weights,
 )
 from .datasets import cie_illuminant, colorchecker_classic, illuminant_names
-from .formats import read_spectra, write_csv
+from .formats import read_spectra, write_csv, write_spectra
 from .geometry import PAPER_VIEW_DEG, Geometry, angle_label, parse_angle, parse_geometry, specular_deg
 from .grid import (
     Floats,
@@ -28,7 +28,7 @@ from .grid import (
 )
 from .mixing import absorption_ratio, mix_paints, opaque_reflectance
 from .sources import load_illuminant, load_spectra
-from .table import Spectra
+from .table import Spectra, join_spectra
 
 __all__ = [
     "PAPER_VIEW_DEG",
@@ -50,6 +50,7 @@ __all__ = [
     "describe_grid",
     "encode_srgb",
     "illuminant_names",
+    "join_spectra",
     "load_illuminant",
     "load_spectra",
     "mix_paints",
@@ -68,6 +69,7 @@ __all__ = [
     "to_lab",
     "wavelength_grid",
     "write_csv",
+    "write_spectra",
     "xyz_to_lab",
     "xyz_weights",
 ]

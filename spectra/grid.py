@@ -13,6 +13,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 
 MAX_WAVELENGTHS = 20_000
 _SAME_NM = 1e-6
+_OVERHANG_NM = 0.1
+"""A scan of 400-700 nm may be saved as 400.03 to 699.98."""
 
 
 def wavelength_grid(first_nm: float, last_nm: float, step_nm: float) -> Floats:
@@ -53,7 +55,9 @@ def resampling_matrix(source_nm: Floats, target_nm: Floats, *, hold_ends: bool =
     """
     if same_grid(source_nm, target_nm):
         return np.eye(len(source_nm))
-    if not hold_ends and (target_nm[0] < source_nm[0] - _SAME_NM or target_nm[-1] > source_nm[-1] + _SAME_NM):
+    if not hold_ends and (
+        target_nm[0] < source_nm[0] - _OVERHANG_NM or target_nm[-1] > source_nm[-1] + _OVERHANG_NM
+    ):
         raise InputError(
             f"The spectra cover {source_nm[0]:g}-{source_nm[-1]:g} nm, but {target_nm[0]:g}-"
             f"{target_nm[-1]:g} nm is needed. Nothing is extrapolated: use a narrower range or wider data."

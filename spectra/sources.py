@@ -28,7 +28,7 @@ def load_spectra(
             return cie_illuminant(path.name)
         if path.name.casefold() == "colorchecker":
             return colorchecker_classic()
-    return read_spectra(path, kind, scale)
+    return read_spectra(path, kind, scale, layout=layout)
 
 
 def load_illuminant(source: FilePath | Spectra) -> Spectra:

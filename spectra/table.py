@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base import InputError, suggest
-from .grid import Floats, resample
+from ..base import InputError, some, suggest
+from .grid import Floats, describe_grid, resample, same_grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,3 +60,22 @@ class Spectra:
             if candidate.casefold() == name.casefold():
                 return row
         raise InputError(f"{self.source} has no spectrum named '{name}'. {suggest(name, self.names)}")
+
+
+def join_spectra(tables: Sequence[Spectra]) -> Spectra:
+    """Several tables as one, on those of the first one's wavelengths that all of them cover."""
+    grid_nm = tables[0].wavelengths_nm
+    notes = [note for table in tables for note in table.notes]
+    if others := [table for table in tables if not same_grid(table.wavelengths_nm, grid_nm)]:
+        for table in others:
+            grid_nm = grid_nm[(grid_nm >= table.wavelengths_nm[0]) & (grid_nm <= table.wavelengths_nm[-1])]
+            if len(grid_nm) < 2:
+                raise InputError(f"{table.source} shares no range of wavelengths with the files before it.")
+        notes.append(f"The files' wavelengths differ, so all were resampled to {describe_grid(grid_nm)}.")
+    return Spectra(
+        tuple(name for table in tables for name in table.names),
+        grid_nm,
+        np.vstack([table.resampled(grid_nm).values for table in tables]),
+        some([table.source for table in tables]),
+        tuple(notes),
+    )

@@ -1,13 +1,13 @@
-"""The files that labs have: spectra, tables and settings."""
+"""The files that labs have: spectra and tables."""
 
-from .cgats import write_cgats
-from .envi import EnviFile, envi_header, envi_header_path
+from .dialects import EnviFile, envi_header, envi_header_path, write_cgats
 from .parsed import HEADING, ParsedSpectra
+from .quantities import Kind
 from .reader import parse_spectra, read_spectra
 from .records import Row, find_rows, keyword
-from .scale import Kind, settle_scale
+from .scale import settle_scale
 from .sheet import parse_number
-from .writing import write_csv
+from .writing import write_csv, write_spectra
 
 __all__ = [
     "HEADING",
@@ -25,6 +25,5 @@ __all__ = [
     "settle_scale",
     "write_cgats",
     "write_csv",
+    "write_spectra",
 ]
-FoundSpectra, Record, find_records = ParsedSpectra, Row, find_rows  # TEMPORARY
-__all__ += ["FoundSpectra", "Record", "find_records"]

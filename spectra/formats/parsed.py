@@ -9,12 +9,14 @@ import numpy as np
 from ...base import InputError
 from ...base.text import error_at
 from ..grid import MAX_WAVELENGTHS, Floats
-from .headings import declared_full_scale
+from .quantities import Quantity, declared_full_scale, quantity_of
 from .records import keyword
 from .sheet import parse_number
 
 HEADING = ""
 """The label that holds each spectrum's column heading, where spectra run down the page."""
+
+LONGEST_NM = 250_000
 
 _NAME_WORDS = (
     r".*name|nom|nombre|bezeichnung",
@@ -28,7 +30,8 @@ class ParsedSpectra:
     """`values` is (spectra, wavelengths) as written. `labels` holds the text beside them, by its heading.
 
     `lines` gives each spectrum's line, where it has one. `full_scale` is the value that the file declares
-    to mean 1, and `is_lamp` that it declares the spectra to be light, which has no such value.
+    to mean 1, and `quantity` what it declares them to be. `may_be_absorbance` marks a format that writes
+    absorbance and percent alike, with no word of which.
     """
 
     source: str
@@ -38,7 +41,8 @@ class ParsedSpectra:
     lines: Sequence[int] = ()
     preamble: str = ""
     full_scale: float | None = None
-    is_lamp: bool = False
+    quantity: Quantity | None = None
+    may_be_absorbance: bool = False
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -55,7 +59,14 @@ class ParsedSpectra:
                 raise InputError(
                     f"{self.source} mixes {' and '.join(sorted(units)[:3])} as its {label}. Use one."
                 )
-            self.full_scale = declared_full_scale(f"scale {units.pop()}") or self.full_scale
+            unit = units.pop()
+            self.full_scale = declared_full_scale(f"scale {unit}") or self.full_scale
+            self.quantity = quantity_of(unit) or self.quantity
+
+    def keep(self, rows: Sequence[int]) -> None:
+        self.values = self.values[list(rows)]
+        self.labels = {label: [texts[row] for row in rows] for label, texts in self.labels.items()}
+        self.lines = [self.lines[row] for row in rows] if self.lines else ()
 
     def name_label(self, ignoring: Sequence[str] = (), *, unique: bool = True) -> str | None:
         """The label that best names the spectra. If names should be `unique`, a constant one comes last."""
@@ -70,6 +81,14 @@ class ParsedSpectra:
         return min((label for label in self.labels if label not in ignoring), key=rank, default=None)
 
 
+def check_wavelengths(wavelengths_nm: Floats, source: str, lines: Sequence[int]) -> None:
+    for place in np.flatnonzero((wavelengths_nm < 100) | (wavelengths_nm > LONGEST_NM))[:1]:
+        raise error_at(
+            source, lines[place], f"{wavelengths_nm[place]:g} is not a wavelength in nm. Correct it."
+        )
+    refuse_repeats(wavelengths_nm, source, lines)
+
+
 def refuse_repeats(wavelengths_nm: Floats, source: str, lines: Sequence[int]) -> None:
     """`lines` gives the line of each wavelength."""
     first = np.unique(wavelengths_nm, return_index=True)[1]
@@ -82,4 +101,4 @@ def refuse_repeats(wavelengths_nm: Floats, source: str, lines: Sequence[int]) ->
 
 def to_nanometres(wavelengths: Floats) -> Floats:
     """No light that a lab measures lies below 30 nm, so smaller numbers are micrometres."""
-    return np.round(wavelengths * 1000, 6) if wavelengths.max() <= 30 else wavelengths
+    return np.round(wavelengths * 1000, 6) if np.median(wavelengths) <= 30 else wavelengths

@@ -1,75 +1,124 @@
 """One reader for every file of spectra. The content decides the format, not the suffix."""
 
+import re
 from pathlib import Path
 from typing import get_args
 
 from ...base import FilePath, InputError, suggest
-from ...base.text import decode, read_bytes
+from ...base.text import decode, printable, read_bytes
 from ..table import Spectra
-from .cgats import is_cgats, parse_cgats
-from .cxf import parse_cxf
-from .envi import envi_header_path, parse_envi_library
-from .headings import PERCENT, QUANTITY
-from .layouts import find_spectra
+from .dialects import (
+    envi_header_path,
+    is_asd,
+    parse_asd,
+    parse_dialect,
+    parse_envi_library,
+    refuse_vendor_binary,
+)
 from .parsed import HEADING, ParsedSpectra
-from .scale import Kind, settle_scale
+from .quantities import Kind, quantity_of, usable
+from .records import keyword
+from .scale import settle_scale
 from .sheet import split_text
+from .tables import LAYOUT_ADVICE, Layout, find_spectra, parse_layout
 from .workbook import is_workbook, workbook_sheets
+
+_MODE_LABEL = re.compile(r"((measure\w*?|data|scan)_)?(mode|type)|quantity|measurement")
 
 
 def read_spectra(
-    path: FilePath, kind: Kind = "reflectance", scale: str | None = None, *, allow_gaps: bool = False
+    path: FilePath,
+    kind: Kind = "reflectance",
+    scale: str | None = None,
+    *,
+    layout: str | None = None,
+    allow_gaps: bool = False,
 ) -> Spectra:
-    """Spectra from CSV or other delimited text, a workbook, CGATS, CxF3 or an ENVI spectral library.
+    """Spectra from delimited text, a workbook, an exchange format or an instrument's own file.
 
-    Reflectance and transmittance come back as fractions. `scale`, "percent" or "fraction", settles a file
-    that does not declare its own. "emission" is for lamps and sensitivities, which are never rescaled.
-    A missing value is an error, or NaN with `allow_gaps`. What had to be decided is in `notes`.
+    Reflectance and transmittance come back as fractions. `scale`, "percent", "permille" or "fraction", settles a
+    file that does not declare its own. "emission" is for lamps and sensitivities, which are never rescaled.
+    `layout` settles a table that could be read in several ways: "rows", "columns", or such as "columns:1,5",
+    which numbers the wavelengths' column and then the spectra's. A missing value is an error, or NaN with
+    `allow_gaps`. What had to be decided is in `notes`.
     """
     if kind not in get_args(Kind):
         raise InputError(f"'{kind}' is not a kind of spectrum. {suggest(kind, get_args(Kind))}")
-    found = parse_spectra(path, allow_gaps=allow_gaps)
-    values, decisions = settle_scale(found, kind, scale)
-    return Spectra(
-        _names(found, Path(path).stem), found.wavelengths_nm, values, str(path), (*found.notes, *decisions)
-    )
+    parsed = parse_spectra(path, kind, layout, allow_gaps=allow_gaps)
+    values, decisions = settle_scale(parsed, kind, scale)
+    names = _names(parsed, printable(Path(path).stem))
+    notes = tuple(map(printable, (*parsed.notes, *decisions)))
+    return Spectra(names, parsed.wavelengths_nm, values, printable(str(path)), notes)
 
 
-def parse_spectra(path: FilePath, *, allow_gaps: bool) -> ParsedSpectra:
+def parse_spectra(
+    path: FilePath, kind: Kind = "reflectance", layout: str | None = None, *, allow_gaps: bool
+) -> ParsedSpectra:
     """The spectra as written, with every label beside them."""
+    parsed = _parse(Path(path), kind, parse_layout(layout), allow_gaps)
+    _keep_rows_of_kind(parsed, kind)
+    if parsed.quantity == "absorbance":
+        raise InputError(f"{parsed.source} holds absorbance. Export reflectance or transmittance instead.")
+    if parsed.quantity == "counts" and kind != "emission":
+        raise InputError(
+            f"{parsed.source} holds a detector's signal, not {kind}. Measure a white reference and export {kind}. "
+            f"Or, if a column is misnamed: {LAYOUT_ADVICE}"
+        )
+    return parsed
+
+
+def _parse(path: Path, kind: Kind, layout: Layout, allow_gaps: bool) -> ParsedSpectra:
+    source = str(path)
     if envi_header_path(path):
         return parse_envi_library(path, allow_gaps=allow_gaps)
     content = read_bytes(path)
+    if is_asd(content):
+        return parse_asd(content, source)
+    refuse_vendor_binary(content, path)
     if is_workbook(content):
-        sheets = workbook_sheets(content, str(path))
+        sheets = workbook_sheets(content, source)
     elif not (text := decode(content, path)).strip():
         raise InputError(f"{path} is empty. Check that the export finished.")
-    elif text.lstrip().startswith("<") and "CxF" in text[:5000]:
-        return parse_cxf(text, str(path))
-    elif is_cgats(text):
-        return parse_cgats(text, str(path), allow_gaps=allow_gaps)
+    elif not layout.direction and (parsed := parse_dialect(text, source, kind, allow_gaps=allow_gaps)):
+        return parsed
     else:
-        sheets = iter([split_text(text, str(path))])
+        sheets = iter([split_text(text, source)])
     for sheet in sheets:
-        if found := find_spectra(sheet, allow_gaps=allow_gaps):
-            if sheet.source != str(path):
-                found.notes.append(f"The spectra come from {sheet.source}, the first that has any.")
-            return found
+        if parsed := find_spectra(sheet, kind, layout, allow_gaps=allow_gaps):
+            if sheet.source != source:
+                parsed.notes.append(f"The spectra come from {sheet.source}, the first that has any.")
+            return parsed
     raise InputError(
         f"{path} holds no spectra: no row or column gives wavelengths in nm or µm beside numbers. Put them "
-        "in a header row (name,400,410,…) or in the first column. CGATS, CxF3 and ENVI are read too."
+        "in a header row (name,400,410,…) or in the first column."
     )
 
 
-def _names(found: ParsedSpectra, stem: str) -> tuple[str, ...]:
-    count = len(found.values)
-    label = found.name_label(ignoring=[HEADING])
-    names = found.labels[label] if label is not None else [""] * count
-    headings = found.labels.get(HEADING, [""])
+def _keep_rows_of_kind(parsed: ParsedSpectra, kind: Kind) -> None:
+    """Some instruments save each sample in every mode, and say which in a column."""
+    for label in [label for label in parsed.labels if _MODE_LABEL.fullmatch(keyword(label))]:
+        modes = {text: quantity_of(text) for text in set(parsed.labels[label])}
+        if set(modes.values()) <= {None, "auxiliary", "statistic"}:
+            continue
+        quantities = [modes[text] for text in parsed.labels.pop(label)]
+        kept = usable(quantities, kind) or [0]
+        if len(kept) < len(quantities):
+            parsed.notes.append(
+                f"{parsed.source}: {len(quantities) - len(kept)} spectra of another {label} were left out."
+            )
+        parsed.keep(kept)
+        parsed.quantity = quantities[kept[0]]
+
+
+def _names(parsed: ParsedSpectra, stem: str) -> tuple[str, ...]:
+    count = len(parsed.values)
+    label = parsed.name_label(ignoring=[HEADING])
+    names = parsed.labels[label] if label is not None else [""] * count
+    headings = parsed.labels.get(HEADING, [""])
     if len(set(headings)) > 1 and len(set(names)) == 1:
         names = headings
     elif len(set(headings)) > 1:
         names = [f"{name} {heading}".strip() for name, heading in zip(names, headings, strict=True)]
-    elif not (any(names) or QUANTITY.search(headings[0]) or PERCENT.search(headings[0])):
+    elif not any(names) and quantity_of(headings[0]) not in ("reflectance", "transmittance", "ratio"):
         names = headings[:1] * count
     return tuple(name or (f"{stem} {row}" if count > 1 else stem) for row, name in enumerate(names, 1))

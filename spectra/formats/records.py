@@ -54,18 +54,18 @@ def find_rows(path: FilePath, columns: Mapping[str, str], required: Sequence[str
 
 def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> list[Row]:
     header = sheet.cells(header_row)
-    for name, found in places.items():
-        if len(found) > 1:
-            both = " and ".join(quoted(header[place]) for place in found[:2])
+    for name, matches in places.items():
+        if len(matches) > 1:
+            both = " and ".join(quoted(header[place]) for place in matches[:2])
             raise sheet.error(header_row, f"{both} both give the {name}. Rename or delete one of them.")
     body = sheet.take([r for r in range(header_row + 1, len(sheet)) if not sheet.rows[r].startswith("#")])
     body.refuse_overhang(len(header))
-    headings = {name: header[found[0]] if found else "" for name, found in places.items()}
+    headings = {name: header[matches[0]] if matches else "" for name, matches in places.items()}
     unknown = sorted(set(range(len(header))).difference(*places.values()))
     records = []
     for row, line in enumerate(body.lines):
         cells = body.cells(row) + [""] * len(header)
-        named = {name: cells[found[0]] if found else "" for name, found in places.items()}
+        named = {name: cells[matches[0]] if matches else "" for name, matches in places.items()}
         others = {header[place] or f"column {place + 1}": cells[place] for place in unknown if cells[place]}
         records.append(Row(sheet.source, line, named, headings, others))
     return records

@@ -23,6 +23,10 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
 _SPACED_CELL = re.compile(r'"+([^"]*)"+|(\S+(?: [\[(][^\])]{1,20}[\])])?)')
 _SPACED_DECIMAL_COMMAS = re.compile(r"(?:^|,)\d+ +[-+]?\d+,\d")
+_END_COMMENT = re.compile(
+    r"(?m)(\d[ \t,;]++[-\d.,eE]++%?)(?: +#|\t# )(?![^\n]*[\t;,] ?[-\d.]|[A-Z/0]+[!?]|N/A).*$"
+)
+"""A remark after a row's numbers; not a name such as "Paint 2 #3", nor a spreadsheet's #REF!."""
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _FORMULA_GUARD = re.compile(r"^'(?='* *[-=+@])")
 
@@ -111,10 +115,10 @@ class Sheet:
         numbers = [parse_number(cells[column]) for column in columns]
         for column, number in zip(columns, numbers, strict=True):
             if number is None and not (allow_gaps and cells[column].strip().lower() in _GAPS):
-                found = quoted(cells[column].strip()) if cells[column].strip() else "nothing"
+                content = quoted(cells[column].strip()) if cells[column].strip() else "nothing"
                 raise self.error(
                     row,
-                    f"column {column + 1} holds {found} where a number belongs. Correct it or delete the row.",
+                    f"column {column + 1} holds {content} where a number belongs. Correct it or delete the row.",
                 )
         return np.array(numbers, float)
 
@@ -149,7 +153,7 @@ def _load(rows: Iterator[str], columns: Sequence[int]) -> Floats | None:
 def split_text(text: str, source: str, *, separator: str | None = None, first_line: int = 1) -> Sheet:
     """Delimited text. A `separator` of " " stands for any run of white space."""
     check_size(source, text.count("\n"), max(map(text.count, "\t;,")))
-    lines = text.split("\n")
+    lines = (_END_COMMENT.sub(r"\1", text) if " #" in text or "\t# " in text else text).split("\n")
     separator = separator or _find_separator(lines)
     sheet = Sheet(source, [], [])
     numbered = enumerate(lines, first_line)
@@ -203,13 +207,13 @@ def _refuse_cut_number(sheet: Sheet) -> None:
     *earlier, last = (row.rsplit("\t", 1)[-1].strip() for row in sheet.rows[-13:])
     earlier += [cell.strip() for cell in sheet.rows[-1].split("\t")[-13:-1] if len(sheet) < 13]
     fractions = [
-        found[1] for cell in earlier if (found := re.fullmatch(r"-?\d*[.,](\d+(?:[eE].\d+)?)", cell))
+        match[1] for cell in earlier if (match := re.fullmatch(r"-?\d*[.,](\d+(?:[eE].\d+)?)", cell))
     ]
     fixed = (
         len(fractions) >= 12 and len(set(map(len, fractions))) == 1 and any(f[-1] == "0" for f in fractions)
     )
-    if (found := re.fullmatch(r"-?\d+([.,]?)(\d*)", last)) and (
-        (found[1] and not found[2]) or (fixed and len(found[2]) < len(fractions[0]))
+    if (match := re.fullmatch(r"-?\d+([.,]?)(\d*)", last)) and (
+        (match[1] and not match[2]) or (fixed and len(match[2]) < len(fractions[0]))
     ):
         raise sheet.error(-1, f"the file ends inside the number {last}, so it was cut short. Copy it again.")
 

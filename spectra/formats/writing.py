@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ...base import FilePath
+from ...base import FilePath, new_file
+from ..table import Spectra
+from .quantities import Kind
 
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)'*\s*[-=+@]")
 
@@ -22,6 +24,16 @@ def write_csv(path: FilePath, header: Sequence[object], rows: Iterable[Sequence[
         writer = csv.writer(file)
         writer.writerow(map(_cell, header))
         writer.writerows(map(_cell, row) for row in rows)
+
+
+def write_spectra(path: FilePath, spectra: Spectra, kind: Kind = "reflectance") -> None:
+    """A CSV table with a row for each spectrum, which declares its scale and so is never misread."""
+    scale = "as measured" if kind == "emission" else "fraction"
+    rows = (
+        [name, scale, *values] for name, values in zip(spectra.names, spectra.values.tolist(), strict=True)
+    )
+    with new_file(path) as partial:
+        write_csv(partial, ["name", "scale", *spectra.wavelengths_nm.tolist()], rows)
 
 
 def as_text(text: str) -> str:

@@ -210,7 +210,7 @@ def test_a_guessed_scale_is_told_and_an_ambiguous_one_refused(read):
     assert "percent" in read(flat(35)).notes[0]
     assert read(text_of([*ROWS, ["silver", 3.5, 3.5, 3.5, 3.5]])).values[-1, 0] == 3.5
     for ambiguous in (flat(3.5), text_of([*ROWS, ["pasted", 80, 81, 82, 83]])):
-        with pytest.raises(InputError, match="--scale percent or --scale fraction"):
+        with pytest.raises(InputError, match='scale="percent"` or `scale="fraction"'):
             read(ambiguous)
     with pytest.raises(InputError, match="raw counts"):
         read(flat(31000))

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import FilePath, InputError
-from ...base.folder_guard import permitted
-from ...base.text import error_at, quoted, read_text
-from ..grid import Floats
-from .parsed import ParsedSpectra, refuse_repeats, to_nanometres
-from .sheet import check_size, parse_number
+from ....base import FilePath, InputError
+from ....base.folder_guard import permitted
+from ....base.text import error_at, quoted, read_text
+from ...grid import Floats
+from ..parsed import ParsedSpectra, refuse_repeats, to_nanometres
+from ..quantities import quantity_of
+from ..sheet import check_size, parse_number
 
 _MAX_HEADER_BYTES = 20_000_000
 _DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".sli", ".bsq", ".bil", ".bip", ".bin", ".cube", ".lib")
@@ -154,7 +155,10 @@ def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> ParsedSpectra:
     if wavelengths_nm is None:
         raise InputError(f"{source} gives no wavelengths in nm or µm. Add them to the header.")
     names = file.items("spectra names", count) or [""] * count
-    values = file.read()[0].astype(float)
+    is_good = np.array(file.numbers("bbl", samples) or [1] * samples, bool)
+    if not is_good.all():
+        file.notes.append(f"{source}: {np.sum(~is_good)} bands that are marked as bad were left out.")
+    wavelengths_nm, values = wavelengths_nm[is_good], file.read()[0].astype(float)[:, is_good]
     # The USGS libraries mark a deleted value with -1.23e34.
     missing = ~(np.abs(values) < 1e30) | (values == parse_number(file.text("data ignore value")))
     for row, column in np.argwhere(missing)[: 0 if allow_gaps else 1]:
@@ -164,8 +168,15 @@ def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> ParsedSpectra:
         )
     values[missing] = np.nan
     full_scale = parse_number(file.text("reflectance scale factor"))
+    quantity = quantity_of(file.text("z plot titles").rpartition(",")[2].strip())
     return ParsedSpectra(
-        source, wavelengths_nm, values, {"name": names}, full_scale=full_scale, notes=file.notes
+        source,
+        wavelengths_nm,
+        values,
+        {"name": names},
+        full_scale=full_scale,
+        quantity=quantity,
+        notes=file.notes,
     )
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...base import FilePath, InputError
-from ...base.text import error_at
-from ..grid import Floats
-from .headings import wavelength_headings
-from .parsed import ParsedSpectra, refuse_repeats
-from .sheet import Sheet, parse_number, split_text
-from .writing import as_text
+from ....base import FilePath, InputError
+from ....base.text import error_at
+from ...grid import Floats
+from ..parsed import ParsedSpectra, refuse_repeats
+from ..sheet import Sheet, parse_number, split_text
+from ..tables.headings import wavelength_headings
+from ..writing import as_text
 
 _MARKER = re.compile(r'^[ \t"]*((?:BEGIN|END)_DATA(?:_FORMAT)?)\b"*', re.MULTILINE | re.IGNORECASE)
 _MARKERS = ["BEGIN_DATA_FORMAT", "END_DATA_FORMAT", "BEGIN_DATA", "END_DATA"]
@@ -49,9 +49,9 @@ def parse_cgats(text: str, source: str, *, allow_gaps: bool) -> ParsedSpectra:
             separator = next((mark for mark in "\t;," if mark in names.strip()), " ")
             body = _sets(text[end : table[3].start()], source, line, separator, len(fields))
             _check_counts(keywords, len(fields), body, format_line)
-            found = _spectra(body, fields, keywords, format_line, allow_gaps)
-            _read_scale(found, text.lstrip()[:20].upper(), keywords)
-            return found
+            parsed = _spectra(body, fields, keywords, format_line, allow_gaps)
+            _read_scale(parsed, text.lstrip()[:20].upper(), keywords)
+            return parsed
     raise InputError(
         f"{source} holds no spectra, only {', '.join(fields[:8])}. Export it again with spectral data."
     )
@@ -135,28 +135,31 @@ def _spectra(
     labels = {
         name: [cell.strip('"') for cell in body.column(place)]
         for place, name in enumerate(fields)
-        if re.search(r"NAME|ID$|LOC$|SAMPLE|_DEG$|ANGLE|ORIGIN", name.upper())
+        if re.search(r"NAME|ID$|LOC$|SAMPLE|_DEG$|ANGLE|ORIGIN|MASK", name.upper())
     }
-    found = ParsedSpectra(
+    parsed = ParsedSpectra(
         body.source, wavelengths_nm, body.numbers(places, allow_gaps=allow_gaps), labels, body.lines
     )
-    found.full_scale = 100.0 if "_PC" in fields[places[0]] else 1.0 if "_DEC" in fields[places[0]] else None
-    found.preamble = "\n".join(f"{key} {value}" for key, value in keywords.items())
-    return found
+    parsed.full_scale = 100.0 if "_PC" in fields[places[0]] else 1.0 if "_DEC" in fields[places[0]] else None
+    parsed.preamble = "\n".join(f"{key} {value}" for key, value in keywords.items())
+    return parsed
 
 
-def _read_scale(found: ParsedSpectra, signature: str, keywords: Mapping[str, str]) -> None:
+def _read_scale(parsed: ParsedSpectra, signature: str, keywords: Mapping[str, str]) -> None:
     measured = " ".join(
         keywords.get(key, "") for key in ("MEAS_TYPE", "MEASUREMENT_MODE", "QUANTITY", "DEVICE_CLASS")
     )
-    if not re.search(r"(?i)refl|transm", measured):
-        found.is_lamp = bool(
-            re.match(r"(SPECT|CCSS|CMF)\b", signature)
-            or re.search(r"(?i)emiss|ambient|flash|display|power|energy|radian|sensitiv", measured)
-        )
     norm = parse_number(keywords.get("SPECTRAL_NORM", ""))
-    found.full_scale = (
-        norm if norm and norm > 0 else found.full_scale or (100.0 if signature[:4] == "CTI3" else None)
+    # ArgyllCMS writes lamps and reflectances alike, but only a reflectance is sure to be in percent.
+    is_light = (
+        re.search(r"(?i)emiss|ambient|flash|display|power|energy|radian|sensitiv", measured)
+        or re.match(r"(CCSS|CMF)\b", signature)
+        or (signature.startswith("SPECT") and norm != 100)
+    )
+    if is_light and not re.search(r"(?i)refl|transm", measured):
+        parsed.quantity = "light"
+    parsed.full_scale = (
+        norm if norm and norm > 0 else parsed.full_scale or (100.0 if signature[:4] == "CTI3" else None)
     )
 
 

@@ -3,18 +3,26 @@
 import re
 from collections.abc import Sequence
 
-from ...base.text import quoted
-from . import headings as words
-from .cells import COMMENTS, check_wavelengths, count_numbers, left_out, parse_wavelength
-from .parsed import ParsedSpectra, to_nanometres
-from .records import keyword
-from .sheet import Sheet, parse_number
+from ....base.text import quoted
+from ..parsed import ParsedSpectra, check_wavelengths, to_nanometres
+from ..quantities import (
+    declared_full_scale,
+    is_other_axis,
+    other_axis_error,
+    quantity_of,
+    speaks_of_absorbance,
+)
+from ..records import keyword
+from ..sheet import Sheet, parse_number
+from .cells import COMMENTS, count_numbers, left_out, parse_wavelength
+from .headings import wavelength_headings
 
 _SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGNORECASE)
 _TOTALS = {"total", "totals", "sum", "summe", "grand_total"}
 
 
-def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> ParsedSpectra:
+def spectra_in_rows(sheet: Sheet, header_row: int, *, is_stated: bool, allow_gaps: bool) -> ParsedSpectra:
+    """Where the layout `is_stated` by the user, a mere mention of absorbance above the table refuses nothing."""
     header = sheet.cells(header_row)
     body, notes = _body(sheet, header_row + 1)
     widths = {row.rstrip().count("\t") + 1 for row in body.rows[:20]}
@@ -25,7 +33,9 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> Parse
     ):
         header = ["name", *header]  # R leaves out the heading of its row names.
     header[0] = header[0].lstrip("# ")
-    places, numbers = words.wavelength_headings(header)
+    places, numbers = wavelength_headings(header)
+    for heading in filter(is_other_axis, (header[0], header[places[0]])):
+        raise other_axis_error(sheet.source, heading)
     wavelengths_nm = to_nanometres(numbers)
     first_row = (body.cells(0) if body else []) + [""] * len(header)
     for place in sorted(set(range(max(places[0] - 1, 0), min(places[-1] + 2, len(header)))) - set(places)):
@@ -39,7 +49,8 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> Parse
     first_value = first_row[places[0]]
     is_units = bool(re.fullmatch(r"[\[(]\D*[\])]|\D*%\D*", first_value))
     last = len(body) - bool(body and keyword(body.cells(-1)[0]) in _TOTALS)
-    notes += [f"{sheet.source}: the row of totals was left out."] * (len(body) - last)
+    if last < len(body):
+        notes.append(f"{sheet.source}: the row of totals was left out.")
     body = body.take(range(is_units, last))
     if not body:
         raise sheet.error(header_row, "no spectra follow these wavelengths. Check that the export finished.")
@@ -49,6 +60,17 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> Parse
     preamble = "\n".join(sheet.rows[:header_row])
     labels = {header[place] or f"column {place + 1}": body.column(place) for place in reversed(others)}
     percent = "%" in header[places[0]] + first_value
+    # What the numbers are may stand in the corner, around each wavelength, or in a row of units.
+    said = [
+        header[0],
+        re.sub(r"[\d.,_]+|nm", " ", header[places[0]]).strip(),
+        first_value if is_units else "",
+    ]
+    quantity = next(
+        (each for each in map(quantity_of, said) if each in ("absorbance", "light", "counts")), None
+    )
+    if not is_stated and not any(map(quantity_of, said[1:])) and speaks_of_absorbance(preamble):
+        quantity = "absorbance"
     return ParsedSpectra(
         sheet.source,
         wavelengths_nm,
@@ -56,7 +78,8 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, allow_gaps: bool) -> Parse
         dict(reversed(labels.items())),
         body.lines,
         preamble,
-        100.0 if percent else words.declared_full_scale(f"{preamble}\n{header[0]}"),
+        100.0 if percent else declared_full_scale(f"{preamble}\n{header[0]}"),
+        quantity,
         notes=notes,
     )
 

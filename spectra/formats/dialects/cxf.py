@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...base import InputError
-from ...base.text import error_at, quoted
-from ..grid import Floats, describe_grid, same_grid
-from .parsed import ParsedSpectra
-from .sheet import parse_number
+from ....base import InputError
+from ....base.text import error_at, quoted
+from ...grid import Floats, describe_grid, same_grid
+from ..parsed import ParsedSpectra
+from ..sheet import parse_number
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -16,18 +16,22 @@ if TYPE_CHECKING:
 _SPECTRA = ("ReflectanceSpectrum", "TransmittanceSpectrum", "EmissiveSpectrum")
 
 
-def parse_cxf(text: str, source: str) -> ParsedSpectra:
+def parse_xml(text: str, source: str) -> "Element":
     from xml.etree import ElementTree
 
     if "<!ENTITY" in text:
-        raise InputError(f"{source} declares XML entities, which CxF never does. Export it again.")
+        raise InputError(f"{source} declares XML entities, which files of spectra never do. Export it again.")
     try:
-        root = ElementTree.fromstring(text.lstrip())
+        return ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
         cause = str(error).partition(":")[0]
         raise error_at(
             source, error.position[0], f"{cause}: the XML is cut short or damaged. Export it again."
         ) from None
+
+
+def parse_cxf(text: str, source: str) -> ParsedSpectra:
+    root = parse_xml(text, source)
     ranges = {
         specification.get("Id"): grid.attrib
         for specification in root.iterfind(".//{*}ColorSpecification")
@@ -52,7 +56,9 @@ def parse_cxf(text: str, source: str) -> ParsedSpectra:
         raise InputError(f"{source} holds no CxF3 spectra. Export it again as CxF3, with spectral data.")
     values = np.array([values for _, values in curves])
     is_lamp = root.find(".//{*}EmissiveSpectrum") is not None
-    return ParsedSpectra(source, curves[0][0], values, {"name": names}, full_scale=1.0, is_lamp=is_lamp)
+    return ParsedSpectra(
+        source, curves[0][0], values, {"name": names}, full_scale=1.0, quantity="light" if is_lamp else None
+    )
 
 
 def _curve(

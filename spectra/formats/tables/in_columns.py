@@ -5,16 +5,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...base import InputError
-from ...base.text import quoted
-from ..grid import Floats
-from . import headings as words
-from .cells import COMMENTS, LONGEST_NM, check_wavelengths, count_numbers, left_out, parse_wavelength
-from .parsed import HEADING, ParsedSpectra, to_nanometres
-from .sheet import Sheet, check_size, parse_number
+from ....base.text import quoted
+from ...grid import Floats
+from ..parsed import HEADING, LONGEST_NM, ParsedSpectra, check_wavelengths, to_nanometres
+from ..quantities import Kind, Quantity, declared_full_scale, quantity_of, speaks_of_absorbance, usable
+from ..sheet import Sheet, check_size, parse_number
+from .cells import COMMENTS, LAYOUT_ADVICE, count_numbers, declare_columns, left_out, parse_wavelength
+from .headings import KEY, declared_points
+
+_RESULTS = ("reflectance", "transmittance", "ratio")
 
 
-def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) -> ParsedSpectra:
+def spectra_in_columns(
+    sheet: Sheet, first: int, column: int, kind: Kind, stated: Sequence[int], *, allow_gaps: bool
+) -> ParsedSpectra:
+    """The wavelengths run down `column` from about row `first`. `stated` has the spectra's columns, if known."""
     width = sheet.rows[first].count("\t") + 1
     # A fault or a comment among the first rows must not turn those above it into a header.
     while earlier := [r for r in range(max(first - 3, 0), first) if _is_data(sheet.cells(r), column, width)]:
@@ -37,36 +42,71 @@ def spectra_in_columns(sheet: Sheet, first: int, column: int, allow_gaps: bool) 
     names, units = _column_headings(sheet, first, width)
     body.refuse_overhang(width)
     is_long = 1.5 * len(np.unique(wavelengths_nm)) <= len(body)
-    keys, columns = _sort_columns(body, column, names, units, is_long)
-    if not columns:
-        raise body.error(
-            0, "there are wavelengths but no values beside them. Check that the export finished."
-        )
-    if unused := sorted(set(names) - {"", *(names[place] for place in (column, *keys, *columns))}):
-        notes.append(f"{sheet.source}: these columns were left out: {quoted(', '.join(unused))}.")
-    described = [f"{names[place]} {units[place]}".strip() for place in columns]
-    if all(words.ABSORBANCE.search(text) for text in described):
-        raise InputError(f"{sheet.source} holds absorbance. Export reflectance or transmittance instead.")
+    headings = [f"{name} {unit}".strip() for name, unit in zip(names, units, strict=True)]
+    keys, numeric = _sort_columns(body, column, names, is_long)
     preamble = "\n".join(sheet.rows[:first])
-    if (points := words.declared_points(preamble)) and points > len(body):
+    if any(place >= width or place == column for place in stated):
+        raise body.error(
+            0, f"the table has {width} columns, with the wavelengths in one of them. Correct `layout=`."
+        )
+    columns = list(stated) or _spectral_columns(body, numeric, headings, kind, has_header=bool(preamble))
+    if (points := declared_points(preamble)) and points > len(body):
         raise body.error(
             -1,
             f"the data ends after {len(body):,} of the {points:,} points that the header declares. "
             "The file was cut short: export it again.",
         )
     values = body.numbers(columns, allow_gaps=allow_gaps)
-    first_row = body.cells(0)
-    percent = [
-        bool(words.PERCENT.search(text)) or "%" in cell
-        for text, cell in zip(described, (first_row[place] for place in columns), strict=True)
-    ]
     labels = {names[key] or f"column {key + 1}": body.column(key) for key in keys}
-    found = _gather(body, wavelengths_nm, values, labels, [names[place] for place in columns], allow_gaps)
-    found.preamble, found.notes = preamble, notes
-    if all(percent) or not any(percent):
-        found.full_scale = 100.0 if all(percent) else found.full_scale or words.declared_full_scale(preamble)
-    found.is_lamp = all(words.LAMP.search(text) for text in described)
-    return found
+    parsed = _gather(body, wavelengths_nm, values, labels, [names[place] for place in columns], allow_gaps)
+    parsed.preamble, parsed.notes = preamble, notes
+    parsed.full_scale = parsed.full_scale or declared_full_scale("\n".join(_title_rows(sheet, first, names)))
+    first_row = body.cells(0)
+    said = ["%" if "%" in first_row[place] else headings[place] for place in columns]
+    unused = [
+        name
+        for place, name in enumerate(names)
+        if name not in ("", names[column]) and place not in {*keys, *columns}
+    ]
+    declare_columns(parsed, said, unused)
+    if stated and parsed.quantity == "counts":
+        parsed.quantity = None
+    is_undeclared = parsed.quantity in (None, "auxiliary", "ratio") and not (stated or parsed.full_scale)
+    if is_undeclared and kind != "emission" and (said == ["A"] or speaks_of_absorbance(preamble)):
+        parsed.quantity = "absorbance"
+    return parsed
+
+
+def _title_rows(sheet: Sheet, first: int, names: Sequence[str]) -> list[str]:
+    """What stands above the numbers, less the headings, whose units are each one's own."""
+    return [sheet.rows[row] for row in range(first) if sheet.cells(row)[: len(names)] != list(names)]
+
+
+def _spectral_columns(
+    body: Sheet, numeric: Sequence[int], headings: Sequence[str], kind: Kind, *, has_header: bool
+) -> list[int]:
+    """Instruments write counts, darks and errors beside their result."""
+    quantities: list[Quantity | None] = [quantity_of(headings[place]) for place in numeric]
+    columns = [numeric[index] for index in usable(quantities, kind)]
+    if not columns:
+        raise body.error(
+            0, "there are wavelengths but no values beside them. Check that the export finished."
+        )
+    if kind == "emission" or len(numeric) == 1:
+        return columns
+    kept = {headings[place]: quantity_of(headings[place]) for place in columns}
+    has_bare_result = any(
+        each in _RESULTS and re.fullmatch(r"\W*[a-zA-Z]{2,}\W*|% ?[RT]|[RT]\W*%\W*", text)
+        for text, each in kept.items()
+    )
+    is_unclear = (
+        (None in kept.values() and (has_bare_result or "counts" in quantities))
+        or (has_header and not any(headings))
+        or (len(columns) > 2 and set(quantities) == {"auxiliary"})
+    )
+    if is_unclear:
+        raise body.error(0, f"it is not clear which of these columns hold {kind}. {LAYOUT_ADVICE}")
+    return columns
 
 
 def _is_data(cells: Sequence[str], column: int, width: int) -> bool:
@@ -94,37 +134,26 @@ def _column_headings(sheet: Sheet, first: int, width: int) -> tuple[list[str], l
 
 
 def _sort_columns(
-    body: Sheet, column: int, names: Sequence[str], units: Sequence[str], is_long: bool
+    body: Sheet, column: int, names: Sequence[str], is_long: bool
 ) -> tuple[list[int], list[int]]:
-    """The columns that say which spectrum a row belongs to, and those that hold values."""
+    """The columns that say which spectrum a row belongs to, and those that hold numbers."""
     sample = [body.cells(row) + [""] * len(names) for row in range(0, len(body), len(body) // 9 + 1)]
     by_column = list(zip(*sample, strict=False))
-    has_quantity = is_long or any(map(words.QUANTITY.search, names[:20]))
+    has_result = is_long or any(quantity_of(name) in _RESULTS for name in names[:20])
     keys, columns = [], []
     for place, (name, cells) in enumerate(zip(names, by_column, strict=False)):
         if not any(cells) or cells == by_column[column]:
             continue  # Some instruments repeat the wavelengths before each spectrum.
         if name.lower().startswith(("wavelength", "wellenl")):
-            raise body.error(
-                0, f"column {place + 1} has other wavelengths. Save each spectrum in its own file."
-            )
-        is_label = is_long or (len(set(cells)) == 1 and "count" not in units[place])
-        is_key = is_label and not re.search(r"\d", name) and words.KEY.search(name) and has_quantity
+            raise body.error(0, f"column {place + 1} has other wavelengths. {LAYOUT_ADVICE}")
+        is_label = is_long or len(set(cells)) == 1
+        is_key = is_label and has_result and not re.search(r"\d", name) and KEY.search(name)
         if is_key or not any(parse_number(cell.rstrip("%")) is not None for cell in cells):
-            keys += [place] * is_label
-        elif place > column or words.QUANTITY.search(name):
+            if is_label:
+                keys.append(place)
+        elif place > column or quantity_of(name) in _RESULTS:
             columns.append(place)
-    columns = columns or [place for place in range(column) if place not in keys and sample[0][place]]
-    # Spectrometers write their raw counts beside the result.
-    raw = {p for p in columns if words.AUXILIARY.search(names[p]) or words.AUXILIARY.search(units[p])}
-    raw = {p for p in raw if not _is_result(names[p], units[p])}
-    if raw and any(_is_result(names[p], units[p]) for p in columns):
-        columns = [place for place in columns if place not in raw]
-    return keys, columns
-
-
-def _is_result(name: str, unit: str) -> bool:
-    return bool(words.QUANTITY.search(name) or words.PERCENT.search(unit or name))
+    return keys, columns or [place for place in range(column) if place not in keys and sample[0][place]]
 
 
 def _gather(

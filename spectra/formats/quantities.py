@@ -1,0 +1,113 @@
+"""What a heading or a header says that the numbers are."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+from ...base import InputError
+from ...base.text import quoted
+
+Kind: TypeAlias = Literal["reflectance", "transmittance", "emission"]
+"""What a caller asks for."""
+
+Quantity: TypeAlias = Literal[
+    "reflectance", "transmittance", "ratio", "absorbance", "light", "counts", "auxiliary", "statistic"
+]
+"""What a file holds. "ratio" is a result that may be either of the first two, and "light" a lamp's power.
+
+"auxiliary" is a word such as Dark or Sample, which names counts beside a result, and a paint anywhere else.
+"""
+
+
+def words(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+# "Grey 18 %" is a name, and "Humidity: 45 %" no unit of the table.
+_PERCENT = r"(?<![\d ])\s*%|^%|percent|prozent|pourcent|porcent"
+_SUBJECT = r"(refle|réfle|transm|units?\b|scale|values)[^\n\d]{0,25}?"
+_SAYS_PERCENT = words(rf"{_SUBJECT}({_PERCENT}|0 ?(-|to) ?100\b)|(?<=[\s(\[:=])%[RT]\b")
+_SAYS_FRACTION = words(rf"{_SUBJECT}(\bfraction|0 ?(-|–|to|\.\.) ?1(?![\d.,])|\[1\.0\])")
+
+_PATTERNS: dict[Quantity, re.Pattern[str]] = {
+    "statistic": words(
+        r"^(pixels?|index|chan(nel)?\W*|#)$|wave ?number|raman|fwhm"
+        r"|(?<![a-z])(st(d|andard)?\W{0,2}dev|uncertaint|std\W{0,2}err|(error|sigma)s?\W*$)"
+    ),
+    "absorbance": words(
+        r"absorban|absorpt[a-z]*+(?![ _][a-z])|extin[ck]tion|optical density"
+        r"|^(abs|od)\b(?![ -]?\w)|(?-i:[ _(\[]Abs\W*$)"
+        r"|\bF\(R\)|\bK/S\b|kubelka|log\w*\W*(1 ?/ ?[RT]|refl)"
+    ),
+    "reflectance": words(r"refle[ckx]|réfle|riflet|remission|отраж|反射|brdf|% ?R\b|\bR ?[(\[]?%|^R$"),
+    "transmittance": words(r"transmi|trasmi|% ?T\b|\bT ?[(\[]?%|^T$"),
+    "light": words(
+        r"radian(ce|t)|\b(ir)?rad\.|spectral power|^(relative )?power|emission|illuminant|\bspd\b|W/|^lamp$"
+    ),
+    "ratio": words(rf"^(value|processed)\W*$|{_PERCENT}"),
+    "counts": words(
+        r"(?<![a-z])(counts?|adu|cts)(?![a-z])|(?-i:\bDN\b)|^raw$|^raw data #|^intensit|^scope|a\.u\."
+    ),
+    "auxiliary": words(
+        r"^((dark|white)\W?_?(ref\w*|spectrum|current|subtracted.*)?|ref\.?|reference|sample|target|signal"
+        r"|background|blank|baseline|std|sd|min|max)$"
+    ),
+}
+_RATIOS = {"reflectance", "transmittance", "ratio"}
+_NOT_WAVELENGTH = words(
+    r"wave ?num|wellenzahl|nombre d.onde|cm\W{0,3}[-−⁻]\W?[1¹]|1 ?/ ?cm|raman"
+    r"|(?-i:\beV\b)|\b[TG]?Hz\b|(?-i:\bÅ\b)|[aå]ngstr"
+)
+
+
+def quantity_of(text: str) -> Quantity | None:
+    """None where the text is just a name."""
+    return next((quantity for quantity, pattern in _PATTERNS.items() if pattern.search(text[:200])), None)
+
+
+def full_scale_of(heading: str) -> float | None:
+    """100 or 1, where a column's heading says so."""
+    is_percent = re.search(rf"{_PERCENT}|%[RT]\b", heading, re.IGNORECASE)
+    return 100.0 if is_percent else declared_full_scale(heading)
+
+
+def declared_full_scale(text: str) -> float | None:
+    """100 or 1, where a title or a header says so, and does not say both."""
+    percent, fraction = bool(_SAYS_PERCENT.search(text)), bool(_SAYS_FRACTION.search(text))
+    return None if percent == fraction else 100.0 if percent else 1.0
+
+
+def speaks_of_absorbance(header: str) -> bool:
+    """Whether the text above a table names absorbance, and nothing else that the table might hold."""
+    names_ratio = re.search(r"(?i)reflect(ance|ion)|transmi|%[RT]\b", header)
+    return (
+        bool(re.search(r"(?i)absorban|optical density|kubelka|(?<!\S)abs(->|\.?\s*$)", header, re.MULTILINE))
+        and not names_ratio
+    )
+
+
+def is_other_axis(heading: str) -> bool:
+    return bool(_NOT_WAVELENGTH.search(heading))
+
+
+def other_axis_error(source: str, heading: str) -> InputError:
+    return InputError(
+        f"{source} gives its axis as {quoted(heading.strip())}, not as wavelengths. Export it against nm or µm."
+    )
+
+
+def usable(quantities: Sequence[Quantity | None], kind: Kind) -> list[int]:
+    """Which of a file's columns or rows to keep. Where none is of `kind`, those that tell best what it holds."""
+    present = set(quantities)
+    results: set[str | None] = {kind, "ratio"} if kind in present else set(_RATIOS)
+    others: list[set[str | None]] = [{"counts"}, {"absorbance"}]
+    preferred = [{"light"}, results, *others] if kind == "emission" else [results, {"light"}, *others]
+    # A mere name is a spectrum like the rest, and is better than a column that cannot be used.
+    wanted: set[str | None] = {None, "auxiliary"}
+    for group in preferred:
+        if present & group and (
+            None not in present or group is preferred[0] or group is results or kind == "emission"
+        ):
+            wanted = group | {None}
+            break
+    return [place for place, quantity in enumerate(quantities) if quantity in wanted]
