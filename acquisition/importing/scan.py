@@ -39,7 +39,7 @@ def import_scan(
         raise InputError(
             f"`incidence_deg=` counts from the normal, from 0 up to 90; {incidence_deg:g} was given."
         )
-    if signal not in (None, *get_args(Signal)):
+    if signal is not None and signal not in get_args(Signal):
         raise InputError(f"'{signal}' is not a signal. {suggest(signal, get_args(Signal))}")
     notes = list(white.notes) if white else []
     files: list[ListedFile] = []

@@ -99,15 +99,9 @@ def other_axis_error(source: str, heading: str) -> InputError:
 def usable(quantities: Sequence[Quantity | None], kind: Kind) -> list[int]:
     """Which of a file's columns or rows to keep. Where none is of `kind`, those that tell best what it holds."""
     present = set(quantities)
-    results: set[str | None] = {kind, "ratio"} if kind in present else set(_RATIOS)
-    others: list[set[str | None]] = [{"counts"}, {"absorbance"}]
-    preferred = [{"light"}, results, *others] if kind == "emission" else [results, {"light"}, *others]
-    # A mere name is a spectrum like the rest, and is better than a column that cannot be used.
-    wanted: set[str | None] = {None, "auxiliary"}
-    for group in preferred:
-        if present & group and (
-            None not in present or group is preferred[0] or group is results or kind == "emission"
-        ):
-            wanted = group | {None}
-            break
-    return [place for place, quantity in enumerate(quantities) if quantity in wanted]
+    results = {kind, "ratio"} if kind in present else _RATIOS
+    wanted = [{"light"}, results, {"counts"}] if kind == "emission" else [results]
+    # Columns that are merely named are spectra, and are better than any that cannot be used.
+    last_resorts = [] if None in present else [{"light"}, {"counts"}, {"absorbance"}]
+    chosen = next((group for group in (*wanted, *last_resorts) if present & group), {"auxiliary"})
+    return [place for place, quantity in enumerate(quantities) if quantity is None or quantity in chosen]

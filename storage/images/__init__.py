@@ -2,9 +2,9 @@
 
 from .clipping import clipping_level
 from .frame import CHANNELS, Channel, ImageFile, Page, wavelength_in
+from .opening import is_image, open_stack, read_image
 from .raw import RawFile
-from .reader import ImageStack
-from .stack import is_image, open_stack, read_image
+from .stack import ImageStack
 
 __all__ = [
     "CHANNELS",

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .frame import ImageFile
-from .reader import ImageStack
+from .stack import ImageStack
 
 _LINEAR_GAMMA = b"gAMA" + struct.pack(">I", 100_000)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...spectra.formats import EnviFile, parse_number
 from .frame import ImageFile, Page, wavelength_in
-from .reader import ImageStack
+from .stack import ImageStack
 
 _GROUP_BYTES = 128_000_000
 _EXPOSURE_KEYS = ("tint", "shutter", "integration time", "exposure time", "exposure")

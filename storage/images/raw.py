@@ -7,7 +7,7 @@ import numpy as np
 from ...base import InputError, install_advice
 from .clipping import clipping_level
 from .frame import ImageFile, Page
-from .reader import ImageStack
+from .stack import ImageStack
 
 RAW_SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".dng", ".fff", ".iiq", ".mos"),

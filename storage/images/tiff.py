@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...base import InputError
 from ...spectra.formats import parse_number
 from .frame import ImageFile, Page, wavelength_in
-from .reader import ImageStack
+from .stack import ImageStack
 from .tiff_stacks import describe_stack, sample_names
 
 _LOSSY = {6, 7, 34892}

@@ -117,8 +117,8 @@ READ = {
     "ASD 1": asd(b"ASD", 1, R),
     "ASD 7": asd(b"as7", 1, R * WHITE, WHITE),
     "ASD 8, raw mode": asd(b"as8", 0, R * WHITE, WHITE),
-    "ASD text": "Text conversion of header file a.asd\nxmin = 350 xmax= 2500\nSpectrum file is raw data with embedded "
-    "reference\nAveraging  0\n\nWavelength\ta.asd\n" + rows(NM, R, end=" \n"),
+    "ASD text": "Text conversion of header file a.asd\nxmin = 350 xmax= 2500\nSpectrum file is raw "
+    "data with embedded reference\nAveraging  0\n\nWavelength\ta.asd\n" + rows(NM, R, end=" \n"),
     "PerkinElmer": perkin_elmer("nm", "%R", 100 * R),
     "JASCO": jasco("REFLECTANCE", 100 * R),
     "ECOSTRESS": "Name: tile\nX Units: Wavelength (micrometers)\nY Units:Reflectance (percent)\nNumber of X Values: 7\n"
@@ -129,7 +129,8 @@ READ = {
     "Cary": "600LP,\nWavelength (nm),%R,\n"
     + rows(NM, 100 * R, separator=",", end=",\n")
     + "\n600LP,\n600LP\n",
-    "Cary, with a baseline": "Baseline 100%T;;tile;;tile 2\nWavelength (nm);%R;Wavelength (nm);%R;Wavelength (nm);F(R)\n"
+    "Cary, with a baseline": "Baseline 100%T;;tile;;tile 2\n"
+    "Wavelength (nm);%R;Wavelength (nm);%R;Wavelength (nm);F(R)\n"
     + rows(NM, WHITE / 5, NM, 100 * R, NM, (1 - R) ** 2 / R / 2, separator=";"),
     "BWSpec": "Date,2024\nPixel,Wavelength,Wavenumber,Raman Shift,Dark,Reference,Raw data #1,"
     "Dark Subtracted #1,"

@@ -87,6 +87,8 @@ def _spectral_columns(
 ) -> list[int]:
     """Instruments write counts, darks and errors beside their result."""
     quantities: list[Quantity | None] = [quantity_of(headings[place]) for place in numeric]
+    if {"A", "B", "C"} <= set(headings):
+        return list(numeric)  # Among columns A, B, C…, the R and the T are names too.
     columns = [numeric[index] for index in usable(quantities, kind)]
     if not columns:
         raise body.error(
