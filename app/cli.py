@@ -15,6 +15,7 @@ from .commands import (
     capture,
     compare,
     console,
+    convert,
     demo,
     export,
     filters,
@@ -32,7 +33,7 @@ _DEBUG = "SPECTRARIG_DEBUG"
 
 _JOBS = {
     "Start here": ("demo", "init", "console"),
-    "Capture": ("check", "capture", "import"),
+    "Capturing and importing": ("check", "capture", "import", "convert"),
     "Paintings: from scan to spectra": ("calibrate", "process", "verify"),
     "Paintings: using the spectra": ("spectrum", "relight", "spots", "analyse"),
     "Coatings": ("angles", "masters"),
@@ -67,6 +68,7 @@ app.command()(capture.init)
 app.command()(capture.check)
 app.command()(capture.capture)
 app.command("import")(import_.import_)
+app.command()(convert.convert)
 app.command()(info.info)
 app.command()(process.calibrate)
 app.command()(process.process)

@@ -16,7 +16,7 @@ class SpectraSource(Settings):
     """`"paints.csv"`, or `{ file = "paints.csv", scale = "percent" }`."""
 
     file: RelativePath
-    scale: Literal["percent", "fraction"] | None = None
+    scale: Literal["percent", "fraction", "permille"] | None = None
     layout: str | None = None
 
     @model_validator(mode="wrap")
