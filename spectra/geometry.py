@@ -17,6 +17,13 @@ from .grid import Floats
 PAPER_VIEW_DEG: Floats = np.concatenate([np.arange(10, 36), np.arange(55, 126), np.arange(145, 171)]) * 1.0
 """The 123 angles of Koirala et al."""
 
+STANDARD_ASPECULAR_DEG = {
+    "ASTM": (15, 45, 110),
+    "DIN": (25, 45, 75),
+    "commercial": (-15, 15, 25, 45, 75, 110),
+}
+"""The trade's usual sets of angles, with light at 45°."""
+
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
 # Far below what a stage can tell apart, and above the rounding of a label.
 _SAME_DEG = 0.01
@@ -71,6 +78,10 @@ def as_geometries(
         return parse_geometry(angle, incidences[0])
 
     return tuple(map(geometry, given))
+
+
+def standard_geometries(name: str, incidence_deg: float = 45) -> tuple[Geometry, ...]:
+    return tuple(Geometry(90 + incidence_deg - each, incidence_deg) for each in STANDARD_ASPECULAR_DEG[name])
 
 
 def view_directions(geometries: Sequence[Geometry]) -> Floats:

@@ -54,7 +54,6 @@ class AngleModelRecord(Record):
     selected_deg: tuple[float, ...]
     check: Label | None
     plan: tuple[Label, ...]
-    plan_deg: tuple[float, ...]
     candidates: tuple[Label, ...]
     trained_on: tuple[str, ...]
     samples: tuple[str, ...]

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...processing.coatings import METHOD_TITLES, ColourTravel, PredictionTest, Verification
-from ...processing.coatings.filling import STANDARD_ASPECULAR_DEG, WIDEST_STEP_DEG, standard_geometries
+from ...processing.coatings.filling import WIDEST_STEP_DEG
 from ...processing.coatings.tolerances import SYMBOLS
 from ...processing.coatings.travel import display_colours
 from ...spectra import Floats, Geometry
-from ...spectra.geometry import locate_geometries
+from ...spectra.geometry import STANDARD_ASPECULAR_DEG, locate_geometries, standard_geometries
 from ...storage import Check
 from ...storage.coatings_records import AngleModelRecord, LeftOutError, PanelVerdict, VerificationRecord
 from ...storage.result.angles import Origin

@@ -12,11 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats, Geometry
+from ...spectra.geometry import as_geometries, locate_geometries, standard_geometries
 from .lobes import generic_finishes
 from .panels import Indices, Panels, from_root, products, split_tone
 from .search import search_angles
 
 COLOUR_WEIGHT = 4.0
+# Verdicts are mostly given at the trade's angles, so an error there counts more in the choice.
+_STANDARD_WEIGHT = 3.0
+_STANDARD = (*standard_geometries("commercial"), *as_geometries(["15as-15", "15as15"]))
 
 
 class Constants(NamedTuple):
@@ -33,7 +37,8 @@ class Constants(NamedTuple):
 
 
 def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
-    return search_angles(selection_covariance(panels), count, forced, free)
+    weights = np.where(locate_geometries(panels.geometries, _STANDARD) >= 0, _STANDARD_WEIGHT, 1)
+    return search_angles(selection_covariance(panels) * np.outer(weights, weights), count, forced, free)
 
 
 def selection_covariance(panels: Panels) -> Floats:

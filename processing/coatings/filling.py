@@ -10,24 +10,22 @@ from numpy.typing import NDArray
 from ...base import InputError
 from ...estimation.angles import describe_angles, sorting_order
 from ...spectra import Floats, Geometry
-from ...spectra.geometry import GeometryLike, absent_geometries, as_geometries, locate_geometries, sweeps
+from ...spectra.geometry import (
+    GeometryLike,
+    absent_geometries,
+    as_geometries,
+    locate_geometries,
+    standard_geometries,
+    sweeps,
+)
 from ...storage import AngleResult
 from ...storage.result.angles import Origin
 from .sources import AngleSource, open_angles, usable_spots, usable_values
 
-STANDARD_ASPECULAR_DEG = {
-    "ASTM": (15, 45, 110),
-    "DIN": (25, 45, 75),
-    "commercial": (-15, 15, 25, 45, 75, 110),
-}
 # Wider steps can hide a flake lobe, and the gaps at the lamp and at the glare are wider.
 WIDEST_STEP_DEG = 10.0
 # A straight line errs several times as much as a cubic does, so their distance overstates the cubic's error.
 _CUBIC_ERROR_SHARE = 0.25
-
-
-def standard_geometries(name: str, incidence_deg: float = 45) -> tuple[Geometry, ...]:
-    return tuple(Geometry(90 + incidence_deg - each, incidence_deg) for each in STANDARD_ASPECULAR_DEG[name])
 
 
 def interpolate_angles(source: AngleSource, angles: Iterable[GeometryLike] | None = None) -> AngleResult:

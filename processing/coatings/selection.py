@@ -20,10 +20,9 @@ from ...estimation.angles import (
     supported_angles,
 )
 from ...spectra import Floats, delta_e76, xyz_to_lab, xyz_weights
-from ...spectra.geometry import GeometryLike, locate_geometries
+from ...spectra.geometry import STANDARD_ASPECULAR_DEG, GeometryLike, locate_geometries, standard_geometries
 from ...storage import Arrays, StoredModel
 from ...storage.coatings_records import AngleModelRecord, LeftOutError, ModelAccuracy
-from .filling import STANDARD_ASPECULAR_DEG, standard_geometries
 from .sources import AngleSource
 from .training import read_training
 
@@ -94,7 +93,6 @@ def select_angles(
         selected_deg=predictor.selected_deg_.tolist(),
         check=geometries[check[0]] if check else None,
         plan=tuple(geometries[index] for index in plan),
-        plan_deg=tuple(geometries[index].view_deg for index in plan),
         candidates=tuple(geometries[index] for index in candidate_angles(curve, geometries)),
         trained_on=tuple(name for name, _ in training.sources),
         samples=training.names,

@@ -9,8 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 from ...base import InputError
 from ...base.settings import RelativePath, Settings
 from ...spectra import Geometry, parse_geometry, specular_deg
-from ...spectra.geometry import absent_geometries, as_geometries, locate_geometries
-from .filling import STANDARD_ASPECULAR_DEG
+from ...spectra.geometry import STANDARD_ASPECULAR_DEG, absent_geometries, as_geometries, locate_geometries
 
 SYMBOLS = {
     "delta_e": "ΔE",

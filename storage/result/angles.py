@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Self
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +14,7 @@ from ..checksums import seal
 from ..coatings_records import AngleRecord
 from ..hdf5 import as_json, as_record, create_hdf5, format_version, read_details
 from ..records import Sample
+from ..streams import ReadOnlyFile
 from .axes import label_axes
 
 if TYPE_CHECKING:
@@ -147,16 +147,13 @@ class AngleResult:
 def write_angle_result(path: FilePath, result: AngleResult) -> None:
     name, axes = _layout(result)
     with new_file(path) as partial, create_hdf5(partial, "result", result.details) as file:
-        file["reflectance"] = np.asarray(result.values, np.float32)
+        file[name] = np.asarray(result.values, np.float32)
         file["mask"], file["origin"] = result.mask, result.origin
         file["measured"] = result.measured.astype(np.uint8)
         for key in ("spread", "uncertainty"):
             if (values := getattr(result, key)) is not None:
                 file[key] = np.asarray(values, np.float32)
-        label_axes(file, axes)
-        if result.is_lab:
-            file.move("reflectance", name)
-            file.attrs["signal"] = name
+        label_axes(file, axes, name)
         for key, column in _angle_columns(result.geometries).items():
             file[key] = column
             file[key].dims[0].attach_scale(file["view_deg"])
@@ -169,7 +166,7 @@ def write_angle_result(path: FilePath, result: AngleResult) -> None:
         seal(file)
 
 
-def read_angle_result(file: h5py.File) -> AngleResult:
+def read_angle_result(file: ReadOnlyFile) -> AngleResult:
     details, version = read_details(file), format_version(file)
     view_deg, measured = file["view_deg"][()], file["measured"][()].astype(bool)
     if "origin" in file:
@@ -177,7 +174,7 @@ def read_angle_result(file: h5py.File) -> AngleResult:
     else:
         angles = [view_deg, np.full_like(view_deg, details["incidence_deg"]), np.zeros_like(view_deg)]
         origin, version = np.where(measured, Origin.MEASURED, Origin.PREDICTED).astype(np.uint8), 1
-    record = as_record(_StoredRecord, details, version, file.filename)
+    record = as_record(_StoredRecord, details, version, file.path)
     result = AngleResult(
         names=tuple(file["sample"].asstr()[()]),
         geometries=_geometries(np.transpose(angles)),

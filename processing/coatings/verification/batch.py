@@ -90,9 +90,6 @@ class Verification:
             *(each.name for each in doubtful),
         ]
 
-    def as_result(self) -> AngleResult:
-        return self.result
-
     def to_json(self) -> dict[str, Any]:
         overall = {"status": self.status, "summary": self.summary, "simulated": self.simulated}
         return overall | {"notes": list(self.notes), **self._provenance} | as_json(self.record)

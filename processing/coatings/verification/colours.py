@@ -14,7 +14,7 @@ from ..sources import usable_values, with_each_spot
 from ..travel import lab_of
 from .pairing import Pair
 
-COVERAGE = 4.5
+COVERAGE = 5.5
 """The guard band, in standard uncertainties. A prediction's errors have far longer tails than a Gaussian's."""
 
 

@@ -200,7 +200,7 @@ def test_no_bad_batch_passes_on_predictions(measure, dense, n_angles):
             worst / limit for worst, each in zip(truth, verdicts, strict=True) if each.status == "pass"
         ]
     assert max(passed, default=0) <= 1.05
-    assert len(passed) >= (15 if n_angles == 7 else 0)
+    assert len(passed) >= (24 if n_angles == 7 else 0)
 
 
 def test_a_prediction_of_unknown_uncertainty_never_passes(measure):
