@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -40,7 +41,8 @@ class Plane(NamedTuple):
         return slice(self.place, self.place + 1)
 
 
-class Channels(NamedTuple):
+@dataclass(frozen=True)
+class Channels:
     """`read(rows, columns, step)` gives `count` planes, reduced by `step`, with 0 for black and 1 for white."""
 
     title: str

@@ -22,7 +22,7 @@ class PanelReading(NamedTuple):
 def panel_readings(result: AngleResult, keep: Mask) -> list[PanelReading]:
     """Each spot is given by itself, since their mean could pass a verdict that they fail."""
     spots = result.values[..., None] if result.spots is None else result.spots
-    absent = np.isnan(spots).all(axis=2)
+    absent = np.asarray(np.isnan(spots).all(axis=2))
     # A value that was predicted from the panel as a whole stands for each of its spots.
     spots = np.where((absent & ~result.measured[..., None])[:, :, None], result.values[..., None], spots)
     spots = np.where((result.mask & (0xFF ^ keep.value) != 0)[..., None], np.nan, spots)

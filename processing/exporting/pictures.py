@@ -37,7 +37,7 @@ def count_clipped(planes: Floats) -> int:
 
 def encode_8_bits(channels: Channels, planes: Floats) -> NDArray[np.uint8]:
     if channels.kind == "map":
-        return np.rint(255 * np.fmin(np.fmax(planes, 0), 1)).astype(np.uint8)
+        return np.asarray(np.rint(255 * np.fmin(np.fmax(planes, 0), 1)), np.uint8)
     return encode_srgb(planes)
 
 

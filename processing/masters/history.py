@@ -17,7 +17,8 @@ _FEWEST_LOTS = 5
 _BASELINE_LOTS = 20
 _MOVING_RANGE_IN_SIGMAS = 1.128
 """Shewhart's d2: the mean difference between successive values of a stable process."""
-_TREND_LOTS = 12
+_TREND_LOTS = (12, 30)
+"""A short run shows a quick drift soon, and a long one shows a slow drift at all."""
 _TREND_CHANCE = 0.005
 """How often a stable figure would show such a slope. It is small because every lot has dozens of figures."""
 _LOTS_AHEAD = 5
@@ -124,11 +125,12 @@ class History:
 
     def _warnings(self) -> Iterator[Check]:
         for name, series in self.series.items():
-            rows = self._known(name)[-_TREND_LOTS:]
+            rows = self._known(name)[-max(_TREND_LOTS) :]
             if not len(rows) or rows[-1] != self.comparable[-1]:
                 continue
             figures, limit = series[rows].astype(float), float(self.limits[name][rows[-1]])
-            if finding := _drift(figures, limit) or _crowding(figures, limit):
+            findings = [*(_drift(figures[-lots:], limit) for lots in _TREND_LOTS), _crowding(figures, limit)]
+            if finding := next(filter(None, findings), None):
                 remedy = "Look for a change in the paint, its application or the instrument."
                 yield Check(
                     name=name,

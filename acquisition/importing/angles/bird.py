@@ -76,9 +76,10 @@ def _table(
             rows[key] = len(rows), AngleRow(sample, key[1], geometry, origin_of(origins[index]))
         places.append(rows[key][0])
     require_within_limit(len(rows), len(wavelengths_nm))
-    sums, counts = np.zeros((2, len(rows), len(wavelengths_nm)))
-    np.add.at(sums, (places, columns[chosen]), factors[chosen])
-    np.add.at(counts, (places, columns[chosen]), 1)
+    cells, size = np.array(places) * len(wavelengths_nm) + columns[chosen], len(rows) * len(wavelengths_nm)
+    sums, counts = (
+        np.bincount(cells, weights, size).reshape(len(rows), -1) for weights in (factors[chosen], None)
+    )
     notes.append(f"{source}: BRDF in 1/sr was multiplied by π.")
     if states:
         notes.append(
@@ -101,7 +102,7 @@ def _variable(data: dict[str, Any], name: str, units: dict[str, float], source: 
         raise InputError(f"{source}: {name} is in '{unit}', not {' or '.join(units)}. Correct it.")
     if values.shape != (len(data["BRDF"]["values"]),) or not values.size or not np.isfinite(values).all():
         raise InputError(f"{source}: {name} must hold a number for each value of BRDF. Export it again.")
-    return values * units[unit]
+    return np.asarray(values * units[unit])
 
 
 def _wavelengths_nm(data: dict[str, Any], source: str) -> Floats:

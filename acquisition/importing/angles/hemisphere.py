@@ -43,7 +43,7 @@ def lit_at(geometries: Floats, incidence_deg: float | None, source: str) -> NDAr
             f"{source} has light at {offered}°. Give `incidence_deg=` one of those, or leave it out."
         )
     geometries[chosen, 1] = incidence_deg
-    return chosen
+    return np.asarray(chosen)
 
 
 def is_astm(parsed: ParsedSpectra) -> bool:

@@ -120,7 +120,7 @@ def _named_apart(tables: Sequence[AngleTable]) -> dict[tuple[str, str, str], Sam
 
 def _gap_notes(entries: Sequence[Entry], source: str) -> list[str]:
     gaps = np.isnan(np.array([values for _, values in entries])).any(axis=1)
-    incomplete = list(dict.fromkeys(entries[row][0].target for row in np.flatnonzero(gaps)))
+    incomplete = list(dict.fromkeys(entries[row][0].target for row in np.flatnonzero(gaps).tolist()))
     # Two incomplete samples called "Silver" and "silver." are probably one.
     spellings: dict[str, str] = {}
     for name in incomplete:
