@@ -1,17 +1,15 @@
-"""`spectrarig angles select`, `predict`, `interpolate` and `verify`."""
+"""`spectrarig angles select`, `predict` and `interpolate`, and the group that also holds `verify` and `check`."""
 
-import json
-from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ...base import InputError, SpectrarigError
+from ...base import InputError
 from ..terminal import Output, note, progress, say, table
+from .angles_verify import check, simulated_mark, verify
 
 if TYPE_CHECKING:
-    from ...processing.coatings import Verification
     from ...storage import AngleResult
     from ...storage.coatings_records import AngleModelRecord
 
@@ -102,53 +100,12 @@ def interpolate(
     _write_filled(require_new(output), interpolate_angles(scan, _split(at) or None), "interpolated")
 
 
-@angles.command()
-def verify(
-    scan: Annotated[Path, typer.Argument(help="The panels' scan or result.")],
-    master: Annotated[str, typer.Option(help="The master's scan or result, or the name of a panel in SCAN.")],
-    tolerances: Annotated[Path, typer.Option(help="Your limits; `init` writes an example.")],
-    master_name: Annotated[
-        str | None, typer.Option(help="Which panel, if the master's file has several.")
-    ] = None,
-    model: Annotated[Path | None, typer.Option(help="Predict the angles that were not measured.")] = None,
-    outputs: Annotated[
-        list[Path] | None,
-        typer.Option(
-            "--output", "-o", help="A .csv table, an .html report, .json or an .h5 result. May be repeated."
-        ),
-    ] = None,
-    plan: Annotated[
-        Path | None,
-        typer.Option(help="The plan that settles undecided panels. Default: SCAN's name + -settle.toml."),
-    ] = None,
-    each_angle: Annotated[
-        bool, typer.Option("--each-angle", help="Print the colours at each angle, and every check.")
-    ] = False,
-) -> None:
-    """Compare panels with a master. Exits with 1 unless every panel passes."""
-    from ...base import require_new
-    from ...processing.coatings import verify_panels
-
-    for path in outputs or ():
-        if require_new(path).suffix.lower() not in (".csv", ".html", ".json", ".h5"):
-            raise InputError(f"The format of {path} is not known. End it in .csv, .html, .json or .h5.")
-    plan = plan and require_new(plan)
-    verification = verify_panels(scan, master, tolerances, master_name=master_name, model=model)
-    note(verification.notes)
-    _print_verification(verification, each_angle)
-    for path in dict.fromkeys(outputs or ()):
-        _write_verification(path, verification)
-        say(f"Wrote {path}")
-    _write_settling_plan(plan or _unused_name(scan.with_name(f"{scan.stem}-settle.toml")), verification)
-    raise typer.Exit(not verification.passed)
+angles.command()(verify)
+angles.command()(check)
 
 
 def _split(options: list[str] | None) -> list[str]:
     return [angle for option in options or () for angle in option.split(",") if angle.strip()]
-
-
-def _marked(simulated: bool) -> str:
-    return " (SIMULATED data)" if simulated else ""
 
 
 def _write_filled(output: Path, result: "AngleResult", origin: str) -> None:
@@ -157,7 +114,7 @@ def _write_filled(output: Path, result: "AngleResult", origin: str) -> None:
     write_angle_result(output, result)
     note(result.record.notes)
     say(
-        f"Wrote {output}{_marked(result.simulated)}: {len(result.names)} panels, each with "
+        f"Wrote {output}{simulated_mark(result.simulated)}: {len(result.names)} panels, each with "
         f"{result.measured[0].sum()} angles measured and {(~result.measured[0]).sum()} {origin}."
     )
 
@@ -168,7 +125,7 @@ def _print_study(record: "AngleModelRecord") -> None:
     from ..summaries.coatings import mean_and_worst, study_table
 
     accuracy = record.accuracy
-    say(f"Mean (worst panel's) ΔE*ab of {accuracy.basis}{_marked(record.simulated)}:")
+    say(f"Mean (worst panel's) ΔE*ab of {accuracy.basis}{simulated_mark(record.simulated)}:")
     table(*study_table(record))
     for name, error in record.standards.items():
         say(
@@ -197,57 +154,3 @@ def _print_paper_tables(reconstructions: list[dict[str, Any]], predictions: list
         ([row["n_angles"], *errors(row), " ".join(row["selected"])] for row in predictions),
     )
     say()
-
-
-def _print_verification(verification: "Verification", each_angle: bool) -> None:
-    from ..summaries.coatings import angle_table, batch_table, check_table, describe_flop
-
-    record, master = verification.record, verification.master
-    say(
-        f"Against {record.master} (flop index {describe_flop(master.flop_index[0], master.flop_origin[0])}) at "
-        f"{len(record.geometries)} angles; {record.conditions}{_marked(verification.simulated)}."
-    )
-    if each_angle:
-        for each in (angle_table(verification, with_colours=True), check_table(verification.checks)):
-            table(*each)
-            say()
-    table(*batch_table(record))
-
-
-def _write_verification(path: Path, verification: "Verification") -> None:
-    from ... import storage
-
-    suffix = path.suffix.lower()
-    if suffix == ".csv":
-        verification.write_csv(path)
-    elif suffix == ".h5":
-        storage.write_angle_result(path, verification.result)
-    else:
-        if suffix == ".json":
-            text = json.dumps(verification.to_json(), indent=2, ensure_ascii=False)
-        else:
-            from ..report.coatings import angle_result_page
-
-            text = angle_result_page(verification.result)
-        with storage.new_file(path) as partial:
-            partial.write_text(text, "utf-8")
-
-
-def _write_settling_plan(path: Path, verification: "Verification") -> None:
-    geometries, panels = verification.settling_plan()
-    if not panels:
-        return
-    from ...acquisition import write_short_plan
-
-    try:
-        write_short_plan(path, geometries, verification.result.record.scan_details, panels)
-    except SpectrarigError as error:
-        # The verdicts stand, and so does their exit status.
-        note([f"No plan was written for the doubtful panels. {error}"])
-    else:
-        say(f"Wrote {path}. Capture it and verify that scan, to settle the panels in doubt.")
-
-
-def _unused_name(path: Path) -> Path:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(each for each in chain([path], numbered) if not each.exists())

@@ -120,7 +120,12 @@ class Judge:
         if not problems and (self.figures.outcomes[row] == Outcome.UNKNOWN).any():
             problems.append("too dark for a flop index")
         if problems:
-            return Check(name="readings", status="fail", finding="; ".join(problems), remedy="Measure there.")
+            return Check(
+                name="readings",
+                status="fail",
+                finding="; ".join(problems),
+                remedy="Measure there, or mend the cause.",
+            )
         return Check(name="readings", status="pass", finding="every judged angle has a usable value")
 
     def _failure(self, row: int) -> str:
@@ -158,7 +163,7 @@ class Judge:
         figure, value = self.figures.figures[index], float(self.figures.values[row, index])
         symbol = SYMBOLS[figure.kind].replace("ΔE", self.tolerances.formula_symbol)
         sign = "" if figure.kind in NEVER_NEGATIVE else "+"
-        text = f"{symbol} {value:{sign}.2f}"
+        text = f"{symbol} {value:{sign}z.2f}"
         if band := self.figures.bands[row, index]:
             text += f" ± {band:.2f}" if np.isfinite(band) else " of unknown uncertainty"
         if with_place and figure.place:

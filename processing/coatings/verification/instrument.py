@@ -1,0 +1,250 @@
+"""Checking a goniometer: its zero from a black glass, and its readings from a stable tile's history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+import numpy as np
+
+from ....base import InputError, some
+from ....spectra import Floats, delta_e76, resample, to_lab
+from ....spectra.geometry import locate_geometries, sweeps
+from ....storage import AngleResult, Check
+from ....storage.arrays import arrays_checksum
+from ....storage.coatings_records import InstrumentCheck
+from ..sources import covers, describe_faults, usable_values, with_each_spot
+
+# Each of the first three is worth about ΔE*ab 0.3 on a metallic: a sixth of a usual tolerance.
+MOST_ZERO_ERROR_DEG = 0.15
+MOST_SHIFT_NM = 0.5
+MOST_TILE_DE = 0.3
+MOST_REPEAT_DE = 0.2
+
+# Nearer the specular direction, the tile's own gloss makes it unrepeatable.
+_CLEAR_OF_GLARE_DEG = 10.0
+_PEAK_SHARE = 0.2
+_FEWEST_IN_PEAK = 3
+# The baseline is fixed early, or it would follow a slow drift.
+_BASELINE_CHECKS = 5
+# A tile whose spectrum is flatter than this, for each nanometre, says nothing about the wavelength scale.
+_LEAST_SLOPE = 2e-3
+
+
+def assess_instrument(
+    result: AngleResult,
+    history: Sequence[InstrumentCheck],
+    instrument: str,
+    operator: str,
+    valid_hours: float,
+) -> InstrumentCheck:
+    """The panel with "glass" in its name is the black glass, and the one with "tile" is the stable tile."""
+    glass, tile = (_named(result, word) for word in ("glass", "tile"))
+    if not (glass or tile):
+        raise InputError(
+            f"{result.source} has no black glass or tile among {some(list(result.names))}. "
+            "Put 'glass' or 'tile' in the names of your standards."
+        )
+    checks = list(_zero_checks(glass)) if glass else []
+    checks = checks or [_not_measured("zero", "no black glass was scanned through the specular direction")]
+    kept: dict[str, object] = {}
+    if tile:
+        clear = [
+            column
+            for column, each in enumerate(tile.geometries)
+            if abs(each.aspecular_deg) >= _CLEAR_OF_GLARE_DEG
+        ]
+        tile = tile.at(clear)
+        values, faults = usable_values(tile)
+        if faults.any() or not clear:
+            problem = describe_faults(faults) if clear else "measured only beside the glare"
+            raise InputError(
+                f"The tile in {result.source} is {problem}. Measure it again, at the angles that you judge."
+            )
+        earlier = [each for each in history if each.tile == tile.names[0] and each.status == "pass"]
+        checks += [*_history_checks(tile, values[0], earlier), _repeatability(tile)]
+        kept = {
+            "tile": tile.names[0],
+            "geometries": tile.geometries,
+            "wavelengths_nm": tile.wavelengths_nm.tolist(),
+            "tile_reflectance": values[0].round(6).tolist(),
+        }
+    else:
+        checks.append(_not_measured("tile", "no tile was measured"))
+    date = measured_at(result)
+    return InstrumentCheck.model_validate(
+        {
+            "instrument": instrument,
+            "date": date.isoformat(),
+            "valid_until": (date + timedelta(hours=valid_hours)).isoformat(),
+            "operator": operator,
+            "scan": result.source,
+            "fingerprint": fingerprint_of(result),
+            "simulated": result.simulated,
+            "status": "fail" if any(each.status == "fail" for each in checks) else "pass",
+            "checks": checks,
+        }
+        | kept
+    )
+
+
+def instrument_state(history: Sequence[InstrumentCheck], instrument: str, when: datetime) -> Check:
+    """What an instrument's checks, oldest first, say about readings taken `when`."""
+    before = [each for each in history if datetime.fromisoformat(each.date) <= when]
+    last, following = (before or [None])[-1], next(iter(history[len(before) :]), None)
+
+    def state(
+        status: Literal["pass", "fail", "undecided", "not measured"], finding: str, remedy: str = ""
+    ) -> Check:
+        return Check(name="instrument", status=status, finding=f"{instrument} {finding}", remedy=remedy)
+
+    # A fault is cleared only by a later check that measures the same thing.
+    latest = {
+        check.name: (each, check)
+        for each in before
+        for check in each.checks
+        if check.status != "not measured"
+    }
+    if failed := [(each, check) for each, check in latest.values() if check.status == "fail"]:
+        each, check = failed[0]
+        return state(
+            "fail",
+            f"failed its check of {_day(each)}: {check.finding}",
+            "Mend it, check it, and measure again.",
+        )
+    if following and following.status == "fail":
+        return state(
+            "undecided",
+            f"failed its next check, of {_day(following)}",
+            "Mend it, check it, and measure again.",
+        )
+    if last is None:
+        return state("not measured", "had not been checked")
+    if when <= datetime.fromisoformat(last.valid_until):
+        return state("pass", f"passed its check of {_day(last)}")
+    if following:
+        return state("pass", f"passed its checks of {_day(last)} and {_day(following)}")
+    return state(
+        "undecided",
+        f"was last checked on {_day(last)}, and that check had expired",
+        "Check it now, and judge again.",
+    )
+
+
+def measured_at(result: AngleResult, row: int = 0) -> datetime:
+    """When the scan began; failing that, the date that an imported table gives this panel; or else now."""
+    for stated in (result.record.started or "", result.samples[row].date):
+        with suppress(ValueError):
+            return datetime.fromisoformat(stated).astimezone(UTC)
+    return datetime.now(UTC)
+
+
+def fingerprint_of(result: AngleResult) -> str:
+    """The scan's, or for a result that names no scan, one of its values."""
+    return (
+        result.record.scan.fingerprint if result.record.scan else arrays_checksum({"values": result.values})
+    )
+
+
+def _day(check: InstrumentCheck) -> str:
+    return f"{datetime.fromisoformat(check.date):%Y-%m-%d %H:%M} UTC"
+
+
+def _named(result: AngleResult, word: str) -> AngleResult | None:
+    rows = [row for row, name in enumerate(result.names) if word in name.lower()]
+    if len(rows) > 1:
+        raise InputError(f"{result.source} has {len(rows)} panels with '{word}' in their names. Keep one.")
+    return result.take(rows) if rows else None
+
+
+def _zero_checks(glass: AngleResult) -> Iterator[Check]:
+    """The mirror peak's centre, from a parabola through the logarithm of its top."""
+    values, faults = usable_values(glass)
+    for incidence_deg, sweep in sweeps(glass.geometries).items():
+        aspecular_deg = np.array([glass.geometries[column].aspecular_deg for column in sweep])
+        near = np.abs(aspecular_deg) < _CLEAR_OF_GLARE_DEG
+        if not near.any():
+            continue
+        level, aspecular_deg = np.median(values[0, sweep[near]], axis=1), aspecular_deg[near]
+        if faults[0, sweep[near]].any():
+            problem = describe_faults(faults[0, sweep[near]])
+            raise InputError(
+                f"The black glass in {glass.source} is {problem} at its peak. Dim the lamp, and measure again."
+            )
+        top = level > _PEAK_SHARE * level.max()
+        if top.sum() < _FEWEST_IN_PEAK or level.argmax() in (0, len(level) - 1) or top.all():
+            raise InputError(
+                f"The black glass in {glass.source} shows no whole peak at {incidence_deg:g}as0. "
+                "Scan it over a wider range, in steps of about a quarter of the peak's width."
+            )
+        curvature, slope, _ = np.polyfit(aspecular_deg[top], np.log(level[top]), 2, w=level[top])
+        # An arm that stands further round than it reports meets the peak early.
+        error_deg = float(-slope / (2 * curvature))
+        yield _limited(
+            f"zero {incidence_deg:g}as0",
+            error_deg,
+            MOST_ZERO_ERROR_DEG,
+            "°",
+            f"the arm stands {error_deg:+z.2f}° from the viewing angle that it reports",
+            f"Add {-error_deg:+z.2f} to the rig's stage_offset_deg, or {error_deg:+z.2f} if its stage is reversed.",
+        )
+
+
+def _history_checks(tile: AngleResult, values: Floats, earlier: Sequence[InstrumentCheck]) -> Iterator[Check]:
+    grid, baselines = tile.wavelengths_nm, []
+    for each in earlier:
+        columns, own_nm = locate_geometries(tile.geometries, each.geometries), np.array(each.wavelengths_nm)
+        if columns.min() >= 0 and covers(own_nm, grid):
+            baselines.append(resample(np.array(each.tile_reflectance)[columns], own_nm, grid))
+    if earlier and not baselines:
+        raise InputError(
+            f"The tile '{tile.names[0]}' was measured at other angles or wavelengths in its earlier checks. "
+            "Use their plan, or give the tile a new name to start a new history."
+        )
+    if not baselines:
+        yield _not_measured("tile", "this is the tile's first check, and becomes its baseline")
+        return
+    baseline = np.median(baselines[:_BASELINE_CHECKS], axis=0)
+    errors = delta_e76(*to_lab(np.stack([baseline, values]), grid, "D65", 10))
+    finding = (
+        f"the tile is ΔE*ab {errors.max():.2f} from its baseline at {tile.geometries[errors.argmax()].label}"
+    )
+    yield _limited(
+        "tile", errors.max(), MOST_TILE_DE, "ΔE*ab", finding, "Clean the tile and the white, and check again."
+    )
+
+    # Each angle may have its own gain and offset. What remains follows the slope if the wavelengths have moved.
+    slopes = np.gradient(baseline, grid, axis=1)
+    shapes, _ = np.linalg.qr(np.stack([baseline, np.ones_like(baseline)], axis=-1))
+    slopes -= (shapes @ (shapes.mT @ slopes[..., None]))[..., 0]
+    if np.sqrt((slopes**2).mean()) < _LEAST_SLOPE * baseline.mean():
+        yield _not_measured("wavelength", "the tile is too grey to show a shift")
+        return
+    shift_nm = float((slopes * (values - baseline)).sum() / (slopes**2).sum())
+    finding = f"the light of each wavelength is reported {-shift_nm:+z.2f} nm from where it was"
+    yield _limited(
+        "wavelength", -shift_nm, MOST_SHIFT_NM, "nm", finding, "Calibrate the spectrometer's wavelengths."
+    )
+
+
+def _repeatability(tile: AngleResult) -> Check:
+    if tile.spots is None:
+        return _not_measured("repeatability", "the tile was placed only once")
+    mean, *placings = to_lab(with_each_spot(tile)[0], tile.wavelengths_nm, "D65", 10)
+    scatter = np.sqrt((delta_e76(mean, np.array(placings)) ** 2).sum(axis=0) / (len(placings) - 1)).max()
+    finding = f"{len(placings)} placings of the tile scatter by ΔE*ab {scatter:.2f}"
+    return _limited(
+        "repeatability", scatter, MOST_REPEAT_DE, "ΔE*ab", finding, "Check the panel holder and the lamp."
+    )
+
+
+def _limited(name: str, figure: float, limit: float, unit: str, finding: str, remedy: str) -> Check:
+    if abs(figure) <= limit:
+        return Check(name=name, status="pass", figure=figure, limit=limit, unit=unit, finding=finding)
+    return Check(
+        name=name, status="fail", figure=figure, limit=limit, unit=unit, finding=finding, remedy=remedy
+    )
+
+
+def _not_measured(name: str, finding: str) -> Check:
+    return Check(name=name, status="not measured", finding=finding)
