@@ -109,7 +109,7 @@ class GoniometerBench(Bench):
         counts *= next(self._noise)
         counts += signal
         counts += _BIAS
-        return np.minimum(np.rint(counts, out=counts), FULL_SCALE, out=counts)
+        return np.asarray(np.minimum(np.rint(counts), FULL_SCALE))
 
     def _noise_rows(self) -> Iterator[Floats]:
         while True:
