@@ -212,7 +212,10 @@ class SerialLink:
 
 
 def _visible_ports() -> str:
-    from serial.tools.list_ports import comports
+    try:
+        from serial.tools.list_ports import comports
 
-    ports = [f"{port.device} ({port.description})".removesuffix(" (n/a)") for port in sorted(comports())]
+        ports = [f"{port.device} ({port.description})".removesuffix(" (n/a)") for port in sorted(comports())]
+    except Exception:  # The list is a courtesy, and must not hide the fault that it goes with.
+        return "This computer's serial ports cannot be listed."
     return f"Serial ports here: {', '.join(ports)}." if ports else "This computer shows no serial ports."
