@@ -4,9 +4,8 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 
@@ -18,6 +17,7 @@ MAX_CELLS = 20_000_000
 MAX_ROWS = 2_000_000
 
 _HEAD_CHARACTERS = 1000
+_SAMPLED_CHARACTERS = 200_000
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
@@ -76,7 +76,8 @@ class Sheet:
     def column(self, column: int) -> list[str]:
         """Empty where a row is too short."""
         parts = (row.split("\t", column + 1) for row in self.rows)
-        return [clean_cell(cells[column]) if column < len(cells) else "" for cells in parts]
+        texts = (cells[column].strip() if column < len(cells) else "" for cells in parts)
+        return [clean_cell(text) if "'" in text else text for text in texts]
 
     def error(self, row: int, problem: str) -> InputError:
         return error_at(self.source, self.lines[row], problem)
@@ -95,8 +96,9 @@ class Sheet:
 
     def numbers(self, columns: Sequence[int], *, allow_gaps: bool = False) -> Floats:
         """(rows, columns). A cell may end in %, which is dropped. Gaps become NaN, where they are allowed."""
-        plain = (row.replace("%", "") for row in self.rows)
-        values = _load(plain, columns)
+        values = _load(self.rows, columns)
+        if values is None:
+            values = _load((row.replace("%", "") for row in self.rows), columns)
         if values is None:
             self._refuse_thousands(columns)
             values = _load((row.replace("%", "").translate(_SWAP_MARKS) for row in self.rows), columns)
@@ -142,7 +144,7 @@ class Sheet:
             )
 
 
-def _load(rows: Iterator[str], columns: Sequence[int]) -> Floats | None:
+def _load(rows: Iterable[str], columns: Sequence[int]) -> Floats | None:
     try:
         values = np.loadtxt(rows, delimiter="\t", usecols=columns, comments=None, ndmin=2)
     except ValueError:
@@ -153,40 +155,53 @@ def _load(rows: Iterator[str], columns: Sequence[int]) -> Floats | None:
 def split_text(text: str, source: str, *, separator: str | None = None, first_line: int = 1) -> Sheet:
     """Delimited text. A `separator` of " " stands for any run of white space."""
     check_size(source, text.count("\n"), max(map(text.count, "\t;,")))
-    lines = (_END_COMMENT.sub(r"\1", text) if " #" in text or "\t# " in text else text).split("\n")
-    separator = separator or _find_separator(lines)
-    sheet = Sheet(source, [], [])
-    numbered = enumerate(lines, first_line)
-    for number, line in numbered:
-        if separator == " ":
-            row = "\t".join(a.replace("\t", " ") or b for a, b in _SPACED_CELL.findall(line))
-        elif '"' in line:
-            # A quoted cell may run on over the next lines, which the csv module then takes.
-            following = chain([line + "\n"], (more + "\n" for _, more in numbered))
-            try:
-                cells = next(csv.reader(following, delimiter=separator, skipinitialspace=True))
-            except csv.Error:
-                raise error_at(source, number, "a quotation mark is never closed. Remove it.") from None
-            row = join_cells(cells)
-        else:
-            row = line if separator == "\t" else line.replace("\t", " ").replace(separator, "\t")
-        if row and not row.isspace():
-            sheet.rows.append(row)
-            sheet.lines.append(number)
-    if sheet.rows and lines[-1].strip():
+    if "#" in text:
+        text = "\n".join(_END_COMMENT.sub(r"\1", line) if "#" in line else line for line in text.split("\n"))
+    separator = separator or _find_separator(text)
+    if separator == " ":
+        rows = [
+            "\t".join(a.replace("\t", " ") or b for a, b in _SPACED_CELL.findall(line))
+            for line in text.split("\n")
+        ]
+    elif '"' in text:
+        rows = _quoted_rows(text, separator, source, first_line)
+    else:
+        rows = (text if separator == "\t" else text.replace("\t", " ").replace(separator, "\t")).split("\n")
+    lines = [number for number, row in enumerate(rows, first_line) if row and not row.isspace()]
+    sheet = Sheet(source, [rows[number - first_line] for number in lines], lines)
+    if sheet.rows and text.rpartition("\n")[2].strip():
         _refuse_cut_number(sheet)
     return sheet
+
+
+def _quoted_rows(text: str, separator: str, source: str, first_line: int) -> list[str]:
+    """One for each line. A quoted cell may run on over the next lines, whose rows are then empty."""
+    reader = csv.reader(
+        (line + "\n" for line in text.split("\n")), delimiter=separator, skipinitialspace=True
+    )
+    rows: list[str] = []
+    try:
+        for cells in reader:
+            rows.append(join_cells(cells))
+            rows += [""] * (reader.line_num - len(rows))
+    except csv.Error:
+        raise error_at(
+            source, first_line + len(rows), "a quotation mark is never closed. Remove it."
+        ) from None
+    return rows
 
 
 def join_cells(cells: Sequence[str]) -> str:
     return "\0".join(cells).replace("\t", " ").replace("\n", " ").replace("\0", "\t")
 
 
-def _find_separator(lines: Sequence[str]) -> str:
+def _find_separator(text: str) -> str:
     """The first candidate to yield about as many numbers as any other. A comma may be a decimal mark."""
+    lines = text[:_SAMPLED_CHARACTERS].split("\n")[:100]
+    lines += text[sum(map(len, lines)) + len(lines) :][-_SAMPLED_CHARACTERS:].split("\n")[-100:]
     sample = [
-        re.sub(r'"([^"]*)"', lambda m: re.sub(r"[\t;|, ]", "", m[1]), line[:2000])
-        for line in (*lines[:100], *lines[100:][-100:])
+        re.sub(r'"([^"]*)"', lambda m: re.sub(r"[\t;|, ]", "", m[1]), line[:_HEAD_CHARACTERS])
+        for line in lines
     ]
     scores = dict.fromkeys("\t;|, ", 0.0)
     for line in sample:

@@ -159,6 +159,7 @@ def test_a_spectrometers_export(read, header, separator):
         ("name,400,410,420\n", "line 1: no spectra follow"),
         ("nm,a\n400,.1\n410,.2\n410,.3\n420,.4\n", "line 4: 410 nm is given twice"),
         ("nm,a\n4O0,.1\n410,.2\n420,.3\n430,.4\n", "line 2: '4O0' is not a wavelength"),
+        ("nm,a\nn/a,.1\n410,.2\n420,.3\n430,.4\n", "line 2: 'n/a' is not a wavelength"),
         ("nm,a\n400,.1\nx,.2\n420,.3\n430,.4\n440,.4\n", "line 3: 'x' is not a wavelength"),
         ("nm,a\n400,.1\n410,.2\n420,.3\n43", "line 5"),
         ("nm,a,b\n400,,.1\n410,.2,.1\n420,.3,.1\n", "line 2: column 2 holds nothing"),

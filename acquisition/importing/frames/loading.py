@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ....storage import Entry, Position, Reading
+from ....storage import Entry, Reading
 from ....storage.images import ImageFile, RawFile, open_stack
 from .cubes import is_line_reference, spread_lines
 from .exposures import Exposures
@@ -41,7 +41,7 @@ class Loader:
                     yield image if self._keeps_mosaic else image.binned()
 
     def entries(self, sensor: Sensor, progress: Callable[[int, int], None] | None) -> Iterator[Entry]:
-        exposures, repeats = Exposures(self._notes), Repeats()
+        exposures, repeats = Exposures(self._notes), Repeats(self._frames)
         height = sensor.shape[0]
         for done, (frame, image) in enumerate(zip(self._frames, self._images(self._frames), strict=True), 1):
             file, level = frame.file, sensor.level(frame, image)
@@ -52,8 +52,7 @@ class Loader:
                 image = image._replace(counts=spread_lines(image.counts, height, level))
             sensor.check_form(frame, image)
             counts = sensor.counts(frame, image, level)
-            position = Position(frame.band.setup_name if frame.band else None, file.tile)
-            reading = Reading(file.role, file.target, position)
+            reading = Reading(file.role, file.target, frame.position)
             if self.divisors:
                 counts = counts / np.float32(self.divisors[file.path])
                 readings = [reading]

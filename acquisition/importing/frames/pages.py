@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....base import some
 from ....base.folder_guard import permitted
-from ....storage import Band, Role
+from ....storage import Band, Position, Role
 from ....storage.images import Channel, ImageStack, Page, open_stack
 from .listing import ListedFile
 
@@ -21,6 +21,10 @@ class Frame(NamedTuple):
     page: int
     band: Band | None
     channel: Channel | None = None
+
+    @property
+    def position(self) -> Position:
+        return Position(self.band.setup_name if self.band else None, self.file.tile)
 
 
 def list_frames(files: Sequence[ListedFile], notes: list[str]) -> list[Frame]:

@@ -1,6 +1,8 @@
 """Frames of one subject and band are averaged, so they must really be repeats."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from ....base.text import quoted
 from ....spectra.formats import keyword
 from ....storage import Reading, Role
 from .listing import ListedFile
+from .pages import Frame
 
 _BLOCKS = 16
 _SAMPLED_PX = 512
@@ -31,16 +34,18 @@ class _Thumbnail(NamedTuple):
 class Repeats:
     """Numbers the readings of each subject and band, and refuses those that show something else."""
 
-    def __init__(self) -> None:
+    def __init__(self, frames: Sequence[Frame]) -> None:
+        self._listed = Counter((each.file.role, each.file.target, each.position) for each in frames)
         self._firsts: dict[tuple[object, ...], tuple[ListedFile, Reading, _Thumbnail | None]] = {}
-        self._counts: dict[tuple[object, ...], int] = {}
+        self._counts: Counter[tuple[object, ...]] = Counter()
 
     def numbered(
         self, reading: Reading, file: ListedFile, counts: NDArray[Any], saturation: float
     ) -> Reading:
         key = reading.key
-        self._counts[key] = repeat = self._counts.get(key, -1) + 1
-        if reading.role is Role.DARK:
+        repeat = self._counts[key]
+        self._counts[key] += 1
+        if reading.role is Role.DARK or self._listed[reading.role, reading.target, reading.position] == 1:
             return reading._replace(repeat=repeat)
         thumbnail = _thumbnail(counts, saturation)
         first_file, first, first_thumbnail = self._firsts.setdefault(key, (file, reading, thumbnail))

@@ -120,6 +120,8 @@ class Sensor:
             is_clipped = counts >= np.float32(clipping_level(counts, level))
             return np.where(is_clipped, np.float32(self._ceiling), counts) if self.bit_depth else counts
         self._stated = min(self._stated, level)
-        self._levels.add(clipping_level(counts, level))
-        self._top = max(self._top, float(np.nan_to_num(np.fmax.reduce(counts, axis=None))))
+        top = float(np.nan_to_num(np.fmax.reduce(counts, axis=None)))
+        if _ABOVE_CLIPPING * top >= self._top:
+            self._levels.add(clipping_level(counts, level))
+        self._top = max(self._top, top)
         return counts

@@ -43,7 +43,7 @@ def parse_tm27(text: str, source: str, kind: Kind) -> ParsedSpectra:
 
 def parse_sekonic(text: str, source: str, kind: Kind) -> ParsedSpectra:
     """The spectrum is given twice, at 5 nm and then at 1 nm. The finer one is read."""
-    sheet = split_text(text, source)
+    sheet = split_text(text + "\n", source)
     blocks: list[dict[int, float]] = []
     last_nm = np.inf
     for row, label in enumerate(sheet.column(0)):
@@ -57,5 +57,7 @@ def parse_sekonic(text: str, source: str, kind: Kind) -> ParsedSpectra:
     block = max(blocks, key=lambda block: (np.ptp(list(block.values())), len(block)))
     body, wavelengths_nm = sheet.take(list(block)), np.array(list(block.values()))
     check_wavelengths(wavelengths_nm, source, body.lines)
-    columns = [place for place, cell in enumerate(body.cells(0)) if place and cell] or [1]
+    columns = [
+        place for place, cell in enumerate(body.cells(0)) if place and parse_number(cell) is not None
+    ] or [1]
     return ParsedSpectra(source, wavelengths_nm, body.numbers(columns).T, {}, quantity="light")

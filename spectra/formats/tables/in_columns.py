@@ -11,8 +11,10 @@ from ..parsed import HEADING, LONGEST_NM, ParsedSpectra, check_wavelengths, to_n
 from ..quantities import Kind, Quantity, declared_full_scale, quantity_of, speaks_of_absorbance, usable
 from ..sheet import Sheet, check_size, parse_number
 from .cells import COMMENTS, LAYOUT_ADVICE, count_numbers, declare_columns, left_out, parse_wavelength
-from .headings import KEY, declared_points
+from .headings import KEY, WAVELENGTH, declared_points
 
+_MISTYPED = r"0[.,]\S+|\d\w\w\w?([.,]\w*)?( ?nm)?"
+"""A wavelength, even with a slip in it such as 4O0."""
 _RESULTS = ("reflectance", "transmittance", "ratio")
 
 
@@ -25,6 +27,11 @@ def spectra_in_columns(
     while earlier := [r for r in range(max(first - 3, 0), first) if _is_data(sheet.cells(r), column, width)]:
         first = earlier[0]
     cells = sheet.column(column)
+    is_under_header = (
+        first > 1 and len(sheet.cells(first - 2)) == width and WAVELENGTH.search(cells[first - 2])
+    )
+    if is_under_header and _is_data(sheet.cells(first - 1), column, width, r"[^:=]*"):
+        first -= 1  # Its wavelength is spoilt, which is reported below.
     last = max(row for row in range(first, len(sheet)) if re.match(r"\.?\d", cells[row]) or row == first)
     if sheet.rows[-1].count("\t") < column and count_numbers(sheet.cells(-1)):
         last = len(sheet) - 1  # The stump of a row, cut before its wavelength.
@@ -111,11 +118,11 @@ def _spectral_columns(
     return columns
 
 
-def _is_data(cells: Sequence[str], column: int, width: int) -> bool:
-    """Even with a slip in its wavelength, such as 4O0."""
+def _is_data(cells: Sequence[str], column: int, width: int, wavelength: str = _MISTYPED) -> bool:
     return (
         len(cells) == width
-        and bool(re.fullmatch(r"0[.,]\S+|\d\w\w\w?([.,]\w*)?( ?nm)?", cells[column]))
+        and bool(re.fullmatch(wavelength, cells[column]))
+        and not WAVELENGTH.search(re.sub(r"(?<=\d) ?nm", "", cells[column]))
         and bool(count_numbers([*cells[:column], *cells[column + 1 :]]))
     )
 
