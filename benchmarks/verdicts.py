@@ -4,6 +4,7 @@ python benchmarks/verdicts.py spoilt|clean [wheel|LED|dual-RGB|mosaic ...] [--co
 """
 
 import argparse
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -16,7 +17,7 @@ from spectrarig.simulators import FINE_NM, Scene, painting
 from spectrarig.simulators.scenes import on_wall
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.processing.spoilt_captures import FAULTS, RIGS, Studio
+from tests.processing.spoilt_captures import FAULTS, RIGS, Fault, Studio
 
 WORST_PASS_DE00 = 3
 KINDS = ("ordinary", "dark", "pale", "nearly monochrome")
@@ -57,18 +58,18 @@ def spoilt(rig, folder, options):
     if options.kind:
         scenes = {"painting": paintings(rig, [options.kind], np.random.default_rng(options.seed))[0]}
     studio = Studio(folder, rig, scenes=scenes, seed=options.seed)
-    outcomes = {"none": studio.judge(studio.scan, studio.model)}
-    outcomes |= {name: studio.trial(fault) for name, fault in FAULTS.items() if options.only in name}
-    rows = [
-        [name, each.status, f"{each.error_de00:.1f}", "; ".join(each.causes).replace(f"{folder}/", "")[:90]]
-        for name, each in outcomes.items()
-    ]
-    print_table([f"Fault ({rig})", "Verdict", "True ΔE00", "Checks that stopped it"], rows)
-    passed = {name: each.error_de00 for name, each in outcomes.items() if each.status == "pass"}
-    wrong = [name for name, error in passed.items() if error > WORST_PASS_DE00]
-    print(
-        f"{rig}: {len(wrong)} of {len(outcomes) - 1} passed with a mean ΔE00 over {WORST_PASS_DE00}: {wrong}\n"
-    )
+    faults = {"none": Fault(saved_model=True)} | {name: each for name, each in FAULTS.items() if re.search(options.only, name)}
+    wrong = []
+
+    def rows():
+        for name, fault in faults.items():
+            status, causes, error_de00, _ = studio.trial(fault)
+            if status == "pass" and error_de00 > WORST_PASS_DE00:
+                wrong.append(name)
+            yield name, status, f"{error_de00:.1f}", "; ".join(causes).replace(f"{folder}/", "")[:100]
+
+    print_table([f"Fault ({rig})", "Verdict", "True ΔE00", "What stopped it"], list(rows()))
+    print(f"{rig}: {len(wrong)} of {len(faults) - 1} passed with a mean ΔE00 over {WORST_PASS_DE00}: {wrong}\n")
 
 
 def clean(rig, folder, options):
@@ -105,7 +106,7 @@ if __name__ == "__main__":
     parser.add_argument("trial", choices=["spoilt", "clean"])
     parser.add_argument("rigs", nargs="*", default=list(RIGS))
     parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--only", default="", help="Only the faults whose names hold this text.")
+    parser.add_argument("--only", default="", help="Only the faults whose names match this pattern.")
     parser.add_argument(
         "--kind", choices=KINDS, help="Spoil such a painting in real paints, not the simulator's."
     )

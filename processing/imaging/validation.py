@@ -74,10 +74,10 @@ def try_on_chart(
         "layout/grid": np.array(patches.grid),
     }
     if has_colour(grid_nm):
-        spectra = (model.estimator.predict(patches.pixels[index][:, order]) for index in patches.usable)
-        arrays["lightness_noise"] = np.array(
-            [STANDARD_VIEWING.lab(each, grid_nm)[:, 0].std() for each in spectra]
-        )
+        pixels = [patches.pixels[index][:, order] for index in patches.usable]
+        lightness = STANDARD_VIEWING.lab(model.estimator.predict(np.vstack(pixels)), grid_nm)[:, 0]
+        by_patch = np.split(lightness, np.cumsum([len(each) for each in pixels[:-1]]))
+        arrays["lightness_noise"] = np.array([each.std() for each in by_patch])
     return TestedChart(figures, {f"{role}/{name}": array for name, array in arrays.items()})
 
 

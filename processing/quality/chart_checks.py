@@ -107,8 +107,8 @@ def effect_checks(
     ]
     if not errors or not effects:
         return []
-    lab = {name: viewing.lab(spectra, wavelengths_nm) for name, spectra in effects.items()}
-    shifts = {name: float(delta_e2000(lab["measured"], each).mean()) for name, each in lab.items()}
+    labs = dict(zip(effects, viewing.lab(np.array(list(effects.values())), wavelengths_nm), strict=True))
+    shifts = {name: float(delta_e2000(labs["measured"], lab).mean()) for name, lab in labs.items()}
     lights = [each.light for each in (*charts, *model.charts) if each.light]
 
     def effect(name: str, story: str, cause: str, remedy: str) -> Check:

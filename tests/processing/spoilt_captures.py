@@ -154,7 +154,7 @@ def leak_infrared(bench):
 
 
 def bend_bands(bench):
-    bench.radial_px = dict(zip(bench.system, np.linspace(-2, 2, len(bench.system)), strict=True))
+    bench.radial_px = dict(zip(bench.system, np.linspace(-2, 2, len(bench.system)).tolist(), strict=True))
 
 
 def sag_after_the_chart(bench):
