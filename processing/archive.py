@@ -35,6 +35,8 @@ def process_archive(
         if count > 1:
             raise InputError(f"{count} scans are named '{stem}', and so would their results be. Rename them.")
     recipe = recipe or Recipe()
+    if recipe.spots:
+        raise InputError("Spots belong to one painting. Give one scan, and one .h5 file as the output.")
     if isinstance(recipe.model, str | PathLike):
         read_model(recipe.model, "camera")
         recipe = replace(recipe, model=Path(recipe.model).absolute())
@@ -78,12 +80,8 @@ def _is_done(output: Path, made_from: MadeFrom) -> bool:
     if not output.exists():
         return False
     with open_result(output) as result:
-        stored = (
-            result.record(ImageRecord).made_from
-            if isinstance(result, ImageResult)
-            else result.details.get("made_from")
-        )
-        if stored is None or MadeFrom.model_validate(stored) != made_from:
+        record = result.record(ImageRecord) if isinstance(result, ImageResult) else result.record
+        if record.made_from is None or MadeFrom.model_validate(record.made_from) != made_from:
             raise InputError(
                 f"{output} was made from another scan, model or settings, and nothing is ever overwritten. "
                 "Choose another folder, or remove it."

@@ -1,16 +1,18 @@
 """From a scan file to a result file, for either instrument."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from ..base import FilePath, InputError, require_new
 from ..spectra import Floats, same_grid
 from ..storage import Parent, Role, Scan, file_kind, open_scan, read_model
+from ..storage.coatings_records import AngleRecord
+from .analysis.spots import MeasuredSpots, Spot, load_spots
+from .analysis.spots.measured import SpotSpectra
 from ..storage.painting_records import ImageRecord, MadeFrom
 from .coatings import process_angles
 from .correction import Align
@@ -22,7 +24,6 @@ from .imaging.painting import Painting
 from .imaging.writing import Progress, write_bands, write_spectra
 from .scan_images import ScanImages
 
-AngleRecord: TypeAlias = Any
 ResultRecord: TypeAlias = ImageRecord | AngleRecord
 """Both have `instrument`, `simulated`, `notes` and `made_from`."""
 
@@ -36,12 +37,13 @@ class Recipe:
     wavelengths_nm: Floats | None = None
     align: Align = "auto"
     bands_only: bool = False
+    spots: MeasuredSpots | None = None
 
     def __post_init__(self) -> None:
-        if self.bands_only and (self.model or self.method or self.wavelengths_nm is not None):
+        if self.bands_only and (self.model or self.method or self.spots or self.wavelengths_nm is not None):
             raise InputError(
-                "`bands_only=True` estimates no spectra. Leave it out, or else `model=`, `method=` and "
-                "`wavelengths_nm=`."
+                "`bands_only=True` estimates no spectra. Leave it out, or else `model=`, `method=`, "
+                "`spots=` and `wavelengths_nm=`."
             )
 
     def made_from(self, scan: Scan, object_name: str | None) -> MadeFrom:
@@ -58,6 +60,7 @@ class Recipe:
             wavelengths_nm=None if self.wavelengths_nm is None else tuple(map(float, self.wavelengths_nm)),
             align=self.align,
             bands_only=self.bands_only,
+            spots=self.spots.fingerprint if self.spots else None,
         )
 
     def model_for(self, scan: Scan, object_name: str | None) -> tuple[CameraModel, ScanImages]:
@@ -106,6 +109,9 @@ def process(
     object_name: str | None = None,
     align: Align = "auto",
     bands_only: bool = False,
+    spots: FilePath | Sequence[Spot] | None = None,
+    spot_spectra: SpotSpectra | None = None,
+    scale: str | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> ResultRecord:
@@ -113,10 +119,13 @@ def process(
 
     A picture needs a `model` unless the scan holds a chart or the rig's curves; then `method` chooses the
     estimator. A hyperspectral cube and an angle scan need neither. `bands_only` writes a picture's corrected,
-    aligned bands instead of spectra. `progress` is called with the steps done and the steps in all.
+    aligned bands instead of spectra. `spots` are places on the painting and `spot_spectra` what a spectrometer
+    measured there, in percent or fractions as `scale` says where the files do not; they guide and test its
+    spectra. `progress` is called with the steps done and the steps in all.
     """
     require_new(output)
-    recipe = Recipe(model, method, wavelengths_nm, align, bands_only)
+    measured = load_spots(spots, spot_spectra, scale) if spots or spot_spectra or scale else None
+    recipe = Recipe(model, method, wavelengths_nm, align, bands_only, measured)
     with open_scan(scan) as opened:
         return write_results(opened, {output: object_name}, recipe, threads, progress)[0]
 
@@ -149,7 +158,7 @@ def write_results(
         )
         records.append(
             write_spectra(
-                Painting(images, model, name), output, made_from, parents + saved, threads, progress
+                Painting(images, model, name, recipe.spots), output, made_from, parents + saved, threads, progress
             )
         )
     return records
@@ -161,16 +170,13 @@ def _write_angles(scan: Scan, output: FilePath, recipe: Recipe, object_name: str
             f"{scan.path} is an angle scan, whose reflectance needs no model or method. Leave those out, "
             "or use `angles predict` to fill in other angles."
         )
-    if recipe.bands_only or recipe.align != "auto" or object_name:
+    if recipe.bands_only or recipe.spots or recipe.align != "auto" or object_name:
         raise InputError(
             f"{scan.path} is an angle scan, with no bands and one result for all its panels. Leave out "
-            "`bands_only=True`, `align=` and `object_name=`."
+            "`bands_only=True`, `spots=`, `align=` and `object_name=`."
         )
-    written = process_angles(
+    return process_angles(
         scan, output, wavelengths_nm=recipe.wavelengths_nm, made_from=recipe.made_from(scan, None)
-    )
-    return SimpleNamespace(
-        instrument="goniometer", simulated=written.simulated, notes=getattr(written, "notes", ())
     )
 
 

@@ -72,6 +72,8 @@ class ChartLight(Record):
     unevenness: float
     spread: float
     coverage: float
+    shift_nm: float | None = None
+    """How far the narrow bands together seem to lie from their stated wavelengths."""
 
 
 class ChartTest(Record):

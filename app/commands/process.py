@@ -97,6 +97,11 @@ def process(
         bool,
         typer.Option("--bands-only", help="Write the corrected, aligned bands. Needs no chart or model."),
     ] = False,
+    spots: Annotated[Path | None, typer.Option(help="Places on the painting, as `spots` lists them.")] = None,
+    spot_spectra: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE...", help="The spectra that were measured at those spots.")
+    ] = None,
+    scale: Scale = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
@@ -107,36 +112,56 @@ def process(
     from ...spectra import parse_wavelengths
     from ...storage import HDF5_SUFFIXES
 
-    # Windows shells leave wildcards to the program.
-    scans = [
-        found
-        for scan in scans
-        for found in ([scan] if scan.exists() else sorted(scan.parent.glob(scan.name)) or [scan])
-    ]
-    recipe = processing.Recipe(
-        model,
-        method and method.lower(),
-        parse_wavelengths(wavelengths) if wavelengths else None,
-        align,
-        bands_only,
-    )
+    scans, spot_spectra = _expanded(scans), _expanded(spot_spectra or [])
+    if spot_spectra:
+        # An option takes one value, so the rest of a list of files arrives among the scans.
+        pictures = [path for path in scans if _is_camera_scan(path)] or scans[:1]
+        scans, spot_spectra = pictures, spot_spectra + [path for path in scans if path not in pictures]
+    method, wavelengths_nm = method and method.lower(), parse_wavelengths(wavelengths) if wavelengths else None
     if output.is_dir() or output.suffix.lower() not in HDF5_SUFFIXES:
-        if object_name:
+        if object_name or spots or spot_spectra or scale:
             raise InputError(
-                "A folder gets every object. Leave out --object, or give one .h5 file as the output."
+                "A folder gets every object. Leave out --object and --spots, or give one .h5 file as the output."
             )
+        recipe = processing.Recipe(model, method, wavelengths_nm, align, bands_only)
         return _process_archive(scans, output, recipe, scheduler)
     if scans[1:] or scheduler:
         raise InputError(f"{output} can hold one result. For several scans or a cluster, give a folder.")
     with progress("Processing") as advance:
         record = processing.process(
-            scans[0], output, object_name=object_name, progress=advance, **vars(recipe)
+            scans[0],
+            output,
+            model=model,
+            method=method,
+            wavelengths_nm=wavelengths_nm,
+            object_name=object_name,
+            align=align,
+            bands_only=bands_only,
+            spots=spots,
+            spot_spectra=spot_spectra,
+            scale=scale,
+            progress=advance,
         )
     note(record.notes)
     say(f"Wrote {output} from SIMULATED data." if record.simulated else f"Wrote {output}.")
     if record.instrument == "camera":
         _describe_picture(record)
     return None
+
+
+def _expanded(paths: list[Path]) -> list[Path]:
+    """Windows shells leave wildcards to the program."""
+    return [
+        match
+        for path in paths
+        for match in ([path] if path.exists() else sorted(path.parent.glob(path.name)) or [path])
+    ]
+
+
+def _is_camera_scan(path: Path) -> bool:
+    from ...storage import HDF5_SUFFIXES, identify
+
+    return path.suffix.lower() in HDF5_SUFFIXES and identify(path)[:2] == ("scan", "camera")
 
 
 def _describe_picture(record: "ImageRecord") -> None:
@@ -149,8 +174,11 @@ def _describe_picture(record: "ImageRecord") -> None:
         errors = [chart.accuracy for chart in record.charts if chart.accuracy]
         if errors:
             say(f"RMSE on this scan's chart: {errors[-1].mean_rmse:.4f} ({errors[-1].basis}).")
-        else:
+        elif not record.made_from.spots:
             say("No chart in this scan vouches for these spectra.")
+        for check in record.checks:
+            if "spots" in check.name:
+                say(check.finding)
         say("`spectrarig verify` gives the verdict.")
 
 

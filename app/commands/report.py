@@ -98,7 +98,7 @@ def print_verdict(verdict: "Verdict") -> None:
 
     origin = " (SIMULATED data)" if verdict.simulated else ""
     say(f"{verdict.status.upper()}{origin}. {verdict.summary}\n")
-    rows = check_rows(verdict)
+    rows = check_rows(verdict.checks)
     table(["Check", "Status", "Figure", "Limit"], [row[:4] for row in rows])
     if remarks := [row for row in rows if row.status != "pass"]:
         say()

@@ -15,6 +15,7 @@ from ...storage.painting_records import Accuracy
 from ..summaries.painting import band_table, check_rows, masked_text, method_table, quality_table
 from .page import image_uri, render_page
 from .painting_figures import MAX_PATCHES, edge_plot, patch_spectra, pixel_maps
+from .spots import spot_spectra_uri
 
 _CHARTS = {"chart": "chart", "verification": "second chart"}
 _PICTURE_PX, _THUMBNAIL_PX = 1000, 320
@@ -43,6 +44,7 @@ def image_result_page(result: ImageResult, case: Case, verdict: Verdict, viewing
             for name, band in zip(names, thumbnails, strict=True)
         },
         maps=pixel_maps(result, record.masked),
+        spots=spot_spectra_uri(result),
         masked=masked_text(record.masked),
         **_shared(case, verdict, viewing),
     )
@@ -56,6 +58,7 @@ def camera_model_page(case: Case, verdict: Verdict, viewing: Viewing) -> str:
         picture=None,
         bands={},
         maps={},
+        spots=None,
         **_shared(case, verdict, viewing),
     )
 
@@ -76,7 +79,7 @@ def _shared(case: Case, verdict: Verdict, viewing: Viewing) -> dict[str, Any]:
         "scan": case.subject.scan,
         "model": case.model,
         "verdict": verdict,
-        "checks": check_rows(verdict),
+        "checks": check_rows(verdict.checks),
         "basis": BASES[verdict.accuracy.basis] if verdict.accuracy else "",
         "spectra": patch_spectra(*patches) if patches else [],
         "spectra_cut": bool(patches and len(patches[0]) > MAX_PATCHES),

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from ...base import FilePath, InputError, new_file, require_new
 from ...processing.imaging.writing import Progress
 from ...processing.pipeline import as_result
-from ...processing.quality.judging import judge
+from ...processing.quality.judging import Case, Verdict, judge
 from ...processing.quality.limits import load_limits
 from ...processing.quality.verdict import Rectangle, choose_viewing, open_case, verify
 from ...spectra import Illuminant
 from ...storage import AngleResult, identify, open_image_result, open_result, read_model
+from ...processing.analysis.maps.records import map_record
+from ...processing.imaging.accuracy import Viewing
+from .maps import maps_page
 from .painting import camera_model_page, image_result_page
 
 
@@ -44,30 +47,44 @@ def write_report(
             observer_deg=observer_deg,
         )
         text = json.dumps(verdict.to_json(), indent=2, ensure_ascii=False)
-    elif identify(path)[1] == "camera":
+    elif identify(path)[1] != "camera":
+        if limits or object_name or edges:
+            raise InputError(f"{path} holds coatings. Leave out `limits=`, `object_name=` and `edges=`.")
+        with as_result(path) as source:
+            text = _coatings_page(source, illuminant, observer_deg)
+    elif page := _maps_page(path):
+        if limits or object_name or edges or illuminant or observer_deg:
+            raise InputError(f"{path} holds maps, whose report takes no options. Leave them out.")
+        text = page
+    else:
         viewing, loaded = choose_viewing(illuminant, observer_deg), load_limits(limits)
         with as_result(path, object_name, progress) as source:
             case = open_case(source, None, object_name, edges)
-            verdict = judge(case, loaded, viewing)
-            if case.picture is None:
-                text = camera_model_page(case, verdict, viewing)
-            else:
-                with open_image_result(source) as result:
-                    text = image_result_page(result, case, verdict, viewing)
-    elif limits or object_name or edges:
-        raise InputError(f"{path} holds coatings. Leave out `limits=`, `object_name=` and `edges=`.")
-    else:
-        with as_result(path) as source:
-            text = _coatings_page(source, illuminant, observer_deg)
+            text = _painting_page(source, case, judge(case, loaded, viewing), viewing)
     with new_file(output) as partial:
         partial.write_text(text, "utf-8")
+
+
+def _painting_page(path: FilePath, case: Case, verdict: Verdict, viewing: Viewing) -> str:
+    if case.picture is None:
+        return camera_model_page(case, verdict, viewing)
+    with open_image_result(path) as result:
+        return image_result_page(result, case, verdict, viewing)
+
+
+def _maps_page(path: FilePath) -> str | None:
+    if identify(path)[0] != "result":
+        return None
+    with open_image_result(path) as result:
+        record = map_record(result)
+        return maps_page(result, record) if record else None
 
 
 def _coatings_page(path: FilePath, illuminant: Illuminant | None, observer_deg: int | None) -> str:
     from .coatings import angle_model_page, angle_result_page
 
     if identify(path)[0] == "model":
-        return angle_model_page(read_model(path))
+        return angle_model_page(read_model(path), illuminant=illuminant, observer_deg=observer_deg)
     with open_result(path) as result:
         assert isinstance(result, AngleResult)
-        return angle_result_page(result)
+        return angle_result_page(result, illuminant=illuminant, observer_deg=observer_deg)

@@ -1,6 +1,6 @@
 """The tables about a painting that the command line, the report and the console all show, as plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...processing.quality.judging import Verdict
@@ -36,7 +36,7 @@ class CheckRow(NamedTuple):
     remedy: str
 
 
-def check_rows(verdict: Verdict) -> list[CheckRow]:
+def check_rows(checks: Sequence[Check]) -> list[CheckRow]:
     return [
         CheckRow(
             each.name,
@@ -46,7 +46,7 @@ def check_rows(verdict: Verdict) -> list[CheckRow]:
             each.finding,
             each.remedy,
         )
-        for each in verdict.checks
+        for each in checks
     ]
 
 

@@ -122,6 +122,8 @@ def fit_model(
             images, image, second, None if verification else header.grids.get("verification")
         )
         tested.append(try_on_chart(model, image, "verification", patches, is_own_scan=True))
+    for each in tested:
+        require_linear(each.figures.gamma, f"The chart in {scan.path}")
     return _with_charts(model, tested), images
 
 
@@ -168,14 +170,9 @@ def _chart_patches(
     advice: str = "",
 ) -> Patches:
     try:
-        patches = read_patches(image, reference, grid, corners)
+        return read_patches(image, reference, grid, corners)
     except InputError as error:
         raise InputError(f"{images.scan.path}, '{image.name}': {error}{advice}") from None
-    usable = patches.usable
-    require_linear(
-        patches.responses[usable], patches.reference.take(usable), f"The chart in {images.scan.path}"
-    )
-    return patches
 
 
 def _from_chart(

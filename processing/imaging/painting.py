@@ -1,11 +1,15 @@
 """One object of a scan, seen through a model: its spectra window by window, and the figures that judge them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base import InputError
+from ...estimation import Estimator
+from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ...base.threads import map_blocks
 from ...spectra import Floats
 from ...storage import Arrays, Check, Mask, Sample
@@ -27,9 +31,12 @@ _NOT_PAINT = np.uint8(~Mask.UNFAMILIAR & 0xFF)
 
 
 class Painting:
-    """`image` holds the fitted bands; `overview` is their block means, in the model's order."""
+    """`image` holds the fitted bands; `overview` is their block means, in the model's order.
 
-    def __init__(self, images: ScanImages, model: CameraModel, object_name: str | None) -> None:
+    `guided` is the model as the spots have adapted it to this object. Charts are judged by `model` itself.
+    """
+
+    def __init__(self, images: ScanImages, model: CameraModel, object_name: str | None, spots: MeasuredSpots | None = None) -> None:
         self.images, self.model = images, model
         self.shown = images.choose_object(object_name)
         self.image = images.image(*self.shown)
@@ -38,6 +45,12 @@ class Painting:
         self.charts = charts_of_scan(model, images, self.image)
         white = self._brightest_paint()
         self._glare = None if white is None else find_glare(self.overview, white)
+        self.simulated = images.scan.header.simulated or model.record.simulated or bool(spots and spots.simulated)
+        self.guided, self._guidance = model, None
+        if spots:
+            self._guidance = guide_by_spots(self._fitted_estimator(), spots, self.read, self.image.shape)
+            own = {f"estimator/{name}": array for name, array in self._guidance.estimator.to_arrays().items()}
+            self.guided = replace(model, estimator=self._guidance.estimator, arrays=model.arrays | own)
 
     def read(self, rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
         """A window's responses in the model's order, and its mask. Safe from any thread."""
@@ -49,7 +62,7 @@ class Painting:
 
     def estimate(self, planes: Floats, mask: NDArray[np.uint8]) -> tuple[Floats, Floats]:
         """The (wavelength, y, x) spectra of responses and their uncertainty. Adds unfamiliar pixels to `mask`."""
-        estimator = self.model.estimator
+        estimator = self.guided.estimator
         spectra = np.empty((len(estimator.wavelengths_nm), *mask.shape), np.float32)
         uncertainty, unfamiliar = np.empty(mask.shape, np.float32), np.empty(mask.shape, bool)
         estimator.predict_planes(
@@ -87,7 +100,7 @@ class Painting:
 
         arrays = {
             name: array
-            for name, array in model.arrays.items()
+            for name, array in self.guided.arrays.items()
             if name.startswith(("estimator/", "left_out/"))
         }
         for each in self.charts:
@@ -96,17 +109,25 @@ class Painting:
         doubted = (*charts, *model.record.charts)
         arrays |= spectra_in_doubt(model, responses, doubted, self.image.noise[self._order])
         checks = band_checks(model.estimator, responses, model.band_names)
-        record = describe_picture(self.images, self.image, made_from, mask_counts, checks)
-        simulated = record.simulated or model.record.simulated
-        return record.model_copy(
-            update={"model": model.record, "charts": charts, "simulated": simulated}
-        ), arrays
+        record = describe_picture(self.images, self.image, made_from, mask_counts)
+        notes = record.notes
+        if guidance := self._guidance:
+            checks, notes, arrays = checks + guidance.checks, notes + guidance.notes, arrays | guidance.arrays
+        judged = {"charts": charts, "checks": checks, "notes": notes}
+        return record.model_copy(update=judged | {"model": model.record, "simulated": self.simulated}), arrays
+
+    def _fitted_estimator(self) -> Estimator:
+        if not isinstance(self.model.estimator, Estimator):
+            raise InputError("A cube has no estimator for spots to guide. Leave out `spots=`.")
+        return self.model.estimator
 
     def _in_order(self, planes: Floats) -> Floats:
         return planes if self._order == sorted(self._order) else planes[self._order]
 
     def _brightest_paint(self) -> Floats | None:
         """Each band's response to a perfect white, or to the chart's whitest patch if that is said to be more."""
+        if None in self.image.figures.unevenness:
+            return None  # Without a flat, what is brighter than white may just be nearer the lamp.
         whites = [np.ones(len(self._order))] if self.image.scale == "white" else []
         for chart in self.charts:
             if chart.figures.light:
@@ -136,7 +157,6 @@ def describe_picture(
     image: ImageSource,
     made_from: MadeFrom,
     mask_counts: NDArray[np.intp],
-    checks: tuple[Check, ...] = (),
 ) -> ImageRecord:
     """The part of a result's record that needs no model."""
     scan, header = images.scan, images.scan.header
@@ -153,6 +173,5 @@ def describe_picture(
         made_from=made_from,
         capture=image.figures,
         masked={reason.describe(): float(shares[np.arange(256) & reason > 0].sum()) for reason in Mask},
-        checks=checks,
         notes=image.figures.notes,
     )

@@ -113,7 +113,8 @@ def _read_area(image: ImageSource, quad: Floats) -> tuple[Floats, Mask]:
     stop = np.clip(np.ceil(quad.max(axis=0)).astype(int) + 1, start + 1, size)
     planes, mask = image.read(slice(start[1], stop[1]), slice(start[0], stop[0]))
     inside = cv2.fillConvexPoly(np.zeros_like(mask), np.rint(quad - start).astype(np.int32), (1,)) > 0
-    faults = mask[inside]
+    # Drift masks a whole picture or none of it, and has a check of its own.
+    faults = mask[inside] & ~np.uint8(Mask.DRIFT)
     if planes.mean() < 3 * image.noise.max():
         # A black patch may well be lost in the noise, pixel by pixel; its mean is still a measurement.
         faults &= ~np.uint8(Mask.WEAK)

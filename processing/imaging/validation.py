@@ -13,7 +13,6 @@ from ...storage.painting_records import Basis, ChartRole, ChartTest
 from ..charts import draw_overlay
 from ..correction import ImageSource
 from ..quality.chart_light import chart_light
-from ..quality.diagnosis import grey_exponent
 from ..scan_images import ScanImages
 from .accuracy import STANDARD_VIEWING, accuracy, has_colour
 from .cubes import MeasuredSpectra
@@ -49,13 +48,14 @@ def try_on_chart(
     if fitted_share < 0.5:
         basis = "second chart"
     centres_nm = [band.wavelength_nm for band in model.record.bands]
+    light, gamma = chart_light(responses, reference, centres_nm, patches.centres[patches.usable], image.shape)
     noise = measure_noise(image, patches.centres)
     figures = ChartTest(
         role=role,
         accuracy=accuracy(truth, estimates, basis),
         patches_left_out=len(patches.excluded),
-        gamma=grey_exponent(responses, reference),
-        light=chart_light(responses, reference, centres_nm, patches.centres[patches.usable], image.shape),
+        gamma=gamma,
+        light=light,
         shot_noise=np.asarray(noise.shot)[order].tolist(),
         read_noise=np.asarray(noise.read)[order].tolist(),
         capture=image.figures,

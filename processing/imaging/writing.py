@@ -37,13 +37,12 @@ def write_spectra(
     progress: Progress | None = None,
 ) -> ImageRecord:
     """A spectrum for every pixel, and the bands that were kept beside them."""
-    images, image, model = painting.images, painting.image, painting.model
+    images, image, model = painting.images, painting.image, painting.guided
     layers = [LayerSpec.reflectance(model.estimator.wavelengths_nm), LayerSpec.uncertainty()]
     kept = _kept_bands(images, painting.shown)
     if kept:
         layers += [_bands_layer([kept]), _KEPT_MASK]
-    simulated = images.scan.header.simulated or model.record.simulated
-    with create_layers(output, image.shape, layers, parents=parents, simulated=simulated) as writer:
+    with create_layers(output, image.shape, layers, parents=parents, simulated=painting.simulated) as writer:
 
         def write(rows: slice, columns: slice) -> NDArray[np.uint8]:
             planes, mask = painting.read(rows, columns)

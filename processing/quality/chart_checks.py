@@ -20,6 +20,8 @@ BASES = {
     "recheck": "the model's own chart as this scan shows it",
 }
 _NEARLY_LINEAR = 0.12
+# The slope of lamp and sensor moves a filter's effective centre by up to about half of this.
+_MAX_SHIFT_NM = 13
 # Without a flat, only a chart that spans this share of the frame says enough about the light elsewhere.
 _LEAST_COVERAGE = 0.2
 
@@ -52,7 +54,20 @@ def chart_checks(chart: ChartTest, limits: Limits) -> list[Check]:
     ]
     if chart.gamma is not None:
         checks.append(_linearity_check(f"linearity{suffix}", chart.gamma))
+    if chart.light and chart.light.shift_nm is not None:
+        checks.append(_shift_check(f"wavelengths{suffix}", chart.light.shift_nm))
     return checks
+
+
+def _shift_check(name: str, shift_nm: float) -> Check:
+    return at_most(
+        name,
+        abs(shift_nm),
+        _MAX_SHIFT_NM,
+        "nm",
+        f"By the chart, the bands lie {shift_nm:+.0f} nm from their stated wavelengths.",
+        "Check which filter is in which slot, and the wavelengths in the rig and in the chart's reference.",
+    )
 
 
 def _colour_check(name: str, accuracy: Accuracy, limits: Limits, remedy: str) -> Check:
@@ -131,17 +146,20 @@ def effect_checks(
             "certificate. Then capture both again.",
         )
     flare, band = worst([light.flare for light in lights], 0)
-    checks.append(
-        effect(
-            "flare",
-            "flare",
-            f"The chart's blacks are lifted by {flare:.1%} of white (in '{band}')"
-            if flare >= 0
-            else f"The chart's blacks are {-flare:.1%} of white too dark (in '{band}')",
-            "Shade the lens, mask bright surroundings, tilt the chart out of the lamp's reflection, and take "
-            "the darks with no light. Then capture the chart again.",
-        )
+    black = effect(
+        "black level",
+        "flare",
+        f"The chart's blacks are {abs(flare):.1%} of white {'darker' if flare < 0 else 'lighter'} than its "
+        f"reference says (in '{band}')",
+        "Shade the lens from flare, tilt the chart out of the lamp's reflection, take the darks with no light, "
+        "and use the chart's own measured spectra.",
     )
+    if black.status == "fail" and (other_cause := _shared_with_object(charts, capture)):
+        finding = f"{black.finding} It may be {other_cause}, which the object shares, or flare, which it may not."
+        remedy = "Give linear frames with darks, and the chart's own measured spectra."
+        black = black.model_copy(update={"status": "undecided", "finding": finding, "remedy": remedy})
+        del shifts["flare"]
+    checks.append(black)
     if None in capture.unevenness and max(light.coverage for light in lights) < _LEAST_COVERAGE:
         why = "There is no flat field, and the chart is too small to show how the light falls on the rest."
         checks.append(undecided("even light", why, "Capture a flat field."))
@@ -165,3 +183,10 @@ def effect_checks(
         *checks,
         at_most("expected error", expected, limits.require.max_expected_de00, "ΔE00", finding, remedy),
     ]
+
+
+def _shared_with_object(charts: Sequence[ChartTest], capture: CaptureFigures) -> str:
+    """A cause of a wrong black level that would act on chart and object alike, if the scan may have one."""
+    if any(abs((chart.gamma or 1) - 1) > _NEARLY_LINEAR for chart in charts):
+        return "a tone curve"
+    return "the sensor's offset" if "none" in capture.dark else ""

@@ -13,6 +13,7 @@ import numpy as np
 from ...spectra import Floats, Spectra
 from ...spectra.optics import band_pass
 from ...storage.painting_records import ChartLight
+from .diagnosis import grey_exponent
 
 _LOBE_STEP_NM, _LOBE_WIDTH_NM = 15, 30
 # A reference is good to about a per cent of its value, and no better than a tenth of that near black.
@@ -20,6 +21,11 @@ _DARKEST_WEIGHT = 0.1
 _STANDARD_ERRORS = 2
 _ROUNDS = 3
 _LEAST_FOR_UNEVENNESS = 16
+# Outside this range a chart's patches change too little with wavelength to place a band.
+_PLACED_NM = (420, 680)
+# The mean distance from its centre of a band-pass 100 nm wide. A wider band's name says little of its centre.
+_NARROW_NM = 34
+_LEAST_PLACED = 3
 
 
 class _BandFit(NamedTuple):
@@ -29,6 +35,7 @@ class _BandFit(NamedTuple):
     flare: tuple[float, float]
     residuals: Floats
     light_terms: Floats
+    sensitivity: Floats
 
 
 def chart_light(
@@ -37,8 +44,8 @@ def chart_light(
     bands_nm: Sequence[float | None],
     centres: Floats,
     shape: tuple[int, int],
-) -> ChartLight:
-    """From (patches, bands) responses, and the patches' (x, y) in a frame of this shape.
+) -> tuple[ChartLight, float | None]:
+    """The light, and the greys' exponent, from (patches, bands) responses and the patches' (x, y) in a frame.
 
     Each figure is brought two standard errors nearer to no fault, so that scatter accuses nobody.
     """
@@ -66,13 +73,31 @@ def chart_light(
     x, y = np.meshgrid(*(np.linspace(0, size, 12) for size in shape[::-1]))
     everywhere = _light_terms(np.column_stack([x.ravel(), y.ravel()]), shape) - middle
     errors = np.sqrt(np.einsum("pi,ij,pj->p", everywhere, tilt_covariance, everywhere))
-    return ChartLight(
+    stated_nm = [bands_nm[band] for band in covered]
+    light = ChartLight(
+        shift_nm=_wavelength_shift(stated_nm, lobes_nm, [fit.sensitivity for fit in fits]),
         level=level.tolist(),
         flare=flare.tolist(),
         unevenness=np.maximum(np.abs(everywhere @ tilt) - _STANDARD_ERRORS * errors, 0).mean(),
         spread=(terms @ tilt).std(),
         coverage=cv2.contourArea(cv2.convexHull(centres.astype(np.float32))) / (shape[0] * shape[1]),
     )
+    # A chart's greys lie in a row, so a slope in the light along it would look like a tone curve.
+    return light, grey_exponent(responses / np.exp(terms @ tilt)[:, None], reference)
+
+
+def _wavelength_shift(stated_nm: Sequence[float | None], lobes_nm: Floats, sensitivities: list[Floats]) -> float | None:
+    """How far most of the narrow bands seem to lie from their stated wavelengths, all in one direction."""
+    shifts = []
+    for nm, sensitivity in zip(stated_nm, sensitivities, strict=True):
+        if nm is not None and _PLACED_NM[0] <= nm <= _PLACED_NM[1] and sensitivity.any():
+            centre_nm = np.average(lobes_nm, weights=sensitivity)
+            if np.average(np.abs(lobes_nm - centre_nm), weights=sensitivity) < _NARROW_NM:
+                shifts.append(centre_nm - nm)
+    if len(shifts) < _LEAST_PLACED:
+        return None
+    low, high = np.percentile(shifts, [25, 75])
+    return float(np.clip(0, low, high))
 
 
 def _light_terms(points: Floats, shape: tuple[int, int]) -> Floats:
@@ -104,6 +129,7 @@ def _fit_band(response: Floats, seen: Floats, terms: Floats) -> _BandFit:
         (flare, abs(covariance[lobes, lobes]) ** 0.5),
         residuals,
         light_terms - design @ np.linalg.lstsq(design, light_terms)[0],
+        sensitivity,
     )
 
 

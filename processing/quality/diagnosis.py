@@ -34,9 +34,8 @@ def grey_exponent(responses: Floats, reference: Spectra) -> float | None:
     return float(np.median([_exponent(level[greys], band) for band in bands[:: len(bands) // 16 + 1]]))
 
 
-def require_linear(responses: Floats, reference: Spectra, where: str) -> None:
+def require_linear(gamma: float | None, where: str) -> None:
     """Refuse a gamma-encoded image: an estimator would bend to fit the chart, and be wrong everywhere else."""
-    gamma = grey_exponent(responses, reference)
     if gamma is not None and not LINEAR_GAMMA[0] <= gamma <= LINEAR_GAMMA[1]:
         raise InputError(
             f"{where} is not linear: its greys follow reflectance to the power {gamma:.2f}, as in a "

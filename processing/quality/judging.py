@@ -18,15 +18,17 @@ from ..imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
 from ..imaging.validation import stored_patches
 from . import image_quality
 from .chart_checks import BASES, chart_checks, colour_figures, effect_checks
-from .checks import undecided
+from .checks import not_measured, undecided
+from .consistency import FEW_HUES_LIMIT
 from .image_quality import Figures, Measure
 from .limits import Limits
-from .picture_checks import alignment_checks, drift_check, mask_checks
+from .picture_checks import alignment_checks, drift_check, focus_checks, mask_checks
 from .slanted_edge import EdgeResponse
 
 _GOOD_RMSE = 0.02
 # A smaller chart says too little about the light over the rest of the frame.
 _UNIFORMITY_FROM_COVERAGE = 0.2
+_LEAST_SPOTS_ALONE = 8
 _SEVERITY = ("pass", "not measured", "warn", "undecided", "fail")
 
 
@@ -129,6 +131,8 @@ def _accuracy_checks(case: Case, charts: list[ChartTest], limits: Limits, viewin
     if case.model is None:
         why = "These are measured bands, with no spectra to judge."
         return [undecided("colour error", why, "For a verdict, process the scan with a chart or a model.")]
+    if not charts and _spots_vouch(case):
+        return [not_measured("colour error", "This scan holds no chart. Its spots vouch for it instead.")]
     if not charts:
         why = "This scan holds no chart, so nothing in it vouches for these spectra."
         return [undecided("colour error", why, "Capture a chart in each scan, under the object's light.")]
@@ -141,6 +145,11 @@ def _accuracy_checks(case: Case, charts: list[ChartTest], limits: Limits, viewin
     ]
 
 
+def _spots_vouch(case: Case) -> bool:
+    is_tested = case.picture is not None and any(check.name == "error at spots" for check in case.picture.checks)
+    return is_tested and np.sum(case.arrays["spots/state"] == "agrees") >= _LEAST_SPOTS_ALONE
+
+
 def _picture_checks(case: Case, limits: Limits) -> list[Check]:
     subject, picture, require = case.subject, case.picture, limits.require
     captures = [subject.capture, *(chart.capture for chart in subject.charts if chart.capture)]
@@ -148,6 +157,7 @@ def _picture_checks(case: Case, limits: Limits) -> list[Check]:
     if picture:
         checks += [*picture.checks, *mask_checks(picture.masked, require, has_model=case.model is not None)]
     checks += [drift_check(captures, require), *alignment_checks(subject.capture, require)]
+    checks += focus_checks(subject.capture, captures[1:], require)
     worst: dict[str, Check] = {}
     for check in (check for capture in captures for check in capture_checks(capture)):
         worst[check.name] = max(worst.get(check.name, check), check, key=lambda c: _SEVERITY.index(c.status))
@@ -178,21 +188,24 @@ def _quality_figures(case: Case, chart: ChartTest | None, viewing: Viewing) -> F
 
 
 def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
-    measured = {check.name for check in checks if check.status in ("pass", "warn", "fail")}
     if case.picture is None:
         return ("any fault in the capture of an object, since only the chart and references were judged",)
-    seen_by = {
-        "spots": "all bands of the object alone dimmed, brightened or veiled alike, as by another distance from "
-        "the lamp or a sheen on the varnish (spot spectra would show it)",
-        "object's bands": "bands of the object that are swapped or wrongly exposed",
-        "chart against white": "a chart that was lit more or less brightly than the object",
-        "drift": "a lamp that changed between the chart and the object",
-        "misregistration": "bands that are out of register",
-        "sharpness": "all bands out of focus alike (a slanted edge would show it)",
+    made = {check.name: check for check in checks if check.status != "not measured" and check.figure is not None}
+    bands, has_spots = made.get("object's bands"), "brightness at spots" in made
+    unseen = {
+        "the object alone dimmed, brightened, veiled or given a tone curve in all its bands, as by another "
+        "distance from the lamp, the room's light or a sheen on the varnish (spot spectra would show it)": not has_spots,
+        "bands of the object that are swapped or wrongly exposed": bands is None and not has_spots,
+        "one band wrongly exposed, since the object has so few hues": bands is not None
+        and bands.limit == FEW_HUES_LIMIT
+        and not has_spots,
+        "a chart that was lit more or less brightly than the object": "chart against white" not in made and not has_spots,
+        "a lamp that changed between the chart and the object": "drift" not in made and not has_spots,
+        "glare that does not clip, since there is no flat field": None in case.picture.capture.unevenness,
+        "bands that are out of register": "misregistration" not in made,
+        "the object alone out of focus (a slanted edge in its plane would show it)": not case.edges,
     }
-    if case.edges:
-        measured.add("sharpness")
-    return tuple(fault for name, fault in seen_by.items() if name not in measured)
+    return tuple(fault for fault, is_unseen in unseen.items() if is_unseen)
 
 
 def _largest(values: Sequence[float | None]) -> float | None:

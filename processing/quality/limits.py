@@ -96,6 +96,7 @@ class Requirements(Settings):
     max_expected_de00: float
     max_misregistration_px: float
     max_blur_px: float
+    max_defocus_px: float
 
 
 class Limits(Settings):

@@ -119,16 +119,17 @@ def open_case(
         return result_case(result, object_name, edges)
 
 
-def result_case(result: ImageResult, object_name: str | None = None, edges: Sequence[Rectangle] = ()) -> Case:
-    """Reads the whole result, so that a damaged one is never passed."""
+def result_case(
+    result: ImageResult, object_name: str | None = None, edges: Sequence[Rectangle] = (), check_whole: bool = True
+) -> Case:
+    """Reads the whole result, so that a damaged one is never passed, unless `check_whole` is off."""
     if result.layer().name not in ("reflectance", "bands"):
-        raise InputError(
-            f"{result.path} holds maps, which have no verdict. Give the result that they came from."
-        )
+        raise InputError(f"{result.path} holds maps, which have no verdict. Verify the result they were made from.")
     record = result.record(ImageRecord)
     if object_name not in (None, record.object.name):
         raise InputError(f"{result.path} shows '{record.object.name}', not '{object_name}'.")
-    result.verify()
+    if check_whole:
+        result.verify()
     layer = result.layer()
     wavelengths_nm = layer.wavelengths_nm if record.model else np.empty(0)
 

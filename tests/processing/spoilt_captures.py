@@ -227,7 +227,6 @@ FAULTS = {
         LIT, lambda f: 0.5 * f.light + (f.role is OBJECT) * 0.45 * FULL * spot(f, 0.2, 0.1, 0.45)
     ),
     "light leaks into the darks": Fault((Role.DARK,), lambda f: f.light + 0.03 * FULL),
-    "room light on for the object": Fault(
         (OBJECT,), lambda f: f.light + 0.12 * FULL * (f.band / f.bands) ** 2
     ),
     "stray light in one band": Fault((OBJECT,), in_middle_band(lambda f: f.light + 0.1 * FULL)),
@@ -240,14 +239,21 @@ FAULTS = {
         LIT, lambda f: f.light * np.random.default_rng([LIT.index(f.role), f.band]).uniform(0.8, 1.1)
     ),
     "a mild tone curve": Fault(LIT, gamma(0.8)),
-    "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
     "far too little light": Fault(LIT, starved),
     "shutter stuck for one band": Fault((OBJECT,), in_middle_band(times(0))),
     "one band exposed for twice as long": Fault((OBJECT,), lambda f: f.light * (2 if f.band == 0 else 1)),
     "object at twice the gain": Fault(LIT, lambda f: f.light * (1 if f.role is OBJECT else 0.5)),
+    "everything out of focus": Fault(LIT, lambda f: blur(f.light, 3)),
     "a filter leaks infrared": Fault(bench=leak_infrared),
-    "object out of focus": Fault((OBJECT,), lambda f: blur(f.light, 5)),
 }
+
+BLIND_SPOTS = {
+    "room light on for the object": Fault(
+    "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
+    "object out of focus": Fault((OBJECT,), lambda f: blur(f.light, 5)),
+    "object alone dimmed by 20 %": Fault((OBJECT,), times(0.8)),
+}
+"""Faults that leave the frames of some other painting, so that only spots or a slanted edge can show them."""
 
 
 class Outcome(NamedTuple):

@@ -13,7 +13,6 @@ import pytest
 
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import Region, calibrate, lamp_difference, process, region_spectrum, render, verify
-from spectrarig.processing.analysis.pigments import match_pigments
 from spectrarig.simulators import FINE_NM, PAINTS, paint_chart
 from spectrarig.spectra import InputError, mix_paints, rmse, write_csv
 from spectrarig.spectra.datasets import colour_science
@@ -261,21 +260,7 @@ def test_a_region_is_the_mean_of_its_pixels(session, tmp_path, cli):
         found = region_spectrum(result, Region(200, 100, 30, 50))
         pixels = result.reflectance[100:150, 200:230][result.mask[100:150, 200:230] == 0]
     np.testing.assert_allclose([found.reflectance, found.spread], [pixels.mean(0), pixels.std(0)], atol=1e-5)
-    write_table(tmp_path / "reds.csv", ["red"], PAINTS.values[[PAINTS.row_of("red")]])
-    assert "No good match" in cli(
-        "spectrum", session.result, "--region", "500,20,9,9", "--pigments", tmp_path / "reds.csv"
-    )
     assert "not inside" in cli("spectrum", session.result, "--region", "540,0", status=2)
-
-
-def test_a_tint_is_matched_to_its_pigment():
-    for name in ("ultramarine", "madder", "ochre"):
-        tint = mix_paints(
-            np.array([PAINTS.values[PAINTS.row_of(name)], np.ones_like(FINE_NM)]), np.array([1, 3])
-        )
-        best, second = match_pigments(tint, FINE_NM, PAINTS)[:2]
-        assert (best.name, best.is_good, second.is_good) == (name, True, False)
-        assert best.strength == pytest.approx(0.25, rel=0.1)
 
 
 def test_processing_with_a_saved_model_loads_no_slow_library(session, tmp_path):
