@@ -58,7 +58,9 @@ def spoilt(rig, folder, options):
     if options.kind:
         scenes = {"painting": paintings(rig, [options.kind], np.random.default_rng(options.seed))[0]}
     studio = Studio(folder, rig, scenes=scenes, seed=options.seed)
-    faults = {"none": Fault(saved_model=True)} | {name: each for name, each in (FAULTS | BLIND_SPOTS).items() if re.search(options.only, name)}
+    faults = {"none": Fault(saved_model=True)} | {
+        name: each for name, each in (FAULTS | BLIND_SPOTS).items() if re.search(options.only, name)
+    }
     wrong = []
 
     def rows():
@@ -66,10 +68,17 @@ def spoilt(rig, folder, options):
             status, causes, error_de00, _ = studio.trial(fault)
             if status == "pass" and error_de00 > WORST_PASS_DE00:
                 wrong.append(name)
-            yield f"{name} (a stated blind spot)" if name in BLIND_SPOTS else name, status, f"{error_de00:.1f}", "; ".join(causes).replace(f"{folder}/", "")[:100]
+            yield (
+                f"{name} (a stated blind spot)" if name in BLIND_SPOTS else name,
+                status,
+                f"{error_de00:.1f}",
+                "; ".join(causes).replace(f"{folder}/", "")[:100],
+            )
 
     print_table([f"Fault ({rig})", "Verdict", "True ΔE00", "What stopped it"], list(rows()))
-    print(f"{rig}: {len(wrong)} of {len(faults) - 1} passed with a mean ΔE00 over {WORST_PASS_DE00}: {wrong}\n")
+    print(
+        f"{rig}: {len(wrong)} of {len(faults) - 1} passed with a mean ΔE00 over {WORST_PASS_DE00}: {wrong}\n"
+    )
 
 
 def clean(rig, folder, options):

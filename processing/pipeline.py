@@ -11,9 +11,9 @@ from ..base import FilePath, InputError, require_new
 from ..spectra import Floats, same_grid
 from ..storage import Parent, Role, Scan, file_kind, open_scan, read_model
 from ..storage.coatings_records import AngleRecord
+from ..storage.painting_records import ImageRecord, MadeFrom
 from .analysis.spots import MeasuredSpots, Spot, load_spots
 from .analysis.spots.measured import SpotSpectra
-from ..storage.painting_records import ImageRecord, MadeFrom
 from .coatings import process_angles
 from .correction import Align
 from .imaging.bands import invisible_bands
@@ -158,7 +158,12 @@ def write_results(
         )
         records.append(
             write_spectra(
-                Painting(images, model, name, recipe.spots), output, made_from, parents + saved, threads, progress
+                Painting(images, model, name, recipe.spots),
+                output,
+                made_from,
+                parents + saved,
+                threads,
+                progress,
             )
         )
     return records

@@ -99,7 +99,8 @@ def process(
     ] = False,
     spots: Annotated[Path | None, typer.Option(help="Places on the painting, as `spots` lists them.")] = None,
     spot_spectra: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE...", help="The spectra that were measured at those spots.")
+        list[Path] | None,
+        typer.Option(metavar="FILE...", help="The spectra that were measured at those spots."),
     ] = None,
     scale: Scale = None,
     scheduler: Annotated[
@@ -117,7 +118,10 @@ def process(
         # An option takes one value, so the rest of a list of files arrives among the scans.
         pictures = [path for path in scans if _is_camera_scan(path)] or scans[:1]
         scans, spot_spectra = pictures, spot_spectra + [path for path in scans if path not in pictures]
-    method, wavelengths_nm = method and method.lower(), parse_wavelengths(wavelengths) if wavelengths else None
+    method, wavelengths_nm = (
+        method and method.lower(),
+        parse_wavelengths(wavelengths) if wavelengths else None,
+    )
     if output.is_dir() or output.suffix.lower() not in HDF5_SUFFIXES:
         if object_name or spots or spot_spectra or scale:
             raise InputError(

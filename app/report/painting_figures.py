@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 from matplotlib import colormaps
@@ -32,7 +33,7 @@ _UNMASKED = (235, 235, 235)
 _MAP_PX = 500
 # Okabe and Ito's, which stay apart for colour-blind readers.
 _CURVE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#222222")
-_STYLES = {"measured": "-", "estimated": "--"}
+_STYLES: dict[str, Literal["-", "--"]] = {"measured": "-", "estimated": "--"}
 
 
 def patch_spectra(reference: Spectra, estimates: Floats) -> list[str]:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 
 from ...base import FilePath, InputError, new_file, require_new
+from ...processing.analysis.maps.records import map_record
+from ...processing.imaging.accuracy import Viewing
 from ...processing.imaging.writing import Progress
 from ...processing.pipeline import as_result
 from ...processing.quality.judging import Case, Verdict, judge
@@ -11,8 +13,6 @@ from ...processing.quality.limits import load_limits
 from ...processing.quality.verdict import Rectangle, choose_viewing, open_case, verify
 from ...spectra import Illuminant
 from ...storage import AngleResult, identify, open_image_result, open_result, read_model
-from ...processing.analysis.maps.records import map_record
-from ...processing.imaging.accuracy import Viewing
 from .maps import maps_page
 from .painting import camera_model_page, image_result_page
 

@@ -31,7 +31,7 @@ def find_glare(overview: Floats, white: Floats) -> NDArray[np.bool_] | None:
     cores = [label for label in np.argsort(-areas) if label and areas[label] > 2]
     if not cores:
         return None
-    glare &= (areas > 2)[labels]
+    glare &= (areas > 2)[np.asarray(labels, np.intp)]
     for label in cores[:_MOST_FOLLOWED]:
         distance = cv2.distanceTransform((labels != label).view(np.uint8), cv2.DIST_L2, 3)
         glare |= distance <= _skirt_px(neutral, distance, areas[label] ** 0.5)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
-from ...estimation import Estimator
-from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ...base.threads import map_blocks
+from ...estimation import Estimator
 from ...spectra import Floats
-from ...storage import Arrays, Check, Mask, Sample
+from ...storage import Arrays, Mask, Sample
 from ...storage.painting_records import ImageRecord, MadeFrom, ScanIdentity
+from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
 from ..quality.consistency import band_checks
 from ..scan_images import ScanImages
@@ -36,7 +36,13 @@ class Painting:
     `guided` is the model as the spots have adapted it to this object. Charts are judged by `model` itself.
     """
 
-    def __init__(self, images: ScanImages, model: CameraModel, object_name: str | None, spots: MeasuredSpots | None = None) -> None:
+    def __init__(
+        self,
+        images: ScanImages,
+        model: CameraModel,
+        object_name: str | None,
+        spots: MeasuredSpots | None = None,
+    ) -> None:
         self.images, self.model = images, model
         self.shown = images.choose_object(object_name)
         self.image = images.image(*self.shown)
@@ -45,7 +51,9 @@ class Painting:
         self.charts = charts_of_scan(model, images, self.image)
         white = self._brightest_paint()
         self._glare = None if white is None else find_glare(self.overview, white)
-        self.simulated = images.scan.header.simulated or model.record.simulated or bool(spots and spots.simulated)
+        self.simulated = (
+            images.scan.header.simulated or model.record.simulated or bool(spots and spots.simulated)
+        )
         self.guided, self._guidance = model, None
         if spots:
             self._guidance = guide_by_spots(self._fitted_estimator(), spots, self.read, self.image.shape)

@@ -155,7 +155,9 @@ def effect_checks(
         "and use the chart's own measured spectra.",
     )
     if black.status == "fail" and (other_cause := _shared_with_object(charts, capture)):
-        finding = f"{black.finding} It may be {other_cause}, which the object shares, or flare, which it may not."
+        finding = (
+            f"{black.finding} It may be {other_cause}, which the object shares, or flare, which it may not."
+        )
         remedy = "Give linear frames with darks, and the chart's own measured spectra."
         black = black.model_copy(update={"status": "undecided", "finding": finding, "remedy": remedy})
         del shifts["flare"]

@@ -57,7 +57,8 @@ def chart_light(
     terms = _light_terms(centres, shape)
     middle = terms.mean(axis=0)
     terms -= middle
-    tilt, tilt_covariance = np.zeros(terms.shape[1]), np.zeros((terms.shape[1],) * 2)
+    tilt = np.zeros(terms.shape[1])
+    tilt_covariance: Floats = np.zeros((len(tilt), len(tilt)))
     for _ in range(_ROUNDS):
         fits = [
             _fit_band(responses[:, band], seen * np.exp(terms @ tilt)[:, None], terms) for band in covered
@@ -76,8 +77,8 @@ def chart_light(
     stated_nm = [bands_nm[band] for band in covered]
     light = ChartLight(
         shift_nm=_wavelength_shift(stated_nm, lobes_nm, [fit.sensitivity for fit in fits]),
-        level=level.tolist(),
-        flare=flare.tolist(),
+        level=tuple(level),
+        flare=tuple(flare),
         unevenness=np.maximum(np.abs(everywhere @ tilt) - _STANDARD_ERRORS * errors, 0).mean(),
         spread=(terms @ tilt).std(),
         coverage=cv2.contourArea(cv2.convexHull(centres.astype(np.float32))) / (shape[0] * shape[1]),
@@ -86,7 +87,9 @@ def chart_light(
     return light, grey_exponent(responses / np.exp(terms @ tilt)[:, None], reference)
 
 
-def _wavelength_shift(stated_nm: Sequence[float | None], lobes_nm: Floats, sensitivities: list[Floats]) -> float | None:
+def _wavelength_shift(
+    stated_nm: Sequence[float | None], lobes_nm: Floats, sensitivities: list[Floats]
+) -> float | None:
     """How far most of the narrow bands seem to lie from their stated wavelengths, all in one direction."""
     shifts = []
     for nm, sensitivity in zip(stated_nm, sensitivities, strict=True):

@@ -146,7 +146,9 @@ def _accuracy_checks(case: Case, charts: list[ChartTest], limits: Limits, viewin
 
 
 def _spots_vouch(case: Case) -> bool:
-    is_tested = case.picture is not None and any(check.name == "error at spots" for check in case.picture.checks)
+    is_tested = case.picture is not None and any(
+        check.name == "error at spots" for check in case.picture.checks
+    )
     return is_tested and np.sum(case.arrays["spots/state"] == "agrees") >= _LEAST_SPOTS_ALONE
 
 
@@ -190,16 +192,19 @@ def _quality_figures(case: Case, chart: ChartTest | None, viewing: Viewing) -> F
 def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
     if case.picture is None:
         return ("any fault in the capture of an object, since only the chart and references were judged",)
-    made = {check.name: check for check in checks if check.status != "not measured" and check.figure is not None}
+    made = {
+        check.name: check for check in checks if check.status != "not measured" and check.figure is not None
+    }
     bands, has_spots = made.get("object's bands"), "brightness at spots" in made
     unseen = {
         "the object alone dimmed, brightened, veiled or given a tone curve in all its bands, as by another "
-        "distance from the lamp, the room's light or a sheen on the varnish (spot spectra would show it)": not has_spots,
+        "distance from the lamp, the room's light or a sheen on the varnish (spots would show it)": not has_spots,
         "bands of the object that are swapped or wrongly exposed": bands is None and not has_spots,
         "one band wrongly exposed, since the object has so few hues": bands is not None
         and bands.limit == FEW_HUES_LIMIT
         and not has_spots,
-        "a chart that was lit more or less brightly than the object": "chart against white" not in made and not has_spots,
+        "a chart that was lit more or less brightly than the object": "chart against white" not in made
+        and not has_spots,
         "a lamp that changed between the chart and the object": "drift" not in made and not has_spots,
         "glare that does not clip, since there is no flat field": None in case.picture.capture.unevenness,
         "bands that are out of register": "misregistration" not in made,

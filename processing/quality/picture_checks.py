@@ -103,17 +103,27 @@ def alignment_checks(capture: CaptureFigures, require: Requirements) -> list[Che
     ]
 
 
-def focus_checks(capture: CaptureFigures, charts: Sequence[CaptureFigures], require: Requirements) -> list[Check]:
+def focus_checks(
+    capture: CaptureFigures, charts: Sequence[CaptureFigures], require: Requirements
+) -> list[Check]:
     """A chart's edges are sharp, so their width is the lens's. A painting's may be soft by intent."""
     of_charts = [each.alignment.edge_blur_px for each in charts if each.alignment]
     chart_px = min((each for each in of_charts if each is not None), default=None)
     object_px = capture.alignment.edge_blur_px if capture.alignment else None
     limit_px, remedy = require.max_defocus_px, "Focus again, in the painting's plane, and capture again."
     if object_px is not None and object_px > limit_px >= (chart_px or 0):
-        finding = f"The object's sharpest edges are blurred by {object_px:.1f} px: it is soft, or out of focus."
-        return [Check(name="focus", status="warn", finding=finding, remedy="Look at its detail at full size.")]
+        finding = (
+            f"The object's sharpest edges are blurred by {object_px:.1f} px: it is soft, or out of focus."
+        )
+        return [
+            Check(name="focus", status="warn", finding=finding, remedy="Look at its detail at full size.")
+        ]
     if chart_px is None:
         return []
     # Where the object itself has sharper edges, only the chart was soft, which does no harm.
     blur_px = min(chart_px, chart_px if object_px is None else object_px)
-    return [at_most("focus", blur_px, limit_px, "px", f"The sharpest edges are blurred by {blur_px:.1f} px.", remedy)]
+    return [
+        at_most(
+            "focus", blur_px, limit_px, "px", f"The sharpest edges are blurred by {blur_px:.1f} px.", remedy
+        )
+    ]

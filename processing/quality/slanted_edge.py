@@ -62,7 +62,7 @@ def edge_response(image: Floats) -> EdgeResponse:
     profile = _binned(image[:rows], np.arange(width) - edge[:rows, None] + width / 2)
 
     spread = np.gradient(profile)
-    spread *= _hann(np.arange(len(spread)), len(spread) / 2, len(spread))
+    spread *= _hann(np.arange(len(spread), dtype=float), len(spread) / 2, len(spread))
     frequency = np.fft.rfftfreq(len(spread), 1 / _BINS_PER_PX)[: width + 1]
     sfr = np.abs(np.fft.rfft(spread))[: width + 1] / np.sinc(2 * frequency / _BINS_PER_PX)
     return EdgeResponse(

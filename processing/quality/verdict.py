@@ -120,11 +120,16 @@ def open_case(
 
 
 def result_case(
-    result: ImageResult, object_name: str | None = None, edges: Sequence[Rectangle] = (), check_whole: bool = True
+    result: ImageResult,
+    object_name: str | None = None,
+    edges: Sequence[Rectangle] = (),
+    check_whole: bool = True,
 ) -> Case:
     """Reads the whole result, so that a damaged one is never passed, unless `check_whole` is off."""
     if result.layer().name not in ("reflectance", "bands"):
-        raise InputError(f"{result.path} holds maps, which have no verdict. Verify the result they were made from.")
+        raise InputError(
+            f"{result.path} holds maps, which have no verdict. Verify the result they were made from."
+        )
     record = result.record(ImageRecord)
     if object_name not in (None, record.object.name):
         raise InputError(f"{result.path} shows '{record.object.name}', not '{object_name}'.")

@@ -227,8 +227,6 @@ FAULTS = {
         LIT, lambda f: 0.5 * f.light + (f.role is OBJECT) * 0.45 * FULL * spot(f, 0.2, 0.1, 0.45)
     ),
     "light leaks into the darks": Fault((Role.DARK,), lambda f: f.light + 0.03 * FULL),
-        (OBJECT,), lambda f: f.light + 0.12 * FULL * (f.band / f.bands) ** 2
-    ),
     "stray light in one band": Fault((OBJECT,), in_middle_band(lambda f: f.light + 0.1 * FULL)),
     "painting knocked during one band": Fault((OBJECT,), in_middle_band(turned)),
     "yellowed white tile": Fault((WHITE, CLOSING), lambda f: f.light * (0.75 + 0.25 * f.band / f.bands)),
@@ -249,6 +247,8 @@ FAULTS = {
 
 BLIND_SPOTS = {
     "room light on for the object": Fault(
+        (OBJECT,), lambda f: f.light + 0.12 * FULL * (f.band / f.bands) ** 2
+    ),
     "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
     "object out of focus": Fault((OBJECT,), lambda f: blur(f.light, 5)),
     "object alone dimmed by 20 %": Fault((OBJECT,), times(0.8)),

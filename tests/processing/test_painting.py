@@ -13,8 +13,8 @@ import pytest
 
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import Region, calibrate, lamp_difference, process, region_spectrum, render, verify
-from spectrarig.simulators import FINE_NM, PAINTS, paint_chart
-from spectrarig.spectra import InputError, mix_paints, rmse, write_csv
+from spectrarig.simulators import FINE_NM, paint_chart
+from spectrarig.spectra import InputError, rmse, write_csv
 from spectrarig.spectra.datasets import colour_science
 from spectrarig.spectra.optics import band_pass
 from spectrarig.storage import Band, Mask, Role, StorageError, open_result, open_scan, write_scan
