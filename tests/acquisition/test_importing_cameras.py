@@ -15,12 +15,14 @@ CUBE = np.random.default_rng(0).uniform(0.02, 0.9, (10, 12, 24)).astype("f4")
 
 
 @pytest.fixture
-def load(tmp_path):
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def load(source, *arguments, **options):
         if "\n" in str(source):
             (tmp_path / "list.csv").write_text(source)
             source = "list.csv"
-        import_scan(tmp_path / source, tmp_path / "scan.h5", *arguments, **options)
+        import_scan(source, tmp_path / "scan.h5", *arguments, **options)
         with open_scan(tmp_path / "scan.h5") as scan:
             assert scan.complete
             return scan.header, scan.readings, scan.read_all(scan.readings)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ....base.folder_guard import permitted
 from ....storage import Band, Role
 from ....storage.images import CHANNELS, Channel, open_stack
 from .pages import Frame, subject_frame
@@ -22,7 +21,7 @@ class ColourFrames(NamedTuple):
 def split_colours(frames: Sequence[Frame], notes: list[str]) -> ColourFrames:
     lit = [frame for frame in frames if frame.file.role is not Role.DARK]
     subject = subject_frame(frames)
-    with open_stack(permitted(subject.file.path)) as stack:
+    with open_stack(subject.file.path) as stack:
         colour = stack.colour(subject.page)
     same_page = (each for each in lit if (each.file.path, each.page) == (subject.file.path, subject.page))
     if not colour and len({channel for each in same_page for channel in each.file.channels}) > 1:

@@ -30,7 +30,8 @@ class Frame(NamedTuple):
 def list_frames(files: Sequence[ListedFile], notes: list[str]) -> list[Frame]:
     stacks = {}
     for path in dict.fromkeys(file.path for file in files):
-        with open_stack(permitted(path)) as stacks[path]:
+        permitted(path)
+        with open_stack(path) as stacks[path]:
             notes += stacks[path].notes
     lit = [stacks[file.path] for file in files if file.role is not Role.DARK]
     # References are often saved without the names and wavelengths that the object's file has.

@@ -68,7 +68,7 @@ class Sensor:
 
     @property
     def notes(self) -> list[str]:
-        if self.saturation < self._ceiling:
+        if self.saturation < self._stated:
             return [f"The sensor clips at {self.saturation:g}, so values from there up count as saturated."]
         if math.isinf(self.saturation) and not self._is_reflectance:
             return ["The frames are floating-point and no bit depth was given, so saturation is unknown."]
