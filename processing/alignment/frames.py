@@ -71,7 +71,9 @@ class Frames:
         corners = spread_over(self.shape, 2)
         inward = np.sign(self.size / 2 - corners) * _SURVEY_PX
         targets = np.concatenate([grid, corners + inward * (1.5, 0), corners + inward * (0, 1.5)])
-        return scale * places_near(self.edges, _SURVEY_PX / scale, targets / scale, np.empty((0, 2)))
+        return np.asarray(
+            scale * places_near(self.edges, _SURVEY_PX / scale, targets / scale, np.empty((0, 2)))
+        )
 
     def _origins(self, centres: Floats, side: int, motion: Motion | None) -> NDArray[np.intp]:
         size = np.minimum(side, self.size)

@@ -1,5 +1,6 @@
 """Each band's map, and how well it holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -74,6 +75,15 @@ class Alignment:
             if isinstance(value, np.ndarray)
         }
         return replace(self, reference=int(np.abs(wanted - places[self.reference]).argmin()), **arrays)
+
+    def borrowing(self, other: "Alignment", bands: Sequence[int]) -> "Alignment":
+        """With `other`'s maps for these bands, as seen from this one's reference band."""
+        maps, bends = self.maps.copy(), self.bends.copy()
+        back = other.warp(self.reference).inverse(self.shape)
+        for band in bands:
+            warp = back.then(other.warp(band)).flattened(self.shape)
+            maps[band], bends[band] = warp.matrix, 0 if warp.bend is None else warp.bend
+        return replace(self, maps=maps, bends=bends)
 
     def _apart_px(self, other: "Alignment") -> Floats:
         points = spread_over(self.shape, 3)

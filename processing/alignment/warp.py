@@ -1,5 +1,6 @@
 """Maps between pictures. Band, lens and tile maps compose into one, so that pixels are resampled once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -121,10 +122,18 @@ class Warp:
         """The warp that undoes this one over a frame of `shape`, as nearly as one set of terms can."""
         if self.is_affine:
             return Warp(np.asarray(cv2.invertAffineTransform(self.matrix), float))
+        return Warp._fitted(self.undo, shape)
+
+    def flattened(self, shape: tuple[int, int]) -> "Warp":
+        """Nearly the same over a frame of `shape`, as one matrix and one bend."""
+        return self if self.first is None else Warp._fitted(self, shape)
+
+    @staticmethod
+    def _fitted(mapping: Callable[[Floats], Floats], shape: tuple[int, int]) -> "Warp":
         points = spread_over(shape, 15)
         affine = np.kron(np.eye(2), np.column_stack([points, np.ones(len(points))])[:, None])
         design = np.concatenate([affine, bend_design(points, shape)], axis=2).reshape(2 * len(points), -1)
-        terms = np.linalg.lstsq(design, self.undo(points).ravel())[0]
+        terms = np.linalg.lstsq(design, mapping(points).ravel())[0]
         return Warp(terms[:6].reshape(2, 3), terms[6:], shape)
 
     def _without_bends(self) -> "Warp":

@@ -82,7 +82,7 @@ class AlignedBands:
             resampler = Resampler(coarse, rows, columns, band.overview.shape[:2])
             blocks = band.overview[resampler.source]
             if (side := round(cell_px / band.cell_px)) > 1:
-                blocks = cv2.GaussianBlur(blocks, (0, 0), side / 3)
+                blocks = np.asarray(cv2.GaussianBlur(blocks, (0, 0), side / 3), np.float32)
             resampler.values(blocks, plane)
         return planes
 

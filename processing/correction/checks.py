@@ -86,7 +86,10 @@ def _worst(values: Sequence[float | None], names: Sequence[str]) -> tuple[float,
     return max((value, name) for value, name in zip(values, names, strict=True) if value is not None)
 
 
-def _check(name: str, figure: float, limit: float, finding: str, remedy: str, unit: str = "") -> Check:
+def _check(name: str, figure: float, limit: float, finding: str, remedy: str, unit: str = "%") -> Check:
+    """A figure in percent is given as a share."""
+    if unit == "%":
+        figure, limit = 100 * figure, 100 * limit
     return Check(
         name=name,
         status="fail" if figure > limit else "pass",

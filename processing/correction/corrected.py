@@ -46,7 +46,7 @@ class CorrectedBand:
 
     @property
     def cell_px(self) -> int:
-        return max(self.counts.sensor.shape) // max(self.overview.shape)
+        return max(self.counts.sensor.shape) // int(max(self.overview.shape))
 
     def coarser(self, binning: int) -> "CorrectedBand":
         """The same with a smaller overview, for when many are held."""

@@ -97,7 +97,7 @@ def _notes(scan: Scan, figures: CaptureFigures, has_white: bool) -> list[str]:
     if glinting := named(figures.glint):
         notes.append(f"A glint in the white of {glinting} was passed over.")
     if specks := max(figures.dust_specks):
-        notes.append(f"Dust on the sensor was divided out in up to {specks} places. Clean it when you can.")
+        notes.append(f"Dust on the sensor was divided out (specks: {specks}). Clean it when you can.")
     if levels := [level for level in figures.clips_at if level is not None]:
         notes.append(
             f"The frames of {named(figures.clips_at)} clip at {min(levels):g}, below the stated level."

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
+from ...base.errors import some
 from ...spectra import Floats
 from ..alignment import (
-    UNSURE_PX,
     Alignment,
     AlignmentError,
     Featureless,
@@ -26,7 +26,11 @@ FittedOn: TypeAlias = Literal["itself", "chart", "nothing"]
 
 # A cube's bands move smoothly along the spectrum, so only this many are fitted.
 _CUBE_SAMPLES = 7
+# A band is plain if it varies by less than this share of the brightest band's level.
+_PLAIN = 0.02
 _TRIED_TILES = 3
+# Bands this far apart in the middle of one tile mean that the easel moved between them.
+_MOVED_PX = 0.5
 
 
 class Registration(NamedTuple):
@@ -75,6 +79,43 @@ def register(
             return Registration(of_chart(), "chart", False, (note,))
         note = f"'{name}' has no detail to align on, so its bands were left as they are."
         return Registration(unmoved, "nothing", False, (note,))
+    except AlignmentError:
+        if registration := _without_plain_bands(name, bands, fallback()):
+            return registration
+        raise
+
+
+def _without_plain_bands(
+    name: str, bands: Sequence[CorrectedBand], chart: Alignment | None
+) -> Registration | None:
+    """A yellow and its tints all look alike in red light. Such a band has little to align on, or to fringe."""
+    brightest = max(float(each.overview.mean()) for each in bands)
+    plain = [
+        place
+        for place, each in enumerate(bands)
+        if each.has_light and _contrast(each.overview) < _PLAIN * brightest
+    ]
+    places = [place for place in _sampled(bands) if place not in plain]
+    if not plain or not places:
+        return None
+    try:
+        alignment = _fit([bands[place] for place in places]).interpolated(
+            np.array(places), np.arange(len(bands))
+        )
+    except AlignmentError:
+        return None
+    for figures in (alignment.centre_residual_px, alignment.corner_residual_px, alignment.blur_px):
+        figures[plain] = 0
+    names = some([bands[place].band.name for place in plain])
+    source = "the chart" if chart else "the nearest bands"
+    note = f"'{name}' is too plain to align in {names}, and is placed there as in {source}."
+    return Registration(alignment.borrowing(chart, plain) if chart else alignment, "itself", True, (note,))
+
+
+def _contrast(overview: Floats) -> float:
+    """The spread of what is neither noise nor uneven light."""
+    small = cv2.resize(overview, (96, 64), interpolation=cv2.INTER_AREA)
+    return float(np.std(cv2.GaussianBlur(small, (0, 0), 1) - cv2.GaussianBlur(small, (0, 0), 8)))
 
 
 def tested(registration: Registration, bands: Sequence[CorrectedBand]) -> Registration:
@@ -97,7 +138,7 @@ def register_tiles(
     align: Align,
     of_chart: Callable[[], Alignment] | None,
 ) -> list[Registration]:
-    """One geometry for all tiles, from the most detailed. A tile that contradicts it is aligned by itself."""
+    """One geometry for all tiles, from the most detailed. A tile whose bands moved is aligned by itself."""
     order = by_detail(tiles)
     shared, source = None, order[0]
     for source in order[:_TRIED_TILES]:
@@ -107,15 +148,15 @@ def register_tiles(
     common = shared or register(name, tiles[order[0]], align, of_chart)
 
     def of_tile(tile: int) -> Registration:
-        own = common if tile == source else tested(common, tiles[tile])
-        if align == "auto" and own.is_measured and own.worst_px > UNSURE_PX:
+        if tile == source or align == "off":
+            return common
+        own = tested(common, tiles[tile])
+        if align == "auto" and own.is_measured and own.alignment.centre_residual_px.max() > _MOVED_PX:
             with suppress(AlignmentError):
                 refitted = register(name, tiles[tile], align, None)
-                if (
-                    refitted.alignment.reference == common.alignment.reference
-                    and refitted.worst_px < own.worst_px
-                ):
-                    return refitted if refitted.is_measured else own
+                is_alike = refitted.is_measured and refitted.alignment.reference == common.alignment.reference
+                if is_alike and refitted.worst_px < own.worst_px / 2:
+                    return refitted
         return own
 
     return [of_tile(tile) for tile in range(len(tiles))]

@@ -68,18 +68,21 @@ def place_tiles(
         tracked = map_blocks(lambda pair: first_match(pair, guesses[pair]), list(guesses))
         return {pair: tracks for pair, tracks in zip(guesses, tracked, strict=True) if tracks}
 
-    tracked = track_all({pair: _guesses(peaks[pair], stage and stage.offset(pair), shape) for pair in pairs})
+    tracked = track_all(
+        {pair: _guesses(peaks[pair], stage.offset(pair) if stage else None, shape) for pair in pairs}
+    )
     matches = {pair: tracks for pair, tracks in tracked.items() if tracks.is_match}
     if not stage:
         _require_joined(tiles, matches)
-    adjustment = _adjust_with_stage(matches, stage, len(tiles), shape)[0]
+    adjustment, stage = _adjust_with_stage(matches, stage, len(tiles), shape)
 
     # Tiles that turn out to overlap, though they were not matched, get a second chance where they now lie.
     overlaps = _overlaps(adjustment)
     retried = track_all({pair: [offset] for pair, offset in overlaps.items() if pair not in matches})
-    matches |= {pair: tracks for pair, tracks in retried.items() if tracks.is_match}
     unmatched = [pair for pair, tracks in retried.items() if tracks.has_detail and not tracks.is_match]
-    adjustment, stage = _adjust_with_stage(matches, stage, len(tiles), shape)
+    if gained := {pair: tracks for pair, tracks in retried.items() if tracks.is_match}:
+        matches |= gained
+        adjustment, stage = _adjust_with_stage(matches, stage, len(tiles), shape)
     return _lay_out(tiles, adjustment, stage, matches, unmatched)
 
 

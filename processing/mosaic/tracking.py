@@ -84,7 +84,7 @@ def _as_bytes(one: Floats, other: Floats) -> tuple[NDArray[np.uint8], NDArray[np
     for _ in range(3):
         smooth = design @ np.linalg.lstsq(design * weights[:, None], ratios * weights)[0]
         weights = 1 / np.hypot(ratios - smooth, 0.01)
-    other = other * cv2.resize(np.exp(smooth).reshape(12, 12).astype(np.float32), other.shape[::-1])
+    other = other * np.asarray(cv2.resize(np.exp(smooth).reshape(12, 12), other.shape[::-1]), np.float32)
     low, high = np.quantile(one[::5, ::5], [0.002, 0.998])
     gain = 235 / max(high - low, 0.2 * high, 1e-15)
     first, second = (
@@ -106,11 +106,11 @@ def _corners(picture: NDArray[np.uint8]) -> NDArray[np.float32]:
     inner = strength[margin:-margin, margin:-margin]
     side = min(max(round(np.sqrt(inner.size / _POINTS)), 7), *inner.shape)
     rows, columns = (length // side for length in inner.shape)
-    parts = inner[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
-    parts = parts.reshape(rows, columns, -1)
+    blocks = inner[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
+    parts = blocks.reshape(rows, columns, -1)
     row, column = np.nonzero(parts.max(axis=2) > threshold)
     y, x = np.divmod(parts.argmax(axis=2)[row, column], side)
-    return ((np.column_stack([column * side + x, row * side + y]) + margin) * binning).astype(np.float32)
+    return np.asarray((np.column_stack([column * side + x, row * side + y]) + margin) * binning, np.float32)
 
 
 def _follow(

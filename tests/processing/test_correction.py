@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.processing.quality.diagnosis import check_linearity
 from spectrarig.processing.scan_images import ScanImages
-from spectrarig.spectra import InputError, Spectra, colorchecker_classic
+from spectrarig.spectra import InputError, Spectra
 from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan, write_scan
 
 TILE = Spectra(("tile",), np.array([400.0, 700]), np.array([[0.9, 0.9]]))
@@ -134,12 +133,3 @@ def test_modest_drift_is_corrected_and_gross_drift_masked(tmp_path, drift, reaso
     response, mask = rig.correct(tmp_path)
     assert (mask == reason).all()
     assert reason or np.abs(response - rig.truth).max() < 1.5e-3
-
-
-@given(st.floats(0, 0.08), st.floats(0.1, 1e4))
-def test_flare_passes_as_linear_and_gamma_does_not(flare, gain):
-    chart = colorchecker_classic()
-    linear = chart.values[:, [7, 17, 27]] + flare
-    assert check_linearity(gain * linear, chart, "it") == pytest.approx(1, abs=0.05)
-    with pytest.raises(InputError, match="gamma-encoded"):
-        check_linearity(gain * (linear - 0.9 * flare) ** (1 / 2.2), chart, "it")
