@@ -17,7 +17,7 @@ from .counts import Lit, NetCounts
 from .flat import Flat, is_smoothed
 
 # A speck's block is darker than the smoothed flat by this share, and by this many times the board's grain.
-_FAINTEST, _GRAIN_SIGMAS = 0.015, 5
+_FAINTEST, _GRAIN_SIGMAS = 0.025, 6
 # Each speck is read from the file again, so only the darkest are followed up.
 _MOST_SPECKS = 400
 # Under a speck that passes less than this, there is too little light left to restore.
