@@ -62,6 +62,10 @@ def add(
             master = opened.add(each, name, limits, operator, remark)
             source = " from SIMULATED data" if each.simulated else ""
             say(f"Added {master.name}, version {master.version}, to {database}{source}.")
+            if unmeasured := int((~each.measured).sum()):
+                note([f"{unmeasured} of its angles were predicted or interpolated, not measured."])
+            if masked := int(each.mask.any(axis=-1).sum()):
+                note([f"{masked} of its angles have masked values. `angles verify` says if that matters."])
             if limits is None and master.tolerances:
                 note([f"It keeps its last version's tolerances: {master.tolerances.describe()}."])
 

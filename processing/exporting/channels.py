@@ -73,7 +73,9 @@ def grey(plane: Plane) -> Channels:
             (plane.layer.reduced(rows, columns, step, plane.bands) - black) / (white - black), np.float32
         )
 
-    name = f"{plane.layer.title}, {plane.name}" if plane.layer.axis else plane.layer.title
+    name = plane.layer.title
+    if plane.layer.axis:
+        name = f"Band {plane.name}" if plane.layer.name == "bands" else f"{name}: {plane.name}"
     kind: Literal["light", "map"] = "light" if plane.layer.name in _LIGHT_LAYERS else "map"
     return Channels(f"{name} (black {black:.3g}, white {white:.3g})", kind, 1, read, (plane,))
 
@@ -89,9 +91,9 @@ def false_colour(result: ImageResult, scheme: str | Sequence[str | float], layer
                 f"`false_colour=` takes infrared, ultraviolet, or three bands such as 940,650,550; not '{scheme}'."
             )
         parts = [grey(find_plane(result, name, layer)) for name in names]
-    shown = "; ".join(f"{name}: {part.title}" for name, part in zip(_VISIBLE_NM, parts, strict=True))
+    shown = "; ".join(f"{part.title} as {name}" for name, part in zip(_VISIBLE_NM, parts, strict=True))
     return Channels(
-        f"False colour ({shown})",
+        f"False colour, with {shown}",
         parts[0].kind,
         3,
         lambda rows, columns, step: np.concatenate([part.read(rows, columns, step) for part in parts]),

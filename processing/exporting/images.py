@@ -70,7 +70,11 @@ def _write_picture(window: Window, shown: Channels, output: Path, kind: str, pyr
     notes = window.count_note(window.masked_pixels, masked)
     if shown.kind == "colour":
         return notes + window.count_note(clipped, "outside the colour space, and so clipped")
-    return [f"{shown.title}.", *window.count_note(clipped, "outside that range, and so clipped"), *notes]
+    return [
+        f"The picture shows: {shown.title}.",
+        *window.count_note(clipped, "outside that range, and so clipped"),
+        *notes,
+    ]
 
 
 def _harmless(planes: Sequence[Plane]) -> Mask:

@@ -20,7 +20,7 @@ _INCHES = "2"
 
 
 def describe(result: ImageResult, content: str) -> str:
-    description = f"{content} of {result.caption.object.name}"
+    description = f"{result.caption.object.name}. {content}"
     return f"{SIMULATED}: {description}" if result.simulated else description
 
 

@@ -55,8 +55,12 @@ class MasterDatabase:
         )
         (layout, lab), key = master_colours(panel), _key(name)
         with self._transaction(writing=True) as sql:
-            latest = "SELECT version, tolerances FROM masters WHERE key = ? ORDER BY version DESC"
-            version, limits = sql.execute(latest, [key]).fetchone() or (0, None)
+            latest = "SELECT version, tolerances, simulated FROM masters WHERE key = ? ORDER BY version DESC"
+            version, limits, was_simulated = sql.execute(latest, [key]).fetchone() or (0, None, True)
+            if panel.simulated and not was_simulated:
+                raise InputError(
+                    f"'{name}' is a real master, and this panel is simulated. Give it another name."
+                )
             if tolerances is not None:
                 limits = tolerances.model_dump_json(exclude_unset=True)
             row = (

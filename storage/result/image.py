@@ -67,7 +67,7 @@ class ImageResult:
             return next(iter(self.layers.values()))
         if name == "reflectance" and name not in self.layers:
             raise InputError(
-                f"{self.path} holds {self.layer().title.lower()}, but no reflectance. "
+                f"{self.path} holds no reflectance, only {', '.join(self.layers)}. "
                 "Give a result that `process` made with a chart or a model."
             )
         if name not in self.layers:

@@ -53,6 +53,8 @@ def test_a_new_version_keeps_the_old_and_its_tolerances(database):
     assert [each.note for each in database.versions("silver")] == ["", "new flake"]
     with pytest.raises(InputError, match="Did you mean 'SILVER'"):
         database.get("silvr")
+    with pytest.raises(InputError, match="this panel is simulated"):
+        database.add(grey("silver", [1, 2, 3]).noting(simulated=True))
 
 
 def test_a_match_weighs_every_shared_angle(database):
