@@ -15,7 +15,7 @@ from ...processing.coatings import (
 from ...processing.coatings.verification import summarise
 from ...spectra import Geometry, Illuminant, Spectra, describe_grid
 from ...spectra.geometry import locate_geometries
-from ...storage import AngleResult, Mask, StoredModel
+from ...storage import AngleResult, Mask, Origin, StoredModel
 from ...storage.coatings_records import AngleModelRecord, VerificationRecord
 from ..summaries import coatings as summaries
 from . import coatings_figures as figures
@@ -140,5 +140,5 @@ def _colour_row(travel: ColourTravel, row: int, geometries: list[Geometry]) -> d
         }
         for column in locate_geometries(geometries, travel.geometries)
     ]
-    flop = summaries.describe_flop(travel.flop_index[row], travel.flop_origin[row])
-    return {"name": travel.names[row], "flop": flop, "cells": cells}
+    flop = summaries.describe_flop(travel.flop_index[row], Origin.MEASURED)
+    return {"name": travel.names[row], "flop": flop, "flop_origin": travel.flop_origin[row], "cells": cells}

@@ -47,7 +47,7 @@ def tested_plots(test: PredictionTest, row: int, caption: str) -> list[str]:
         for origin, colour in (("measured", MEASURED), ("predicted", ESTIMATED))
     ]
     return list(
-        _plots(curves, f"{caption}: {_short(test.names[row])}, ΔE*ab {test.delta_e[row].mean():.2f}. ")
+        _plots(curves, f"{caption}: {_short(test.names[row])}, ΔE*ab {test.delta_e[row].mean():.2f}, ")
     )
 
 
@@ -98,7 +98,7 @@ def candidate_curve(record: AngleModelRecord, curve: Floats) -> str:
             each for each in sweep_columns(record.geometries) if not record.geometries[each[0]].azimuth_deg
         ]
         for columns, colour in zip(in_plane, (MEASURED, *_COLOURS[::2], *_COLOURS[3:]), strict=False):
-            x, label = aspecular_deg[columns], f"{record.geometries[columns[0]].incidence_deg:g}as…"
+            x, label = aspecular_deg[columns], f"light at {record.geometries[columns[0]].incidence_deg:g}°"
             axes.plot(broken(x, x), broken(x, curve[columns]), ".-", color=colour, ms=2, label=label)
         at = locate_geometries(record.candidates, record.geometries)
         axes.plot(
@@ -132,7 +132,7 @@ def _plots(curves: Sequence[Curve], title: str) -> Iterator[str]:
                 else:
                     axes.set(ylabel="L*")
                     _angle_axis(axes)
-                axes.set_title(f"{title}{sweep}")
+                axes.set_title(f"{title}{sweep}" if title else sweep.capitalize())
                 # Given outright, since a legend drops names that start with an underscore.
                 handles = [axes.plot([], [], color=curve.colour)[0] for curve in curves]
                 names = [curve.name for curve in curves]
@@ -143,18 +143,26 @@ def _plots(curves: Sequence[Curve], title: str) -> Iterator[str]:
 
 
 def _draw(axes: Axes, curve: Curve, traces: Sequence[Trace], is_path: bool) -> None:
+    # The master, or the measured curve, shows from beneath the others.
+    width = 2 if curve.colour == MEASURED else 1
     for trace in traces:
         x, y = trace.lab[:, 1:].T if is_path else (trace.aspecular_deg, trace.lab[:, 0])
         is_measured = trace.origin == "measured"
         if trace.is_dense:
             axes.plot(
-                trace.broken(x), trace.broken(y), "-" if is_measured else "--", color=curve.colour, lw=1
+                trace.broken(x), trace.broken(y), "-" if is_measured else "--", color=curve.colour, lw=width
             )
             continue
         # The dotted line only leads the eye from one reading to the next.
         style = "o:" if len(traces) == 1 else "o"
         axes.plot(
-            x, y, style, color=curve.colour, mfc=curve.colour if is_measured else "white", ms=3.5, lw=0.7
+            x,
+            y,
+            style,
+            color=curve.colour,
+            mfc=curve.colour if is_measured else "white",
+            ms=2 + 1.5 * width,
+            lw=0.7,
         )
 
 
@@ -187,7 +195,7 @@ def _strips(names: Sequence[str], by_panel: Sequence[list[Trace]], sweep: str, s
         axes.set_ylim(len(names), -0.12)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-        axes.set_title(sweep)
+        axes.set_title(sweep.capitalize())
         _angle_axis(axes)
         return figure_uri(figure)
 

@@ -13,9 +13,8 @@ from ...processing.coatings.tolerances import SYMBOLS
 from ...processing.coatings.travel import display_colours
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import STANDARD_ASPECULAR_DEG, locate_geometries, standard_geometries
-from ...storage import Check
+from ...storage import Check, Origin
 from ...storage.coatings_records import AngleModelRecord, LeftOutError, PanelVerdict, VerificationRecord
-from ...storage.result.angles import Origin
 
 ANGLE_AXIS = "Angle from specular (°)"
 """Of every plot against angle. It is the number after "as" in a label such as 45as15."""
@@ -41,9 +40,11 @@ class Trace(NamedTuple):
 
     @property
     def sweep(self) -> str:
-        """Such as "45as…" or "45as…az90"."""
+        """Such as "light at 45°" or "light at 45°, azimuth 90°"."""
         first = self.geometries[0]
-        return f"{first.incidence_deg:g}as…" + (f"az{first.azimuth_deg:g}" if first.azimuth_deg else "")
+        return f"light at {first.incidence_deg:g}°" + (
+            f", azimuth {first.azimuth_deg:g}°" if first.azimuth_deg else ""
+        )
 
     @property
     def labels(self) -> list[str]:

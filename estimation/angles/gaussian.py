@@ -19,7 +19,10 @@ from .search import search_angles
 
 COLOUR_WEIGHT = 4.0
 # Verdicts are mostly given at the trade's angles, so an error there counts more in the choice.
-_STANDARD_WEIGHT = 3.0
+_STANDARD_WEIGHT = 2.0
+# In the highlight, one degree can hide a narrow lobe's change. A choice that near a standard angle moves onto it.
+_STEEP_WITHIN_DEG = 25.0
+_SNAP_DEG = 1.0
 _STANDARD = (*standard_geometries("commercial"), *as_geometries(["15as-15", "15as15"]))
 
 
@@ -37,8 +40,18 @@ class Constants(NamedTuple):
 
 
 def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
-    weights = np.where(locate_geometries(panels.geometries, _STANDARD) >= 0, _STANDARD_WEIGHT, 1)
-    return search_angles(selection_covariance(panels) * np.outer(weights, weights), count, forced, free)
+    geometries = panels.geometries
+    is_standard = locate_geometries(geometries, _STANDARD) >= 0
+    weights = np.where(is_standard, _STANDARD_WEIGHT, 1)
+    chosen = search_angles(selection_covariance(panels) * np.outer(weights, weights), count, forced, free)
+    for standard in np.setdiff1d(free[is_standard[free]], chosen):
+        apart_deg = np.abs(np.subtract([geometries[each] for each in chosen], geometries[standard])).max(
+            axis=1
+        )
+        is_steep = abs(geometries[standard].aspecular_deg) <= _STEEP_WITHIN_DEG
+        if is_steep and apart_deg.min() <= _SNAP_DEG and chosen[apart_deg.argmin()] in free:
+            chosen[apart_deg.argmin()] = standard
+    return np.sort(chosen)
 
 
 def selection_covariance(panels: Panels) -> Floats:

@@ -14,7 +14,7 @@ from .panels import Indices, Panels, products
 
 _CANDIDATE_STEP_DEG = 5.0
 _MAX_COMBINATIONS = 20_000
-_SHORTLIST = 200
+_SHORTLIST = 50
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from ...spectra import Floats
 from .panels import Indices
 
 _EXHAUSTIVE_ANGLES = 3
-_MAX_EXHAUSTIVE_CANDIDATES = 181
+_MAX_EXHAUSTIVE_CANDIDATES = 64
 
 
 def remaining_deviation(covariance: Floats, chosen: Indices) -> float:
@@ -17,7 +17,8 @@ def remaining_deviation(covariance: Floats, chosen: Indices) -> float:
 def search_angles(covariance: Floats, count: int, forced: Indices, free: Indices) -> Indices:
     """`forced`, and the best of `free` to make up `count`, ascending.
 
-    Up to three free angles are searched exhaustively. More are added greedily and then exchanged.
+    Up to three free angles are searched exhaustively, on a thinned grid if it is dense, and then exchanged.
+    More are added greedily and then exchanged.
     """
     covariance, count = _given(covariance, forced), count - len(forced)
     if count == 0:

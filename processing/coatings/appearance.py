@@ -29,11 +29,12 @@ def draw_finishes(finishes: Sequence[tuple[ColourTravel, int]], size_px: int = 3
     lit = np.maximum(normal @ lamp, 0)
     mirrored = 2 * lit[..., None] * normal - lamp
     aspecular_deg = np.degrees(np.arccos(np.clip(mirrored[..., 2], -1, 1)))
-    # 1 where the view lies from specular towards the normal, and 0 where it lies towards the surface.
-    turn = (normal[..., 2] - lit * mirrored[..., 2]) / np.sqrt(
-        (1 - lit**2) * (1 - mirrored[..., 2] ** 2) + 1e-9
-    )
-    inwards = np.clip((1 + turn) / 2, 0, 1)[..., None]
+    # 1 below the highlight, where the view lies from specular towards the normal, and 0 above it.
+    from_highlight = normal - [0, np.sin(np.radians(_LAMP_DEG / 2)), np.cos(np.radians(_LAMP_DEG / 2))]
+    inwards = (
+        1
+        - from_highlight[..., 1:2] / (np.linalg.norm(from_highlight[..., :2], axis=-1, keepdims=True) + 1e-9)
+    ) / 2
 
     linear, incidence_deg = np.zeros(normal.shape), np.degrees(np.arccos(np.minimum(lit, 1)))
     for columns, (travel, row) in zip(

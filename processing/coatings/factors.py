@@ -8,10 +8,9 @@ from ...base import FilePath, InputError
 from ...estimation.angles import blocks
 from ...spectra import Floats, Geometry, parse_geometry, wavelength_grid
 from ...spectra.geometry import locate_geometries
-from ...storage import AngleResult, Mask, Reading, Role, Scan, ScanHeader, write_angle_result
+from ...storage import AngleResult, Mask, Origin, Reading, Role, Scan, ScanHeader, write_angle_result
 from ...storage.coatings_records import AngleRecord, ScanReference
 from ...storage.hdf5 import Details, as_json
-from ...storage.result.angles import Origin
 from ..references import MAX_DRIFT, NOTABLE_DRIFT
 from .signals import BandReader, Indices, Masks, References, Signals, pool
 

@@ -18,8 +18,7 @@ from ...spectra.geometry import (
     standard_geometries,
     sweeps,
 )
-from ...storage import AngleResult
-from ...storage.result.angles import Origin
+from ...storage import AngleResult, Origin
 from .sources import AngleSource, open_angles, usable_spots, usable_values
 
 # Wider steps can hide a flake lobe, and the gaps at the lamp and at the glare are wider.

@@ -7,8 +7,7 @@ from ...base import InputError, some
 from ...estimation.angles import blocks
 from ...spectra import Floats, delta_e76, rmse, to_lab
 from ...spectra.geometry import locate_geometries
-from ...storage import AngleResult, Mask
-from ...storage.result.angles import Origin
+from ...storage import AngleResult, Mask, Origin
 from .filling import with_angles
 from .model import AngleModel, ModelSource
 from .signals import flag

@@ -11,8 +11,7 @@ from ...base import InputError
 from ...spectra import Floats, Geometry, Illuminant, cie_illuminant, encode_srgb, xyz_to_lab, xyz_weights
 from ...spectra.colorimetry import lab_to_lch, lab_to_linear_srgb
 from ...spectra.geometry import locate_geometries, standard_geometries
-from ...storage import AngleResult, Mask
-from ...storage.result.angles import Origin
+from ...storage import AngleResult, Mask, Origin
 from .filling import with_interpolated
 from .signals import Masks
 from .sources import AngleSource, open_angles, usable_values

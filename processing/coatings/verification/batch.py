@@ -11,10 +11,9 @@ import numpy as np
 from ....base import FilePath, new_file
 from ....spectra import Floats, Geometry, write_csv
 from ....spectra.colorimetry import lab_to_lch
-from ....storage import AngleResult, Check, Mask
+from ....storage import AngleResult, Check, Mask, Origin
 from ....storage.coatings_records import PanelVerdict, Status, VerificationRecord
 from ....storage.hdf5 import as_json
-from ....storage.result.angles import Origin
 from ..travel import ColourTravel
 from .figures import Outcome
 from .verdicts import Judge

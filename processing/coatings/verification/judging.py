@@ -12,9 +12,8 @@ from ....base.settings import load_settings
 from ....estimation.angles import describe_angles
 from ....spectra import Geometry, Illuminant, Spectra, load_illuminant
 from ....spectra.geometry import absent_geometries, locate_geometries
-from ....storage import AngleResult, Check, Sample
+from ....storage import AngleResult, Check, Origin, Sample
 from ....storage.coatings_records import Lamp, VerificationRecord
-from ....storage.result.angles import Origin
 from ..filling import with_interpolated
 from ..model import AngleModel, ModelSource
 from ..sources import AngleSource

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import some
-from ....storage import Check, Mask, Sample
+from ....storage import Check, Mask, Origin, Sample
 from ....storage.coatings_records import PanelVerdict, Status
-from ....storage.result.angles import Origin
 from ..sources import describe_faults
 from ..tolerances import NEVER_NEGATIVE, SYMBOLS, Tolerances
 from .colours import JudgedColours

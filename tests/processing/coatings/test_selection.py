@@ -8,9 +8,8 @@ from spectrarig.processing import compare_predictions, paper_tables, predict_ang
 from spectrarig.processing.coatings import colour_travel, interpolate_angles, review_angles
 from spectrarig.simulators.coatings import coating_named
 from spectrarig.spectra import InputError, delta_e76, to_lab, wavelength_grid
-from spectrarig.storage import Mask
+from spectrarig.storage import Mask, Origin
 from spectrarig.storage.coatings_records import AngleModelRecord
-from spectrarig.storage.result.angles import Origin
 
 PAINTS = {name: coating_named(name) for name in ("metallic-41", "pearl-40")}
 
