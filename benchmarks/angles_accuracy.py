@@ -1,10 +1,11 @@
 """Angle prediction on left-out samples, with the angles chosen again for each one.
 
-python benchmarks/angles_accuracy.py [real] [simulated] [trust]
+python benchmarks/angles_accuracy.py [real] [simulated] [uncertainty] [handheld] [incidences]
 """
 
 import sys
 import tempfile
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,8 @@ from spectrarig.processing import open_angles
 from spectrarig.simulators.coatings import coating_named, paper_panels
 from spectrarig.simulators.goniometer import GoniometerBench
 from spectrarig.spectra import PAPER_VIEW_DEG as VIEW_DEG
-from spectrarig.spectra import delta_e76, rmse, wavelength_grid, xyz_to_lab, xyz_weights
+from spectrarig.spectra import Geometry, delta_e76, rmse, wavelength_grid, xyz_to_lab, xyz_weights
+from spectrarig.spectra.geometry import as_geometries
 
 SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]).T
 NM = wavelength_grid(380, 780, 5)
@@ -107,17 +109,20 @@ def simulated():
     compare(scanned(0), xyz_weights(NM))
     rows = []
     for seed in (0, *UNSEEN_SEEDS):
-        samples, share = scanned(seed), fidelity(Panels(ideal(paper_panels(seed)), VIEW_DEG))[6]
+        samples, share = (
+            scanned(seed),
+            fidelity(Panels(ideal(paper_panels(seed)), as_geometries(VIEW_DEG)))[6],
+        )
         ours, paper = (left_out(method, 7, samples, xyz_weights(NM))[0] for method in ("auto", "pca"))
         rows.append([seed, f"{100 * share:.2f} %", f"{ours:.2f}", f"{paper:.2f}", f"{ours / paper:.2f}"])
     print_table(["Seed", "Seven components hold", "Ours", "The paper's, pooled", "Ratio"], rows)
 
 
-def trust():
+def uncertainty():
     def judged(predictor, dense):
         readings = short(predictor, dense)
-        uncertainty = predictor.uncertainty(readings)
-        covered = (np.abs(predictor.predict(readings) - dense) < 2 * uncertainty)[uncertainty > 0]
+        expected = predictor.uncertainty(readings)
+        covered = (np.abs(predictor.predict(readings) - dense) < 2 * expected)[expected > 0]
         return covered.mean(), np.mean(predictor.unfamiliarity(readings) > 1)
 
     training, weights = scanned(0), xyz_weights(NM)
@@ -150,6 +155,66 @@ def trust():
         print(f"Against a {name} master, a predicted batch's difference is wrong by {miss:.2f}.")
 
 
+def best_pooled_pca(training, samples, count, weights):
+    """A stronger rival than the paper's: of every combination, the one with the least training ΔE*ab."""
+    mean = training.mean(axis=(0, 2))[:, None]
+    basis = np.linalg.svd(np.concatenate((training - mean).mT), full_matrices=False)[2][:count].T
+    xyz, white = (training - mean) @ weights, mean * weights.sum(axis=0)
+
+    def gain(rows):
+        return basis @ np.linalg.pinv(basis[rows])
+
+    def error(rows):
+        return delta_e76(
+            lab(training, weights), xyz_to_lab(white + gain(rows) @ xyz[:, rows], weights.sum(axis=0))
+        ).mean()
+
+    best = min(map(list, combinations(range(training.shape[1]), count)), key=error)
+    return mean + gain(best) @ (samples - mean)[:, best]
+
+
+def handheld():
+    print("84 real mock-ups at the 12 geometries of an X-Rite MA-T12, with whole pigments left out\n")
+    data, rows = np.load(reference_data() / "angles" / "ma_t12_mockups.npz"), []
+    samples, weights = data["reflectance"].astype(float), xyz_weights(data["wavelength_nm"])
+    for count in (3, 4, 5):
+        estimates = np.zeros((3, *samples.shape))
+        for out in (data["pigment"] == each for each in np.unique(data["pigment"])):
+            for estimate, method in zip(estimates, ("auto", "pca"), strict=False):
+                estimate[out] = (
+                    AnglePredictor(count, method).fit(samples[~out], data["geometry"]).predict(samples[out])
+                )
+            estimates[2, out] = best_pooled_pca(samples[~out], samples[out], count, weights)
+        ours, paper, best = delta_e76(lab(samples, weights), lab(estimates, weights)).mean(axis=(1, 2))
+        rows.append([count, *(f"{each:.2f}" for each in (ours, paper, best, ours / best))])
+    print_table(["Geometries", "Ours", "The paper's", "Pooled PCA, best combination", "Ratio"], rows)
+
+
+def incidences():
+    print("17 real finishes at 188 geometries over four incidences, each left out in turn\n")
+    data, rows = np.load(reference_data() / "angles" / "measured_finishes_incidences_rgb.npz"), []
+    samples, geometries = (
+        data["reflectance"].astype(float),
+        list(map(Geometry, data["view_deg"], data["incidence_deg"])),
+    )
+    for title, method in (("Ours", "auto"), ("The paper's, pooled", "pca"), ("QR pivots", "qr")):
+        row = [title]
+        for count in (8, 12):
+            estimates = [
+                AnglePredictor(count, method)
+                .fit(np.delete(samples, out, 0), geometries)
+                .predict(samples[[out]])[0]
+                for out in range(len(samples))
+            ]
+            errors = delta_e76(lab(samples, SRGB_TO_XYZ), lab(np.maximum(estimates, 0), SRGB_TO_XYZ)).mean(
+                axis=1
+            )
+            row.append(f"{errors.mean():.2f} ({errors.max():.1f})")
+        rows.append(row)
+    print_table(["Method", "8 geometries", "12 geometries"], rows)
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("real", "simulated", "trust"):
-        {"real": real, "simulated": simulated, "trust": trust}[part]()
+    parts = {each.__name__: each for each in (real, simulated, uncertainty, handheld, incidences)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

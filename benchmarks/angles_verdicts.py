@@ -119,14 +119,14 @@ def remixed(geometries, seeds):
 def simulated():
     print("Simulated batches of 90 new paints, mixed and sprayed again\n")
     rounds = remixed(DENSE, (200, 201, 202))
-    print_table(HEADER, [*trial(rounds, DENSE, SIX, (1, 2, 3, 5, 7)), *trial(rounds, DENSE, DENSE, (3, 7))])
+    print_table(HEADER, [*trial(rounds, DENSE, SIX, (1, 3, 5, 7)), *trial(rounds, DENSE, DENSE, (7,))])
 
 
 def incidences():
     print("The same for 60 paints, with light at 15° and 45°\n")
     geometries = (*AT_15, *DENSE[::2], *(each for each in SIX if each not in DENSE[::2]))
     geometries = tuple(sorted(geometries, key=lambda each: each.sort_key))
-    print_table(HEADER, list(trial(remixed(geometries, (200, 201)), geometries, EIGHT, (2, 4, 6, 8))))
+    print_table(HEADER, list(trial(remixed(geometries, (200, 201)), geometries, EIGHT, (4, 8, 10))))
 
 
 def real():

@@ -17,7 +17,7 @@ BLACK_OFFSET = 0.005
 
 It defines the scale of every stored model, so it can never change.
 """
-_BLOCK_PANELS = 64
+_BLOCK_PANELS = 32
 
 
 def to_root(reflectance: Floats) -> Floats:

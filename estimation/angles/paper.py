@@ -10,7 +10,7 @@ import numpy as np
 
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import sweeps
-from .panels import Indices, Panels, products
+from .panels import Indices, Panels, blocks, products
 
 _CANDIDATE_STEP_DEG = 5.0
 _MAX_COMBINATIONS = 20_000
@@ -184,10 +184,12 @@ def _wavelength_components(panels: Panels, count: int) -> tuple[Floats, Floats]:
 def _mean_rmse(panels: Panels, sets: Indices, gains: Floats) -> Floats:
     """For each set of angles and its (angles, set) gain, from second moments and not from every channel."""
     used = np.unique(sets)
-    parts = [(products(each, used), np.einsum("pac,pac->pa", each, each)) for each in panels.centred()]
-    moments, own = map(np.concatenate, zip(*parts, strict=True))
-    own = own.T / panels.reflectance.shape[2]
-    across, among = np.ascontiguousarray(moments.transpose(1, 2, 0)), moments[:, used].transpose(1, 2, 0)
+    count, angles, channels = panels.reflectance.shape
+    across, own = np.empty((angles, len(used), count)), np.empty((angles, count))
+    for block, centred in zip(blocks(count), panels.centred(), strict=True):
+        across[..., block] = products(centred, used).transpose(1, 2, 0)
+        own[:, block] = np.einsum("pac,pac->ap", centred, centred) / channels
+    among = across[used]
     errors = []
     for places, gain in zip(np.searchsorted(used, sets), gains, strict=True):
         pairs = (gain[:, :, None] * gain[:, None]).reshape(len(gain), -1)

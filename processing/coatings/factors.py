@@ -159,10 +159,12 @@ def _fill(spots: Floats, mask: Masks, signals: Signals, places: tuple[Indices, .
 def _over_spots(spots: Floats, mask: Masks) -> tuple[Floats, Floats | None]:
     """The mean, and the standard deviation if there are several spots."""
     if spots.shape[3] == 1:
-        spots[mask & Mask.MISSING > 0] = np.nan
+        spots[mask & np.uint8(Mask.MISSING) > 0] = np.nan
         return spots[..., 0], None
     counts = np.isfinite(spots).sum(axis=3, dtype=np.float32)
-    mean = np.nansum(spots, axis=3) / np.where((mask & Mask.MISSING == 0) & (counts > 0), counts, np.nan)
+    mean = np.nansum(spots, axis=3) / np.where(
+        (mask & np.uint8(Mask.MISSING) == 0) & (counts > 0), counts, np.nan
+    )
     squares = np.nansum((spots - mean[..., None]) ** 2, axis=3)
     return mean, np.sqrt(squares / np.where(np.isfinite(mean) & (counts > 1), counts - 1, np.nan))
 

@@ -85,7 +85,7 @@ def _predicted_alike(pair: Pair, model: AngleModel) -> Pair:
     filled = predict_angles(short, model)
     if len(short.geometries) < len(panels.geometries):
         # An angle that the master lacks cannot be judged as measured, but it can still refute a prediction.
-        refuted = (predict_angles(panels, model).mask & Mask.UNFAMILIAR).max(axis=(1, 2)) > 0
+        refuted = (predict_angles(panels, model).mask & np.uint8(Mask.UNFAMILIAR)).max(axis=(1, 2)) > 0
         marks = (refuted[:, None] & ~filled.measured) * np.uint8(Mask.UNFAMILIAR)
         filled = replace(filled, mask=filled.mask | marks[..., None])
     return Pair(filled, predict_angles(reference, model), model)
