@@ -72,6 +72,8 @@ class ChartLight(Record):
     unevenness: float
     spread: float
     coverage: float
+    infrared: tuple[float, ...] = ()
+    """The share of each band's light that is infrared leaking through its filter."""
     shift_nm: float | None = None
     """How far the narrow bands together seem to lie from their stated wavelengths."""
 

@@ -15,6 +15,8 @@ from ...storage.painting_records import ChartTest
 from .model import CameraModel
 
 _PIXELS = 200
+# About how far a paint's infrared reflectance lies from that of a chart's patch of its colour.
+_INFRARED_SURPRISE = 0.1
 
 
 def spectra_in_doubt(
@@ -33,6 +35,8 @@ def spectra_in_doubt(
         "flare": sample + flare,
         "unevenness": sample * (1 + max(light.unevenness for light in lights)),
     }
+    if leaks := [light.infrared for light in lights if any(light.infrared)]:
+        stories["infrared"] = sample + _INFRARED_SURPRISE * np.max(leaks, axis=0) * level[0]
     if model.record.scale == "white":
         stories["level"] = sample * (1 + _furthest(level - 1))
     if chart := next((each for each in charts if each.read_noise), None):

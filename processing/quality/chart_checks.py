@@ -175,6 +175,10 @@ def effect_checks(
                 "Capture a flat field, and then move neither lamp nor camera.",
             )
         )
+    if "infrared" in shifts:
+        share, band = worst([light.infrared for light in lights if light.infrared], 0)
+        cause = f"By the chart, {share:.0%} of the light in '{band}' is infrared"
+        checks.append(effect("infrared leak", "infrared", cause, "Add a filter that blocks the infrared."))
     if "noise" in shifts:
         remedy = "Give more light or a longer exposure, or average several frames."
         checks.append(effect("noise", "noise", "Each pixel carries the sensor's noise", remedy))

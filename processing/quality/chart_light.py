@@ -26,6 +26,9 @@ _PLACED_NM = (420, 680)
 # The mean distance from its centre of a band-pass 100 nm wide. A wider band's name says little of its centre.
 _NARROW_NM = 34
 _LEAST_PLACED = 3
+_FAR_RED_NM, _RED_BAND_NM = 715, 600
+# Scatter of 2 % in the patches puts up to this share of a band's light there.
+_CHANCE_INFRARED = 0.05
 
 
 class _BandFit(NamedTuple):
@@ -67,10 +70,11 @@ def chart_light(
             step, tilt_covariance = _light_step(fits)
             tilt += step
 
-    level, flare = np.ones(len(bands_nm)), np.zeros(len(bands_nm))
+    level, flare, infrared = np.ones(len(bands_nm)), np.zeros(len(bands_nm)), np.zeros(len(bands_nm))
     for band, fit in zip(covered, fits, strict=True):
         level[band] = max(fit.level[0], 1e-12) * np.exp(_shrinkage(fit.level))
         flare[band] = _beyond_doubt(*fit.flare) / level[band]
+        infrared[band] = _infrared_share(lobes_nm, fit.sensitivity)
     x, y = np.meshgrid(*(np.linspace(0, size, 12) for size in shape[::-1]))
     everywhere = _light_terms(np.column_stack([x.ravel(), y.ravel()]), shape) - middle
     errors = np.sqrt(np.einsum("pi,ij,pj->p", everywhere, tilt_covariance, everywhere))
@@ -79,12 +83,22 @@ def chart_light(
         shift_nm=_wavelength_shift(stated_nm, lobes_nm, [fit.sensitivity for fit in fits]),
         level=tuple(level),
         flare=tuple(flare),
+        infrared=tuple(infrared),
         unevenness=np.maximum(np.abs(everywhere @ tilt) - _STANDARD_ERRORS * errors, 0).mean(),
         spread=(terms @ tilt).std(),
         coverage=cv2.contourArea(cv2.convexHull(centres.astype(np.float32))) / (shape[0] * shape[1]),
     )
     # A chart's greys lie in a row, so a slope in the light along it would look like a tone curve.
     return light, grey_exponent(responses / np.exp(terms @ tilt)[:, None], reference)
+
+
+def _infrared_share(lobes_nm: Floats, sensitivity: Floats) -> float:
+    """The share of a band's light that comes from the far red or beyond, where it is not the band's own tail."""
+    is_far = lobes_nm >= _FAR_RED_NM
+    own = sensitivity[~is_far]
+    if not own.any() or np.average(lobes_nm[~is_far], weights=own) > _RED_BAND_NM:
+        return 0.0
+    return max(float(sensitivity[is_far].sum() / sensitivity.sum()) - _CHANCE_INFRARED, 0)
 
 
 def _wavelength_shift(

@@ -207,6 +207,11 @@ def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
         and not has_spots,
         "a lamp that changed between the chart and the object": "drift" not in made and not has_spots,
         "glare that does not clip, since there is no flat field": None in case.picture.capture.unevenness,
+        "a chart's reference that is shifted in wavelength, since the bands are too broad to place": bool(
+            case.picture.charts
+        )
+        and "wavelengths" not in made
+        and not has_spots,
         "bands that are out of register": "misregistration" not in made,
         "the object alone out of focus (a slanted edge in its plane would show it)": not case.edges,
     }
