@@ -44,7 +44,7 @@ def check_rows(checks: Sequence[Check]) -> list[CheckRow]:
             _amount(each, each.figure),
             _amount(each, each.limit),
             each.finding,
-            each.remedy,
+            "" if each.status == "pass" else each.remedy,
         )
         for each in checks
     ]
@@ -97,8 +97,8 @@ def band_table(capture: CaptureFigures) -> Table:
     if alignment := capture.alignment:
         columns |= {
             "Moved (px)": [_fixed(each) for each in alignment.shift_px],
-            "Left, centre (px)": [_fixed(each) for each in alignment.centre_residual_px],
-            "Left, corner (px)": [_fixed(each) for each in alignment.corner_residual_px],
+            "Residual, centre (px)": [_fixed(each) for each in alignment.centre_residual_px],
+            "Residual, corner (px)": [_fixed(each) for each in alignment.corner_residual_px],
             "Blur (px)": [_fixed(each) for each in alignment.blur_px],
         }
     return Table(tuple(columns), list(zip(*columns.values(), strict=True)))
@@ -120,7 +120,7 @@ def _amount(check: Check, value: float | None) -> str:
 
 
 def _rounded(values: tuple[float, ...]) -> list[float]:
-    return [round(value, 2) for value in values]
+    return sorted({round(value, 2) for value in values})
 
 
 def _fixed(value: float | None) -> str:

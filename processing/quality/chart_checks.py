@@ -182,12 +182,12 @@ def effect_checks(
     if "noise" in shifts:
         remedy = "Give more light or a longer exposure, or average several frames."
         checks.append(effect("noise", "noise", "Each pixel carries the sensor's noise", remedy))
-    expected = math.hypot(max(errors), *shifts.values())
-    finding = f"The chart's error and these effects together come to ΔE00 {expected:.1f}."
+    combined = math.hypot(max(errors), *shifts.values())
+    finding = f"The chart's error and these effects together come to ΔE00 {combined:.1f}."
     remedy = "Mend the largest of the errors and effects above."
     return [
         *checks,
-        at_most("expected error", expected, limits.require.max_expected_de00, "ΔE00", finding, remedy),
+        at_most("combined error", combined, limits.require.max_combined_de00, "ΔE00", finding, remedy),
     ]
 
 

@@ -39,10 +39,10 @@ MEASURES = {
     "noise_l": _Described("noise", "L*"),
     "uniformity": _Described("uniformity", "%"),
     "misregistration_px": _Described("misregistration", "px"),
-    "sfr10": _Described("sampling efficiency, SFR10", "% of Nyquist"),
-    "sfr50": _Described("sharpness, SFR50", "% of Nyquist"),
+    "sfr10": _Described("sampling efficiency (SFR10)", "% of Nyquist"),
+    "sfr50": _Described("sharpness (SFR50)", "% of Nyquist"),
     "sfr_nyquist": _Described("response at Nyquist", ""),
-    "peak_sfr": _Described("sharpening, peak SFR", ""),
+    "peak_sfr": _Described("sharpening (peak SFR)", ""),
     "pixels_per_inch": _Described("sampling", "ppi"),
 }
 

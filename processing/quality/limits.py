@@ -93,7 +93,7 @@ class Requirements(Settings):
     max_masked: float
     max_unfamiliar: float
     max_effect_de00: float
-    max_expected_de00: float
+    max_combined_de00: float
     max_misregistration_px: float
     max_blur_px: float
     max_defocus_px: float
