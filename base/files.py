@@ -8,7 +8,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -114,22 +114,27 @@ def new_file(path: FilePath, *, replace: bool = False, durable: bool = True) -> 
         sync_folder(path.parent)
 
 
+def _sole_writer(path: Path) -> AbstractContextManager[None]:
+    refusal = f"Another run is writing {path}. Wait for it, or choose another name."
+    return holding_lock(path.with_name(f".{path.name}{_LOCK_SUFFIX}"), refusal)
+
+
 @contextmanager
-def _sole_writer(path: Path) -> Iterator[None]:
-    """The system frees the lock if its holder dies."""
+def holding_lock(lock_path: Path, refusal: str) -> Iterator[None]:
+    """Raises `refusal` if another holds the lock. The system frees it if its holder dies."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(path.with_name(f".{path.name}{_LOCK_SUFFIX}"), blocking=False, thread_local=False)
+    lock = FileLock(lock_path, blocking=False, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
-        raise InputError(f"Another run is writing {path}. Wait for it, or choose another name.") from None
+        raise InputError(refusal) from None
     try:
         yield
     finally:
         # Removed while still held, so that nobody can lock a file that is about to vanish.
         with suppress(OSError):
-            Path(lock.lock_file).unlink()
+            lock_path.unlink()
         lock.release()
 
 

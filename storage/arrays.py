@@ -49,5 +49,6 @@ def arrays_checksum(arrays: Arrays) -> str:
         if array.dtype.kind == "U":
             # As wide as its longest string, which is how it will be read back.
             array = np.array(array.tolist(), str)
-        digest.update(name.encode() + array.tobytes())
+        digest.update(name.encode())
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from ..base import FilePath, InputError, SpectrarigError, StorageError
+from ..base.text import printable
 from ..spectra import Spectra
 from .records import Record
 from .streams import ReadOnlyFile, writable_hdf5
@@ -164,10 +165,13 @@ def _plain(value: object) -> Any:
     return to_jsonable_python(value)
 
 
+def json_text(details: Details) -> str:
+    """Valid Unicode, even where it holds a file name that is not."""
+    return printable(json.dumps(details, default=_plain, ensure_ascii=False))
+
+
 def store_details(file: h5py.File, details: Details) -> None:
-    # A file name that is not valid Unicode is kept, with "?" for each byte that is no letter.
-    text = json.dumps(details, default=_plain, ensure_ascii=False)
-    file.attrs["details"] = text.encode(errors="replace").decode()
+    file.attrs["details"] = json_text(details)
 
 
 def read_details(file: h5py.File) -> dict[str, Any]:
@@ -191,7 +195,7 @@ def store_spectra(group: h5py.Group, spectra: Spectra) -> None:
     group["name"] = np.array(spectra.names, dtype=h5py.string_dtype())
     group["wavelength_nm"] = spectra.wavelengths_nm
     group["values"] = spectra.values
-    group.attrs["source"] = spectra.source.encode(errors="replace").decode()
+    group.attrs["source"] = printable(spectra.source)
 
 
 def load_spectra(group: h5py.Group) -> Spectra:

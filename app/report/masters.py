@@ -61,6 +61,7 @@ def certificate_page(lot: Lot, others: Sequence[Lot] = ()) -> str:
         facts={name: text or "not recorded" for name, text in facts.items()},
         differences=summaries.difference_rows(lot),
         checks=summaries.check_rows(lot),
+        cautions=[check.finding for check in lot.checks if check.limit is None and check.status != "pass"],
         others=", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)),
     )
 

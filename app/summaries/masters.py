@@ -115,7 +115,7 @@ def difference_rows(lot: Lot) -> Table:
     return ["angle", "ΔL*", "Δa*", "Δb*", "ΔE", "value"], [
         [
             each.geometry,
-            *(_number(value, "+.2f") for value in (each.delta_l, each.delta_a, each.delta_b)),
+            *(_number(value, "+z.2f") for value in (each.delta_l, each.delta_a, each.delta_b)),
             _number(each.delta_e),
             each.origin,
         ]
@@ -145,5 +145,5 @@ def _marked(name: str, simulated: bool) -> str:
     return f"{name} (simulated)" if simulated else name
 
 
-def _number(value: float | None, style: str = ".2f") -> str:
+def _number(value: float | None, style: str = "z.2f") -> str:
     return "-" if value is None or math.isnan(value) else format(value, style)

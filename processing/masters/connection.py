@@ -5,7 +5,8 @@ It keeps SQLite's rollback journal, since the write-ahead log does not work acro
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -28,7 +29,7 @@ _TABLES = (
     """CREATE TABLE lots (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL, master_version INTEGER NOT NULL, lot TEXT NOT NULL,
         panel TEXT NOT NULL, date TEXT NOT NULL, status TEXT NOT NULL, operator TEXT NOT NULL,
-        instrument TEXT NOT NULL, simulated INTEGER NOT NULL, fingerprint TEXT NOT NULL, identity TEXT UNIQUE,
+        instrument TEXT NOT NULL, simulated INTEGER NOT NULL, fingerprint TEXT NOT NULL, identity TEXT NOT NULL UNIQUE,
         layout INTEGER NOT NULL REFERENCES layouts, figures BLOB NOT NULL,
         FOREIGN KEY (key, master_version) REFERENCES masters)""",
     "CREATE INDEX lots_by_date ON lots (key, date)",
@@ -116,3 +117,26 @@ class Connection:
             else:
                 problem = f"is damaged ({error}). Restore it from a backup."
             raise StorageError(f"{self.path} {problem}") from error
+
+
+def insert(sql: sqlite3.Connection, table: str, on_conflict: str = "ABORT", /, **columns: object) -> int:
+    """Returns the new row's id."""
+    statement = f"INSERT OR {on_conflict} INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+    return sql.execute(statement, columns).lastrowid or 0
+
+
+def layout_id(sql: sqlite3.Connection, text: str) -> int:
+    row = sql.execute("SELECT id FROM layouts WHERE json = ?", [text]).fetchone()
+    return int(row[0]) if row else insert(sql, "layouts", json=text)
+
+
+def layouts(sql: sqlite3.Connection) -> dict[int, str]:
+    return dict(sql.execute("SELECT id, json FROM layouts"))
+
+
+def utc(date: str = "") -> str:
+    """An ISO date in UTC, so that dates sort as text. One that is missing or not ISO becomes now."""
+    moment = datetime.now(UTC)
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(date).astimezone(UTC)
+    return moment.isoformat(timespec="seconds")

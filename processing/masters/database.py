@@ -3,26 +3,24 @@
 import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
-
-import xxhash
 
 from ...base import FilePath, InputError, some, suggest
 from ...base.folder_guard import permitted
 from ...base.text import printable
 from ...storage import AngleResult
 from ...storage.coatings_records import InstrumentCheck
+from ...storage.hdf5 import json_text
 from ..coatings.sources import AngleSource, open_angles
 from ..coatings.tolerances import Tolerances
-from .connection import Connection
-from .history import History, LotEntry, pack_figures
+from .connection import Connection, insert, layout_id, layouts, utc
+from .history import History
+from .lots import certified_verdict, read_history, store_lot
 from .matching import Match, master_colours, nearest_masters
 from .records import Lot, Master, MasterEntry, pack_panel, unpack_panel
 
-_WORST_FIRST = ("fail", "invalid", "undecided", "pass")
 _ENTRIES = """
     SELECT name, version, added, operator, note, geometries, tolerances IS NOT NULL, simulated,
         (SELECT count(*) FROM lots WHERE lots.key = masters.key {lots})
@@ -63,26 +61,10 @@ class MasterDatabase:
                 )
             if tolerances is not None:
                 limits = tolerances.model_dump_json(exclude_unset=True)
-            row = (
-                key,
-                version + 1,
-                name,
-                _utc(""),
-                printable(operator),
-                printable(note),
-                len(panel.geometries),
-            )
-            _insert(sql, "INTO masters", *row, panel.simulated, limits, *pack_panel(panel))
-            _insert(
-                sql,
-                "OR REPLACE INTO colours",
-                key,
-                name,
-                version + 1,
-                panel.simulated,
-                _layout_id(sql, layout),
-                lab,
-            )
+            identity = {"key": key, "name": name, "version": version + 1, "simulated": panel.simulated}
+            story = {"added": utc(), "operator": printable(operator), "note": printable(note)}
+            insert(sql, "masters", tolerances=limits, **identity, **story, **pack_panel(panel))
+            insert(sql, "colours", "REPLACE", layout=layout_id(sql, layout), lab=lab, **identity)
         return self.get(name, version + 1)
 
     def get(self, name: str, version: int | None = None) -> Master:
@@ -120,12 +102,12 @@ class MasterDatabase:
         panel = _single(panel)
         with self._transaction() as sql:
             masters = sql.execute("SELECT name, version, simulated, layout, lab FROM colours").fetchall()
-            return nearest_masters(panel, masters, dict(sql.execute("SELECT * FROM layouts")), count)
+            return nearest_masters(panel, masters, layouts(sql), count)
 
     def record(self, lots: Iterable[Lot]) -> list[int]:
         """Store verdicts, all or none, and return their ids. One that is there already is not stored twice."""
         with self._transaction(writing=True) as sql:
-            return [self._record(sql, lot) for lot in lots]
+            return [store_lot(sql, _key(self._require(sql, lot.master)[0]), lot) for lot in lots]
 
     def lot(self, lot_id: int) -> Lot:
         with self._transaction() as sql:
@@ -138,42 +120,26 @@ class MasterDatabase:
     def certified(self, name: str, lot: str) -> tuple[Lot, list[Lot]]:
         """The verdict that stands for a lot, which is the worst of its panels' latest, and all its others."""
         with self._transaction() as sql:
-            name, _ = self._require(sql, name)
-            query = (
-                "SELECT json FROM lots JOIN verdicts USING (id) WHERE key = ? AND lot = ? ORDER BY date, id"
-            )
-            verdicts = [
-                Lot.model_validate_json(text) for (text,) in sql.execute(query, [_key(name), printable(lot)])
-            ]
-            if not verdicts:
-                known = [each for (each,) in sql.execute("SELECT lot FROM lots WHERE key = ?", [_key(name)])]
-                remedy = suggest(lot, known) if known else "Judge a lot against it first."
-                raise InputError(f"No verdict is recorded on the lot '{lot}' of '{name}'. {remedy}")
-        real = [each for each in verdicts if not each.simulated] or verdicts
-        latest = {each.panel: each for each in real}
-        worst = min(latest.values(), key=lambda each: _WORST_FIRST.index(each.status))
-        return worst, [each for each in verdicts if each is not worst]
+            return certified_verdict(sql, _key(name), self._require(sql, name)[0], lot)
 
     def history(self, name: str) -> History:
         with self._transaction() as sql:
-            name, _ = self._require(sql, name)
-            query = f"SELECT layout, figures, {', '.join(LotEntry._fields)} FROM lots WHERE key = ? ORDER BY date, id"
-            rows = sql.execute(query, [_key(name)]).fetchall()
-            layout_ids, figures = [row[0] for row in rows], [row[1] for row in rows]
-            lots = [LotEntry._make(row[2:]) for row in rows]
-            return History.unpack(name, lots, layout_ids, figures, dict(sql.execute("SELECT * FROM layouts")))
+            return read_history(sql, _key(name), self._require(sql, name)[0])
 
     def add_check(self, check: InstrumentCheck) -> None:
         """Keep a test of an instrument. The same scan counts once."""
+        identity = {"instrument": printable(check.instrument), "fingerprint": check.fingerprint}
         with self._transaction(writing=True) as sql:
-            row = check.instrument, check.fingerprint, _utc(check.date), check.model_dump_json()
-            _insert(sql, "OR IGNORE INTO instrument_checks", *row)
+            insert(
+                sql, "instrument_checks", "IGNORE", date=utc(check.date), json=json_text(check), **identity
+            )
 
     def checks(self, instrument: str) -> list[InstrumentCheck]:
         """Oldest first."""
         with self._transaction() as sql:
             rows = sql.execute(
-                "SELECT json FROM instrument_checks WHERE instrument = ? ORDER BY date, rowid", [instrument]
+                "SELECT json FROM instrument_checks WHERE instrument = ? ORDER BY date, rowid",
+                [printable(instrument)],
             )
             return [InstrumentCheck.model_validate_json(text) for (text,) in rows]
 
@@ -193,47 +159,6 @@ class MasterDatabase:
                 each._replace(has_tolerances=bool(each.has_tolerances), simulated=bool(each.simulated))
                 for each in entries
             ]
-
-    def _record(self, sql: sqlite3.Connection, lot: Lot) -> int:
-        self._require(sql, lot.master)
-        lot, (names, figures) = lot.model_copy(update={"date": _utc(lot.date)}), pack_figures(lot)
-        # Judging the same readings again, to the same effect, is no new lot.
-        parts = (
-            _key(lot.master),
-            lot.master_version,
-            lot.fingerprint,
-            lot.panel,
-            lot.lot,
-            lot.status,
-            names,
-            figures,
-        )
-        identity = xxhash.xxh3_128_hexdigest(repr(parts).encode()) if lot.fingerprint else None
-        if earlier := sql.execute("SELECT id FROM lots WHERE identity = ?", [identity]).fetchone():
-            return int(earlier[0])
-        row = (
-            _key(lot.master),
-            lot.master_version,
-            lot.lot,
-            lot.panel,
-            lot.date,
-            lot.status,
-            lot.operator,
-            lot.instrument,
-        )
-        lot_id = _insert(
-            sql,
-            "INTO lots",
-            None,
-            *row,
-            lot.simulated,
-            lot.fingerprint,
-            identity,
-            _layout_id(sql, names),
-            figures,
-        )
-        _insert(sql, "INTO verdicts", lot_id, lot.model_dump_json(exclude_defaults=True))
-        return lot_id
 
 
 @contextmanager
@@ -264,20 +189,3 @@ def _require_usable(tolerances: Tolerances, panel: AngleResult) -> None:
 
 def _key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", printable(name)).casefold().split())
-
-
-def _utc(date: str) -> str:
-    """An ISO date in UTC, so that dates sort as text. One that is missing or not ISO becomes now."""
-    moment = datetime.now(UTC)
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(date).astimezone(UTC)
-    return moment.isoformat(timespec="seconds")
-
-
-def _insert(sql: sqlite3.Connection, where: str, *values: object) -> int:
-    return sql.execute(f"INSERT {where} VALUES ({', '.join('?' * len(values))})", values).lastrowid or 0
-
-
-def _layout_id(sql: sqlite3.Connection, text: str) -> int:
-    row = sql.execute("SELECT id FROM layouts WHERE json = ?", [text]).fetchone()
-    return int(row[0]) if row else _insert(sql, "INTO layouts", None, text)

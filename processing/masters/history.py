@@ -164,7 +164,7 @@ def _drift(figures: Floats, limit: float) -> str | None:
         return None
     return (
         f"has moved by {slope:+.2g} a lot over the last {count} lots, to {figures[-1]:.2f}. "
-        f"At that rate it is likely to pass its limit of {limit:.3g} within {_LOTS_AHEAD} lots."
+        f"At that rate it is likely to go beyond its limit of {limit:.3g} within {_LOTS_AHEAD} lots."
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...spectra import Geometry
 from ...storage import AngleResult, Check, Record
 from ...storage.coatings_records import AngleRecord, Status
+from ...storage.hdf5 import json_text
 from ..coatings.tolerances import Tolerances
 
 _PANEL_ARRAYS = ("wavelengths_nm", "values", "mask", "origin", "uncertainty")
@@ -74,15 +75,16 @@ class Lot(Record):
     differences: tuple[Difference, ...] = ()
 
 
-def pack_panel(panel: AngleResult) -> tuple[str, bytes]:
-    """A panel as JSON and a NumPy .npz archive. Its spots, verdicts and its scan's other panels are left behind."""
+def pack_panel(panel: AngleResult) -> dict[str, int | str | bytes]:
+    """The columns that hold a panel, as JSON and a NumPy .npz archive. Its spots and verdicts are left behind."""
     record = panel.record.model_copy(
         update={"objects": panel.samples, "scan_details": {}, "verification": None}
     )
     arrays = {name: array for name in _PANEL_ARRAYS if (array := getattr(panel, name)) is not None}
     archive = io.BytesIO()
     np.savez(archive, geometries=np.array(panel.geometries), **arrays)
-    return record.model_dump_json(exclude_defaults=True), archive.getvalue()
+    details = json_text(record.model_dump(exclude_defaults=True))
+    return {"geometries": len(panel.geometries), "details": details, "arrays": archive.getvalue()}
 
 
 def unpack_panel(name: str, source: str, details: str, arrays: bytes) -> AngleResult:

@@ -78,7 +78,7 @@ def test_a_masked_reading_has_no_part_in_a_master_or_match(database):
 
 
 def test_verdicts_are_kept_once_in_order_of_date(database):
-    ids = database.record([lot(2, 0.5), lot(1, -0.25), lot(2, 0.5)])
+    ids = database.record([lot(2, 0.5), lot(1, -0.25), lot(2, 0.5, fingerprint="imported again")])
     history = database.history("silver")
     assert (ids[0], [each.lot for each in history.lots]) == (ids[2], ["L1", "L2"])
     assert (history.series["ΔL* 45as15"].tolist(), history.used.tolist()) == ([-0.25, 0.5], [0.25, 0.5])
