@@ -102,7 +102,7 @@ class GoniometerBench(Bench):
 
     def spectrum(self, exposure_s: float) -> Floats:
         """What the detector would read now, on DETECTOR_NM."""
-        lit_s = self.light() * exposure_s
+        lit_s = np.float32(self.light() * exposure_s)
         signal = self._counts_per_s() * lit_s if lit_s else np.zeros(len(DETECTOR_NM), np.float32)
         signal += _DARK_PER_S * exposure_s
         counts = np.sqrt(signal / _ELECTRONS_PER_COUNT + _READ_NOISE**2)
