@@ -6,15 +6,15 @@ counter that makes them part of the scan, and another sync. Whenever the writer 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import FilePath, InputError, StorageError, new_file, require_new, require_space
-from ...base.files import remove_abandoned, sync, write_remedy
+from ...base import FilePath, StorageError, new_file, require_new, require_space
+from ...base.files import holding_lock, remove_abandoned, sync, write_remedy
 from ..hdf5 import store_details
 from ..streams import writable_hdf5
 from .header import ScanHeader
@@ -29,25 +29,18 @@ Entry: TypeAlias = tuple[Reading, NDArray[Any]]
 @contextmanager
 def claim_scan(path: FilePath) -> Iterator[None]:
     """Hold the sole right to write a scan. The system frees it if the process dies."""
-    from filelock import FileLock, Timeout
-
     target = Path(path).resolve()
     if not target.parent.is_dir():
         require_new(path)
-    lock = FileLock(target.with_name(f".{target.name}.lock"), blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"Another capture is writing {path}. Wait for it, or choose another name.") from None
-    except OSError as error:
-        raise StorageError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from error
-    try:
+    busy = f"Another capture is writing {path}. Wait for it, or choose another name."
+    with ExitStack() as held:
+        try:
+            held.enter_context(holding_lock(target.with_name(f".{target.name}.lock"), busy))
+        except OSError as error:
+            raise StorageError(
+                f"{path} cannot be written: {error.strerror}. {write_remedy(error)}"
+            ) from error
         yield
-    finally:
-        # Removed while still held, so that nobody can lock a file that is about to vanish.
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
-        lock.release()
 
 
 class ScanWriter:
