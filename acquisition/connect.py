@@ -31,7 +31,7 @@ from .simulation import make_bench
 
 @dataclass(frozen=True)
 class OpenRig:
-    """A rig whose devices are connected. `bench` is there if any is simulated.
+    """A rig whose devices are connected. `bench` stands behind those named in `simulated`.
 
     `focus_range_mm` is where autofocus may search, if the rig has a focus stage.
     """
@@ -42,6 +42,7 @@ class OpenRig:
     lab: Lab
     identities: dict[str, str]
     bench: Bench | None
+    simulated: tuple[str, ...]
     focus_range_mm: tuple[float, float] | None
 
     @property
@@ -118,6 +119,7 @@ def open_rig(
             lab,
             identities,
             bench,
+            tuple(name for name, driver in drivers.items() if driver is None),
             _focus_range_mm(session, devices.get("focus")),
         )
         _refuse_what_is_out_of_reach(session, rig, devices)

@@ -43,10 +43,14 @@ class CaptureDisplay(Monitor, Operator):
 
     def starting(self, forecast: Forecast) -> None:
         say(
-            f"{'Simulating' if forecast.simulated else 'Capturing'} about {forecast.readings} readings, "
+            f"{'Capturing' if self._prompts else 'Simulating'} about {forecast.readings} readings, "
             f"{forecast.size_bytes / 1e6:,.1f} MB. Expect {duration(forecast.duration_s)} or more, "
             f"plus {forecast.swaps} swaps."
         )
+        if self._prompts and forecast.simulated:
+            say(
+                f"Only these devices are simulated: {', '.join(forecast.simulated_devices)}. The others are real."
+            )
         self._bar.update(self._task, total=forecast.readings)
         self._bar.start()
 

@@ -12,7 +12,12 @@ class Forecast(NamedTuple):
     size_bytes: int
     duration_s: float
     swaps: int
-    simulated: bool
+    simulated_devices: tuple[str, ...]
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the scan will be marked so, as it is if any device is."""
+        return bool(self.simulated_devices)
 
 
 class Progress(NamedTuple):

@@ -57,7 +57,7 @@ class Runner:
             readings * reading_bytes,
             (readings + trials) * each_s + travel_s + switching_s,
             swaps=len(list(groupby(self._steps, Placement.of))),
-            simulated=self._rig.bench is not None,
+            simulated_devices=self._rig.simulated,
         )
 
     def run(self, writer: ScanWriter) -> None:
