@@ -11,6 +11,7 @@ MAX_FILE_BYTES = 200_000_000
 
 # A few names among thousands of digits cannot tell code pages apart: with more of them, "Grün" turns Cyrillic.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+_HEADER_CHARACTERS = 1000
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -38,8 +39,11 @@ def decode(content: bytes, source: FilePath) -> str:
     text = unicodedata.normalize("NFC", content.decode(encoding or "utf-8", "replace"))
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
-        # AvaSoft pads a line of its header with them. Anywhere else they stand where data was lost.
-        text = re.sub(r"(?m)^([^\W\d][^\0\n\t,;:]*:[^\0\n]*)\0+\n", r"\1\n", text)
+        # AvaSoft pads lines of its header with them. Anywhere else they stand where data was lost.
+        text = (
+            re.sub(r"(?m)^([^\0\n\t,;]*)\0{1,255}\n", r"\1\n", text[:_HEADER_CHARACTERS])
+            + text[_HEADER_CHARACTERS:]
+        )
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise error_at(source, line, "a NUL byte, so the file is damaged or is not text. Export it again.")

@@ -13,6 +13,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 
 MAX_WAVELENGTHS = 20_000
 _SAME_NM = 1e-6
+_BANDS_AT_ONCE = 512
+"""Between two of the largest grids, the whole matrix would take 3 GB."""
 _OVERHANG_NM = 0.1
 """A scan of 400-700 nm may be saved as 400.03 to 699.98."""
 
@@ -55,6 +57,11 @@ def resampling_matrix(source_nm: Floats, target_nm: Floats, *, hold_ends: bool =
     """
     if same_grid(source_nm, target_nm):
         return np.eye(len(source_nm))
+    return _band_means(source_nm, *_bands(source_nm, target_nm, hold_ends))
+
+
+def _bands(source_nm: Floats, target_nm: Floats, hold_ends: bool) -> tuple[Floats, Floats]:
+    """The centre and the half width of each target band."""
     if not hold_ends and (
         target_nm[0] < source_nm[0] - _OVERHANG_NM or target_nm[-1] > source_nm[-1] + _OVERHANG_NM
     ):
@@ -68,9 +75,11 @@ def resampling_matrix(source_nm: Floats, target_nm: Floats, *, hold_ends: bool =
         source_steps = np.interp(centres, source_nm, np.gradient(source_nm))
         half_widths[2 * half_widths <= source_steps + _SAME_NM] = 0
     # A band that would overhang the data shrinks on both sides, so that its centre stays put.
-    half_widths = np.minimum(half_widths, np.minimum(centres - source_nm[0], source_nm[-1] - centres))
+    return centres, np.minimum(half_widths, np.minimum(centres - source_nm[0], source_nm[-1] - centres))
 
-    matrix = np.zeros((len(source_nm), len(target_nm)))
+
+def _band_means(source_nm: Floats, centres: Floats, half_widths: Floats) -> Floats:
+    matrix = np.zeros((len(source_nm), len(centres)))
     for column, centre, half in zip(matrix.T, centres, half_widths, strict=True):
         inside = source_nm[np.abs(source_nm - centre) < half]
         knots = np.concatenate([[centre - half], inside, [centre + half]])
@@ -87,8 +96,14 @@ def resample(values: Floats, source_nm: Floats, target_nm: Floats, *, hold_ends:
     """(..., source) to (..., target). A missing (NaN) value spoils only the bands that it falls in."""
     if same_grid(source_nm, target_nm):
         return values
-    matrix = resampling_matrix(source_nm, target_nm, hold_ends=hold_ends)
+    centres, half_widths = _bands(source_nm, target_nm, hold_ends)
     missing = ~np.isfinite(values)
-    if not missing.any():
-        return values @ matrix
-    return np.where(missing @ matrix > 0, np.nan, np.where(missing, 0, values) @ matrix)
+    known = np.where(missing, 0, values) if missing.any() else values
+    parts = []
+    for first in range(0, len(centres), _BANDS_AT_ONCE):
+        bands = slice(first, first + _BANDS_AT_ONCE)
+        matrix = _band_means(source_nm, centres[bands], half_widths[bands])
+        parts.append(
+            known @ matrix if known is values else np.where(missing @ matrix > 0, np.nan, known @ matrix)
+        )
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)

@@ -37,7 +37,7 @@ _PATTERNS: dict[Quantity, re.Pattern[str]] = {
     "absorbance": words(
         r"absorban|absorpt[a-z]*+(?![ _][a-z])|extin[ck]tion|optical density"
         r"|^(abs|od)\b(?![ -]?\w)|(?-i:[ _(\[]Abs\W*$)"
-        r"|\bF\(R\)|\bK/S\b|kubelka|log\w*\W*(1 ?/ ?[RT]|refl)"
+        r"|\bF\(R\)|\bK/S\b|kubelka|epsilon|log\w*\W*(1 ?/ ?[RT]|refl)"
     ),
     "reflectance": words(r"refle[ckx]|réfle|riflet|remission|отраж|反射|brdf|% ?R\b|\bR ?[(\[]?%|^R$"),
     "transmittance": words(r"transmi|trasmi|% ?T\b|\bT ?[(\[]?%|^T$"),
@@ -102,6 +102,6 @@ def usable(quantities: Sequence[Quantity | None], kind: Kind) -> list[int]:
     results = {kind, "ratio"} if kind in present else _RATIOS
     wanted = [{"light"}, results, {"counts"}] if kind == "emission" else [results]
     # Columns that are merely named are spectra, and are better than any that cannot be used.
-    last_resorts = [] if None in present else [{"light"}, {"counts"}, {"absorbance"}]
+    last_resorts = [] if None in present else [{"light"}, {"absorbance"}, {"counts"}]
     chosen = next((group for group in (*wanted, *last_resorts) if present & group), {"auxiliary"})
     return [place for place, quantity in enumerate(quantities) if quantity is None or quantity in chosen]

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
+
 from ...base import FilePath, InputError, suggest
 from ...base.text import decode, printable, read_bytes
 from ..table import Spectra
@@ -23,6 +25,7 @@ from .sheet import split_text
 from .tables import LAYOUT_ADVICE, Layout, find_spectra, parse_layout
 from .workbook import is_workbook, workbook_sheets
 
+_DELETED = -1e30
 _MODE_LABEL = re.compile(r"((measure\w*?|data|scan)_)?(mode|type)|quantity|measurement")
 
 
@@ -57,11 +60,12 @@ def parse_spectra(
     """The spectra as written, with every label beside them."""
     parsed = _parse(Path(path), kind, parse_layout(layout), allow_gaps)
     _keep_rows_of_kind(parsed, kind)
+    _mark_deleted(parsed, allow_gaps)
     if parsed.quantity == "absorbance":
         raise InputError(f"{parsed.source} holds absorbance. Export reflectance or transmittance instead.")
     if parsed.quantity == "counts" and kind != "emission":
         raise InputError(
-            f"{parsed.source} holds a detector's signal, not {kind}. Measure a white reference and export {kind}. "
+            f"{parsed.source} holds counts or another signal, not {kind}. Measure a white reference and export {kind}. "
             f"Or, if a column is misnamed: {LAYOUT_ADVICE}"
         )
     return parsed
@@ -92,6 +96,19 @@ def _parse(path: Path, kind: Kind, layout: Layout, allow_gaps: bool) -> ParsedSp
         f"{path} holds no spectra: no row or column gives wavelengths in nm or µm beside numbers. Put them "
         "in a header row (name,400,410,…) or in the first column."
     )
+
+
+def _mark_deleted(parsed: ParsedSpectra, allow_gaps: bool) -> None:
+    """The USGS libraries mark a deleted value with -1.23e34."""
+    if np.fmin.reduce(parsed.values, axis=None) > _DELETED:
+        return
+    deleted = parsed.values <= _DELETED
+    for row, column in np.argwhere(deleted)[: 0 if allow_gaps else 1]:
+        raise InputError(
+            f"{parsed.source}: spectrum {row + 1} has its value at {parsed.wavelengths_nm[column]:g} nm marked as "
+            "deleted. Save the file without that spectrum or that wavelength."
+        )
+    parsed.values[deleted] = np.nan
 
 
 def _keep_rows_of_kind(parsed: ParsedSpectra, kind: Kind) -> None:

@@ -1,7 +1,6 @@
 """Rows of cells, and splitting delimited text into them."""
 
 import csv
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -16,6 +15,8 @@ from ..grid import Floats
 MAX_CELLS = 20_000_000
 MAX_ROWS = 2_000_000
 
+_LARGEST = 1e100
+"""Larger numbers overflow when they are squared, and are never measurements."""
 _HEAD_CHARACTERS = 1000
 _SAMPLED_CHARACTERS = 200_000
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
@@ -39,7 +40,7 @@ def parse_number(text: str) -> float | None:
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", ".").replace("−", "-"))
-    return number if math.isfinite(number) else None
+    return number if abs(number) < _LARGEST else None
 
 
 def clean_cell(cell: str) -> str:
@@ -149,7 +150,7 @@ def _load(rows: Iterable[str], columns: Sequence[int]) -> Floats | None:
         values = np.loadtxt(rows, delimiter="\t", usecols=columns, comments=None, ndmin=2)
     except ValueError:
         return None
-    return values if np.isfinite(values).all() else None
+    return values if values.size and -_LARGEST < values.min() <= values.max() < _LARGEST else None
 
 
 def split_text(text: str, source: str, *, separator: str | None = None, first_line: int = 1) -> Sheet:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base import InputError
 from ...spectra.formats import EnviFile, parse_number
+from ...spectra.grid import MAX_WAVELENGTHS
 from .frame import ImageFile, Page, wavelength_in
 from .stack import ImageStack
 
@@ -24,6 +26,10 @@ class Cube(ImageStack):
         self._envi = envi = EnviFile(path)
         count, self.line_count, width = envi.shape
         self._check_size(self.line_count * width)
+        if count > MAX_WAVELENGTHS:
+            raise InputError(
+                f"{path} claims {count:,} bands; the limit is {MAX_WAVELENGTHS:,}. Check its header."
+            )
         names = envi.items("band names", count) or [""] * count
         stated_nm = envi.wavelengths_nm(count)
         wavelengths_nm = list(map(wavelength_in, names)) if stated_nm is None else stated_nm.tolist()

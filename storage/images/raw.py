@@ -8,6 +8,7 @@ from ...base import InputError, install_advice
 from .clipping import clipping_level
 from .frame import ImageFile, Page
 from .stack import ImageStack
+from .tiff import logged_errors_raised
 
 RAW_SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".dng", ".fff", ".iiq", ".mos"),
@@ -41,7 +42,7 @@ class RawFile(ImageStack):
 
         if self.path.suffix.lower() != ".dng":
             return 0
-        with tifffile.TiffFile(self.path) as tiff:
+        with logged_errors_raised(), tifffile.TiffFile(self.path) as tiff:
             return float(np.mean(tiff.pages.first.tags.valueof("ISOSpeedRatings", 0)))
 
     def _read(self, index: int) -> ImageFile:

@@ -27,7 +27,7 @@ class TiffStack(ImageStack):
         super().__init__(path)
         self._cached: tuple[int, NDArray[Any]] | None = None
         with ExitStack() as on_failure:
-            with _logged_errors_raised():
+            with logged_errors_raised():
                 self._tiff = on_failure.enter_context(tifffile.TiffFile(path))
                 self._describe()
             on_failure.pop_all()
@@ -132,7 +132,7 @@ class TiffStack(ImageStack):
 
 
 @contextmanager
-def _logged_errors_raised() -> Iterator[None]:
+def logged_errors_raised() -> Iterator[None]:
     """A stack that was cut short loses its last pages, which tifffile only logs."""
     complaints: list[logging.LogRecord] = []
 

@@ -53,6 +53,8 @@ def one_spectrum(
     wavelengths_nm = x * 1000 if re.search(r"(?i)micro|[µμu]m", x_unit) else to_nanometres(x)
     check_wavelengths(wavelengths_nm, source, lines)
     quantity = "absorbance" if y_unit == "A" else quantity_of(y_unit)
+    if y_unit and quantity in (None, "auxiliary", "statistic"):
+        quantity = "counts"  # A unit is declared, and it is none that reflectance has.
     return ParsedSpectra(
         source, wavelengths_nm.round(6), y[None], {}, full_scale=full_scale_of(y_unit), quantity=quantity
     )

@@ -25,7 +25,7 @@ def parse_sed(text: str, source: str, kind: Kind) -> ParsedSpectra:
         raise table.error(0, "no column holds the target's spectrum. Export the file again.")
     place = places[chosen[0]]
     parsed = _without_overlaps(body, axis, place, header[place])
-    if parsed.quantity in (None, "light") and kind != "emission":
+    if parsed.quantity == "light" and kind != "emission":
         parsed.quantity = "counts"  # The radiance of a lit target is no more its reflectance than counts are.
     return parsed
 

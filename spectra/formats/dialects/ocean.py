@@ -6,7 +6,7 @@ import numpy as np
 
 from ...grid import Floats
 from ..parsed import ParsedSpectra
-from ..quantities import Kind, Quantity, other_axis_error, speaks_of_absorbance
+from ..quantities import Kind, Quantity, is_other_axis, other_axis_error, speaks_of_absorbance
 from ..sheet import Sheet, parse_number
 from ..tables.in_rows import spectra_in_rows
 from .blocks import block_after, header_value, one_spectrum, require_points
@@ -19,7 +19,7 @@ def parse_ocean(text: str, source: str, kind: Kind) -> ParsedSpectra:
     """These files seldom say which mode they were saved in, and write reflectance in percent."""
     header = text[: text.index(">>>>>")]
     axis = header_value(header, "XAxis mode")
-    if axis and "wavelength" not in axis.lower():
+    if is_other_axis(axis) or "pixel" in axis.lower():
         raise other_axis_error(source, axis)
     table = block_after(text, _MARKER, source, until=f"^{_MARKER}")
     if len(table.cells(0)) > len("WDRSP") + 2:
@@ -44,8 +44,9 @@ def _processed_column(table: Sheet, points: str) -> ParsedSpectra:
     require_points(body.source, body.lines[-1], len(body), points)
     body.refuse_overhang(len(headings))
     numbers = body.numbers(range(len(headings))).T
-    parsed = one_spectrum(body.source, body.lines, numbers[0], numbers[-1], y_unit=headings[-1])
-    if headings[-1] in ("D", "R", "S"):
+    unit = "" if headings[-1] == "P" else headings[-1]
+    parsed = one_spectrum(body.source, body.lines, numbers[0], numbers[-1], y_unit=unit)
+    if headings[-1] == "R":
         parsed.quantity = "counts"
     elif headings == list("WDRSP"):
         parsed.quantity = _processed_quantity(*numbers[1:])
