@@ -34,7 +34,7 @@ def read_toml(path: FilePath) -> dict[str, Any]:
     except ValueError as error:
         lines = text.rstrip().split("\n")
         cause, _, where = str(error).partition(" (at ")
-        number = min(int(found[0]) if (found := re.search(r"\d+", where)) else len(lines), len(lines))
+        number = min(int(match[0]) if (match := re.search(r"\d+", where)) else len(lines), len(lines))
         line = lines[number - 1].strip()[:200]
         hint = next(hint for pattern, hint in _HINTS.items() if re.search(pattern, line))
         raise error_at(path, number, f"{cause} in `{line}`. {hint}") from None

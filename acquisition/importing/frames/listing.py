@@ -1,6 +1,5 @@
 """The frames list: a table that says what each image file shows."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -10,15 +9,11 @@ from typing import Literal, NamedTuple
 
 from ....base import InputError, some, suggest
 from ....base.text import printable, quoted
-from ....spectra.formats import Row, find_rows, keyword, parse_number
+from ....spectra.formats import Row, find_rows, keyword
 from ....storage import Role, Tile
 from ....storage.images import CHANNELS, Channel, wavelength_in
+from .cells import positive_number, read_exposure_s, read_gain, read_tile, whole_number
 
-_TIME_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "μs", "usec", "microseconds"), 1e-6),
-}
 _COLUMNS = {
     "file": r"(image_|frame_)?(file(_?name)?|path)|image|datei(name)?|fichier",
     "role": r"role|(frame_)?type|kind",
@@ -121,7 +116,7 @@ def _listed(row: Row, folder: Path) -> ListedFile:
     wavelength_nm = wavelength_in(cells["wavelength"] or band)
     if cells["wavelength"] and wavelength_nm is None:
         raise row.error(f"{quoted(cells['wavelength'])} is not a wavelength in nm. Write one such as 450.")
-    page = _whole_number(row, "page")
+    page = whole_number(row, "page")
     return ListedFile(
         path,
         f"{row.source}, line {row.line}",
@@ -132,10 +127,10 @@ def _listed(row: Row, folder: Path) -> ListedFile:
         channels=_CHANNELS_OF[keyword(cells["channel"])],
         use=_USES[keyword(cells["use"])],
         page=None if page is None else page - 1,
-        exposure_s=_exposure_s(row),
-        gain=_gain(row),
-        f_number=_positive(row, "aperture", r"^f/?", "an f-number, such as 8 or f/5.6"),
-        tile=_tile(row) if role is Role.OBJECT else None,
+        exposure_s=read_exposure_s(row),
+        gain=read_gain(row),
+        f_number=positive_number(row, "aperture", r"^f/?", "an f-number, such as 8 or f/5.6"),
+        tile=read_tile(row) if role is Role.OBJECT else None,
         unknown=row.others | {row.headings[key]: cells[key] for key in unused if cells[key]},
     )
 
@@ -164,82 +159,6 @@ def _folded(name: str) -> str:
     """Archives from Windows unpack with Latin-1 names, whose odd bytes Python keeps as lone surrogates."""
     name = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def _number(row: Row, column: str, example: str, affix: str = "^$") -> float | None:
-    """The cell's number, which may carry an `affix` such as its unit. None if the cell is empty."""
-    text = row.cells[column]
-    number = parse_number(re.sub(affix, "", text, flags=re.IGNORECASE))
-    if text and (number is None or abs(number) > 1e9):
-        raise _unusable(row, column, example)
-    return number
-
-
-def _positive(row: Row, column: str, affix: str, example: str) -> float | None:
-    number = _number(row, column, example, affix)
-    if number is not None and number <= 0:
-        raise _unusable(row, column, example)
-    return number
-
-
-def _whole_number(row: Row, column: str) -> int | None:
-    number = _number(row, column, "a whole number")
-    if number is not None and not number.is_integer():
-        raise _unusable(row, column, "a whole number")
-    return None if number is None else int(number)
-
-
-def _unusable(row: Row, column: str, example: str) -> InputError:
-    return row.error(
-        f"{quoted(row.cells[column])} under {quoted(row.headings[column])} is not {example}. Correct it."
-    )
-
-
-def _exposure_s(row: Row) -> float | None:
-    """0.025, 25 ms or 1/40. The unit is the cell's own, or else its heading's."""
-    text = row.cells["exposure"]
-    if not text:
-        return None
-    amount, unit = re.split(r"\s*(?=[^\W\d_]*$)", text[:200], maxsplit=1)
-    top, _, bottom = amount.partition("/")
-    number, divisor = parse_number(top), parse_number(bottom or "1")
-    named = keyword(row.headings["exposure"]).split("_")[-1]
-    factor = _TIME_UNITS.get(
-        keyword(unit) or ("s" if re.fullmatch(r"exp\w*|\w*time|integration|shutter|speed", named) else named)
-    )
-    if not (number and divisor and factor) or not 0 < number / divisor * factor < 1e6:
-        raise _unusable(row, "exposure", "an exposure, such as 0.025, 25 ms or 1/40")
-    # Rounded, so that 25 ms and 0.025 s find the same darks.
-    return float(f"{number / divisor * factor:.6g}")
-
-
-def _gain(row: Row) -> float | None:
-    """As a factor, with ISO 100 as 1."""
-    words = f"{row.headings['gain']} {row.cells['gain']}".lower()
-    if "iso" in words:
-        iso = _positive(row, "gain", r"^iso", "an ISO speed, such as 100")
-        return iso and iso / 100
-    if "db" in words:
-        decibels = _number(row, "gain", "a gain, such as 6 dB", r"db$")
-        return None if decibels is None else math.pow(10, min(decibels, 200) / 20)
-    return _positive(row, "gain", r"^[x×]|[x×]$", "a gain: a factor such as 2, or decibels such as 6 dB")
-
-
-def _tile(row: Row) -> Tile | None:
-    tile = Tile(
-        _whole_number(row, "row"),
-        _whole_number(row, "column"),
-        _number(row, "x_mm", "a position in mm", r"mm$"),
-        _number(row, "y_mm", "a position in mm", r"mm$"),
-        row.cells["tile"],
-    )
-    # A single row or column of tiles may be listed without the other's number.
-    for first, second in (("row", "column"), ("column", "row"), ("x_mm", "y_mm"), ("y_mm", "x_mm")):
-        if row.cells[first] and not row.cells[second]:
-            if row.headings[second]:
-                raise row.error(f"the tile has no {quoted(row.headings[second])}. Complete the row.")
-            tile = tile._replace(**{second: 0})  # type: ignore[arg-type]
-    return None if tile == Tile() else tile
 
 
 def _counted_from_zero(files: list[ListedFile]) -> list[ListedFile]:
