@@ -26,8 +26,9 @@ def verify_lots(
     lot: str | None = None,
     operator: str | None = None,
     instrument: str | None = None,
+    record: bool = True,
 ) -> Verification:
-    """Judge panels against a master of the database, by its own tolerances, and record each verdict there.
+    """Judge panels against a master of the database, by its own tolerances, and `record` each verdict there.
 
     The master defaults to the standard that the scan names. `lot`, `operator` and `instrument` stand in for
     what the scan says. The instrument's checks in the database count in every verdict.
@@ -43,7 +44,8 @@ def verify_lots(
         panels = _labelled(_made_to(standard, panels, opened), lot, operator, instrument)
         state = _state(opened, panels)
         verification = verify_panels(panels, standard.panel, limits, model=model, instrument_check=state)
-        opened.record(_lots(verification, standard))
+        if record:
+            opened.record(_lots(verification, standard))
     return verification
 
 
