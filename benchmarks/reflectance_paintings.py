@@ -14,6 +14,7 @@ from scipy.ndimage import gaussian_filter
 
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import calibrate, process
+from spectrarig.spectra import Spectra
 
 GRID = np.arange(400, 701, 10.0)
 FAMILIES = ("gamblin", "winsor_newton", "usgs", "oils")
@@ -144,3 +145,14 @@ class Studio:
 
     def result(self, spectra):
         return self.process(self.scan(spectra))
+
+
+def probe(spectra, spots, rng, *, gain=1.05, gloss=0.01, wobble=0.03, miss_px=0.5):
+    """The spots as a hand-held probe reads them: another scale, some gloss, noise, and a little off the mark."""
+    y, x = np.ogrid[: spectra.shape[0], : spectra.shape[1]]
+    values = []
+    for spot in spots:
+        centre_x, centre_y = rng.normal((spot.x, spot.y), miss_px)
+        paint = spectra[np.hypot(x - centre_x, y - centre_y) <= spot.radius_px].mean(axis=0)
+        values.append(rng.normal(paint * gain * rng.normal(1, wobble) + gloss, 0.001))
+    return Spectra(tuple(spot.name for spot in spots), GRID, np.array(values))

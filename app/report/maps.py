@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ class _Maps:
         names = self._result.layer("probability").labels
         pixels = colours[np.nan_to_num(self._reduced("probability")).argmax(axis=0)]
         pixels[self._masked] = int(MUTED[1:3], 16)
-        with self._axes("The likeliest paint", 0.17 * math.ceil(len(names) / 2)) as axes:
+        with self._axes("The likeliest paint", 0.4 + 0.26 * math.ceil(len(names) / 2)) as axes:
             axes.imshow(pixels, extent=self._extent)
             _legend(axes, names, colours)
 
@@ -110,7 +111,9 @@ class _Maps:
     @contextmanager
     def _axes(self, title: str, extra_in: float = 0) -> Iterator[Axes]:
         with styled_figure(PLOT_IN[0], PLOT_IN[1] + extra_in) as figure:
-            axes = figure.add_subplot(title=title[:48], xlabel="x, px", ylabel="y, px")
+            axes = figure.add_subplot(
+                title=fill(title, 48, max_lines=2, placeholder="…"), xlabel="x, px", ylabel="y, px"
+            )
             yield axes
             self.figures.append((title, figure_uri(figure)))
 
@@ -118,5 +121,9 @@ class _Maps:
 def _legend(axes: Axes, names: list[str], colours: Any) -> None:
     patches = [Patch(facecolor=tuple(colour / 255), edgecolor=MUTED) for colour in colours]
     axes.figure.legend(
-        patches, [name[:26] for name in names], loc="outside lower center", ncols=2, fontsize=8
+        patches,
+        [fill(name, 24, max_lines=2, placeholder="…") for name in names],
+        loc="outside lower center",
+        ncols=2,
+        fontsize=8,
     )

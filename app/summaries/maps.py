@@ -68,7 +68,7 @@ def _pigments(record: PigmentsRecord) -> Summary:
     return Summary(
         "Paint map",
         headline,
-        ("paint", "likeliest in", "expected in", "tints"),
+        ("paint", "pixels where likeliest", "pixels expected", "tints"),
         rows,
         (*notes, PIGMENT_CAUTION),
     )

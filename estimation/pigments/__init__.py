@@ -2,5 +2,6 @@
 
 from .classifier import NONE_OF_THESE, PaintClassifier
 from .palette import MAX_PAINTS, Palette
+from .scattering import Scattering, fit_scattering
 
-__all__ = ["MAX_PAINTS", "NONE_OF_THESE", "PaintClassifier", "Palette"]
+__all__ = ["MAX_PAINTS", "NONE_OF_THESE", "PaintClassifier", "Palette", "Scattering", "fit_scattering"]

@@ -9,6 +9,7 @@ from ...spectra import Floats
 from ..perceptron import Perceptron, whitening_matrix
 from .mixtures import simulate_mixtures
 from .palette import Palette
+from .scattering import Scattering
 
 NONE_OF_THESE = "none of these"
 
@@ -33,13 +34,17 @@ class PaintClassifier:
 
     @classmethod
     def fit(
-        cls, palette: Palette, observe: Callable[[Floats, np.random.Generator], Floats], effort: float = 1.0
+        cls,
+        palette: Palette,
+        scattering: Scattering,
+        observe: Callable[[Floats, np.random.Generator], Floats],
+        effort: float = 1.0,
     ) -> "PaintClassifier":
         """`observe` gives the (n, bands) values, noise included, that (n, wavelengths) paints would give."""
         rng = np.random.default_rng(0)
         seen, labels = [], []
         for _ in range(max(round(effort * _MIXTURES / _BATCH), 1)):
-            mixtures = simulate_mixtures(palette, _BATCH, rng)
+            mixtures = simulate_mixtures(palette, scattering, _BATCH, rng)
             seen.append(observe(mixtures.reflectance, rng))
             labels.append(mixtures.present)
         bands, present = (np.vstack(each).T.astype(np.float32) for each in (seen, labels))

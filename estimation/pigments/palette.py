@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base import InputError
 from ...spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, rmse
+from ..reflectance.prior.absorption import titanium_white_absorption
 from ..reflectance.training import as_reflectance
 
 MAX_PAINTS = 32
@@ -17,6 +18,7 @@ MAX_PAINTS = 32
 _WHITE_LEAST, _WHITE_FLATNESS, _WHITE_FROM_NM = 0.5, 0.7, 460
 _TINT_WORDS = re.compile(r"\W.*?(tint|white|\d\s*%|\d\s*:\s*\d)|_(tint|white)", re.IGNORECASE)
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
+_DARKEST = 0.001
 _STRENGTHS = np.geomspace(1 / 64, 4, 17)
 
 
@@ -65,19 +67,37 @@ class Palette:
     def names(self) -> tuple[str, ...]:
         return tuple(paint.name for paint in self.paints)
 
+    @property
+    def masstones(self) -> Floats:
+        return np.array([paint.masstone for paint in self.paints], np.float32).clip(_DARKEST)
+
+    @property
+    def coloured_rows(self) -> list[int]:
+        return [row for row, paint in enumerate(self.paints) if not paint.is_white]
+
+    @property
+    def white_rows(self) -> list[int]:
+        return [row for row, paint in enumerate(self.paints) if paint.is_white]
+
+    @property
+    def whites(self) -> Floats:
+        """Its own or, if it has none, a lead or zinc white and a titanium white, each clean and dull."""
+        if self.white_rows:
+            return self.masstones[self.white_rows]
+        cut = titanium_white_absorption(self.wavelengths_nm)
+        return opaque_reflectance(
+            np.array([grey + share * cut for grey in (0.003, 0.015) for share in (0, 1)])
+        )
+
     def nearest(self, reflectance: Floats, count: int) -> "Palette":
         """The whites, and the `count` paints that at some strength come nearest to this spectrum."""
-        coloured = [paint for paint in self.paints if not paint.is_white]
-        ratios = absorption_ratio(np.array([paint.masstone for paint in coloured]))
+        ratios = absorption_ratio(self.masstones[self.coloured_rows])
         target = np.sqrt(np.maximum(reflectance, 0))
         distances = np.min(
             [rmse(target, np.sqrt(opaque_reflectance(each * ratios))) for each in _STRENGTHS], axis=0
         )
-        whites = [paint for paint in self.paints if paint.is_white]
-        return Palette(
-            (*(coloured[row] for row in np.sort(np.argsort(distances)[:count])), *whites[:3]),
-            self.wavelengths_nm,
-        )
+        rows = np.take(self.coloured_rows, np.argsort(distances)[:count]).tolist() + self.white_rows[:3]
+        return Palette(tuple(self.paints[row] for row in sorted(rows)), self.wavelengths_nm)
 
 
 def _masstone_name(name: str, known: set[str]) -> str:

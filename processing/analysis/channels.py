@@ -13,6 +13,8 @@ from ...storage import ImageResult, Layer, Mask, group_of
 from ...storage.painting_records import ImageRecord
 from .regions import Region, all_masked, region_windows
 
+_SAMPLED_ROWS = 24
+
 
 class _Part(NamedTuple):
     """A layer, and the (planes, channels) matrix that takes it to the channels; None if it is them."""
@@ -104,6 +106,14 @@ class Channels:
             mask |= self.result.layers["kept_mask"].planes(rows, columns)[0]
         mask[np.isnan(planes.sum(axis=0))] |= np.uint8(Mask.MISSING)
         return planes, mask
+
+    def sample(self, count: int) -> Floats:
+        """Up to `count` unmasked pixels as (n, channels), from evenly spread rows."""
+        rng, pixels = np.random.default_rng(0), []
+        for row in np.unique(np.linspace(0, self.result.shape[0] - 1, _SAMPLED_ROWS).astype(int)).tolist():
+            planes, mask = self.read(slice(row, row + 1), slice(None))
+            pixels.append(rng.permutation(planes[:, mask == 0].T)[:count])
+        return np.asarray(rng.permutation(np.vstack(pixels))[:count], float)
 
     def mean(self, region: Region) -> Floats:
         """Over the unmasked pixels. A region with none is refused."""

@@ -4,12 +4,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...base import InputError
-from ...estimation.pigments import MAX_PAINTS, NONE_OF_THESE, PaintClassifier, Palette
+from ...estimation.pigments import (
+    MAX_PAINTS,
+    NONE_OF_THESE,
+    PaintClassifier,
+    Palette,
+    Scattering,
+    fit_scattering,
+)
 from ...estimation.reflectance.camera import working_grid
-from ...spectra import Floats, Spectra, describe_grid, encode_srgb, mix_paints, resampling_matrix, rgb_weights
+from ...spectra import Floats, Spectra, describe_grid, resampling_matrix
 from ...spectra.optics import band_pass
 from ...storage import ImageResult
 from ...storage.painting_records import ImageRecord
@@ -26,9 +32,8 @@ _CUBE_BANDS, _ESTIMATED_BANDS, _STAND_IN_NOISE = 14, 5, 0.004
 _LEAST_COVERED, _LEAST_BANDS = 0.8, 3
 # A kept band has no chart to calibrate it, and the ground shows through paint more in the infrared.
 _INFRARED_FROM_NM, _INFRARED_WIDTH_NM, _INFRARED_ERROR = 700, 40, 0.05
+_SAMPLED_PIXELS = 800
 _SHORTLIST, _SHORTLIST_EFFORT = 12, 0.3
-_NO_PAINT_SRGB = (255, 0, 255)
-_LEGEND_REFLECTANCE = 0.15
 
 
 class Candidate(NamedTuple):
@@ -70,7 +75,9 @@ class PaintFinder:
 
     @cached_property
     def classifier(self) -> PaintClassifier:
-        return PaintClassifier.fit(self.palette, self._observe)
+        to_bands = np.hstack([self._to_grid @ self._weights, self._to_infrared])
+        scattering = fit_scattering(self.palette, to_bands, self.channels.sample(_SAMPLED_PIXELS))
+        return PaintClassifier.fit(self.palette, scattering, self._observe)
 
     def candidates(self, region: Region) -> list[Candidate]:
         """Each paint's probability in a region's mean, likeliest first, with "none of these" among them.
@@ -84,23 +91,13 @@ class PaintFinder:
             nearest = self.palette.nearest(
                 np.interp(self.palette.wavelengths_nm, self._grid, spectrum), _SHORTLIST
             )
-            classifier = PaintClassifier.fit(nearest, self._observe, _SHORTLIST_EFFORT)
+            classifier = PaintClassifier.fit(
+                nearest, Scattering.usual(nearest), self._observe, _SHORTLIST_EFFORT
+            )
         probabilities = classifier.probabilities(self.channels.mean(region)[:, None])[:, 0]
         return sorted(
             map(Candidate, classifier.names, probabilities.tolist()), key=lambda each: -each.probability
         )
-
-    def legend_colours(self) -> NDArray[np.uint8]:
-        """(paints + 1, 3) sRGB. Dark masstones all look black, so they are shown with a little white."""
-        grid, colours = self.palette.wavelengths_nm, []
-        shares = np.geomspace(1, 0.003, 24)[:, None]
-        for paint in self.palette.paints:
-            tints = mix_paints(
-                np.array([paint.masstone, np.full(len(grid), 0.9)]), np.hstack([shares, 1 - shares])
-            )
-            linear = tints @ rgb_weights(grid)
-            colours.append(linear[np.argmax(linear.max(axis=1) >= _LEGEND_REFLECTANCE)])
-        return np.vstack([encode_srgb(np.array(colours)), np.array([_NO_PAINT_SRGB], np.uint8)])
 
     def _bands(self, result: ImageResult) -> tuple[tuple[str, ...], Floats]:
         """Their names, and the (wavelengths, bands) weights that take spectra to them."""

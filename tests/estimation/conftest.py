@@ -7,7 +7,7 @@ import pytest
 
 from spectrarig.estimation import builtin_reflectances, make_estimator
 from spectrarig.estimation.reflectance.auto import fit as auto
-from spectrarig.spectra import colorchecker_classic, read_spectra, wavelength_grid
+from spectrarig.spectra import colorchecker_classic, read_spectra, wavelength_grid, write_csv
 from spectrarig.spectra.optics import band_pass
 
 
@@ -53,14 +53,39 @@ def auto_estimator(rig):
 
 
 @pytest.fixture(scope="session")
-def painter(reference_data):
+def paintings():
+    return SimpleNamespace(
+        **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/reflectance_paintings.py"))
+    )
+
+
+@pytest.fixture(scope="session")
+def studio(paintings, reference_data, tmp_path_factory):
+    return paintings.Studio(reference_data, tmp_path_factory.mktemp("studio"))
+
+
+@pytest.fixture(scope="session")
+def canvas(painter, studio):
+    """A painting of eight conservation paints, with its scan, its result and its palette's file."""
+    painting = painter("gamblin", 8, seed=3, shape=(96, 128), blending=0.6)
+    painting.scan = studio.scan(painting.spectra)
+    painting.result = studio.process(painting.scan)
+    painting.palette_file = studio.folder / "palette.csv"
+    rows = zip(painting.palette.names, painting.palette.masstones, strict=True)
+    write_csv(
+        painting.palette_file, ["name", *range(400, 701, 10)], [[name, *values] for name, values in rows]
+    )
+    return painting
+
+
+@pytest.fixture(scope="session")
+def painter(paintings, reference_data):
     """Makes (y, x, wavelength) paintings from real paints, by a law that the product does not assume."""
-    module = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "reflectance_paintings.py"))
 
     def paint(family, count, seed=0, shape=(48, 64), **style):
         rng = np.random.default_rng(seed)
-        palette = module["random_palette"](reference_data, family, count, rng)
-        amounts = module["random_amounts"](len(palette.names) - 1, shape, rng, **style)
+        palette = paintings.random_palette(reference_data, family, count, rng)
+        amounts = paintings.random_amounts(len(palette.names) - 1, shape, rng, **style)
         return SimpleNamespace(palette=palette, amounts=amounts, spectra=palette.mixed(amounts))
 
     return paint

@@ -9,6 +9,7 @@ from ....estimation.pigments import MAX_PAINTS
 from ....spectra import Floats, Spectra, load_spectra
 from ....storage import LayerSpec, open_image_result
 from ..pigments import PaintFinder
+from .legend import legend_colours
 from .records import PaintShare, PigmentsRecord
 from .streaming import Progress, create_maps, each_window, windows
 
@@ -78,5 +79,5 @@ def map_pigments(
                 alike=classifier.alike,
                 notes=finder.notes,
             )
-            writer.extras = {"picture": opened.preview, "paint_srgb": finder.legend_colours()}
+            writer.extras = {"picture": opened.preview, "paint_srgb": legend_colours(finder.palette)}
     return record

@@ -17,7 +17,7 @@ _COARSE_PX = 1000
 _LEAST_MATCHES = 12
 # Of the pictures' detail, once aligned. Unrelated pictures stay far below it.
 _LEAST_CORRELATION = 0.6
-_PATCHES, _PATCH_PX = 12, 64
+_PATCHES, _PATCH_PX = 11, 96
 # A cubic follows a lens's distortion. It takes this many good patches to fix one.
 _PATCHES_FOR_A_CUBIC = 40
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-5)
@@ -167,7 +167,7 @@ def _refined(
     before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], coarse: Registration
 ) -> Registration:
     """With the shifts that remain in patches at full size."""
-    size = min(_PATCH_PX, min(before.shape) // 3)
+    size = min(_PATCH_PX, max(min(before.shape) // 6, 16), *before.shape)
     tops, lefts = (np.linspace(0, each - size, _PATCHES).astype(int).tolist() for each in before.shape)
     measured = []
     for top in tops:

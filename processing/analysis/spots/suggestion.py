@@ -56,12 +56,15 @@ def suggest_spots(
                 f"A spot of radius {radius_px:g} px does not suit this picture. Check the probe's size."
             )
         places = _evenest_places(opened, radius_px, progress)
-    if len(places) < count:
+    rows: list[int] = []
+    if len(places):
+        overlaps = np.hypot(*(np.subtract.outer(along, along) for along in places[:, :2].T)) <= 2 * radius_px
+        rows = most_informative(places[:, 4:], places[:, 3], places[:, 2], overlaps, count)
+    if len(rows) < count:
         raise InputError(
-            f"{result} has room for only {len(places)} unmasked spots of radius {radius_px:g} px. "
+            f"{result} has room for only {len(rows)} unmasked spots of radius {radius_px:g} px. "
             "Ask for fewer, or give a smaller probe."
         )
-    rows = most_informative(places[:, 4:], places[:, 3], places[:, 2], count)
     return [
         Spot(f"spot-{number:02}", int(places[row, 0]), int(places[row, 1]), radius_px)
         for number, row in enumerate(rows, 1)
