@@ -20,7 +20,7 @@ RADIUS_PX = 9
 
 
 def moved(spectra, scale, rotation_deg):
-    """As a camera sees it from elsewhere, with 0.5 % of barrel distortion and 1 % more light."""
+    """As a camera sees it from elsewhere, a little out of focus, with 0.5 % of distortion and 1 % more light."""
     y, x = np.mgrid[: SHAPE[0], : SHAPE[1]] - np.reshape(SHAPE, (2, 1, 1)) / 2
     place = (
         (x + 1j * y) * (1 + 0.005 * (x**2 + y**2) / 160**2) * np.exp(-1j * np.radians(rotation_deg)) / scale
@@ -30,7 +30,7 @@ def moved(spectra, scale, rotation_deg):
     planes = [
         cv2.remap(plane, *maps, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT) for plane in spectra.T.mT
     ]
-    return 1.01 * np.dstack(planes).clip(0.001)
+    return 1.01 * cv2.GaussianBlur(np.dstack(planes), (0, 0), 0.6).clip(0.001)
 
 
 def disc(place, radius_px):

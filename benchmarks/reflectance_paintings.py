@@ -106,9 +106,9 @@ def photograph(folder, name, spectra, system, chart, rng, *, kept=None):
     lines = ["file,role,band,wavelength_nm,exposure_s"]
     for role, responses in (scenes | {"dark": np.zeros((height, width, 1))}).items():
         for band, plane in enumerate(np.moveaxis(responses, -1, 0)):
-            # References are averages of many frames, so nearly all the noise is the painting's.
-            noise = np.sqrt(30_000 * plane + 15**2) * (1 if role == "object" else 0.2)
-            counts = np.rint(rng.normal(30_000 * plane + 200, noise)).astype(np.uint16)
+            # The white and the dark are averages of many frames.
+            noise = np.sqrt(30_000 * plane + 15**2) * (0.2 if role in ("white", "dark") else 1)
+            counts = np.rint(rng.normal(30_000 * plane + 200, noise)).clip(0, 65535).astype(np.uint16)
             tifffile.imwrite(folder / f"{name}-{role}-{band}.tif", counts)
             band_cells = "," if role == "dark" else f"band {band + 1},{centres_nm[band]:g}"
             lines.append(f"{name}-{role}-{band}.tif,{role},{band_cells},0.1")

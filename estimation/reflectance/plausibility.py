@@ -10,9 +10,6 @@ import numpy as np
 from ...spectra import Floats
 from .mixture import GaussianMixture, fit_mixture
 
-FAULT_LIMIT = 1.8
-"""Clean paintings stay under this `log_odds`; benchmarks/reflectance_faults.py measures by how much."""
-
 _COMPONENTS = 24
 # Of white. Below it a response is mostly noise and surface reflection.
 _BLACK = 0.01
@@ -32,7 +29,7 @@ _WORST_SURPRISE = 12.0
 
 @dataclass(frozen=True)
 class BandFault:
-    """The fault that best explains an object's bands. It is real only if `log_odds` exceeds `FAULT_LIMIT`."""
+    """The fault that best explains an object's bands. Clean paintings seldom reach a `log_odds` of 2."""
 
     kind: Literal["gain", "order", "stray light"]
     bands: tuple[int, ...]

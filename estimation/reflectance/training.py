@@ -14,6 +14,7 @@ from .ridge import least_squares
 VISIBLE_NM = wavelength_grid(400, 700, 10)
 MIN_PAIRS = 6
 MAX_BANDS = 64
+MAX_WAVELENGTHS = 2000
 _MAX_REFLECTANCE = 2.0
 _INFRARED_FROM_NM = 740
 # Across a wider gap between two bands, a spectrum would be mostly the prior's guess.
@@ -166,6 +167,11 @@ def as_wavelengths(wavelengths_nm: ArrayLike) -> Floats:
         or not 100 <= grid[0] < grid[-1] < 1e5
     ):
         raise InputError("The wavelengths must be a rising list in nanometres, such as 400, 410, … 700.")
+    if len(grid) > MAX_WAVELENGTHS:
+        raise InputError(
+            f"{len(grid):,} wavelengths are too many to estimate: the limit is {MAX_WAVELENGTHS:,}. "
+            "Give `wavelengths_nm=` a larger step; 10 nm holds a paint's spectrum."
+        )
     return grid
 
 

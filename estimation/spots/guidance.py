@@ -24,8 +24,12 @@ _OTHER_PAINTS = 3000
 _STEPS = 700
 # A spot that is left out takes its whole colour with it, so the others predict less of it than of a pixel.
 _LEFT_OUT_ALLOWANCE = 2.0
+# A probe that misses the bands by some amount may miss what lies between them by this multiple.
+_ERROR_PER_MISFIT = 2.5
 # The network has the mixtures to learn from too, and errs less than the process that teaches it.
-_ERROR_LEFT = 0.9
+_ERROR_LEFT = 0.84
+# Few spots understate the errors, since they miss the odd paints. With this many, they show half.
+_FEW_SPOTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +48,16 @@ def guide(
 ) -> Guidance:
     """An estimator for the painting of which `pixels` (n, bands) is an even sample, as free of noise as can be.
 
-    `responses` and `spectra` are the spots', and must have passed `compare_with_camera`. The spots are followed
-    only as far as they predict each other.
+    `responses` and `spectra` are the spots', and must have passed `compare_with_camera`.
     """
     unguided, spots = _estimated(estimator, responses)
     if len(spectra) < MIN_SPOTS:
         return Guidance(estimator, 0.0, unguided, unguided)
+    misfit = estimator.scaled(responses) - estimator.rig.camera.ideal(spectra)
     errors = _without_noise(spectra - unguided)
     spectra = unguided + errors
     process = ErrorProcess(spots, errors)
-    slope = np.sum(errors * process.left_out) / (np.sum(process.left_out**2) + 1e-12)
-    weight = round(float(np.clip(_LEFT_OUT_ALLOWANCE * slope, 0, 1)), 2)
+    weight = _weight(errors, process.left_out, misfit)
     if not weight:
         return Guidance(estimator, 0.0, unguided, unguided)
 
@@ -77,7 +80,8 @@ def guide(
         rng,
     )
 
-    unknown = _ERROR_LEFT * deviations * process.standardised[rng.integers(len(spectra), size=_PIXELS)]
+    deviations *= _ERROR_LEFT * (1 + (_FEW_SPOTS / len(spectra)) ** 2)
+    unknown = deviations * process.standardised[rng.integers(len(spectra), size=_PIXELS)]
     truth = estimates + corrections + unknown * rng.choice([-1, 1], (_PIXELS, 1))
     network, relative_errors = with_spread(
         network, np.vstack([seen, others_seen]), np.vstack([truth, others])
@@ -87,6 +91,13 @@ def guide(
     )
     guided = estimator.with_predictor(predictor, f"{estimator.description}, guided by {len(spectra)} spots")
     return Guidance(guided, weight, unguided, (unguided + weight * process.left_out).clip(0, 1))
+
+
+def _weight(errors: Floats, left_out: Floats, misfit: Floats) -> float:
+    """How far to follow the spots: as far as they predict each other, or as the camera bears out the probe."""
+    predicted = _LEFT_OUT_ALLOWANCE * np.sum(errors * left_out) / (np.sum(left_out**2) + 1e-12)
+    borne_out = 1 - _ERROR_PER_MISFIT**2 * np.mean(misfit**2) / (np.mean(errors**2) + 1e-12)
+    return round(float(np.clip(max(predicted, borne_out), 0, 1)), 2)
 
 
 def _estimated(estimator: Estimator, responses: Floats) -> tuple[Floats, Colours]:

@@ -34,8 +34,10 @@ _SAMPLED_PX, _SAMPLE_STRIDE = 1_500_000, 23
 _DARK = 0.01
 # In those units: no two captures agree better than this, which is about ΔE00 0.3.
 _LEAST_SCATTER = 0.0018
-# A shift of this much, or a like difference in focus, may remain at any edge.
-_EDGE_PX = 0.25
+# What may remain at any edge: a shift, and a difference in focus, as the sigma of a blur.
+_LEAST_SHIFT_PX, _DEFOCUS_PX = 0.12, 0.8
+# Two models, or two lamps, disagree about an odd paint by this share of their uncertainty, even in broad bands.
+_UNCERTAINTY_IN_BANDS = 0.15
 # In standard deviations over all the bands together.
 _CHANGED_FROM = 5.5
 _LEAST_COMPARED = 0.05
@@ -82,7 +84,8 @@ class _Scatter:
         sizes = np.sqrt(np.mean(drift**2, axis=0))
         drift *= np.minimum(difference.uncertainty / (sizes + 1e-9), 1)
         rest = difference.bands - drift
-        rest -= rest.clip(-difference.edges, difference.edges)
+        allowed = difference.edges + _UNCERTAINTY_IN_BANDS * difference.uncertainty
+        rest -= rest.clip(-allowed, allowed)
         whitened = np.tensordot(np.linalg.inv(np.linalg.cholesky(self.covariance)), rest, 1)
         marked = (np.einsum("byx,byx->yx", whitened, whitened) > _CHANGED_FROM**2) & (difference.mask == 0)
         return np.asarray(cv2.morphologyEx(marked.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0)
@@ -128,8 +131,8 @@ class _Pair:
         colours, later = (
             np.sqrt(np.abs(np.tensordot(self._to_bands, each, 1)) + _DARK) for each in (first, second)
         )
-        ranges = np.array([cv2.morphologyEx(each, cv2.MORPH_GRADIENT, np.ones((5, 5))) for each in colours])
-        edges = ranges * np.float32((_EDGE_PX + (self.registration.residual_px or 0)) / 2)
+        shift_px = _LEAST_SHIFT_PX + 2 * (self.registration.residual_px or 0)
+        edges = np.array([_edge_allowance(plane, shift_px) for plane in colours])
         uncertainty = np.hypot(self._before.uncertainty[rows, columns], other_uncertainty) / (
             2 * colours.mean(axis=0)
         )
@@ -198,6 +201,14 @@ def map_change(
             )
             writer.extras = {"picture": first.preview, "later_picture": second.preview}
     return record
+
+
+def _edge_allowance(plane: Floats, shift_px: float) -> Floats:
+    """How much a small shift and a little blur could change each pixel: by its slope, and by its curvature."""
+    near = np.ones((3, 3))
+    slope = cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, near) / 2
+    curvature = cv2.dilate(np.abs(cv2.Laplacian(plane, -1)), near)
+    return np.asarray(shift_px * slope + _DEFOCUS_PX**2 / 2 * curvature)
 
 
 def _usual_scatter(pair: _Pair, before: ImageResult) -> _Scatter:

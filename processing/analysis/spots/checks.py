@@ -110,11 +110,7 @@ def _error(measured: Floats, guidance: Guidance, wavelengths_nm: Floats) -> Chec
     if guidance.weight:
         finding = f"Each left out in turn, the spots are estimated to an RMSE of {after:.4f}; with none, {before:.4f}."
     else:
-        why = (
-            "they do not predict each other"
-            if len(measured) >= MIN_SPOTS
-            else f"that takes {MIN_SPOTS} or more"
-        )
+        why = "they are too noisy" if len(measured) >= MIN_SPOTS else f"that takes {MIN_SPOTS} or more"
         finding = (
             f"The spots are estimated to an RMSE of {before:.4f}. They did not guide the spectra: {why}."
         )

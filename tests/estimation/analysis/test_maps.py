@@ -1,5 +1,6 @@
 """Components and likeness against Spectral Python, and change against a known retouching."""
 
+import re
 from pathlib import Path
 
 import cv2
@@ -83,7 +84,8 @@ def test_a_retouching_is_found_in_a_moved_and_rescaled_picture(canvas, studio, r
         ]
     )
     printed = cli("analyse", "change", canvas.result, studio.result(moved), "-o", tmp_path / "c.h5")
-    assert "1.20" in printed and "4.0" in printed
+    scale, rotation_deg = map(float, re.findall(r"(?:later picture|clockwise) +([\d.]+)", printed))
+    assert (scale, rotation_deg) == pytest.approx((1.2, 4), rel=0.01)
     changed = layer(tmp_path / "c.h5", "changed")
     assert changed[43:53, 53:63].mean() > 0.8
     changed[37:59, 47:69] = 0

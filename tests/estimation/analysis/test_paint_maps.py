@@ -89,7 +89,7 @@ def test_an_infrared_band_tells_two_blacks_apart(studio, tmp_path):
         studio.process(scan), tmp_path / "m.h5", Spectra(("carbon", "dye", "white"), grid, spectra)
     )
     with open_result(tmp_path / "m.h5") as maps:
-        likeliest = maps.layer("probability")[:].argmax(axis=-1)
+        likeliest = maps.layer("probability")[..., :2].argmax(axis=-1)
     assert len(record.bands) == 6
     assert np.mean(likeliest == (infrared > 0.5)) > 0.95
 

@@ -7,10 +7,10 @@ from scipy.stats import multivariate_normal
 
 from spectrarig.estimation import estimator_from_arrays, make_estimator
 from spectrarig.estimation.reflectance.mixture import fit_mixture
-from spectrarig.estimation.reflectance.plausibility import FAULT_LIMIT
 from spectrarig.spectra import read_spectra
 from spectrarig.storage import read_model
 
+FAULT_LIMIT = 2
 NAMES = ("violet", "blue", "green", "orange", "red")
 
 

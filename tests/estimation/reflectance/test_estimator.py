@@ -184,6 +184,7 @@ def test_misuse_is_explained(rig):
     for mistake, message in (
         (lambda: make_estimator("wee", rig.grid), "Did you mean 'we'"),
         (lambda: make_estimator("we", rig.grid / 1000), "nanometres"),
+        (lambda: make_estimator("we", np.linspace(400, 700, 5000)), "limit is 2,000"),
         (lambda: Noise(shot=-1), "not negative"),
         (lambda: estimator_from_arrays({}), "not a reflectance model"),
         (lambda: estimator.predict(np.ones(5)), "not been fitted"),
