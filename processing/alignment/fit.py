@@ -12,14 +12,17 @@ from ...base.threads import map_blocks
 from .frames import Frames, Reader
 from .joint import refine_together
 from .motion import AFFINE_TERMS, Matches, Motion
-from .residuals import with_residuals
-from .result import UNSURE_PX, Alignment
+from .residuals import BLENDED_SCATTER_PX, with_residuals
+from .result import CERTAIN_SHIFT_PX, UNSURE_PX, Alignment
 from .tiles import Image, Template
 from .warp import spread_over
 
 # Standard errors: at the first no more is read, and past the second the band is not aligned.
 _GOOD_ENOUGH_PX = 0.06
 _USELESS_PX = 0.5
+# Where paints blend, each band sees the edge at a place of its own. That is allowed for, this far, only between
+# neighbouring bands whose edges correlate this well over the whole picture.
+_BLENDED_PX, _ALIKE_EDGES = 3.0, 0.15
 # Less motion than this, as a root mean square across the edges, does less harm than resampling would.
 _NEGLIGIBLE_PX = 0.06
 _SOFTEST_REFERENCE_PX = 2.5
@@ -43,6 +46,7 @@ class Featureless(AlignmentError):
 class _Fit(NamedTuple):
     motion: Motion
     matches: Matches
+    is_rough: bool = False
 
 
 def fit_alignment(
@@ -119,8 +123,8 @@ def _failure(frames: Frames, lost: list[int], names: Sequence[str]) -> Alignment
 class _Reference:
     """One band, prepared once for comparison with each of the others."""
 
-    def __init__(self, frames: Frames, band: int) -> None:
-        self._frames, self._band = frames, band
+    def __init__(self, frames: Frames, band: int, is_lenient: bool = False) -> None:
+        self._frames, self._band, self._is_lenient = frames, band, is_lenient
         self._rough = cache(lambda binning: Template(frames.whole(band, binning)))
         self._close = cache(lambda binning: Template(frames.windows(band, binning)))
         # Made now, or every thread would make its own.
@@ -132,14 +136,16 @@ class _Reference:
         others = sorted(set(self._frames.bands) - {self._band}, key=lambda band: abs(band - self._band))
         fits = {band: fit for band, fit in zip(others, map_blocks(self._fit, others), strict=True) if fit}
         for band in others:
-            for via in sorted(fits, key=lambda via: abs(via - band))[:2]:
-                if band not in fits and (fit := _Reference(self._frames, via)._fit(band)):
-                    first = fits[via].motion
-                    fits[band] = _Fit(first.then(fit.motion), fit.matches.after(first))
+            for via in sorted([*fits, self._band], key=lambda via: abs(via - band))[:2]:
+                if band not in fits and (fit := _Reference(self._frames, via, is_lenient=True)._fit(band)):
+                    first = fits[via].motion if via in fits else Motion.shift(self._frames.shape)
+                    fits[band] = _Fit(first.then(fit.motion), fit.matches.after(first), fit.is_rough)
         return fits
 
     def finish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:
         """A bend in one band is the lens's doing, so then every band is surveyed for one."""
+        if any(fit.is_rough for fit in fits.values()):
+            return fits
         if all(fit.motion.warp.is_affine for fit in fits.values()):
             return self._polish(fits)
         frames = self._frames
@@ -148,7 +154,7 @@ class _Reference:
 
         def survey(band: int) -> _Fit:
             fit = _Fit(*template.refine(windows[band], replace(fits[band].motion, is_radial=True), 0.02))
-            return fit if _is_match(fit.matches, fit.motion, template) else fits[band]
+            return fit if _is_match(fit.matches, fit.motion, template, _USELESS_PX) else fits[band]
 
         fits = dict(zip(fits, map_blocks(survey, list(fits)), strict=True))
         motions = [fits[band].motion if band in fits else Motion.shift(frames.shape) for band in frames.bands]
@@ -169,22 +175,32 @@ class _Reference:
 
     def _fit(self, band: int) -> _Fit | None:
         frames = self._frames
-        for shift in frames.edges[band].shifts_from(frames.edges[self._band]):
+        edges = frames.edges[band]
+        for shift in edges.shifts_from(frames.edges[self._band]):
             motion = Motion.shift(frames.shape, *shift * frames.cell * frames.coarse)
             # The rough fit must come within about a pixel of the frame's own, however large they are.
             for binning in [frames.coarse, 1] if frames.cell > 4 else [frames.coarse]:
                 motion, _ = self._rough(binning).refine(frames.whole(band, binning), motion, 0.15)
-            if fit := self._fit_closely(band, replace(motion, blur_variance=0)):
+            is_alike = self._is_lenient and edges.agreement(frames.edges[self._band], shift) > _ALIKE_EDGES
+            if fit := self._fit_closely(
+                band, replace(motion, blur_variance=0), _BLENDED_PX if is_alike else _USELESS_PX
+            ):
+                if (
+                    is_alike
+                    and fit.matches.scatter_px(fit.motion.at(fit.matches.points)) > BLENDED_SCATTER_PX
+                ):
+                    # The tiles along one blended edge all err together, which their scatter does not show.
+                    return _Fit(replace(fit.motion, covariance=9 * fit.motion.covariance), fit.matches, True)
                 return fit
         return None
 
-    def _fit_closely(self, band: int, start: Motion) -> _Fit | None:
+    def _fit_closely(self, band: int, start: Motion, tolerance_px: float) -> _Fit | None:
         """Only corrected pixels have the last word: raw ones also show the sensor's own fixed marks."""
         fit = None
         for binning in self._frames.binnings:
             start, template = fit.motion if fit else start, self._close(binning)
             motion, matches = template.refine(self._frames.windows(band, binning, start), start, 0.05)
-            if not _is_match(matches, motion, template):
+            if not _is_match(matches, motion, template, tolerance_px):
                 continue
             if fit:
                 matches += fit.matches
@@ -192,19 +208,19 @@ class _Reference:
             fit = _Fit(motion, matches)
             if self._is_good(motion):
                 break
-        return fit if fit and fit.matches.error_across_edges_px(fit.motion) < _USELESS_PX else None
+        return fit if fit and fit.matches.error_across_edges_px(fit.motion) < tolerance_px else None
 
     def _is_good(self, motion: Motion) -> bool:
         return bool(np.mean(motion.error_px(spread_over(motion.shape)) ** 2) < _GOOD_ENOUGH_PX**2)
 
 
-def _is_match(matches: Matches, motion: Motion, template: Template) -> bool:
-    """Whether more tiles look alike, within half a pixel of the motion, than chance would give."""
+def _is_match(matches: Matches, motion: Motion, template: Template, tolerance_px: float) -> bool:
+    """Whether more tiles look alike, within the tolerance of the motion, than chance would give."""
     information = matches.information * template.windows.binning**2
     agree = (
         (matches.likeness > 0.4)
         & (information > 1)
-        & (matches.misfit(motion.at(matches.points)) < 0.5**2 * information)
+        & (matches.misfit(motion.at(matches.points)) < tolerance_px**2 * information)
     )
     return bool(agree.sum() >= 0.2 * max(template.detailed, min(len(agree), 35)))
 
@@ -212,13 +228,14 @@ def _is_match(matches: Matches, motion: Motion, template: Template) -> bool:
 def _summarise(fits: dict[int, _Fit], reference: int, frames: Frames) -> Alignment:
     result = Alignment.identity(len(frames.bands), frames.shape)
     variances = np.zeros(len(frames.bands))
-    for band, (fitted, matches) in fits.items():
+    for band, (fitted, matches, _) in fits.items():
         motion = matches.visible_part(fitted)
         chance_px = _SIGNIFICANT * matches.error_across_edges_px(motion)
-        if matches.size_across_edges_px(motion) > max(chance_px, _NEGLIGIBLE_PX):
+        is_certain = np.linalg.norm(motion.at(frames.size[None] / 2)) > CERTAIN_SHIFT_PX
+        if is_certain or matches.size_across_edges_px(motion) > max(chance_px, _NEGLIGIBLE_PX):
             result.maps[band], result.bends[band] = motion.warp.matrix, motion.terms[AFFINE_TERMS:]
         seen = matches.points[matches.information >= np.median(matches.information) / 4]
         extent = seen.min(axis=0) - _BEYOND_TILES_PX, seen.max(axis=0) + _BEYOND_TILES_PX
         result.error_px[band] = motion.error_px(np.clip(spread_over(frames.shape, 2), *extent)).max()
-        variances[band] = motion.blur_variance
+        variances[band] = matches.clear_blur(motion.blur_variance)
     return replace(result, reference=reference, blur_px=np.sqrt(variances - variances.min()))

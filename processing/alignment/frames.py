@@ -98,7 +98,7 @@ class Frames:
 
     @property
     def _test_side(self) -> int:
-        return int(np.clip(self.size.min() // 4, _SMALLEST_WINDOW_PX, _WINDOW_PX))
+        return int(np.clip(self.size.min() // 7, _SMALLEST_WINDOW_PX, _WINDOW_PX))
 
     @cached_property
     def _test_origins(self) -> NDArray[np.intp]:

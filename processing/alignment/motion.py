@@ -127,12 +127,17 @@ class Motion:
 
 @dataclass(frozen=True)
 class Matches:
-    """For each tile: where it is, how far it moved, the inverse covariance of that, and how alike it looks."""
+    """For each tile: where it is, how far it moved, the inverse covariance of that, and how alike it looks.
+
+    `blurs` is the variance by which the band is the more blurred there, and `blur_votes` the weight of that.
+    """
 
     points: Floats
     shifts: Floats
     precision: Floats
     likeness: Floats
+    blurs: Floats
+    blur_votes: Floats
 
     def __add__(self, other: "Matches") -> "Matches":
         return Matches(*(np.concatenate([mine, vars(other)[name]]) for name, mine in vars(self).items()))
@@ -140,7 +145,12 @@ class Matches:
     def after(self, motion: Motion) -> "Matches":
         """The same matches, measured from a band that has itself moved by `motion`."""
         moved = motion.at(self.points)
-        return Matches(self.points - moved, self.shifts + moved, self.precision, self.likeness)
+        return replace(
+            self,
+            points=self.points - moved,
+            shifts=self.shifts + moved,
+            blurs=self.blurs + motion.blur_variance,
+        )
 
     @property
     def information(self) -> Floats:
@@ -156,6 +166,19 @@ class Matches:
         squares = self.misfit(expected)
         informative = np.sort(squares[np.argsort(self.information)[len(squares) // 2 :]])
         return np.asarray(1 / (1 + squares / (3 * max(informative[len(informative) // 2], 0.1))))
+
+    def scatter_px(self, expected: Floats) -> float:
+        """How far the informative tiles typically lie from their expected shifts, across their edges."""
+        distances = np.sqrt(self.misfit(expected) / self.information)
+        return float(np.quantile(distances, 0.6, weights=np.sqrt(self.information), method="inverted_cdf"))
+
+    def blur_quantile(self, share: float) -> float:
+        return float(np.quantile(self.blurs, share, weights=self.blur_votes, method="inverted_cdf"))
+
+    def clear_blur(self, variance: float) -> float:
+        """`variance` if the tiles agree on it. Blended paints seem sharper here and softer there, and give less."""
+        least = max(self.blur_quantile(0.25), 0) + min(self.blur_quantile(0.75), 0)
+        return float(np.clip(variance, -3 * abs(least), 3 * abs(least)))
 
     def visible_part(self, motion: Motion) -> Motion:
         """The motion without its part along the edges, if they all run one way: that part is only noise."""

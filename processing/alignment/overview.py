@@ -71,6 +71,12 @@ class Edges:
             peaks = [highest]
         return [np.array([across[column], down[row]], float) for row, column in peaks]
 
+    def agreement(self, reference: "Edges", shift: Floats) -> float:
+        """The correlation of the two bands' edge directions at an x, y shift: near 0 between unrelated pictures."""
+        product = cv2.mulSpectrums(self._spectrum, reference._spectrum, 0, conjB=True)
+        shared = cv2.idft(product)[int(shift[1]), int(shift[0]), 0]
+        return float(shared / (cv2.norm(self._spectrum) * cv2.norm(reference._spectrum) + 1e-30))
+
     def _likeness(self, reference: "Edges", x: int, y: int) -> float:
         height, width = self._image.shape
         mine = self._image[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]

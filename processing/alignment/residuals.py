@@ -18,12 +18,16 @@ from .overview import Edges
 from .result import Alignment
 from .tiles import Image, Template, Windows
 
+BLENDED_SCATTER_PX = 0.3
+"""Tiles that differ among themselves by more than this lie on blended paint, where each band has its own edge."""
+
 _TILES = 288
 _TOLERANCE_PX = 0.03
 # Along a lone straight edge no shift can be seen, so a window there is taken not to have moved.
 _STAYING_PRECISION = 1.0
 _ALIKE = 0.7
 _LEAST_ALIKE_TILES = 3
+_LEAST_WINDOWS = 5
 _SIGNIFICANT = 4
 _WORTH_CONFIRMING_PX = 0.15
 # The windows stop short of the very corners, where a map typically errs by this share of its cautious standard error.
@@ -39,6 +43,7 @@ class _WindowShifts:
     error_px: Floats
     alike: NDArray[np.intp]
     blur_variance: float
+    scatter_px: float = 0.0
 
     def at(self, points: Floats) -> Floats:
         return self.shifts[self._nearest(points)]
@@ -53,8 +58,26 @@ class _WindowShifts:
     def sizes_px(self) -> Floats:
         """A shift within its own error is no evidence, and counts for no more than the best window's error."""
         sizes = np.linalg.norm(self.shifts, axis=1)
-        sizes = np.where(sizes > _SIGNIFICANT * self.error_px, sizes, np.minimum(sizes, self.error_px.min()))
+        sizes = np.where(
+            sizes > _SIGNIFICANT * self.error_px,
+            sizes,
+            np.minimum(sizes, self.error_px.min()),
+        )
         return np.where(self.is_measured, sizes, 0)
+
+    def common_px(self) -> float:
+        """What the windows share: a shift, a spreading or a turn. A rig gives those, and blended paint does not."""
+        shifts = self.shifts[self.is_measured]
+        if len(shifts) < _LEAST_WINDOWS:
+            return 0.0
+        common = np.median(shifts, axis=0)
+        size = max(float(np.linalg.norm(common) - np.median(np.linalg.norm(shifts - common, axis=1))), 0.0)
+        outward = (self.centres - self.centres.mean(axis=0))[1:] @ (1, 1j)
+        turned = (self.shifts[1:] @ (1, 1j) * np.abs(outward) / (outward + 1e-9))[self.is_measured[1:]]
+        for part in (turned.real, turned.imag):
+            if len(part) > _LEAST_WINDOWS and (part * np.median(part) > np.median(part) ** 2 / 4).all():
+                size = max(size, float(np.quantile(np.abs(part), 0.75)))
+        return size
 
     def refit(self, matches: Matches, blur_variance: float) -> "_WindowShifts":
         window = self._nearest(matches.points)
@@ -70,7 +93,9 @@ class _WindowShifts:
         scatter = SCATTER_FACTOR * np.tensordot(weights**2, pulls[:, :, None] * pulls[:, None], 1)
         variance = np.trace(inverse @ scatter @ inverse + inverse, axis1=1, axis2=2)
         alike = members @ (matches.likeness > _ALIKE).astype(np.intp)
-        return _WindowShifts(self.centres, shifts, np.sqrt(variance), alike, blur_variance)
+        return _WindowShifts(
+            self.centres, shifts, np.sqrt(variance), alike, blur_variance, matches.scatter_px(shifts[window])
+        )
 
     def _nearest(self, points: Floats) -> NDArray[np.intp]:
         return np.asarray(np.abs(points[:, None] - self.centres).max(axis=2).argmin(axis=1))
@@ -86,8 +111,12 @@ def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:
     shifts = map_blocks(lambda band: _window_shifts(template, aligned[band], known[band]), others)
     direct = dict(zip(others, shifts, strict=True))
 
+    is_blended = bool(shifts) and np.median([each.scatter_px for each in shifts]) > BLENDED_SCATTER_PX
+
     def residuals_px(band: int) -> Floats:
         sizes = direct[band].sizes_px() if band in direct else np.zeros(len(template.windows.origins))
+        if band in direct and is_blended:
+            return np.full(len(sizes), direct[band].common_px())
         if sizes.max() < _WORTH_CONFIRMING_PX or len(others) < 2:
             return sizes
         # Soft edges between several paints can seem to move between two bands. A true shift shows by any route.
@@ -115,7 +144,8 @@ def _window_shifts(template: Template, band: Windows, blur_variance: float) -> _
     still = _WindowShifts(
         centres, np.zeros((count, 2)), np.zeros(count), np.zeros(count, np.intp), blur_variance
     )
-    near, _ = template.refine(band, still, _TOLERANCE_PX)
+    near, matches = template.refine(band, still, _TOLERANCE_PX)
+    near = replace(near, blur_variance=matches.clear_blur(near.blur_variance))
     lost = np.flatnonzero(near.alike < template.tiles_a_window / 3)
     if not len(lost):
         return near
@@ -125,6 +155,8 @@ def _window_shifts(template: Template, band: Windows, blur_variance: float) -> _
         starts[window] = Edges(band.pixels[window]).shifts_from(Edges(template.windows.pixels[window]))[0]
     far, _ = template.refine(band, replace(still, shifts=starts), _TOLERANCE_PX)
     better = far.alike > np.maximum(2 * near.alike, template.tiles_a_window / 2)
+    if better.sum() < 2:
+        return near  # One window alone may well have found a look-alike.
     return replace(
         near,
         shifts=np.where(better[:, None], far.shifts, near.shifts),

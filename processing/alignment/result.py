@@ -11,6 +11,8 @@ from .warp import BEND_TERMS, Warp, spread_over
 
 UNSURE_PX = 0.33
 """Misregistration past which fringes may show. It is FADGI's four-star limit."""
+CERTAIN_SHIFT_PX = 5.0
+"""A shift of the frame's centre that is real however unsure the fit: no blending of paints mimics it."""
 SOFT_PX = 1.0
 """Blur, beside the sharpest band's, past which edges take on a colour of their own."""
 
@@ -51,13 +53,16 @@ class Alignment:
     @property
     def shift_px(self) -> Floats:
         """Each band's largest motion in the frame."""
-        return self._apart_px(Alignment.identity(len(self.maps), self.shape))
+        return np.asarray(self._apart_px(Alignment.identity(len(self.maps), self.shape)).max(axis=1))
 
     def steadied_by(self, other: "Alignment") -> "Alignment":
         """Take `other`'s map for each band where that is the surer one and this fit does not contradict it."""
         if other.reference != self.reference:
-            return self
-        taken = (other.error_px < self.error_px) & (self._apart_px(other) < 3 * self.error_px)
+            other = replace(other, reference=self.reference).borrowing(other, range(len(self.maps)))
+            other.maps[self.reference], other.bends[self.reference] = np.eye(2, 3), 0
+        apart_px = self._apart_px(other)
+        taken = (other.error_px < self.error_px) & (apart_px.max(axis=1) < 3 * self.error_px)
+        taken &= apart_px[:, apart_px.shape[1] // 2] < CERTAIN_SHIFT_PX
         return replace(
             self,
             maps=np.where(taken[:, None, None], other.maps, self.maps),
@@ -86,6 +91,7 @@ class Alignment:
         return replace(self, maps=maps, bends=bends)
 
     def _apart_px(self, other: "Alignment") -> Floats:
+        """For each band, the gaps between the two maps on a grid of three by three."""
         points = spread_over(self.shape, 3)
         gaps = [self.warp(band)(points) - other.warp(band)(points) for band in range(len(self.maps))]
-        return np.asarray(np.linalg.norm(gaps, axis=2).max(axis=1))
+        return np.asarray(np.linalg.norm(gaps, axis=2))

@@ -96,16 +96,15 @@ class Template:
         blur, applied = motion.blur_variance / scale**2, np.inf
         for _ in range(_MAX_ROUNDS):
             # The curvature term covers a small difference in blur, so smoothing is redone only for more.
-            if abs(blur - applied) > 0.3 + 0.15 * abs(blur):
+            if _differ(blur, applied):
                 applied = blur if abs(blur) > 0.3 else 0.0
                 smooth = band.smoothed(-applied)
                 regressors = self._regressors(self.windows.smoothed(applied)) if applied > 0 else self._sharp
-            matches, more_blur = self._match(
-                regressors, _SMOOTHING_PX**2 + max(applied, 0), band, smooth, motion
-            )
-            blur = float(np.clip(applied + more_blur, -(_MAX_BLUR_PX**2), _MAX_BLUR_PX**2))
+            matches = self._match(regressors, applied, band, smooth, motion)
+            blur = float(np.clip(matches.blur_quantile(0.5) / scale**2, -(_MAX_BLUR_PX**2), _MAX_BLUR_PX**2))
             before, motion = motion, motion.refit(matches, blur * scale**2)
-            if np.abs(motion.at(self.points) - before.at(self.points)).max() < tolerance_px * scale:
+            has_settled = np.abs(motion.at(self.points) - before.at(self.points)).max() < tolerance_px * scale
+            if has_settled and not _differ(blur, applied):
                 break
         return motion, matches
 
@@ -137,15 +136,13 @@ class Template:
     def _match(
         self,
         regressors: tuple[Image, Floats],
-        variance: float,
+        applied: float,
         band: Windows,
         smooth: Image,
         motion: Displacement,
-    ) -> tuple[Matches, float]:
-        """The tiles' shifts, and the variance by which the band is still the more blurred.
-
-        `variance` is that of the Gaussian which the regressors were smoothed with.
-        """
+    ) -> Matches:
+        """`applied` is the variance added to the regressors, or if negative to `smooth`, to match their blur."""
+        variance = _SMOOTHING_PX**2 + max(applied, 0)
         rows, gram = regressors
         scale, moved = band.binning, motion.at(self.points)
         tiles, interpolation, inside = self.cut(band, smooth, motion)
@@ -170,14 +167,18 @@ class Template:
         along_axes = (steps[:, None, 1:] @ axes)[:, 0] / np.maximum(real, 0.5)
         precision = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
         shifts = moved + (axes @ along_axes[:, :, None])[:, :, 0] * scale
-        matches = Matches(self.points, shifts, axes * precision[:, None] @ axes.mT / scale**2, likeness)
 
         # The fit also smooths the reference's noise away, which is no sign that the band is blurred.
         blurs = (
             steps[:, 0] - interpolation + own_noise * (inverse[:, 1, 0] - inverse[:, 1, 1] / (2 * variance))
         )
         votes = 1 / (inverse[:, 1, 1] * noise + 0.05)
-        return matches, float(np.quantile(blurs, 0.5, weights=votes, method="inverted_cdf"))
+        across = axes * precision[:, None] @ axes.mT / scale**2
+        return Matches(self.points, shifts, across, likeness, (applied + blurs) * scale**2, votes)
+
+
+def _differ(variance: float, other: float) -> bool:
+    return abs(variance - other) > 0.3 + 0.15 * abs(variance)
 
 
 def noise_sigma(image: Image) -> float:
