@@ -2,23 +2,30 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
-from ...base import InputError, SpectrarigError
+from ...base import InputError
 from ...base.folder_guard import confined_to, permitted
-from ...base.toml import read_toml
-from ...storage.hdf5 import HDF5_SUFFIXES, open_hdf5, read_details, reporting_damage
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 500
-_SPECTRA = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".cgats", ".cxf", ".sp", ".ti3")
+_FRAMES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".fits", ".dng", ".cr2", ".cr3", ".nef", ".arw")
+"""No page offers these, and a folder may hold thousands."""
+
+
+class File(NamedTuple):
+    """A file as it is now. Once edited or replaced it is another `File`, so it can be the key of a cache."""
+
+    name: str
+    path: Path
+    stamp: tuple[int, ...]
 
 
 class Folder:
@@ -27,8 +34,8 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
 
-    def path(self, name: str | None) -> Path:
-        if not name or not name.strip() or "\0" in name:
+    def path(self, name: str) -> Path:
+        if not name.strip() or "\0" in name:
             raise InputError("A file is missing from the form. Choose or name one.")
         with confined_to(self.root):
             path = permitted(self.root / name.strip())
@@ -36,55 +43,39 @@ class Folder:
             raise InputError(f"'{name}' is the folder itself. Name a file in it.")
         return path
 
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def file(self, name: str) -> File:
+        """A missing file has an empty stamp, and is left for its reader to refuse."""
+        path = self.path(name)
+        try:
+            status = path.stat()
+        except OSError:
+            return File(name, path, ())
+        return File(name, path, (status.st_mtime_ns, status.st_size, status.st_ino))
+
+    def files(self) -> tuple[File, ...]:
+        """Whatever a page might offer, in the order of the names."""
+        listed = []
+        for parent, folders, names in islice(os.walk(self.root), _MAX_FOLDERS):
+            inside = Path(parent).relative_to(self.root)
+            folders[:] = sorted(each for each in folders if each[0] != "." and len(inside.parts) < _MAX_DEPTH)
+            for name in names:
+                if name[0] != "." and not name.lower().endswith(_FRAMES):
+                    with suppress(
+                        InputError, OSError, RuntimeError
+                    ):  # A link that leads out, or in a circle.
+                        listed.append(self.file((inside / name).as_posix()))
+        return tuple(sorted(file for file in listed if file.path.is_file()))
+
+    def unused_name(self, stem: str, suffix: str = ".h5") -> str:
+        names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in count(1))
+        return next(name for name in names if not os.path.lexists(self.root / name))
+
     async def run(
         self, work: Callable[Arguments, Outcome], *given: Arguments.args, **named: Arguments.kwargs
     ) -> Outcome:
         """A library call, in a thread so that the pages stay alive, and held to the folder."""
         with confined_to(self.root):
             return await asyncio.to_thread(work, *given, **named)
-
-    def in_words(self, error: BaseException | str) -> str:
-        """A message, with paths as the pages show them."""
-        text = str(error).replace(f"{self.root}{os.sep}", "") if self.root.name else str(error)
-        return (
-            f"{text}. Check the path, its permissions and the disk's space."
-            if isinstance(error, OSError)
-            else text
-        )
-
-    def unused_name(self, stem: str) -> str:
-        names = (f"{stem}{f'-{number}' if number > 1 else ''}.h5" for number in range(1, 10**6))
-        return next(name for name in names if not os.path.lexists(self.root / name))
-
-    def settings(self, *keys: str) -> list[str]:
-        """TOML files with any of these keys. Unreadable ones come last, so that choosing one says what is wrong."""
-        wanted, unreadable = [], []
-        for name in sorted(self._names((".toml",))):
-            try:
-                wanted += [name] * any(key.lower() in keys for key in read_toml(self.root / name))
-            except SpectrarigError:
-                unreadable.append(name)
-        return wanted + unreadable
-
-    def spectra(self) -> list[str]:
-        return sorted(self._names(_SPECTRA))
-
-    def stored(self, kind: str, instrument: str | None = None) -> list[str]:
-        """The scans, models or results, newest first."""
-        found = {}
-        for name in self._names(HDF5_SUFFIXES):
-            path = self.root / name
-            with suppress(SpectrarigError), reporting_damage(path), open_hdf5(path, kind) as file:
-                if instrument in (None, read_details(file).get("instrument")):
-                    found[name] = path.stat().st_mtime
-        return sorted(found, key=found.__getitem__, reverse=True)
-
-    def _names(self, suffixes: tuple[str, ...]) -> Iterator[str]:
-        for parent, folders, files in islice(os.walk(self.root), _MAX_FOLDERS):
-            inside = Path(parent).relative_to(self.root)
-            folders[:] = sorted(each for each in folders if each[0] != "." and len(inside.parts) < _MAX_DEPTH)
-            for file in files:
-                name = (inside / file).as_posix()
-                with suppress(InputError, OSError, RuntimeError):  # A link that leads out, or in a circle.
-                    if file[0] != "." and file.lower().endswith(suffixes) and self.path(name).is_file():
-                        yield name

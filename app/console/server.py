@@ -7,22 +7,40 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from nicegui import ui
 
+from ...acquisition.signals import endings_as_interrupts
 from ...base import InputError
 from ...instruments import InstrumentError
 from ...spectra import rgb_weights, wavelength_grid
-from .bench import BenchPage
-from .coatings import CoatingsPage
-from .desk import Desk
+from .bench.job import stop_bench
+from .bench.page import BenchPage
+from .bench.state import BenchState
+from .coatings.page import CoatingsPage
+from .coatings.state import CoatingsState
 from .folder import Folder
 from .guard import HOST, Guard
-from .painting import PaintingPage
-from .process import ProcessPage
+from .jobs import Console
+from .masters.page import MastersPage
+from .masters.state import MastersState
+from .page import PAGES, Page
+from .painting.page import PaintingPage
+from .painting.state import PaintingState
+from .process.page import ProcessPage
+from .process.state import ProcessState
+from .state import State
 
+_PAGES: dict[type[State], type[Page[Any, Any]]] = {
+    BenchState: BenchPage,
+    ProcessState: ProcessPage,
+    PaintingState: PaintingPage,
+    CoatingsState: CoatingsPage,
+    MastersState: MastersPage,
+}
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="3" fill="#333"/>'
     '<path d="M2 12C6 12 6 4 9 4s2 5 5 5" fill="none" stroke="#8fb8de" stroke-width="2"/></svg>'
@@ -35,11 +53,11 @@ def serve(root: Path, port: int, say: Callable[[str], None]) -> None:
         listener = socket.create_server((HOST, port))
     except OSError:
         raise InputError(
-            f"Port {port} is in use or not allowed. Choose another, or leave out --port."
+            f"Port {port} is in use or not allowed. Choose another, or leave out `port=`."
         ) from None
-    port, token, desk = listener.getsockname()[1], secrets.token_urlsafe(24), Desk(Folder(root))
+    port, token, console = listener.getsockname()[1], secrets.token_urlsafe(24), Console(Folder(root))
     config = uvicorn.Config(
-        Guard(_app(desk, token), token, port),
+        Guard(_app(console, token), token, port),
         log_level="error",
         proxy_headers=False,
         ws_per_message_deflate=False,  # Pictures are compressed already.
@@ -47,49 +65,44 @@ def serve(root: Path, port: int, say: Callable[[str], None]) -> None:
     )
     # Colorimetry takes a second or two to load, which is better spent now than at the first click.
     rgb_weights(wavelength_grid(400, 700, 10))
-    # A polite kill, or closing the terminal, should close the shutter just as Ctrl-C does.
-    for ending in signal.Signals:
-        if ending.name in ("SIGTERM", "SIGHUP", "SIGBREAK") and signal.getsignal(ending) == signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
-    try:
-        say(f"Open http://{HOST}:{port}/?token={token}\nCtrl-C stops it, and closes the shutter.")
-        uvicorn.Server(config).run([listener])
-    finally:
-        listener.close()
-        _make_safe(desk, say)
+    with endings_as_interrupts():
+        try:
+            say(f"Open http://{HOST}:{port}/?token={token}\nCtrl-C stops it, and turns the light off.")
+            uvicorn.Server(config).run([listener])
+        finally:
+            listener.close()
+            _make_safe(console, say)
 
 
-def _make_safe(desk: Desk, say: Callable[[str], None]) -> None:
+def _make_safe(console: Console, say: Callable[[str], None]) -> None:
     """A second Ctrl-C must not cut this short. It cannot hang, for every device has its deadlines."""
     previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        if desk.running:
+        if console.running(BenchState):
             with suppress(OSError):  # The terminal may be gone.
-                say("Closing the shutter after the reading under way.")
-        if fault := desk.close():
+                say("Turning the light off after the reading under way.")
+        if fault := stop_bench(console):
             raise InstrumentError(fault)
     finally:
         signal.signal(signal.SIGINT, previous)
 
 
-def _app(desk: Desk, token: str) -> FastAPI:
-    @ui.page("/", title="Bench · spectrarig", response_timeout=60)
-    async def bench() -> None:
-        await BenchPage(desk).open()
+def _add_page(console: Console, kind: type[State]) -> None:
+    @ui.page(kind.path, title=f"{PAGES[kind.path]} · spectrarig")
+    async def open_page(request: Request) -> None:
+        query = request.url.query
+        state = kind.from_query(query) if query else console.last_states.get(kind.path, kind())
+        await _PAGES[kind](console, state).open()
 
-    @ui.page("/process", title="Process · spectrarig")
-    async def process(file: str = "") -> None:
-        await ProcessPage(desk).open(file)
 
-    @ui.page("/painting", title="Painting · spectrarig")
-    async def painting(file: str = "") -> None:
-        await PaintingPage(desk).open(file)
-
-    @ui.page("/coatings", title="Coatings · spectrarig")
-    async def coatings(file: str = "") -> None:
-        await CoatingsPage(desk).open(file)
-
-    ui.add_css(files(__package__).joinpath("console.css").read_text("utf-8"), shared=True)
+def _app(console: Console, token: str) -> FastAPI:
+    for kind in _PAGES:
+        _add_page(console, kind)
+    style, script = (
+        files(__package__).joinpath(f"console.{end}").read_text("utf-8") for end in ("css", "js")
+    )
+    ui.add_css(style, shared=True)
+    ui.add_head_html(f"<script>{script}</script>", shared=True)
     app = FastAPI(openapi_url=None)
     ui.run_with(
         app,

@@ -1,26 +1,15 @@
 """A result's colours under any lamp."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import FilePath
 from ...base.threads import map_blocks
-from ...spectra import Floats, Illuminant, delta_e2000, encode_srgb, read_spectra, rgb_weights, xyz_to_lab
-from ...spectra.datasets import cie_illuminant, colour_science
+from ...spectra import Floats, Illuminant, delta_e2000, encode_srgb, rgb_weights, xyz_to_lab
+from ...spectra.datasets import colour_science
 from ...storage import ImageResult
 
 _MAP_PX = 1000
-
-
-def read_illuminant(name_or_path: FilePath) -> Illuminant:
-    """A CIE illuminant's name, or a file with one measured lamp."""
-    path = Path(name_or_path)
-    if not path.exists() and not path.suffix[1:2].isalpha():
-        return cie_illuminant(str(name_or_path))
-    return read_spectra(path, "emission").single("a lamp")
 
 
 def render(result: ImageResult, illuminant: Illuminant = "D65") -> NDArray[np.uint8]:

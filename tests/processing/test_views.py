@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 from spectrarig.acquisition import capture
 from spectrarig.processing import Region, render
 from spectrarig.processing.analysis.views import (
-    bands_view,
+    channels_view,
     chart_view,
     colour_view,
     mask_view,
     visible_region,
     wavelength_view,
 )
+from spectrarig.processing.exporting.channels import false_colour
 from spectrarig.simulators import chart_corners
 from spectrarig.spectra import wavelength_grid
 from spectrarig.storage import LayerSpec, create_layers, open_image_result
@@ -69,8 +70,9 @@ def test_a_reduced_wavelength_shows_the_right_place(scene, region, step, index):
 
 def test_false_colour_puts_each_band_in_its_channel(scene):
     region = Region(400, 60, 300, 70)
-    expected = srgb(np.dstack([scene[1][index][window(region)] for index in (2, 1, 0)]) / [1, 2, 1])
-    assert np.abs(bands_view(scene[0], region, 1, [2, 1, 0], [1, 2, 1]) - expected).max() < 1
+    expected = srgb(np.dstack([scene[1][index][window(region)] for index in (2, 1, 0)]))
+    channels = false_colour(scene[0], ["infrared", "red", "blue"], "bands")
+    assert np.abs(channels_view(channels, region, 1) - expected).max() < 1
 
 
 @given(regions, st.integers(1, 40))

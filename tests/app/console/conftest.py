@@ -8,6 +8,15 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from spectrarig.acquisition import capture, load_session, make_bench
+from spectrarig.processing import process, select_angles
+from spectrarig.simulators import PAINTS, coating_named
+from spectrarig.spectra import cie_illuminant, write_csv
+from spectrarig.storage import write_model
+from spectrarig.storage.coatings_records import AngleModelRecord
+
+from .tab import MARKUP, Tab
+
 # The real command, with the simulated shutter's every move written where a test can see it.
 LAUNCH = """
 import pathlib, sys
@@ -30,7 +39,7 @@ class Server:
         self.process = None
 
     def start(self):
-        with self.errors.open("w") as errors:
+        with self.errors.open("a") as errors:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", LAUNCH, self.shutter],
                 cwd=self.folder,
@@ -43,6 +52,12 @@ class Server:
         self.address = line.split()[-1]
         parts = urlsplit(self.address)
         self.host, self.token = parts.netloc, parts.query.removeprefix("token=")
+
+    def serve(self, *folders):
+        """Put copies of these folders' files before the console."""
+        for folder in folders:
+            shutil.copytree(folder, self.folder, dirs_exist_ok=True)
+        return self.folder
 
     def stop(self):
         self.process.terminate()
@@ -61,11 +76,12 @@ def _server(tmp_path_factory):
 def server(_server):
     """Running, in an empty folder. Nothing may go wrong in it unannounced."""
     for each in _server.folder.iterdir():
-        each.unlink()
+        shutil.rmtree(each) if each.is_dir() else each.unlink()
     if _server.process is None or _server.process.poll() is not None:
         _server.start()
+    _server.errors.write_text("")
     yield _server
-    assert _server.errors.read_text() == ""
+    assert not (printed := _server.errors.read_text()), printed
 
 
 @pytest.fixture(scope="module")
@@ -75,10 +91,10 @@ def browser():
     chromium = shutil.which("chromium")
     if chromium is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no `chromium` on PATH")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium).new_context(
-            viewport={"width": 1280, "height": 800}
+            viewport={"width": 1280, "height": 720}
         )
 
 
@@ -87,17 +103,76 @@ def visit(browser, server):
     """Opens a page in a new tab. Afterwards, no tab may have had an error or asked another host for anything."""
     errors, urls = [], []
 
-    def open_tab(path=None):
+    def open_tab(address):
         tab = browser.new_page()
+        tab.set_default_timeout(20_000)
         tab.on("pageerror", lambda error: errors.append(error))
         tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
         tab.on("request", lambda request: urls.append(request.url))
         tab.on("websocket", lambda socket: urls.append(socket.url))
-        tab.goto(server.address if path is None else f"http://{server.host}/{server.token}/{path}")
-        return tab
+        return Tab(tab, f"http://{server.host}/{server.token}/").open(address)
 
     yield open_tab
     for tab in browser.pages:
+        for dismiss in tab.locator(".news .close").all():
+            dismiss.click()
         tab.close()
     assert errors == []
     assert {urlsplit(url).netloc for url in urls if not url.startswith(("data:", "blob:"))} == {server.host}
+
+
+@pytest.fixture(scope="session")
+def _paintings(tmp_path_factory, write_plan):
+    folder = tmp_path_factory.mktemp("paintings")
+    for name, shown in (("a", MARKUP), ("b", "second")):
+        capture(write_plan(folder, objects=[shown]), folder / f"{name}-scan.h5")
+        process(folder / f"{name}-scan.h5", folder / f"{name}.h5", method="we")
+    write_csv(
+        folder / "paints.csv",
+        ["name", *PAINTS.wavelengths_nm],
+        zip(PAINTS.names, *PAINTS.values.T, strict=True),
+    )
+    lamp = cie_illuminant("A")
+    write_csv(
+        folder / "gallery-lamp.csv", ["nm", "power"], zip(lamp.wavelengths_nm, lamp.values[0], strict=True)
+    )
+    (folder / "frames.csv").write_text("file,band,exposure_s\na.tif,450,0.1\nb.tif,550,0.2\nc.tif,650,0.1\n")
+    return folder
+
+
+@pytest.fixture
+def paintings(_paintings, tmp_path):
+    """Two scans and their results, a palette, a lamp and a frames list."""
+    return shutil.copytree(_paintings, tmp_path / "paintings")
+
+
+@pytest.fixture(scope="session")
+def scan_panels(write_plan):
+    def scan(path, angles, panels):
+        plan = write_plan(path.parent, "goniometer", angles=angles, panels=list(panels))
+        bench = make_bench(load_session(plan))
+        bench.panels = panels
+        return capture(plan, path, bench=bench).path
+
+    return scan
+
+
+@pytest.fixture(scope="session")
+def _coatings(tmp_path_factory, scan_panels):
+    folder, paint = tmp_path_factory.mktemp("coatings"), coating_named("metallic-01")
+    angles = [20, 25, 30, *range(60, 125, 4)]
+    dense = scan_panels(folder / "dense.h5", angles, {f"trial {n}": paint.batch(n, 12) for n in range(12)})
+    write_model(folder / "model.h5", model := select_angles([dense], 4, "pca", folds=2))
+    scan_panels(folder / "again.h5", angles, {"trial 0": paint.batch(40, 12), "trial 1": paint})
+    batch = {"master": paint, "good": paint.batch(20, 0.2), MARKUP: paint.batch(21, 10)}
+    scan_panels(folder / "short.h5", [each.label for each in model.record(AngleModelRecord).plan], batch)
+    scan_panels(folder / "batch.h5", ["45as15", "45as45", "45as110"], batch)
+    (folder / "tight.toml").write_text("[limits]\ndelta_e = 1.0")
+    (folder / "loose.toml").write_text("[limits]\ndelta_e = 90")
+    return folder
+
+
+@pytest.fixture
+def coatings(_coatings, tmp_path):
+    """Dense and short scans, an angle model, a batch with its master, and two sets of tolerances."""
+    return shutil.copytree(_coatings, tmp_path / "coatings")

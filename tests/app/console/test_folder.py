@@ -1,16 +1,19 @@
 """The console stays in its folder, and one job drives the instruments at a time."""
 
 import asyncio
-import time
 
 import pytest
 
 from spectrarig.acquisition import capture, load_session
-from spectrarig.app.console.desk import Controls, Desk
+from spectrarig.app.console.bench.job import leave_bench, start_capture, start_live_view, stop_bench
+from spectrarig.app.console.bench.state import BenchState, load_bench
+from spectrarig.app.console.catalogue import Catalogue
 from spectrarig.app.console.folder import Folder
+from spectrarig.app.console.jobs import Console
+from spectrarig.base import InputError
 from spectrarig.instruments import Request
-from spectrarig.spectra import InputError
-from spectrarig.storage import Position
+
+from .tab import eventually
 
 
 @pytest.fixture
@@ -22,25 +25,21 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def desk(folder):
-    made = Desk(folder)
+def console(folder):
+    made = Console(folder)
     yield made
-    made.close()
+    stop_bench(made)
 
 
-def wait_until(condition):
-    end_s = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < end_s
-        time.sleep(0.01)
+def bench(console, **choices):
+    return load_bench(console.folder, BenchState(plan="plan.toml", **{"dry_run": True} | choices))
 
 
-def start(desk, output="scan.h5"):
-    desk.start_capture("plan.toml", output, dry_run=True, resume=False, skip_prompts=False)
-    return desk.job
+def start(console, **choices):
+    return start_capture(console, bench(console, **choices), resume=False)
 
 
-@pytest.mark.parametrize("name", ["../x.h5", "../lab-other/x.h5", "link/x.h5", "a/../../x.h5", "", ".", None])
+@pytest.mark.parametrize("name", ["../x.h5", "../lab-other/x.h5", "link/x.h5", "a/../../x.h5", "", "."])
 def test_names_cannot_leave_the_folder(folder, name):
     with pytest.raises(InputError):
         folder.path(name)
@@ -57,9 +56,13 @@ def test_only_what_is_inside_is_listed(folder, write_plan):
     (folder.root / "day").mkdir()
     (folder.root / "day" / "scan.h5").write_bytes(scan.read_bytes())
     write_plan(folder.root)
-    assert folder.settings("rig") == ["plan.toml", "broken.toml"]
-    assert folder.stored("scan", "goniometer") == ["day/scan.h5"]
-    assert folder.stored("scan", "camera") == folder.stored("result") == []
+    (folder.root / "day" / "no suffix").write_bytes(scan.read_bytes())
+    (folder.root / "misspelt.toml").write_text('rigg = "rig.toml"\nobjects = ["canvas"]')
+    catalogue = Catalogue(folder)
+    assert catalogue.settings("plan") == ["misspelt.toml", "plan.toml", "broken.toml"]
+    assert catalogue.settings("tolerances") == ["broken.toml"]
+    assert {*catalogue.stored("goniometer scan")} == {"day/scan.h5", "day/no suffix", "text.h5"}
+    assert catalogue.stored("camera scan") == ["text.h5"]
     with pytest.raises(InputError, match="outside"):
         folder.path(str(scan))
 
@@ -84,13 +87,15 @@ def test_only_what_is_inside_is_listed(folder, write_plan):
         },
     ],
 )
-def test_a_plan_cannot_name_what_is_outside(desk, write_plan, unchanged, tmp_path, settings):
-    plan = write_plan(desk.folder.root, **settings)
+def test_a_plan_cannot_name_what_is_outside(console, write_plan, unchanged, tmp_path, settings):
+    write_plan(console.folder.root)
+    shown = bench(console)
+    plan = write_plan(console.folder.root, **settings)
     with unchanged(tmp_path):
         with pytest.raises(InputError, match="outside the folder"):
-            asyncio.run(desk.folder.run(load_session, plan))
-        job = start(desk)
-        wait_until(lambda: job.state == "failed")
+            asyncio.run(console.folder.run(load_session, plan))
+        job = start_capture(console, shown, resume=False)
+        eventually(lambda: job.status == "failed")
         assert "outside the folder" in job.outcome
 
 
@@ -100,46 +105,53 @@ def test_a_rig_outside_is_refused_only_by_the_console(folder, write_plan):
     plan.write_text(outside.read_text().replace("rig.toml", "link/rig.toml"))
     with pytest.raises(InputError, match="outside the folder"):
         asyncio.run(folder.run(load_session, plan))
-    assert load_session(plan).subjects
+    assert load_session(plan).samples
 
 
-def test_one_job_at_a_time(desk, write_plan):
-    write_plan(desk.folder.root)
-    controls = Controls(Position("550nm"))
-    desk.start_live("plan.toml", controls, dry_run=True)
-    with pytest.raises(InputError, match="Live view is using"):
-        start(desk)
-    desk.close()
-    start(desk)
-    with pytest.raises(InputError, match="A capture is using"):
-        desk.start_live("plan.toml", controls, dry_run=True)
+def test_one_job_at_a_time(console, write_plan):
+    write_plan(console.folder.root)
+    start_live_view(console, bench(console))
+    with pytest.raises(InputError, match="Live view is under way"):
+        start(console)
+    stop_bench(console)
+    start(console)
+    with pytest.raises(InputError, match="Capture is under way"):
+        start_live_view(console, bench(console))
 
 
-def test_live_view_lasts_while_any_tab_watches(desk, write_plan):
-    write_plan(desk.folder.root)
-    desk.watcher_came("first")
-    desk.watcher_came("second")
-    desk.start_live("plan.toml", Controls(Position("550nm")), dry_run=True)
-    desk.watcher_left("first")
-    assert not desk.job.cancelled
-    desk.watcher_left("second")
-    wait_until(lambda: desk.running is None)
+def test_live_view_lasts_while_any_tab_watches(console, write_plan):
+    write_plan(console.folder.root)
+    console.bench_tabs |= {"first", "second"}
+    job = start_live_view(console, bench(console))
+    leave_bench(console, "first")
+    assert not job.cancelled
+    leave_bench(console, "second")
+    eventually(lambda: job.status != "running")
 
 
-def test_an_answer_counts_only_for_the_prompt_that_was_shown(desk, write_plan):
-    write_plan(desk.folder.root)
-    job = start(desk)
-    wait_until(lambda: job.prompt)
+def test_a_plan_edited_to_real_devices_is_not_started_as_it_was_shown(console, write_plan):
+    write_plan(console.folder.root)
+    shown = bench(console, dry_run=False)
+    write_plan(console.folder.root, rig={"wheel": {"driver": "manual"}})
+    job = start_capture(console, shown, resume=False)
+    eventually(lambda: job.status == "failed")
+    assert "have just changed" in job.outcome
+
+
+def test_an_answer_counts_only_for_the_prompt_that_was_shown(console, write_plan):
+    write_plan(console.folder.root)
+    job = start(console)
+    eventually(lambda: job.prompt)
     shown = job.prompt
     job.answer(Request(*shown))
     assert job.prompt is shown
     job.answer(shown)
-    wait_until(lambda: job.prompt)
+    eventually(lambda: job.prompt)
     assert "flat board" in job.prompt.text
 
 
-def test_prompts_are_never_skipped_for_a_real_device(desk, write_plan):
-    write_plan(desk.folder.root, rig={"wheel": {"driver": "manual"}})
-    desk.start_capture("plan.toml", "scan.h5", dry_run=False, resume=False, skip_prompts=True)
-    wait_until(lambda: desk.job.prompt)
-    assert "white tile" in desk.job.prompt.text
+def test_prompts_are_never_skipped_for_a_real_device(console, write_plan):
+    write_plan(console.folder.root, rig={"wheel": {"driver": "manual"}})
+    job = start(console, dry_run=False, skip_prompts=True)
+    eventually(lambda: job.prompt)
+    assert "white tile" in job.prompt.text

@@ -34,11 +34,15 @@ class Chart:
         }
         self.element = ui.echart(options).classes("chart").props("role=img")
         self.element.props["aria-label"] = description
+        self._shown: object = None
 
     def show(
         self, series: Sequence[Series], x: dict[str, Any] | None = None, y: dict[str, Any] | None = None
     ) -> None:
         """`x` and `y` are changes to the axes' ECharts options."""
+        if (series, x, y) == self._shown:
+            return
+        self._shown = series, x, y
         options = self.element.options
         options["xAxis"].update(x or {})
         options["yAxis"].update(y or {})

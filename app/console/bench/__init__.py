@@ -1,0 +1,1 @@
+"""The Bench page: live view and capture."""

@@ -1,0 +1,1 @@
+"""The Coatings page: colour through the angles, and the verdicts of a batch."""

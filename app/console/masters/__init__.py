@@ -1,0 +1,1 @@
+"""The Masters page: the database of masters, their histories and certificates."""

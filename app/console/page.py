@@ -1,0 +1,198 @@
+"""What every page has: the bar, three panes, the notices, and the loop from state to view to screen."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Generic, TypeVar
+
+from nicegui import background_tasks, ui
+
+from .jobs import Console, Job
+from .state import EXPECTED_ERRORS, PageState, State, View
+from .widgets.basic import Redrawn, box, button, close_button
+from .widgets.form import Form
+from .wording import for_console
+
+PageView = TypeVar("PageView", bound=View[Any])
+
+PAGES = {
+    "/": "Bench",
+    "/process": "Process",
+    "/painting": "Painting",
+    "/coatings": "Coatings",
+    "/masters": "Masters",
+}
+_TICK_S = 0.2
+_FOLDER_CHECK_S = 1.0
+
+
+def go_to(state: State) -> None:
+    ui.navigate.to(state.address)
+
+
+class Page(Generic[PageState, PageView]):
+    """A control only ever changes `state`. The view is then loaded anew, and `draw` shows all of it.
+
+    The view is also loaded anew when a file changes or a job ends. Users' text goes only into labels, options
+    and table cells, which never read it as markup.
+    """
+
+    def __init__(self, console: Console, state: PageState) -> None:
+        self.console, self.folder, self.state = console, console.folder, state
+        self.view: PageView | None = None
+        self.form = Form(self.change)
+        self._client = ui.context.client
+        self._loading = asyncio.Lock()
+        self._refusal = self._dismissed = ""
+        self._seen: tuple[object, object] = ((), ())
+        self._checked_s = time.monotonic()
+        ui.colors(primary="#8fb8de", dark="#333333", dark_page="#262626", negative="#f08a80")
+        with box("bar", "header"):
+            ui.label("spectrarig").classes("brand")
+            with box("pages", "nav"):
+                for path, title in PAGES.items():
+                    link = ui.link(title, path)
+                    if path == state.path:
+                        link.props("aria-current=page")
+            ui.label(self.folder.root.name).classes("folder")
+            self._simulated = ui.label("Simulated data").classes("badge")
+            self._activity = Redrawn(self._draw_activity, "activity")
+        with box("panes") as self._panes:
+            self.controls = box("pane controls")
+            with box("centre"):
+                self.stage = box("stage")
+                self._notices = Redrawn(self._draw_notices, "notices")
+            self.figures = box("pane figures")
+
+    def load(self, state: PageState) -> PageView:
+        """Runs in a thread, and touches no widget."""
+        raise NotImplementedError
+
+    def draw(self, view: PageView) -> None:
+        raise NotImplementedError
+
+    def take_up(self, job: Job) -> bool:
+        """Called for each job that has ended and is not dismissed. True if this page itself shows how it ended."""
+        return False
+
+    async def open(self) -> None:
+        """Controls are never shown half filled in: the panes appear once the first view is drawn."""
+        ui.timer(_TICK_S, self._tick)
+        await self._client.connected()
+        await self.refresh()
+        ui.run_javascript("document.body.dataset.ready = true")
+
+    def change(self, **choices: Any) -> None:
+        self.state = self.state.changed(**choices)
+        self._refusal = self._dismissed = ""
+        self.console.last_states[self.state.path] = self.state
+        self._panes.props["aria-busy"] = "true"
+        background_tasks.create(self.refresh(), name="refresh")
+
+    async def refresh(self) -> PageView:
+        """Load and draw the view. One that the user has overtaken with another choice is never drawn."""
+        async with self._loading:
+            state = None
+            while state is not self.state:
+                state = self.state
+                self._seen = self._job_statuses(), await self.folder.run(self.folder.files)
+                view = await self.folder.run(self.load, state)
+            if not self._client.is_deleted:
+                with self._client:
+                    self._show(view)
+            return view
+
+    async def shown(self) -> PageView:
+        """The view of the user's latest choices, for an action to work from."""
+        return self.view if self.view and self.view.state is self.state else await self.refresh()
+
+    def in_words(self, message: BaseException | str) -> str:
+        return for_console(message, self.folder.root)
+
+    def complain(self, error: Exception) -> None:
+        self._refusal = self.in_words(error)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show why an action failed, until the next one."""
+        self._refusal = self._dismissed = ""
+        try:
+            yield
+        except Exception as error:
+            self.complain(error)
+            if not isinstance(error, EXPECTED_ERRORS):
+                raise
+        finally:
+            self._show_notices()
+
+    async def download(self, name: str, write: Callable[[Path], object]) -> None:
+        """Hand the browser what `write` puts in a new file, which is made inside the folder and not kept."""
+        with self.reporting(), TemporaryDirectory(prefix=".", dir=self.folder.root) as scratch:
+            await self.folder.run(write, path := Path(scratch, name))
+            ui.download.content(path.read_bytes(), name)
+
+    def _show(self, view: PageView) -> None:
+        self.view, self.state = view, view.state
+        self.console.last_states[self.state.path] = self.state
+        ui.run_javascript(f"history.replaceState(null, '', {json.dumps('?' + self.state.query)})")
+        if view.refusals:
+            self._refusal = "\n".join(dict.fromkeys(map(self.in_words, view.refusals)))
+        self._simulated.visible = view.simulated
+        self.draw(view)
+        self.form.show(self.state)
+        self._show_notices()
+        self._panes.props["aria-busy"] = "false"
+
+    def _job_statuses(self) -> list[tuple[Job, str, State]]:
+        return [(job, job.status, job.inputs) for job in self.console.jobs]
+
+    async def _tick(self) -> None:
+        if self.view is None or self._loading.locked():
+            return
+        self._show_notices()
+        statuses, files = self._seen
+        if time.monotonic() - self._checked_s > _FOLDER_CHECK_S:
+            files, self._checked_s = await self.folder.run(self.folder.files), time.monotonic()
+        if (statuses, files) != (self._job_statuses(), self._seen[1]):
+            await self.refresh()
+
+    def _show_notices(self) -> None:
+        ended = []
+        for job in self.console.jobs:
+            if job.status != "running" and not job.is_dismissed:
+                if self.take_up(job):
+                    job.is_dismissed = not job.is_instrument_fault
+                else:
+                    ended.append(job)
+        problems = map(self.in_words, self.view.problems if self.view else ())
+        complaint = "\n".join(dict.fromkeys(filter(None, (self._refusal, *problems))))
+        self._notices.show("" if complaint == self._dismissed else complaint, ended)
+        self._activity.show([(job.inputs.path, *job.activity) for job in self.console.jobs if job.activity])
+
+    def _draw_activity(self, activities: list[tuple[str, str, str]]) -> None:
+        for path, text, tone in activities or [("/", "Idle", "")]:
+            ui.link(text, path).classes(f"state {tone}").props("role=status")
+
+    def _draw_notices(self, complaint: str, ended: list[Job]) -> None:
+        for job in ended:
+            with box(f"notice news {job.status}").props("role=alert"):
+                ui.label(f"{job.title} failed. {job.outcome}" if job.status == "failed" else job.outcome)
+                if job.onward and job.status == "done":
+                    button("Open it", lambda job=job: self._dismiss(job, job.onward))
+                close_button("Dismiss", lambda job=job: self._dismiss(job))
+        if complaint:
+            with box("notice complaint failed").props("role=alert"):
+                ui.label(complaint)
+                close_button("Dismiss", lambda: self._hide(complaint))
+
+    def _dismiss(self, job: Job, onward: State | None = None) -> None:
+        job.is_dismissed = True
+        if onward:
+            go_to(onward)
+
+    def _hide(self, complaint: str) -> None:
+        self._dismissed = complaint

@@ -1,0 +1,1 @@
+"""The Painting page: a result, the spectra of its pixels, and maps."""

@@ -1,0 +1,76 @@
+"""The spectra picked from a painting, their colours, and the paints that could have given them."""
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from ....processing import Region, region_spectrum
+from ....processing.analysis.pigments import PaintFinder
+from ....processing.analysis.regions import RegionSpectrum
+from ....processing.imaging.accuracy import has_colour
+from ....spectra import Floats, Illuminant, encode_srgb, load_spectra, rgb_weights, to_lab, write_csv
+from ....storage import open_image_result
+from ...summaries.maps import Summary, candidates_summary
+from ..folder import File
+from .state import MAX_PICKS, Pick
+
+
+@dataclass(frozen=True, eq=False)
+class PickedSpectrum:
+    """`lab` and `srgb` are None if the spectrum is too narrow to have a colour."""
+
+    number: int
+    region: Region
+    spectrum: RegionSpectrum
+    lab: Floats | None = None
+    srgb: tuple[int, ...] | None = None
+
+    @property
+    def place(self) -> str:
+        left, top, width, height = self.region
+        return f"{left}, {top} ({width} × {height})" if width * height > 1 else f"{left}, {top}"
+
+
+@lru_cache(4 * MAX_PICKS)
+def picked_spectrum(result: File, pick: Pick, illuminant: Illuminant) -> PickedSpectrum:
+    spectrum = _spectrum(result, pick.region)
+    reflectance, nm = spectrum.reflectance, spectrum.wavelengths_nm
+    if not has_colour(nm):
+        return PickedSpectrum(*pick, spectrum)
+    srgb = encode_srgb(reflectance @ rgb_weights(nm, illuminant))
+    return PickedSpectrum(*pick, spectrum, to_lab(reflectance, nm, illuminant), tuple(srgb.tolist()))
+
+
+@lru_cache(4 * MAX_PICKS)
+def _spectrum(file: File, region: Region) -> RegionSpectrum:
+    with open_image_result(file.path) as result:
+        return region_spectrum(result, region)
+
+
+@lru_cache(1)
+def paint_finder(result: File, palette: File) -> PaintFinder:
+    """It takes a second to learn, so it is kept, and its result stays open for as long."""
+    spectra, opened = load_spectra(palette.path), open_image_result(result.path)
+    try:
+        finder = PaintFinder(opened, spectra)
+    except BaseException:
+        opened.close()
+        raise
+    weakref.finalize(finder, opened.close)
+    return finder
+
+
+@lru_cache(4 * MAX_PICKS)
+def candidates(result: File, palette: File, region: Region) -> Summary:
+    return candidates_summary(paint_finder(result, palette).candidates(region))
+
+
+def write_picks(path: Path, picks: Sequence[PickedSpectrum], *, simulated: bool) -> None:
+    header, columns = ["wavelength_nm"], [picks[0].spectrum.wavelengths_nm]
+    for pick in picks:
+        name = f"{pick.number}: {pick.place} (simulated)" if simulated else f"{pick.number}: {pick.place}"
+        header += [name, f"{name} half_width_90"]
+        columns += [pick.spectrum.reflectance, pick.spectrum.half_width_90]
+    write_csv(path, header, zip(*columns, strict=True))

@@ -1,0 +1,105 @@
+"""The Painting page's right pane: the picked spectra as a chart and a table, and the candidate paints."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from nicegui import ui
+
+from ....spectra import delta_e2000
+from ..page import Page
+from ..widgets.basic import Redrawn, Table, box, button, close_button, hint, section, swatch
+from ..widgets.charts import COLOURS, Chart, band, line
+from .picks import PickedSpectrum, write_picks
+from .state import PaintingState
+from .view import PaintingView
+
+_VISIBLE_NM = (400, 700)
+_MOST_CANDIDATES = 4
+
+
+def colour_of(pick: PickedSpectrum) -> str:
+    return COLOURS[pick.number - 1]
+
+
+class SpectraPane:
+    """The list of picks is what gives way in a low window, so that the candidates stay in view."""
+
+    def __init__(self, page: Page[PaintingState, PaintingView]) -> None:
+        self._page = page
+        with section("Spectra").classes("yielding"):
+            self._chart = Chart("Reflectance of the picked regions", "Wavelength (nm)", "Reflectance")
+            self._rows = Redrawn(self._draw_rows, "picks")
+            with box("line"):
+                self._legend = hint()
+                self._download = button("CSV", self._send).props('aria-label="Download CSV"')
+                self._clear = button("Clear", lambda: page.change(picks=()))
+        with section("Pigment candidates") as self._pigments:
+            self._palette = page.form.choice("Palette", "palette", blank="None")
+            self._opening = ui.label().classes("mixture")
+            self._candidates = Table("candidates")
+            self._caution = hint().classes("caution")
+
+    def draw(self, view: PaintingView) -> None:
+        picks, nm = view.picks, view.painting.wavelengths_nm if view.painting else None
+        series = []
+        for pick in picks:
+            spectrum, colour = pick.spectrum, colour_of(pick)
+            series += [
+                band(spectrum.wavelengths_nm, spectrum.reflectance, spectrum.half_width_90, colour),
+                line(str(pick.number), spectrum.wavelengths_nm, spectrum.reflectance, colour),
+            ]
+        first_nm, last_nm = _VISIBLE_NM if nm is None else nm[[0, -1]].tolist()
+        self._chart.show(series, {"min": first_nm, "max": last_nm}, {"min": 0, "max": None if picks else 1})
+        self._rows.show(picks, view.chosen)
+        self._download.enabled = self._clear.enabled = bool(picks)
+        if view.painting and nm is None:
+            self._legend.text = "This result holds measured bands, and no spectra."
+        elif picks:
+            self._legend.text = (
+                f"Shaded: 90 % interval. CIELAB under {view.state.illuminant}, 2°. "
+                "ΔE00 is from the first row; RMSE is the expected error."
+            )
+        else:
+            self._legend.text = "Click the picture to read a spectrum."
+
+        self._pigments.visible = nm is not None
+        self._palette.offer(view.spectra_files)
+        summary, chosen = view.candidates, view.chosen
+        self._opening.text = f"Spectrum {chosen.number}. {summary.headline}" if summary and chosen else ""
+        self._candidates.show(("Paint", "Probability"), summary.rows[:_MOST_CANDIDATES] if summary else ())
+        self._caution.text = " ".join(summary.notes) if summary else ""
+
+    def _draw_rows(self, picks: Sequence[PickedSpectrum], chosen: PickedSpectrum | None) -> None:
+        if picks:
+            with box("pick heads"):
+                for name in ("", "", "x, y", "L*", "a*", "b*", "ΔE00", "RMSE", ""):
+                    hint(name)
+        for pick in picks:
+            self._draw_row(pick, picks[0], is_chosen=pick is chosen)
+
+    def _draw_row(self, pick: PickedSpectrum, first: PickedSpectrum, *, is_chosen: bool) -> None:
+        page, figures = self._page, ["–"] * 4
+        if pick.lab is not None and first.lab is not None:
+            figures = [f"{each:.1f}" for each in (*pick.lab, delta_e2000(first.lab, pick.lab))]
+        with box("pick chosen" if is_chosen else "pick").on(
+            "click", lambda: page.change(chosen=pick.number), []
+        ):
+            with box("number", "button").style(f"background: {colour_of(pick)}") as number:
+                number.props["aria-label"] = f"Candidates for {pick.number}"
+                ui.label(str(pick.number))
+            swatch(pick.srgb or (0, 0, 0))
+            masked = f"\n{pick.spectrum.masked} masked" if pick.spectrum.masked else ""
+            ui.label(pick.place.replace(" (", "\n(") + masked)
+            for figure in (*figures, f"{pick.spectrum.uncertainty:.3f}"):
+                ui.label(figure)
+            close_button(
+                f"Remove {pick.number}", lambda: page.change(picks=page.state.picks_without(pick.number))
+            )
+
+    async def _send(self) -> None:
+        view = await self._page.shown()
+        if view.picks:
+            await self._page.download(
+                f"{PurePath(view.state.file).stem}-spectra.csv",
+                lambda path: write_picks(path, view.picks, simulated=view.simulated),
+            )

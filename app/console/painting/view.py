@@ -1,0 +1,242 @@
+"""What the Painting page shows of a result, for the choices that were made."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from ....base import InputError
+from ....processing.analysis.regions import Region, parse_region
+from ....processing.analysis.spots import Spot, default_radius_px, read_spots
+from ....processing.imaging.accuracy import has_colour
+from ....processing.quality.judging import Verdict, judge
+from ....processing.quality.limits import load_limits
+from ....processing.quality.verdict import result_case
+from ....spectra import Floats, Illuminant, illuminant_names, load_illuminant, rgb_weights
+from ....storage import Caption, open_image_result
+from ....storage.painting_records import ImageRecord
+from ...summaries.maps import Summary
+from ..catalogue import Catalogue
+from ..folder import File, Folder
+from ..state import EXPECTED_ERRORS, View
+from .picks import PickedSpectrum, candidates, paint_finder, picked_spectrum
+from .pictures import MapPlane, ResultPicture, Shown, map_plane, read_map
+from .state import PaintingState
+
+_USUAL_LAMPS = ("D65", "D50", "A", "FL2", "FL11", "LED-B3")
+_MAX_CHECKED_BYTES = 500_000_000
+"""A larger result would keep the page waiting if all of it were checked for damage first."""
+_SCHEMES = {"infrared": "False colour, infrared", "ultraviolet": "False colour, ultraviolet"}
+
+
+class Painting(NamedTuple):
+    """What a result says of itself. `shows` are the ways in which it can be shown, with their words."""
+
+    file: File
+    caption: Caption
+    shape: tuple[int, int]
+    simulated: bool
+    wavelengths_nm: Floats | None
+    bands: tuple[str, ...]
+    masked: dict[str, float]
+    shows: dict[str, str]
+    verdict: Verdict
+    is_checked_whole: bool
+    spot_radius_px: float
+
+
+@dataclass(eq=False)
+class PaintingView(View[PaintingState]):
+    results: list[str] = field(default_factory=list)
+    lamps: list[str] = field(default_factory=list)
+    spectra_files: list[str] = field(default_factory=list)
+    maps: list[str] = field(default_factory=list)
+    map_planes: dict[str, str] = field(default_factory=dict)
+    painting: Painting | None = None
+    illuminant: Illuminant = "D65"
+    picture: ResultPicture | None = None
+    title: str = ""
+    picks: list[PickedSpectrum] = field(default_factory=list)
+    chosen: PickedSpectrum | None = None
+    candidates: Summary | None = None
+    map_summary: Summary | None = None
+    spot_lists: list[str] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+    spot_radius_px: float = 0
+
+    def spots_with(self, pixel: Region) -> tuple[str, ...]:
+        """The spots that are shown, less the one at `pixel` or else with a new one there."""
+        others = [spot for spot in self.spots if math.dist(pixel[:2], (spot.x, spot.y)) > spot.radius_px + 1]
+        places = [f"{round(spot.x)},{round(spot.y)}" for spot in others]
+        return tuple(places) if others != self.spots else (*places, f"{pixel.left},{pixel.top}")
+
+
+def load_painting(folder: Folder, state: PaintingState) -> PaintingView:
+    catalogue = Catalogue(folder)
+    view = PaintingView(
+        state,
+        results=catalogue.stored("camera result"),
+        lamps=[*_USUAL_LAMPS, *catalogue.lamps(), *illuminant_names()],
+        spectra_files=catalogue.spectra(),
+        spot_lists=catalogue.spot_lists(),
+    )
+    view.settle(file=state.file or next(iter(view.results), ""))
+    if view.state.file:
+        with view.attempting():
+            view.painting = _painting(folder.file(view.state.file))
+    if (painting := view.painting) is None:
+        return view
+    view.simulated = painting.simulated
+    view.maps = [name for name in catalogue.stored("map") if _is_map_of(folder.file(name), painting.file)]
+    with view.attempting(illuminant="D65"):
+        view.illuminant = _illuminant(folder, state.illuminant, painting)
+    with view.attempting():
+        _load_picture(folder, view, painting)
+    _load_picks(folder, view, painting)
+    _load_spots(folder, view, painting)
+    return view
+
+
+def _load_picture(folder: Folder, view: PaintingView, painting: Painting) -> None:
+    shown, overlay = _shown(view, painting), None
+    if view.state.map:
+        with view.attempting(map="", map_plane=""):
+            overlay = _overlay(folder.file(view.state.map), view, painting)
+    view.title = _title(painting.file, shown, view.state.illuminant)
+    opacity = view.state.opacity / 100 if overlay else 0
+    view.picture = ResultPicture(painting.file, painting.shape, shown, view.state.mask, overlay, opacity)
+
+
+def _shown(view: PaintingView, painting: Painting) -> Shown:
+    """A choice that this result does not offer gives way to its first."""
+    state, bands, nm = view.state, painting.bands, painting.wavelengths_nm
+
+    def band(name: str, default: int) -> str:
+        return name if name in bands else bands[default]
+
+    view.settle(show=state.show if state.show in painting.shows else next(iter(painting.shows)))
+    if view.state.show == "colour":
+        return Shown(illuminant=view.illuminant)
+    if view.state.show == "wavelength" and nm is not None:
+        view.settle(wavelength=state.wavelength if 0 <= state.wavelength < len(nm) else len(nm) // 2)
+        return Shown(layer="reflectance", plane=f"{nm[view.state.wavelength]:g} nm")
+    if view.state.show == "band":
+        view.settle(band=band(state.band, -1))
+        return Shown(layer="bands", plane=view.state.band)
+    if view.state.show == "three bands":
+        view.settle(
+            red=band(state.red, -1), green=band(state.green, len(bands) // 2), blue=band(state.blue, 0)
+        )
+        return Shown(layer="bands", false_colour=(view.state.red, view.state.green, view.state.blue))
+    return Shown(false_colour=view.state.show)
+
+
+def _overlay(file: File, view: PaintingView, painting: Painting) -> MapPlane:
+    planes, summary = read_map(file)
+    if not _is_map_of(file, painting.file):
+        raise InputError(f"{file.name} was not made from {painting.file.name}. Choose another map.")
+    view.map_planes, view.map_summary = planes, summary
+    view.settle(map_plane=view.state.map_plane if view.state.map_plane in planes else next(iter(planes)))
+    return map_plane(file, view.state.map_plane)
+
+
+def _load_picks(folder: Folder, view: PaintingView, painting: Painting) -> None:
+    for pick in view.state.picked:
+        with view.attempting(picks=view.state.picks_without(pick.number)):
+            view.picks.append(picked_spectrum(painting.file, pick, view.illuminant))
+    if view.picks:
+        view.chosen = next((each for each in view.picks if each.number == view.state.chosen), view.picks[-1])
+    if view.state.palette and painting.wavelengths_nm is not None:
+        with view.attempting(palette=""):
+            palette = folder.file(view.state.palette)
+            paint_finder(painting.file, palette)
+            view.candidates = candidates(painting.file, palette, view.chosen.region) if view.chosen else None
+
+
+def _load_spots(folder: Folder, view: PaintingView, painting: Painting) -> None:
+    state, view.spot_radius_px = view.state, painting.spot_radius_px
+    if text := state.spot_radius.strip():
+        with view.attempting(spot_radius=""):
+            if not re.fullmatch(r"[1-9]\d{0,2}([.,]\d+)?", text):
+                raise InputError(f"'{text}' is no radius. Type the probe's, in pixels.")
+            view.spot_radius_px = float(text.replace(",", "."))
+    view.spots = [
+        Spot(f"spot-{number:02}", *parse_region(place)[:2], view.spot_radius_px)
+        for number, place in enumerate(state.spots, 1)
+    ]
+    if state.spots_file:
+        with view.attempting(spots_file=""):
+            view.spots = read_spots(folder.path(state.spots_file))
+
+
+def _illuminant(folder: Folder, name: str, painting: Painting) -> Illuminant:
+    lamp: Illuminant = name if name in illuminant_names() else _lamp(folder.file(name))
+    if "colour" in painting.shows and painting.wavelengths_nm is not None:
+        rgb_weights(painting.wavelengths_nm, lamp)  # Refuses a lamp that does not cover the visible range.
+    return lamp
+
+
+@lru_cache(8)
+def _lamp(file: File) -> Illuminant:
+    return load_illuminant(file.path)
+
+
+@lru_cache(8)
+def _painting(file: File) -> Painting:
+    with open_image_result(file.path) as result:
+        is_small = file.path.stat().st_size <= _MAX_CHECKED_BYTES
+        verdict = judge(result_case(result, check_whole=is_small), load_limits(None))
+        nm = result.wavelengths_nm if "reflectance" in result.layers else None
+        bands = tuple(result.layer("bands").labels) if "bands" in result.layers else ()
+        offered = {
+            "colour": ("Colour", nm is not None and has_colour(nm)),
+            "wavelength": ("One wavelength", nm is not None),
+            "band": ("One measured band", bool(bands)),
+            "three bands": ("False colour, any three bands", len(bands) >= 3),
+        }
+        shows = {key: words for key, (words, is_possible) in offered.items() if is_possible}
+        for scheme, words in _SCHEMES.items():
+            with suppress(InputError):  # It has no such band.
+                Shown(false_colour=scheme).channels(result)
+                shows[scheme] = words
+        masked = result.record(ImageRecord).masked
+        return Painting(
+            file,
+            result.caption,
+            result.shape,
+            result.simulated,
+            nm,
+            bands,
+            masked,
+            shows,
+            verdict,
+            is_small,
+            default_radius_px(result),
+        )
+
+
+@lru_cache(64)
+def _title(file: File, shown: Shown, lamp_name: str) -> str:
+    if shown.illuminant is not None:
+        return f"Colour under {lamp_name}"
+    with open_image_result(file.path) as result:
+        return shown.channels(result).title
+
+
+@lru_cache(256)
+def _is_map_of(file: File, painting: File) -> bool:
+    """A format 1 result has no fingerprint, and is known by its name."""
+    with (
+        suppress(*EXPECTED_ERRORS),
+        open_image_result(file.path) as made,
+        open_image_result(painting.path) as source,
+    ):
+        wanted = source.as_parent
+        # A map lies on the pixels of its first parent.
+        return made.shape == source.shape and any(
+            parent.fingerprint == wanted.fingerprint if wanted.fingerprint else parent.name == wanted.name
+            for parent in made.parents[:1]
+        )
+    return False

@@ -1,0 +1,1 @@
+"""The Process page: from a scan to a model and a result."""

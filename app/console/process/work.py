@@ -1,0 +1,81 @@
+"""The Process page's two jobs. Each works from the choices as they were when it was started."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ....base import InputError
+from ....processing import calibrate, process
+from ....processing.imaging.model import CameraModel
+from ....spectra import parse_grid
+from ..coatings.state import CoatingsState
+from ..folder import Folder
+from ..jobs import Console, Job
+from ..painting.state import PaintingState
+from .state import CORNERS, ProcessView
+
+
+def start_calibration(console: Console, view: ProcessView) -> Job:
+    name = view.state.model_name.strip() or view.unused_model_name
+
+    def work() -> str:
+        _calibrate(console.folder, view, console.folder.path(name))
+        return f"Wrote {name}."
+
+    _require_all_corners(view)
+    job = Job(console.folder, "Calibrating", view.state, onward=view.state.with_own_model(name))
+    console.start(job, work)
+    return job
+
+
+def start_processing(console: Console, view: ProcessView) -> Job:
+    """With no model chosen, whatever was said of the chart is used to fit one, which the result then holds."""
+    folder, state = console.folder, view.state
+    name = folder.name_of(folder.path(state.result_name.strip() or view.unused_result_name))
+    estimates = bool(view.scan and view.scan.is_camera) and not state.bands_only
+
+    def work() -> str:
+        model: Path | CameraModel | None = folder.path(state.model) if estimates and state.model else None
+        if estimates and not model and (state.corners or state.chart or state.grid):
+            with TemporaryDirectory(prefix=".", dir=folder.root) as scratch:
+                model = _calibrate(folder, view, Path(scratch, "model.h5"))
+        process(
+            folder.path(state.scan),
+            folder.path(name),
+            model=model,
+            method=state.method if estimates and state.method else None,
+            object_name=state.object or None,
+            align=state.align,
+            bands_only=state.bands_only,
+            spots=folder.path(state.spots) if estimates and state.spots else None,
+            spot_spectra=[folder.path(each) for each in state.spot_spectra if estimates],
+            progress=job.advance,
+        )
+        return f"Wrote {name}."
+
+    if estimates:
+        _require_all_corners(view)
+    onward = PaintingState(file=name) if view.scan and view.scan.is_camera else CoatingsState(file=name)
+    job = Job(folder, "Processing", state, onward)
+    console.start(job, work)
+    return job
+
+
+def _calibrate(folder: Folder, view: ProcessView, output: Path) -> CameraModel:
+    state = view.state
+    return calibrate(
+        folder.path(state.scan),
+        output,
+        chart=folder.path(state.chart) if state.chart else None,
+        grid=parse_grid(state.grid) if state.grid.strip() else None,
+        corners=[corner[:2] for corner in state.corner_pixels] or None,
+        method=state.method or "auto",
+        object_name=view.chart_object,
+        align=state.align,
+    )
+
+
+def _require_all_corners(view: ProcessView) -> None:
+    if 0 < (count := len(view.state.corners)) < CORNERS:
+        raise InputError(
+            f"Only {count} of the corners are clicked. Click all four, or press “Clear corners”."
+        )

@@ -1,0 +1,1 @@
+"""The controls and displays that the pages are made of."""
