@@ -18,6 +18,7 @@ from .coatings import (
     select_angles,
     verify_panels,
 )
+from .coatings.verification.lots import check_instrument, verify_lots
 from .exporting import export
 from .imaging.calibration import calibrate
 from .masters import open_masters
@@ -29,6 +30,7 @@ __all__ = [
     "Region",
     "Spot",
     "calibrate",
+    "check_instrument",
     "colour_travel",
     "colour_view",
     "compare_predictions",
@@ -54,6 +56,7 @@ __all__ = [
     "select_angles",
     "suggest_spots",
     "verify",
+    "verify_lots",
     "verify_panels",
     "wavelength_view",
     "write_spots",

@@ -12,16 +12,18 @@ from pydantic import BaseModel
 
 from ...base import FilePath, InputError, new_file, require_new
 from ...spectra.geometry import GeometryLike, as_geometries
+from ...storage import Sample
 from .drivers import SIMULATED
 
 _EXAMPLE_RIG = "goniometer-rig.toml"
 
 
 class _Source(BaseModel):
-    """The part of a scan's details that a new plan starts from. An imported scan has neither."""
+    """The part of a scan's details that a new plan starts from. An imported scan has no plan or rig."""
 
     plan: dict[str, Any] | None = None
     rig: dict[str, Any] | None = None
+    objects: tuple[Sample, ...] = ()
 
 
 def example_files() -> dict[str, str]:
@@ -66,12 +68,14 @@ def write_short_plan(
         _write(rig_path, tomli_w.dumps(rig))
     same_drive = rig_path.resolve().anchor == path.resolve().anchor
     plan.pop("incidences_deg", None)
+    # A panel that is measured again keeps its lot and its master.
+    described = {each.name: each.model_dump(exclude_defaults=True) for each in source.objects}
     plan |= {
         "rig": Path(
             os.path.relpath(rig_path.resolve(), path.resolve().parent) if same_drive else rig_path
         ).as_posix(),
         "angles": [each.label for each in wanted],
-        "panels": list(panels) or ["panel-1", "panel-2"],
+        "panels": [described.get(name, name) for name in panels] or ["panel-1", "panel-2"],
     }
     _write(path, "# A short scan at the chosen angles. List your own panels below.\n" + tomli_w.dumps(plan))
 

@@ -86,14 +86,18 @@ def test_init_writes_plans_that_load_and_never_overwrites(tmp_path, unchanged):
 
 @pytest.mark.parametrize("rig_is_gone", [False, True])
 def test_a_short_plan_runs(tmp_path, write_plan, rig_is_gone):
-    capture(write_plan(tmp_path, "goniometer", spots=2), tmp_path / "dense.h5")
+    capture(
+        write_plan(tmp_path, "goniometer", spots=2, panels=[{"name": "a", "batch": "L7"}]),
+        tmp_path / "dense.h5",
+    )
     if rig_is_gone:
         (tmp_path / "rig.toml").unlink()
     with open_scan(tmp_path / "dense.h5") as scan:
-        write_short_plan(tmp_path / "short.toml", [25, 120], scan.header.details)
+        write_short_plan(tmp_path / "short.toml", [25, 120], scan.header.details, ["a", "b"])
     capture(tmp_path / "short.toml", tmp_path / "short.h5")
     with open_scan(tmp_path / "short.h5") as scan:
         assert (scan.header.view_deg, scan.header.details["spots"]) == ((25, 120), 2)
+        assert [each.batch for each in scan.header.objects] == ["L7", ""]
 
 
 def test_check_lists_every_fault_at_once(tmp_path, write_plan, cli):
