@@ -26,18 +26,22 @@ def words(pattern: str) -> re.Pattern[str]:
 # "Grey 18 %" is a name, and "Humidity: 45 %" no unit of the table.
 _PERCENT = r"(?<![\d ])\s*%|^%|percent|prozent|pourcent|porcent"
 _SUBJECT = r"(refle|réfle|transm|units?\b|scale|values)[^\n\d]{0,25}?"
-_SAYS_PERCENT = words(rf"{_SUBJECT}({_PERCENT}|0 ?(-|to) ?100\b)|(?<=[\s(\[:=])%[RT]\b")
-_SAYS_FRACTION = words(rf"{_SUBJECT}(\bfraction|0 ?(-|–|to|\.\.) ?1(?![\d.,])|\[1\.0\])")
+_SAYS_SCALE = {
+    words(rf"{_SUBJECT}({_PERCENT}|0 ?(-|to) ?100\b)|(?<=[\s(\[:=])%[RT]\b"): 100.0,
+    words(rf"{_SUBJECT}(\bfraction|0 ?(-|–|to|\.\.) ?1(?![\d.,])|\[1\.0\])"): 1.0,
+    words(rf"(?<![\d ]) ?‰|{_SUBJECT}per ?mil"): 1000.0,
+}
+_SCALE_FACTOR = words(r"scal(?:e|ing)[ _]factor[ \t:=]+(10{2,5}|0\.0{1,4}1)(?:\.?0*)(?![\d.])")
 
 _PATTERNS: dict[Quantity, re.Pattern[str]] = {
     "statistic": words(
-        r"^(pixels?|index|chan(nel)?\W*|#)$|wave ?number|raman|fwhm"
+        r"^(pixels?|index|chan(nel)?\W*|#|sd)$|wave ?number|raman|fwhm"
         r"|(?<![a-z])(st(d|andard)?\W{0,2}dev|uncertaint|std\W{0,2}err|(error|sigma)s?\W*$)"
     ),
     "absorbance": words(
         r"absorban|absorpt[a-z]*+(?![ _][a-z])|extin[ck]tion|optical density"
         r"|^(abs|od)\b(?![ -]?\w)|(?-i:[ _(\[]Abs\W*$)"
-        r"|\bF\(R\)|\bK/S\b|kubelka|epsilon|log\w*\W*(1 ?/ ?[RT]|refl)"
+        r"|\bF\(R\)|\bK/S\b|kubelka|epsilon|log\w*\W*(1 ?/? ?[RT]|refl)"
     ),
     "reflectance": words(r"refle[ckx]|réfle|riflet|remission|отраж|反射|brdf|% ?R\b|\bR ?[(\[]?%|^R$"),
     "transmittance": words(r"transmi|trasmi|% ?T\b|\bT ?[(\[]?%|^T$"),
@@ -47,10 +51,11 @@ _PATTERNS: dict[Quantity, re.Pattern[str]] = {
     "ratio": words(rf"^(value|processed)\W*$|{_PERCENT}"),
     "counts": words(
         r"(?<![a-z])(counts?|adu|cts)(?![a-z])|(?-i:\bDN\b)|^raw$|^raw data #|^intensit|^scope|a\.u\."
+        r"|\.asd\.(rad|ir|dv\d)$"
     ),
     "auxiliary": words(
         r"^((dark|white)\W?_?(ref\w*|spectrum|current|subtracted.*)?|ref\.?|reference|sample|target|signal"
-        r"|background|blank|baseline|std|sd|min|max)$"
+        r"|background|blank|baseline|std|min|max)$"
     ),
 }
 _RATIOS = {"reflectance", "transmittance", "ratio"}
@@ -66,24 +71,32 @@ def quantity_of(text: str) -> Quantity | None:
 
 
 def full_scale_of(heading: str) -> float | None:
-    """100 or 1, where a column's heading says so."""
-    is_percent = re.search(rf"{_PERCENT}|%[RT]\b", heading, re.IGNORECASE)
-    return 100.0 if is_percent else declared_full_scale(heading)
+    """The value that a column's heading declares to mean 1."""
+    if re.search(rf"{_PERCENT}|%[RT]\b", heading, re.IGNORECASE):
+        return 100.0
+    multiple = re.search(r"(?i)refle.*[x×*] ?(10{2,5})\b", heading[:200])
+    return float(multiple[1]) if multiple else declared_full_scale(heading)
 
 
 def declared_full_scale(text: str) -> float | None:
-    """100 or 1, where a title or a header says so, and does not say both."""
-    percent, fraction = bool(_SAYS_PERCENT.search(text)), bool(_SAYS_FRACTION.search(text))
-    return None if percent == fraction else 100.0 if percent else 1.0
+    """The value that a title or a header declares to mean 1, if it declares just one."""
+    said = {full_scale for pattern, full_scale in _SAYS_SCALE.items() if pattern.search(text)}
+    for factor in _SCALE_FACTOR.findall(text):
+        said.add(float(round(max(float(factor), 1 / float(factor)))))
+    return said.pop() if len(said) == 1 else None
 
 
-def speaks_of_absorbance(header: str) -> bool:
-    """Whether the text above a table names absorbance, and nothing else that the table might hold."""
-    names_ratio = re.search(r"(?i)reflect(ance|ion)|transmi|%[RT]\b", header)
-    return (
-        bool(re.search(r"(?i)absorban|optical density|kubelka|(?<!\S)abs(->|\.?\s*$)", header, re.MULTILINE))
-        and not names_ratio
-    )
+def declared_quantity(header: str) -> Quantity | None:
+    """What the text above a table says that it holds, where that is not reflectance."""
+    if re.search(r"(?i)reflect(ance|ion)|transmi|%[RT]\b", header):
+        return None
+    if re.search(r"(?im)absorban|optical density|kubelka|(?<!\S)abs(->|\.?[ \t]*$)", header):
+        return "absorbance"
+    if re.search(r"(?im)^(CCT|lux|illuminance)\b", header):
+        return "light"
+    unit = re.search(r"(?im)^\W*(y\W?(axis\W?)?units?|y\W?axis|ordinate|quantity|units)\b\W+(.*)", header)
+    quantity = quantity_of(unit[3].strip()) if unit else None
+    return quantity if quantity in ("counts", "light") else None
 
 
 def is_other_axis(heading: str) -> bool:

@@ -2,6 +2,7 @@
 
 import struct
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spectrarig.spectra import InputError, join_spectra, read_spectra, write_spectra
+from spectrarig.spectra.datasets import colour_science
 
 NM = np.arange(400.0, 701, 50)
 R = np.array([0.02, 0.05, 0.2, 0.35, 0.5, 0.55, 0.6])
@@ -139,6 +141,8 @@ READ = {
         range(7), NM, 1e7 / NM, NM, DARK, WHITE, SAMPLE, SAMPLE, 100 * R, ABSORBANCE, separator=",", end=",\n"
     ),
     "with errors": "nm\tReflectance\tStd. dev.\n" + rows(NM, R, R / 50),
+    "thousandths": "nm\tR (‰)\n" + rows(NM, 1000 * R),
+    "a scale factor": "Scale factor: 10000\nnm\ttile\n" + rows(NM, 10_000 * R),
     "both quantities": "nm\t%T\t%R\n" + rows(NM, 100 - 100 * R, 100 * R),
     "a mode a row": "Sample\tMode\t"
     + rows(*NM[:, None])
@@ -205,6 +209,13 @@ REFUSED = [
     ("not clear which", "Spectrometer 7\n" + rows(NM, R, R / 50)),
     ("another signal", jcamp("400 1 2 3 4 5 6 7", "ARBITRARY UNITS")),
     ("marked as deleted", "nm\ttile\n350\t-1.23e34\n" + rows(NM, R)),
+    ("another signal", "Y Units: counts\n" + rows(NM, SAMPLE / 5)),
+    (
+        "absorbance",
+        "name," + ",".join(f"A{nm:g}" for nm in NM) + "\na," + rows(*ABSORBANCE[:, None], separator=","),
+    ),
+    ("no spectra|no values", "Time (s)\tSignal\n" + rows(NM, R)),
+    ("one unit", "nm\ta (%)\tb\n" + rows(NM, 100 * R, R)),
     ("thousandths", "nm\ttile\n" + rows(NM, 1000 * R)),
     ("cut short", READ["JCAMP, plain"].replace("##END=\n", "")),
     ("cut short", READ["JCAMP, plain"].replace("+600\n", "\n")),
@@ -264,6 +275,24 @@ def test_lamps(read):
     radiance = sed("Wvl\tRad. (Ref.)\tRad. (Target)\tReflect. %", NM, WHITE, 40 * R, R)
     for content in (jaz + ">>>>>Begin Calibration Data<<<<<\n1\n2\n", radiance):
         np.testing.assert_allclose(read(content, "emission").values, [40 * R])
+
+
+@pytest.mark.parametrize(
+    ("file", "reader"),
+    [
+        ("Fluorescent.spdx", "SpectralDistribution_IESTM2714"),
+        ("RANDOM_001_02._3262K.csv", "SpectralDistribution_Sekonic"),
+        ("ESPD2021_0104_231446.xls", "SpectralDistribution_UPRTek"),
+    ],
+)
+def test_real_lamp_meters_against_colour_science(file, reader):
+    colour = colour_science()
+    path = Path(colour.__file__).parent / "io" / "tests" / "resources" / file
+    if not path.is_file():
+        pytest.skip("this build of colour-science has no sample files")
+    expected, lamp = getattr(colour, reader)(str(path)).read(), read_spectra(path)
+    assert lamp.names == (path.stem,)
+    np.testing.assert_allclose([lamp.wavelengths_nm, *lamp.values], [expected.wavelengths, expected.values])
 
 
 @pytest.mark.parametrize("name", ["ΔE ref", "Grün", "−15", "色 1"])

@@ -118,20 +118,7 @@ def _spectra(
     else:
         places, wavelengths_nm = _spectral_fields(fields)
     refuse_repeats(wavelengths_nm, body.source, [line] * len(places))
-    start, end, bands = (
-        parse_number(keywords.get(f"SPECTRAL_{k}", "")) for k in ("START_NM", "END_NM", "BANDS")
-    )
-    if start and end and bands:
-        # ArgyllCMS rounds the wavelengths in its field names.
-        exact_nm = np.linspace(start, end, len(places))
-        if bands != len(places) or np.abs(exact_nm - wavelengths_nm).max() > 1:
-            raise error_at(
-                body.source,
-                line,
-                f"the header declares {bands:g} bands over {start:g}-{end:g} nm, but the fields are "
-                f"{len(places)} over {wavelengths_nm[0]:g}-{wavelengths_nm[-1]:g} nm. Export the file again.",
-            )
-        wavelengths_nm = exact_nm.round(9)
+    wavelengths_nm, notes = _exact_wavelengths(wavelengths_nm, keywords, body.source, line)
     labels = {
         name: [cell.strip('"') for cell in body.column(place)]
         for place, name in enumerate(fields)
@@ -141,8 +128,31 @@ def _spectra(
         body.source, wavelengths_nm, body.numbers(places, allow_gaps=allow_gaps), labels, body.lines
     )
     parsed.full_scale = 100.0 if "_PC" in fields[places[0]] else 1.0 if "_DEC" in fields[places[0]] else None
+    parsed.notes = notes
     parsed.preamble = "\n".join(f"{key} {value}" for key, value in keywords.items())
     return parsed
+
+
+def _exact_wavelengths(
+    named_nm: Floats, keywords: Mapping[str, str], source: str, line: int
+) -> tuple[Floats, list[str]]:
+    """ArgyllCMS rounds the wavelengths in its field names, and gives their range in the header."""
+    start, end, bands = (
+        parse_number(keywords.get(f"SPECTRAL_{key}", "")) for key in ("START_NM", "END_NM", "BANDS")
+    )
+    if not (start and end and bands):
+        return named_nm, []
+    exact_nm = np.linspace(start, end, len(named_nm))
+    if bands == len(named_nm) and np.abs(exact_nm - named_nm).max() <= 1:
+        return exact_nm.round(9), []
+    conflict = (
+        f"the header declares {bands:g} bands over {start:g}-{end:g} nm, but the fields are {len(named_nm)} over "
+        f"{named_nm[0]:g}-{named_nm[-1]:g} nm"
+    )
+    # Some of ArgyllCMS's own lamps have a stale header. Names in even steps were not rounded, and are right.
+    if len(set(np.diff(named_nm).tolist())) > 1:
+        raise error_at(source, line, f"{conflict}. Export the file again.")
+    return named_nm, [f"{source}: {conflict}. The fields' names were used."]
 
 
 def _read_scale(parsed: ParsedSpectra, signature: str, keywords: Mapping[str, str]) -> None:

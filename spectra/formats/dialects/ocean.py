@@ -6,7 +6,7 @@ import numpy as np
 
 from ...grid import Floats
 from ..parsed import ParsedSpectra
-from ..quantities import Kind, Quantity, is_other_axis, other_axis_error, speaks_of_absorbance
+from ..quantities import Kind, Quantity, declared_quantity, is_other_axis, other_axis_error
 from ..sheet import Sheet, parse_number
 from ..tables.in_rows import spectra_in_rows
 from .blocks import block_after, header_value, one_spectrum, require_points
@@ -30,8 +30,8 @@ def parse_ocean(text: str, source: str, kind: Kind) -> ParsedSpectra:
         parsed.quantity = "light"
     elif re.match(r"(?i)no|false", header_value(header, "Reference Spectrum Present")):
         parsed.quantity = "counts"
-    elif parsed.quantity is None and speaks_of_absorbance(header):
-        parsed.quantity = "absorbance"
+    elif parsed.quantity is None:
+        parsed.quantity = declared_quantity(header)
     parsed.may_be_absorbance = parsed.quantity is None
     return parsed
 

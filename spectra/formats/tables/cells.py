@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....base import some
+from ....base import InputError, some
 from ....base.text import quoted
 from ..parsed import ParsedSpectra
 from ..quantities import full_scale_of, quantity_of
@@ -42,6 +42,13 @@ def declare_columns(parsed: ParsedSpectra, headings: Sequence[str], unused: Sequ
     elif all(full_scales):
         parsed.values = parsed.values / np.resize(np.array(full_scales), len(parsed.values))[:, None]
         parsed.full_scale = 1.0
+    elif (
+        100 in full_scales
+        and not np.nanmax(parsed.values[np.resize(full_scales, len(parsed.values)) != 100]) > 1
+    ):
+        raise InputError(
+            f"{parsed.source} has some columns in percent, and others that may be fractions. Put all in one unit."
+        )
     if unused:
         parsed.notes.append(
             f"{parsed.source}: these columns were left out: {some(list(map(quoted, unused)))}."

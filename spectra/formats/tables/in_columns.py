@@ -8,7 +8,7 @@ import numpy as np
 from ....base.text import quoted
 from ...grid import Floats
 from ..parsed import HEADING, LONGEST_NM, ParsedSpectra, check_wavelengths, to_nanometres
-from ..quantities import Kind, Quantity, declared_full_scale, quantity_of, speaks_of_absorbance, usable
+from ..quantities import Kind, Quantity, declared_full_scale, declared_quantity, quantity_of, usable
 from ..sheet import Sheet, check_size, parse_number
 from .cells import COMMENTS, LAYOUT_ADVICE, count_numbers, declare_columns, left_out, parse_wavelength
 from .headings import KEY, WAVELENGTH, declared_points
@@ -79,8 +79,8 @@ def spectra_in_columns(
     if stated and parsed.quantity == "counts":
         parsed.quantity = None
     is_undeclared = parsed.quantity in (None, "auxiliary", "ratio") and not (stated or parsed.full_scale)
-    if is_undeclared and kind != "emission" and (said == ["A"] or speaks_of_absorbance(preamble)):
-        parsed.quantity = "absorbance"
+    if is_undeclared and kind != "emission":
+        parsed.quantity = "absorbance" if said == ["A"] else declared_quantity(preamble) or parsed.quantity
     return parsed
 
 
@@ -135,6 +135,14 @@ def _column_headings(sheet: Sheet, first: int, width: int) -> tuple[list[str], l
         cells = cells[1:] if cells[0] == "#" and len(cells) > width else cells
         if len(cells) < width or any(cells[width:]) or cells[0].endswith(":"):
             continue
+        if (
+            width == 2
+            and "." in cells[1]
+            and count_numbers(cells[1:])
+            and cells[0]
+            and not WAVELENGTH.search(cells[0])
+        ):
+            continue  # A setting and its value.
         if all(re.fullmatch(r"|[\[(].*[\])]|[nµμu]m|% ?[RT]?|-|counts", cell) for cell in cells):
             units = cells[:width]
         elif not any(names):

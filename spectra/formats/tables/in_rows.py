@@ -7,10 +7,10 @@ from ....base.text import quoted
 from ..parsed import ParsedSpectra, check_wavelengths, to_nanometres
 from ..quantities import (
     declared_full_scale,
+    declared_quantity,
     is_other_axis,
     other_axis_error,
     quantity_of,
-    speaks_of_absorbance,
 )
 from ..records import keyword
 from ..sheet import Sheet, parse_number
@@ -69,8 +69,8 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, is_stated: bool, allow_gap
     quantity = next(
         (each for each in map(quantity_of, said) if each in ("absorbance", "light", "counts")), None
     )
-    if not is_stated and not any(map(quantity_of, said[1:])) and speaks_of_absorbance(preamble):
-        quantity = "absorbance"
+    if not is_stated and not any(map(quantity_of, said[1:])):
+        quantity = "absorbance" if said[1] == "A" else quantity or declared_quantity(preamble)
     return ParsedSpectra(
         sheet.source,
         wavelengths_nm,

@@ -20,6 +20,7 @@ from .in_rows import spectra_in_rows
 
 _SEARCHED_COLUMNS = 8
 _PROBED_ROWS = 700
+_NOT_AN_AXIS = re.compile(r"(?i)(pixels?|index|channel|time|energy|temp\w*|freq\w*|angle)\b[^:=\d]*$")
 _LONGEST_UNNAMED_NM = 3400
 """No spectrometer for visible light goes this far, and every infrared one does in wavenumbers."""
 
@@ -138,18 +139,18 @@ def _down_a_column(sheet: Sheet, layout: Layout) -> _Axis | None:
                 above = top.take(range(max(row - 2, 0), row)).column(column)
                 heading = " ".join(above).replace("_", " ")
                 run = np.array([number for number in numbers[row:] if number is not None])
-                if any(
-                    is_other_axis(cell) or re.fullmatch(r"(?i)pixels?|index|channel", cell) for cell in above
-                ):
+                if any(map(is_other_axis, above)):
                     others.append(heading)
+                elif row and _NOT_AN_AXIS.match(above[-1]) and not count_numbers(top.head(row - 1)):
+                    break
                 elif could_be_wavelengths(
                     run, named=(named := bool(layout.columns or WAVELENGTH.search(heading)))
                 ):
                     axes.append(_Axis(row, column, named, run))
                 break
     named_axis = next((axis for axis in axes if axis.named), None)
-    if named_axis is None and any(map(is_other_axis, others)):
-        raise other_axis_error(sheet.source, next(filter(is_other_axis, others)))
+    if named_axis is None and others:
+        raise other_axis_error(sheet.source, others[0])
     return named_axis or (axes[0] if axes else None)
 
 
