@@ -60,7 +60,7 @@ def open_hdf5(path: FilePath, kind: str | None = None) -> ReadOnlyFile:
         if not h5py.is_hdf5(path):
             raise InputError(f"{path} is not a spectrarig {kind or 'file'}: it is not HDF5. {wanted}")
         file = ReadOnlyFile(path)
-    except OSError as error:
+    except (OSError, OverflowError) as error:
         raise StorageError(f"{path} cannot be opened: {error}. Copy it again from its source.") from error
     with ExitStack() as on_error, reporting_damage(path):
         on_error.enter_context(file)
