@@ -182,12 +182,13 @@ BLACK_PEARL_PERCENT = "name,aspecular,400,550,700\n" + "".join(
         (table("name,view_deg,azimuth", "a,60,90"), {}, "not aspecular"),
         (table("name,angle,incidence", "a,45as15,15"), {}, "another angle of incidence"),
         ("name,view_deg,400,550,700\na,60,3.5,3.5,3.5\n", {}, "scale"),
+        (table("name,angle", "a,45as15", ",45as25"), {}, "line 3: the panel has no name"),
         (BLACK_PEARL_PERCENT, {}, "percent"),
         ("Name,Angle,Illuminant,L*,a*,b*\nA,45as15,A,1,2,3\nA,45as25,D65,1,2,3\n", {}, "mixes illuminants"),
         ('{"data": {"BRDF": ', {}, "not a whole BiRD file"),
         ('{"name": 1}', {}, "not a BiRD file"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_nothing_is_guessed(load, text, options, message):
     with pytest.raises(InputError, match=message):

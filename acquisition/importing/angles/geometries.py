@@ -41,7 +41,7 @@ def read_geometries(
     declared = next(
         (each for pattern, each in _HEADINGS.items() if re.fullmatch(pattern, keyword(heading))), None
     )
-    if _TRADE_LABEL.fullmatch(texts[0]):
+    if _has_trade_labels(texts):
         declared = "aspecular"
         named_lamps, angles, named_azimuths = _trade_numbers(labels, texts)
         lamps = _agreed(labels, named_lamps, lamps, "angle of incidence")
@@ -65,7 +65,7 @@ def read_geometries(
 
 def _angle_heading(labels: Labels) -> str:
     """The column that gives the angles best. Any others only repeat it in other terms."""
-    ranked = [heading for heading in labels.unused() if _TRADE_LABEL.fullmatch(labels.columns[heading][0])]
+    ranked = [heading for heading in labels.unused() if _has_trade_labels(labels.columns[heading])]
     for pattern in _HEADINGS:
         ranked += [heading for heading in labels.unused() if re.fullmatch(pattern, keyword(heading))]
     if HEADING in labels.columns and _degrees(labels.columns[HEADING][0]) is not None:
@@ -77,6 +77,10 @@ def _angle_heading(labels: Labels) -> str:
         )
     labels.used.update(ranked)
     return ranked[0]
+
+
+def _has_trade_labels(texts: list[str]) -> bool:
+    return any(map(_TRADE_LABEL.fullmatch, texts[:2]))
 
 
 def _degrees(text: str) -> float | None:

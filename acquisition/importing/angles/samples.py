@@ -35,6 +35,8 @@ def read_rows(
     for row, identity in enumerate(zip(names or empty, standards, batches or empty, strict=True)):
         if identity not in samples:
             name, standard, batch = identity
+            if not any(identity) and any(names or batches or standards):
+                raise labels.error(row, "the panel has no name, as happens under merged cells. Fill it in.")
             name = name or batch or standard or default_name
             own_standard = "" if standard == name else standard
             samples[identity] = Sample(
