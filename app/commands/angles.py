@@ -114,7 +114,7 @@ def _write_filled(output: Path, result: "AngleResult", origin: str) -> None:
     write_angle_result(output, result)
     note(result.record.notes)
     say(
-        f"Wrote {output}{simulated_mark(result.simulated)}: {len(result.names)} panels, each with "
+        f"Wrote {output}{simulated_mark(result.simulated)}: each panel has "
         f"{result.measured[0].sum()} angles measured and {(~result.measured[0]).sum()} {origin}."
     )
 

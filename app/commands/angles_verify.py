@@ -94,7 +94,7 @@ def verify(
         _write_verification(path, verification)
         say(f"Wrote {path}")
     _write_settling_plan(plan or _unused_name(scan.with_name(f"{scan.stem}-settle.toml")), verification)
-    raise typer.Exit(not verification.passed)
+    raise typer.Exit(0 if verification.passed else 1)
 
 
 def check(
@@ -115,7 +115,7 @@ def check(
     say(
         f"{outcome.status.upper()}: {outcome.instrument}{simulated_mark(outcome.simulated)}. Recorded in {database}"
     )
-    raise typer.Exit(outcome.status != "pass")
+    raise typer.Exit(0 if outcome.status == "pass" else 1)
 
 
 def simulated_mark(simulated: bool) -> str:

@@ -53,7 +53,7 @@ def angle_result_page(
         title=f"Panels of {result.record.scan.name}" if result.record.scan else "Panels",
         simulated=result.simulated,
         facts=[
-            f"{len(result.names)} panels",
+            "1 panel" if len(rows) == 1 else f"{len(rows)} panels",
             f"{len(result.geometries)} angles",
             "L*a*b* only" if result.is_lab else describe_grid(result.wavelengths_nm),
             travel.conditions,

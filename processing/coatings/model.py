@@ -50,12 +50,22 @@ class AngleModel:
     def inputs(self) -> tuple[Geometry, ...]:
         return tuple(self.predictor.geometries_[index] for index in self.predictor.selected_)
 
-    def serving(self, result: AngleResult) -> Self:
-        """Itself, or else trained again from its own panels for the angles and wavelengths that `result` has."""
+    def serving(self, result: AngleResult, also: Sequence[Geometry] = ()) -> Self:
+        """Itself, or else trained again from its own panels for the angles and wavelengths that `result` has.
+
+        It `also` predicts those geometries that lie between close ones of its own.
+        """
         require_spectra(result)
         lacking = absent_geometries(self.inputs, result.geometries)
         if not lacking and covers(result.wavelengths_nm, self.wavelengths_nm):
-            return self
+            if "panels" not in self.stored.arrays or not absent_geometries(also, self.predictor.geometries_):
+                return self
+            panels = self._training_panels(also, self.wavelengths_nm)
+            return (
+                self
+                if panels.geometries == self.record.geometries
+                else self._retrained(panels, self.wavelengths_nm, ())
+            )
         problem = (
             f"{result.source} lacks {describe_angles(lacking)}, which the model needs"
             if lacking
@@ -68,7 +78,7 @@ class AngleModel:
         if not covers(given_nm, grid):
             grid = given_nm[(given_nm >= grid[0]) & (given_nm <= grid[-1])]
         if len(grid) > 1:
-            panels = self._training_panels(result.geometries, grid)
+            panels = self._training_panels([*result.geometries, *also], grid)
             unmeasured = absent_geometries(panels.geometries, result.geometries)
             if len(panels.geometries) - len(unmeasured) >= min(_FEWEST_ANGLES, len(self.inputs)):
                 return self._retrained(panels, grid, unmeasured if lacking else ())

@@ -9,7 +9,13 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 from ...base import InputError
 from ...base.settings import RelativePath, Settings
 from ...spectra import Geometry, parse_geometry, specular_deg
-from ...spectra.geometry import STANDARD_ASPECULAR_DEG, absent_geometries, as_geometries, locate_geometries
+from ...spectra.geometry import (
+    STANDARD_ASPECULAR_DEG,
+    absent_geometries,
+    as_geometries,
+    locate_geometries,
+    standard_geometries,
+)
 
 SYMBOLS = {
     "delta_e": "ΔE",
@@ -128,6 +134,11 @@ class Tolerances(Settings):
         if self.warn_at:
             parts.append(f"a warning past {self.warn_at:.0%} of a limit")
         return "; ".join(part for part in parts if part)
+
+    def labelled(self) -> list[Geometry]:
+        """The angles that they name outright, whatever the master has."""
+        named = as_geometries(angle for angle in (*self.angles, *self.at) if "as" in angle.lower())
+        return [*named, *(standard_geometries("ASTM") if self.delta_flop else ())]
 
     def by_angle(self, of_master: Sequence[Geometry]) -> dict[Geometry, Limits]:
         """The limits at each angle that is judged."""

@@ -11,6 +11,7 @@ import numpy as np
 from ....base import FilePath, new_file
 from ....spectra import Floats, Geometry, write_csv
 from ....spectra.colorimetry import lab_to_lch
+from ....spectra.geometry import absent_geometries
 from ....storage import AngleResult, Check, Mask, Origin
 from ....storage.coatings_records import PanelVerdict, Status, VerificationRecord
 from ....storage.hdf5 import as_json
@@ -35,6 +36,7 @@ class Verification:
     record: VerificationRecord
     judge: Judge
     master: ColourTravel
+    master_on_file: tuple[Geometry, ...]
 
     @property
     def verdicts(self) -> tuple[PanelVerdict, ...]:
@@ -83,11 +85,12 @@ class Verification:
         measured = [
             self.result.geometries[column] for column in np.flatnonzero(self.result.measured.all(axis=0))
         ]
-        angles = {*measured, *(angle for each in doubtful for angle in each.settle_at)}
-        return sorted(angles, key=lambda each: each.sort_key), [
-            self.record.master,
-            *(each.name for each in doubtful),
-        ]
+        angles = sorted(
+            {*measured, *(angle for each in doubtful for angle in each.settle_at)},
+            key=lambda each: each.sort_key,
+        )
+        master = [self.record.master] if absent_geometries(angles, self.master_on_file) else []
+        return angles, [*master, *(each.name for each in doubtful)]
 
     def to_json(self) -> dict[str, Any]:
         overall = {"status": self.status, "summary": self.summary, "simulated": self.simulated}

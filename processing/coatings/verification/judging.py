@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ....base import FilePath, InputError
+from ....base import FilePath, InputError, some
 from ....base.settings import load_settings
 from ....estimation.angles import describe_angles
 from ....spectra import Geometry, Illuminant, Spectra, load_illuminant
@@ -48,9 +48,16 @@ def verify_panels(
     if not isinstance(tolerances, Tolerances):
         tolerances = load_settings(tolerances, Tolerances)
     light = tolerances.illuminant if tolerances.lamp is None else _lamp(tolerances.lamp)
-    pair = pair_up(source, master, master_name, None if model is None else AngleModel.open(model))
+    pair = pair_up(
+        source, master, master_name, None if model is None else AngleModel.open(model), tolerances.labelled()
+    )
     limits = _limits(tolerances, pair.master)
     pair = _with_judged_angles(pair, tuple(limits))
+    notes = list(pair.master.record.notes)
+    if not tolerances.angles and (
+        unjudged := absent_geometries(pair.panels.geometries, pair.master.geometries)
+    ):
+        notes.append(f"Not judged, since the master lacks them: {some([each.label for each in unjudged])}.")
 
     lights, observer_deg = [light, *tolerances.other_illuminants], tolerances.observer_deg
     colours = JudgedColours.of(pair, tuple(limits), lights, observer_deg, _usual_limit(limits))
@@ -85,8 +92,10 @@ def verify_panels(
         limit_used=tuple(tuple(map(_or_none, row)) for row in used.round(3).tolist()),
     )
     simulated = pair.panels.simulated or pair.master.simulated
-    result = pair.panels.noting(*pair.master.record.notes, simulated=simulated, verification=record)
-    return Verification(replace(result, master=pair.master), record, judge, master_travel)
+    result = pair.panels.noting(*notes, simulated=simulated, verification=record)
+    return Verification(
+        replace(result, master=pair.master), record, judge, master_travel, pair.master_on_file
+    )
 
 
 def _limits(tolerances: Tolerances, master: AngleResult) -> dict[Geometry, Limits | None]:
@@ -114,7 +123,7 @@ def _with_judged_angles(pair: Pair, judged: tuple[Geometry, ...]) -> Pair:
             "These predictions carry the model's whole error, which widens the guard bands. "
             "Give the `model=` as well, and most of that error cancels."
         )
-    return Pair(panels, master, pair.model)
+    return pair._replace(panels=panels, master=master)
 
 
 def _usual_limit(limits: dict[Geometry, Limits | None]) -> float:

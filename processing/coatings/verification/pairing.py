@@ -1,13 +1,14 @@
 """Lining up panels with their master: on one grid, at the same angles, and predicted alike."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ....base import InputError, some, suggest
-from ....spectra import Floats, describe_grid, same_grid
+from ....spectra import Floats, Geometry, describe_grid, same_grid
 from ....spectra.geometry import absent_geometries, locate_geometries
 from ....storage import AngleResult, Mask
 from ..model import AngleModel
@@ -16,16 +17,29 @@ from ..sources import AngleSource, covers, on_grid, open_angles
 
 
 class Pair(NamedTuple):
-    """`model` is set if it predicted both from the same angles, so that its error cancels in their difference."""
+    """`model` is set if it predicted both from the same angles, so that its error cancels in their difference.
+
+    `master_on_file` has the angles at which the master need not be measured again with a further scan.
+    """
 
     panels: AngleResult
     master: AngleResult
     model: AngleModel | None = None
+    master_on_file: tuple[Geometry, ...] = ()
 
 
-def pair_up(source: AngleSource, master: AngleSource, name: str | None, model: AngleModel | None) -> Pair:
+def pair_up(
+    source: AngleSource,
+    master: AngleSource,
+    name: str | None,
+    model: AngleModel | None,
+    wanted: Sequence[Geometry],
+) -> Pair:
+    """The model predicts its own angles, and if it can, the `wanted` ones."""
     pair = _on_one_grid(*_open_both(source, master, name, model.wavelengths_nm if model else None))
-    return pair if model is None else _predicted_alike(pair, model)
+    is_one_scan = pair.panels.source == pair.master.source
+    on_file = () if is_one_scan else _measured_only(pair.master).geometries
+    return (pair if model is None else _predicted_alike(pair, model, wanted))._replace(master_on_file=on_file)
 
 
 def _open_both(
@@ -65,7 +79,7 @@ def _on_one_grid(panels: AngleResult, master: AngleResult) -> Pair:
     if panels.is_lab or master.is_lab or same_grid(own_nm, master_nm):
         return Pair(panels, master)
     difference = (
-        f"The master '{master.names[0]}' in {master.source} has {describe_grid(master_nm)}, "
+        f"The master '{master.names[0]}' ({master.source}) has {describe_grid(master_nm)}, "
         f"but the panels have {describe_grid(own_nm)}."
     )
     if not (covers(master_nm, own_nm) or covers(own_nm, master_nm)):
@@ -75,13 +89,13 @@ def _on_one_grid(panels: AngleResult, master: AngleResult) -> Pair:
     return Pair(on_grid(panels, grid).noting(note), on_grid(master, grid))
 
 
-def _predicted_alike(pair: Pair, model: AngleModel) -> Pair:
+def _predicted_alike(pair: Pair, model: AngleModel, wanted: Sequence[Geometry]) -> Pair:
     panels, master = (_measured_only(each) for each in pair[:2])
     if not any(absent_geometries(model.record.geometries, each.geometries) for each in (panels, master)):
         return pair
     short, reference = _shared_with(panels, master), _shared_with(master, panels)
     # Whichever lacks the model's angles is the one that an error should name.
-    model = model.serving(reference if absent_geometries(model.inputs, master.geometries) else short)
+    model = model.serving(reference if absent_geometries(model.inputs, master.geometries) else short, wanted)
     filled = predict_angles(short, model)
     if len(short.geometries) < len(panels.geometries):
         # An angle that the master lacks cannot be judged as measured, but it can still refute a prediction.

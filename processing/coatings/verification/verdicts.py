@@ -106,7 +106,7 @@ class Judge:
             figure=value,
             limit=figure.limit[value >= 0],
             finding=self._describe(row, index),
-            remedy="Measure the panel and its master there." if outcome == Outcome.UNDECIDED else "",
+            remedy="Measure there, and the master too if it was not." if outcome == Outcome.UNDECIDED else "",
         )
 
     def _readings_check(self, row: int) -> Check:

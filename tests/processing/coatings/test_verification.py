@@ -182,6 +182,9 @@ def test_an_undecided_panel_is_settled_by_its_plan(measure, dense):
     assert first.verdicts[0].settle_at[0].label in first.verdicts[0].reason
     angles, panels = first.settling_plan()
     assert panels == ["m", "p"]
+    master = measure({"m": PAINT}).noting(source="master.h5")
+    alone = measure({"p": paints["p"]}, model.details["plan"])
+    assert verify_panels(alone, master, limits, model=model).settling_plan()[1] == ["p"]
     assert verify_panels(measure(paints, angles), "m", limits, model=model).passed
 
 
@@ -257,3 +260,14 @@ def test_a_stored_result_keeps_its_verdicts_and_its_master(measure, tmp_path):
     assert stored.record.verification == verification.record
     assert [each.label for each in stored.master.geometries] == angles
     assert stored.to_xarray().azimuth_deg.values.tolist() == [0, 0, 90]
+
+
+def test_a_judged_angle_between_the_models_own_is_predicted(measure, model):
+    paints, limits = (
+        {"m": PAINT, "p": PAINT.batch(1, 1)},
+        Tolerances(angles=["45as72"], limits={"delta_e": 2}),
+    )
+    truth = verify_panels(measure(paints, ["45as72"]), "m", limits).differences["delta_e"]
+    verification = verify_panels(measure(paints, model.details["plan"]), "m", limits, model=model)
+    assert verification.passed and verification.verdicts[0].predicted
+    assert verification.differences["delta_e"] == pytest.approx(truth, abs=0.05)
