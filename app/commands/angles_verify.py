@@ -73,8 +73,9 @@ def verify(
 
         if master_name:
             raise InputError("A master in the database has just one name. Give it with --master.")
-        labels = {"lot": lot, "operator": operator, "instrument": instrument}
-        verification = verify_lots(scan, database, master, tolerances, model=model, **labels)
+        verification = verify_lots(
+            scan, database, master, tolerances, model=model, lot=lot, operator=operator, instrument=instrument
+        )
     elif master is None or tolerances is None:
         raise InputError("There is nothing to judge by. Give --master and --tolerances, or --database.")
     elif lot or operator or (instrument and not _DATABASE.is_file()):

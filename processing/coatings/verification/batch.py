@@ -15,6 +15,7 @@ from ....spectra.geometry import absent_geometries
 from ....storage import AngleResult, Check, Mask, Origin
 from ....storage.coatings_records import PanelVerdict, Status, VerificationRecord
 from ....storage.hdf5 import as_json
+from ..signals import Masks
 from ..travel import ColourTravel
 from .figures import Outcome
 from .verdicts import Judge
@@ -98,19 +99,7 @@ class Verification:
 
     def rows(self, name: str | None = None) -> Iterator[dict[str, Any]]:
         """One for each panel and angle, or for each angle of the panel `name`."""
-        colours, figures = self.judge.colours, self.judge.figures
-        lab, faults = colours.lab[0, :, 0], colours.faults | colours.master_faults
-        columns = dict(
-            zip("LabCh", np.moveaxis(np.dstack([lab, lab_to_lch(lab)[..., 1:]]), -1, 0), strict=True)
-        )
-        columns |= self.differences
-        for light, values in zip(
-            self.judge.tolerances.other_illuminants, figures.differences[1:], strict=True
-        ):
-            columns |= {f"{key}_{light}": values[key][:, 0] for key in ("delta_e", "metamerism")}
-        columns["worst_spot_delta_e"] = figures.differences[0]["delta_e"].max(axis=1)
-        columns |= {"guard_band_l": colours.bands[:, 0, :, 0], "guard_band_ab": colours.bands[:, 0, :, 1]}
-        outcomes = np.where(faults > 0, Outcome.UNKNOWN, figures.at_each_angle(figures.outcomes))
+        colours, (columns, outcomes, faults) = self.judge.colours, self._by_angle
         for row, verdict in enumerate(self.verdicts):
             flop = np.nan if verdict.flop_index is None else verdict.flop_index
             for column, geometry in enumerate(colours.geometries if name in (None, verdict.name) else ()):
@@ -134,6 +123,24 @@ class Verification:
     def write_csv(self, path: FilePath) -> None:
         with new_file(path) as partial:
             write_csv(partial, list(next(self.rows())), (list(row.values()) for row in self.rows()))
+
+    @cached_property
+    def _by_angle(self) -> tuple[dict[str, Floats], Floats, Masks]:
+        """(panel, angle) arrays: each column of figures, the outcomes, and the faults."""
+        colours, figures = self.judge.colours, self.judge.figures
+        lab, faults = colours.lab[0, :, 0], colours.faults | colours.master_faults
+        columns = dict(
+            zip("LabCh", np.moveaxis(np.dstack([lab, lab_to_lch(lab)[..., 1:]]), -1, 0), strict=True)
+        )
+        columns |= self.differences
+        for light, values in zip(
+            self.judge.tolerances.other_illuminants, figures.differences[1:], strict=True
+        ):
+            columns |= {f"{key}_{light}": values[key][:, 0] for key in ("delta_e", "metamerism")}
+        columns["worst_spot_delta_e"] = figures.differences[0]["delta_e"].max(axis=1)
+        columns |= {"guard_band_l": colours.bands[:, 0, :, 0], "guard_band_ab": colours.bands[:, 0, :, 1]}
+        outcomes = np.where(faults > 0, Outcome.UNKNOWN, figures.at_each_angle(figures.outcomes))
+        return columns, outcomes, faults
 
     @cached_property
     def _provenance(self) -> dict[str, str]:

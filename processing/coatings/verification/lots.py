@@ -10,7 +10,8 @@ from ..model import AngleModel, ModelSource
 from ..sources import AngleSource, open_angles
 from ..tolerances import Tolerances
 from .batch import Verification
-from .instrument import assess_instrument, fingerprint_of, instrument_state, measured_at
+from .instrument import assess_instrument
+from .instrument_history import fingerprint_of, instrument_state, measured_at
 from .judging import verify_panels
 
 _CERTIFIED = ("delta_l", "delta_a", "delta_b", "delta_e")
