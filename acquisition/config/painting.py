@@ -37,6 +37,7 @@ def painting_session(plan: PaintingPlan, where: str) -> Session:
         spectra["system"] = system
     tiles = {each.name: laid for each in plan.objects if (laid := _tiles(each, plan.overlap, rig, where))}
 
+    visible = [name for name, each in setups.items() if each.use == "estimate"] or list(setups)
     axes = {}
     if tiles:
         axes["easel"] = Axis(lambda position: _easel_mm(position, rig), settle_s=rig.travel.settle_s)
@@ -55,6 +56,7 @@ def painting_session(plan: PaintingPlan, where: str) -> Session:
         setups=setups,
         tiles=tiles,
         grids=grids,
+        lens_grid=Position(visible[len(visible) // 2]) if plan.lens_grid else None,
         objection=lambda position: (
             None
             if position.setup in setups

@@ -136,7 +136,10 @@ class Chart(Settings):
 
 
 class PaintingPlan(Plan):
-    """A camera's session. `overlap` is the least share of a frame that neighbouring tiles have in common."""
+    """A camera's session. `overlap` is the least share of a frame that neighbouring tiles have in common.
+
+    `lens_grid` adds one frame of a grid target, from which the lens's distortion is measured.
+    """
 
     rig: Annotated[Path | CameraRig, _file_or(CameraRig)]
     chart: Chart | None = None
@@ -144,6 +147,7 @@ class PaintingPlan(Plan):
     objects: Annotated[
         tuple[Painting, ...], Field(max_length=MAX_SAMPLES), AfterValidator(_names_differ)
     ] = ()
+    lens_grid: bool = False
     overlap: float = Field(default=0.2, ge=0.05, le=0.8)
 
     @model_validator(mode="after")

@@ -43,6 +43,8 @@ class Session:
     tiles: dict[str, tuple[Tile, ...]] = field(default_factory=dict)
     """For each sample that is larger than a frame, in the order taken."""
     grids: dict[str, tuple[int, int]] = field(default_factory=dict)
+    lens_grid: Position | None = None
+    """Where a grid target is to be captured, if one is."""
     spots: int = 1
     placing: str = "Place {}."
     """The prompt for a sample."""

@@ -24,6 +24,7 @@ _REQUESTS = {
     Role.FLAT: "Place the flat board where the object will be, filling the frame.",
     Role.CHART: "Place the calibration chart.",
     Role.VERIFICATION: "Place the verification chart.",
+    Role.GRID: "Place the grid target, flat and filling the frame.",
     Role.CLOSING_WHITE: "Place the white tile again, just as before, to measure drift.",
 }
 

@@ -5,6 +5,7 @@ Darks are not steps: each exposure brings its own.
 
 from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache, reduce
+from itertools import product
 from typing import NamedTuple
 
 from ...base import InputError, suggest
@@ -34,11 +35,14 @@ class Placement(NamedTuple):
 @lru_cache(maxsize=1)
 def planned_steps(session: Session) -> dict[Placement, list[Step]]:
     """Those of the charts and objects. References depend on the time, and `remaining_steps` adds them."""
-    placements = [Placement(Role(role)) for role in session.grids]
-    placements += [
-        Placement(Role.OBJECT, each.name, spot) for each in session.samples for spot in range(session.spots)
-    ]
-    return {each: each.steps(session.positions_of(each.target), session.plan.frames) for each in placements}
+    positions: dict[Placement, Sequence[Position]] = {
+        Placement(Role(role)): session.positions for role in session.grids
+    }
+    if session.lens_grid:
+        positions[Placement(Role.GRID)] = [session.lens_grid]
+    for sample, spot in product(session.samples, range(session.spots)):
+        positions[Placement(Role.OBJECT, sample.name, spot)] = session.positions_of(sample.name)
+    return {placement: placement.steps(each, session.plan.frames) for placement, each in positions.items()}
 
 
 def find_retakes(session: Session, wishes: Sequence[str]) -> set[Step]:

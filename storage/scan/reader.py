@@ -1,5 +1,6 @@
 """Reading a scan file. Nothing here can change one."""
 
+import mmap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -36,8 +37,12 @@ class Scan:
                 self.rows: Rows = self._file["readings"][: self.frames_done]
                 self.id = str(self._file.attrs["id"])
                 self.header = self._read_header()
+                self._dtype, self._reading_bytes = self._counts.dtype, self.header.reading_bytes
+                # None if another program has repacked the file.
+                self._counts_at: int | None = self._counts.id.get_offset()
+                self._bytes = self.path.open("rb", buffering=0)
         except BaseException:
-            self.close()
+            self._file.close()
             raise
 
     def __enter__(self) -> Self:
@@ -48,6 +53,7 @@ class Scan:
 
     def close(self) -> None:
         self._file.close()
+        self._bytes.close()
 
     @property
     def complete(self) -> bool:
@@ -91,7 +97,20 @@ class Scan:
     def read(self, reading: Reading, *window: slice) -> NDArray[Any]:
         """A reading, or some rows and columns of it, unchecked: `verify` it first, or use `strips`."""
         with reporting_damage(self.path):
-            return np.asarray(self._counts[(reading.row, *window)])
+            if self._counts_at is None:
+                return np.asarray(self._counts[(reading.row, *window)])
+            # HDF5 would read a window a row at a time, and one thread at a time. The map is dropped at once,
+            # so that its pages do not add up in the process's memory.
+            page, within = divmod(
+                self._counts_at + reading.row * self._reading_bytes, mmap.ALLOCATIONGRANULARITY
+            )
+            mapped = mmap.mmap(
+                self._bytes.fileno(),
+                within + self._reading_bytes,
+                access=mmap.ACCESS_READ,
+                offset=page * mmap.ALLOCATIONGRANULARITY,
+            )
+            return np.ndarray(self.header.shape, self._dtype, mapped, within)[window].copy()
 
     def strips(self, reading: Reading, multiple: int = 1) -> Iterator[NDArray[Any]]:
         """A reading in cache-sized strips, each a `multiple` of rows. Raises at the end if it is damaged."""

@@ -22,10 +22,13 @@ BANDS = ["430nm", "490nm", "550nm", "610nm", "670nm"]
 
 def test_a_painting_session_stores_exactly_what_the_camera_gave(lab):
     bench = lab.plan(
-        verification={"reference": "colorchecker"}, operator="Ann", objects=[{"name": "Öl", "id": 7}]
+        verification={"reference": "colorchecker"},
+        operator="Ann",
+        lens_grid=True,
+        objects=[{"name": "Öl", "id": 7}],
     )
     witness = lab.run()
-    assert witness.prompts == ["white", "flat", "chart", "verification", "Öl", "closing_white"]
+    assert witness.prompts == ["white", "flat", "chart", "verification", "grid", "Öl", "closing_white"]
     assert not bench.shutter_open
     with open_scan(lab.scan) as scan:
         assert scan.complete and scan.header.simulated
