@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from ..base import FilePath
+from ..base import FilePath, InputError
 from .datasets import cie_illuminant, colorchecker_classic
-from .formats import Kind, read_spectra
+from .formats.quantities import Kind
+from .formats.reader import finish_spectra, parse_spectra
 from .table import Spectra
 
 
@@ -17,7 +18,7 @@ def load_spectra(
     """A file of spectra, `colorchecker`, or for "emission" a CIE illuminant such as `D65`.
 
     A file wins over a built-in of its name. Only the path's last part is looked up, so a name may have been
-    joined to a folder.
+    joined to a folder. A lamp's file is refused where a surface or a filter is needed.
     """
     if isinstance(source, Spectra):
         return source
@@ -28,7 +29,12 @@ def load_spectra(
             return cie_illuminant(path.name)
         if path.name.casefold() == "colorchecker":
             return colorchecker_classic()
-    return read_spectra(path, kind, scale, layout=layout)
+    parsed = parse_spectra(path, kind, layout, allow_gaps=False)
+    if parsed.quantity == "light" and kind != "emission":
+        raise InputError(
+            f"{path} describes a light source, and {kind} is needed here. Check that it is the right file."
+        )
+    return finish_spectra(parsed, path, kind, scale)
 
 
 def load_illuminant(source: FilePath | Spectra) -> Spectra:

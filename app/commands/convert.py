@@ -24,11 +24,11 @@ def convert(
 ) -> None:
     """Gather files of spectra into one plain CSV table."""
     from ...base import InputError
-    from ...spectra import describe_grid, join_spectra, read_spectra, write_spectra
+    from ...spectra import describe_grid, join_spectra, load_spectra, write_spectra
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output} would hold CSV. End its name in .csv.")
-    spectra = join_spectra([read_spectra(path, kind, scale, layout=layout) for path in sources])
+    spectra = join_spectra([load_spectra(path, kind, scale, layout) for path in sources])
     write_spectra(output, spectra, kind)
     note(spectra.notes)
     say(f"Wrote {output}: {counted(len(spectra), 'row')} of {kind}, {describe_grid(spectra.wavelengths_nm)}.")

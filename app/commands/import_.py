@@ -35,7 +35,7 @@ def import_(
 ) -> None:
     """Make a scan from another system's frames, cubes or angle tables."""
     from ...acquisition import import_scan
-    from ...spectra import read_spectra
+    from ...spectra import load_spectra
 
     with progress("Importing") as advance:
         header = import_scan(
@@ -43,7 +43,7 @@ def import_(
             output,
             bit_depth,
             name=name,
-            white=read_spectra(white, scale=scale) if white else None,
+            white=load_spectra(white, scale=scale) if white else None,
             signal=signal,
             incidence_deg=incidence,
             angles=angles and angles.lower(),

@@ -45,9 +45,11 @@ def read_spectra(
     which numbers the wavelengths' column and then the spectra's. A missing value is an error, or NaN with
     `allow_gaps`. What had to be decided is in `notes`.
     """
-    if kind not in get_args(Kind):
-        raise InputError(f"'{kind}' is not a kind of spectrum. {suggest(kind, get_args(Kind))}")
-    parsed = parse_spectra(path, kind, layout, allow_gaps=allow_gaps)
+    return finish_spectra(parse_spectra(path, kind, layout, allow_gaps=allow_gaps), path, kind, scale)
+
+
+def finish_spectra(parsed: ParsedSpectra, path: FilePath, kind: Kind, scale: str | None) -> Spectra:
+    """The spectra with their names, and their scale settled."""
     values, decisions = settle_scale(parsed, kind, scale)
     names = _names(parsed, printable(Path(path).stem))
     notes = tuple(map(printable, (*parsed.notes, *decisions)))
@@ -58,6 +60,8 @@ def parse_spectra(
     path: FilePath, kind: Kind = "reflectance", layout: str | None = None, *, allow_gaps: bool
 ) -> ParsedSpectra:
     """The spectra as written, with every label beside them."""
+    if kind not in get_args(Kind):
+        raise InputError(f"'{kind}' is not a kind of spectrum. {suggest(kind, get_args(Kind))}")
     parsed = _parse(Path(path), kind, parse_layout(layout), allow_gaps)
     _keep_rows_of_kind(parsed, kind)
     _mark_deleted(parsed, allow_gaps)

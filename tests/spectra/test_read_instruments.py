@@ -9,7 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spectrarig.spectra import InputError, join_spectra, read_spectra, write_spectra
+from spectrarig.app.terminal import for_terminal
+from spectrarig.spectra import (
+    InputError,
+    join_spectra,
+    load_illuminant,
+    load_spectra,
+    read_spectra,
+    write_spectra,
+)
 from spectrarig.spectra.datasets import colour_science
 
 NM = np.arange(400.0, 701, 50)
@@ -298,6 +306,26 @@ def test_real_lamp_meters_against_colour_science(file, reader):
 @pytest.mark.parametrize("name", ["ΔE ref", "Grün", "−15", "色 1"])
 def test_utf_8_stays_utf_8(read, name):
     assert read(f"name,400,410,420\n{name},.1,.2,.3\n").names == (name,)
+
+
+def test_spectra_by_name_or_file(tmp_path):
+    (tmp_path / "lamp.csv").write_text("nm,Irradiance\n400,.1\n500,.2\n600,.3\n")
+    assert load_illuminant(tmp_path / "lamp.csv").values.tolist() == [[0.1, 0.2, 0.3]]
+    assert (load_illuminant(tmp_path / "FL3.1").names, len(load_spectra("ColorChecker"))) == (("FL3.1",), 24)
+    with pytest.raises(InputError, match="light source"):
+        load_spectra(tmp_path / "lamp.csv")
+
+
+def test_convert(cli, tmp_path):
+    source = tmp_path / "tile.txt"
+    source.write_text("Model 7\n" + rows(NM, SAMPLE, 100 * R))
+    assert "--layout" in cli("convert", source, "-o", tmp_path / "out.csv", status=2)
+    cli("convert", source, "--layout", "columns:1,3", "-o", tmp_path / "out.csv")
+    np.testing.assert_allclose(read_spectra(tmp_path / "out.csv").values, [R])
+
+
+def test_names_cannot_command_the_terminal():
+    assert for_terminal("\x1b[2Jred\x9b\udce4 ΔE") == "�[2Jred�� ΔE"
 
 
 def test_files_are_joined_and_written_back(read, tmp_path):

@@ -44,7 +44,8 @@ def declare_columns(parsed: ParsedSpectra, headings: Sequence[str], unused: Sequ
         parsed.full_scale = 1.0
     elif (
         100 in full_scales
-        and not np.nanmax(parsed.values[np.resize(full_scales, len(parsed.values)) != 100]) > 1
+        and not np.nanmax(parsed.values[np.resize([each != 100 for each in full_scales], len(parsed.values))])
+        > 1
     ):
         raise InputError(
             f"{parsed.source} has some columns in percent, and others that may be fractions. Put all in one unit."
