@@ -1,9 +1,10 @@
 """The scan, model and result files, and reading image files."""
 
 from ..base import StorageError, new_file
+from .arrays import Arrays, group_of
 from .hdf5 import HDF5_SUFFIXES, file_kind
 from .images import is_image, open_stack, read_image
-from .model import Arrays, StoredModel, group_of, read_model, write_model
+from .model import StoredModel, read_model, write_model
 from .records import Caption, Check, Parent, Record, Sample
 from .result.angles import AngleResult, Origin, write_angle_result
 from .result.image import ImageResult
@@ -14,13 +15,12 @@ from .result.schema import LayerSpec
 from .result.writer import LayerWriter, create_layers
 from .scan.header import Band, ScanHeader
 from .scan.reader import Scan, open_scan
-from .scan.readings import MAX_FRAME_PIXELS, REFERENCE_ROLES, Position, Reading, Role, Step, Tile, check_name
+from .scan.readings import REFERENCE_ROLES, Position, Reading, Role, Step, Tile, check_name
 from .scan.writer import Entry, ScanWriter, claim_scan, write_scan
 from .summary import describe, identify
 
 __all__ = [
     "HDF5_SUFFIXES",
-    "MAX_FRAME_PIXELS",
     "REFERENCE_ROLES",
     "AngleResult",
     "Arrays",

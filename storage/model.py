@@ -21,8 +21,6 @@ from .hdf5 import (
 )
 from .records import Parent
 
-__all__ = ["Arrays", "StoredModel", "group_of", "read_model", "write_model"]
-
 _MADE_BY = {"camera": "calibrate", "goniometer": "angles select"}
 
 

@@ -24,6 +24,14 @@ class Parent(Record):
     fingerprint: str
 
 
+class ScanIdentity(Record):
+    """A scan keeps its `id` for life; its `fingerprint` changes with every reading added."""
+
+    name: str
+    id: str
+    fingerprint: str
+
+
 class Sample(Record):
     """A painting or a panel. `id` is an accession number or code; `batch`, a lot; `standard`, that lot's master."""
 

@@ -9,8 +9,8 @@ from ...base.threads import Progress, no_progress
 from ...spectra import Illuminant
 from ...storage import AngleResult, ImageResult, Mask, open_result
 from ..analysis.regions import Region
-from .bird import write_bird
-from .cxf import write_cxf
+from .angles.bird import write_bird
+from .angles.cxf import write_cxf
 from .images import ImageOptions, export_image
 from .tables import angle_table, region_table, write_cgats_table, write_csv_table
 

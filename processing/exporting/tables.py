@@ -11,8 +11,8 @@ from ...spectra import Floats, write_csv
 from ...spectra.formats import write_cgats
 from ...storage import AngleResult, ImageResult, Mask
 from ..analysis.regions import Region, region_spectrum
+from .angles.readings import panel_readings
 from .metadata import SIMULATED
-from .panels import panel_readings
 
 _SAMPLE_COLUMNS = ("name", "standard", "lot", "spot")
 

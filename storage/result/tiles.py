@@ -51,9 +51,11 @@ def tile_offsets(dataset: h5py.Dataset, tile: tuple[int, int]) -> NDArray[np.int
         or dataset.id.get_num_chunks() != count
     ):
         return None
-    first, last = (dataset.id.get_chunk_info(index).byte_offset for index in (0, count - 1))
-    if "tiled" in dataset.attrs and last - first == (count - 1) * tile_bytes:
-        return np.asarray(first + tile_bytes * np.arange(count, dtype=np.int64).reshape(grid))
+    if "tiled" in dataset.attrs:
+        # As we write them, they follow one another, and need not be asked for one by one.
+        first, last = (dataset.id.get_chunk_info(index).byte_offset for index in (0, count - 1))
+        if last - first == (count - 1) * tile_bytes:
+            return np.asarray(first + tile_bytes * np.arange(count, dtype=np.int64).reshape(grid))
     offsets = np.empty(grid, np.int64)
 
     def place(chunk: Any) -> None:

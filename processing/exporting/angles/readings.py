@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spectra import Floats, Geometry
-from ...storage import AngleResult, Mask, Origin, Sample
+from ....spectra import Floats, Geometry
+from ....storage import AngleResult, Mask, Origin, Sample
 
 
 class PanelReading(NamedTuple):

@@ -8,12 +8,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from ...base import InputError, new_file
-from ...base.text import printable
-from ...spectra import Floats, Geometry, describe_grid
-from ...storage import AngleResult, Mask
-from .metadata import SIMULATED
-from .panels import panel_readings
+from ....base import InputError, new_file
+from ....base.text import printable
+from ....spectra import Floats, Geometry, describe_grid
+from ....storage import AngleResult, Mask
+from ..metadata import SIMULATED
+from .readings import panel_readings
 
 _NAMESPACE = "http://colorexchangeformat.com/CxF3-core"
 # The schema's own limits.

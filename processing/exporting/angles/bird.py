@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from ...base import InputError, new_file, require_new
-from ...spectra import Floats
-from ...spectra.geometry import view_directions
-from ...storage import AngleResult, Mask, Sample
-from .metadata import SIMULATED
-from .panels import PanelReading, panel_readings
+from ....base import InputError, new_file, require_new
+from ....spectra import Floats
+from ....spectra.geometry import view_directions
+from ....storage import AngleResult, Mask, Sample
+from ..metadata import SIMULATED
+from .readings import PanelReading, panel_readings
 
 _SCHEMA = "https://raw.githubusercontent.com/BiRD-project/BiRD_view/master/BRDF_JSON_schema/brdf_json_schema_v1.0.json"
 _UNKNOWN = "not recorded"

@@ -1,0 +1,1 @@
+"""Angle results in the exchange formats of the coatings trade."""
