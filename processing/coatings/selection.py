@@ -33,8 +33,10 @@ METHOD_TITLES = {
     "qr": "QR pivots",
     "cubic": "cubic",
 }
-USELESS_DE = 10.0
-"""A mean error of several times any coatings tolerance. Such a model gets no plan."""
+# A model gets no plan if its mean error is of the size that tells two paints apart. Nor does one that errs
+# several times any tolerance, where another method halves that from as many angles.
+_USELESS_DE = 20.0
+_POOR_DE = 10.0
 
 _RIVALS = ("auto", "pca", "qr", "cubic")
 _FURTHER_ANGLES = 2
@@ -81,7 +83,8 @@ def select_angles(
     spare = np.setdiff1d(design.free, predictor.selected_)
     check = [spare[predictor.difficulty_[spare].argmax()]] if check_angle and len(spare) else []
     plan, notes = sorted([*predictor.selected_, *check]), training.notes
-    if study.accuracy.mean_de > USELESS_DE:
+    best_de = min(each.mean_de for each in study.errors if each.n_angles == n_angles)
+    if study.accuracy.mean_de > min(_USELESS_DE, max(_POOR_DE, 2 * best_de)):
         plan, notes = [], (*notes, _why_useless(study))
     curve = error_curve(panels, n_angles)
     record = AngleModelRecord(
@@ -198,7 +201,7 @@ def _table_order(error: LeftOutError) -> tuple[int, int]:
 def _why_useless(study: Study) -> str:
     best = min(study.errors, key=lambda each: each.mean_de)
     remedy = "Train on more panels of one family, or ask for more angles."
-    if best.mean_de <= USELESS_DE:
+    if best.mean_de <= _POOR_DE:
         remedy = f'`method="{best.method}"` with `n_angles={best.n_angles}` gives {best.mean_de:.1f}.'
     return (
         f"This model misses left-out panels by a mean ΔE*ab of {study.accuracy.mean_de:.0f}, which is too much "

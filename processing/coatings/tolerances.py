@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from ...base import InputError
 from ...base.settings import RelativePath, Settings
@@ -96,6 +96,13 @@ class Tolerances(Settings):
     mean_delta_e: Limit | None = None
     delta_flop: Limit | None = None
     warn_at: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+    @field_validator("illuminant", mode="before")
+    @classmethod
+    def _check_one_illuminant(cls, given: Any) -> Any:
+        if isinstance(given, list):
+            raise ValueError("give one light here, and list the rest under other_illuminants.")
+        return given
 
     @model_validator(mode="after")
     def _check_every_key_has_an_effect(self) -> Self:

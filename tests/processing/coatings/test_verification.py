@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spectrarig.acquisition import capture
 from spectrarig.processing import colour_travel, flop_index, predict_angles, select_angles, verify_panels
 from spectrarig.processing.coatings.tolerances import Tolerances
+from spectrarig.simulators import GoniometerBench
 from spectrarig.simulators.coatings import coating_named, paper_panels
 from spectrarig.spectra import InputError, to_lab, wavelength_grid
 from spectrarig.spectra.datasets import colour_science
@@ -271,3 +273,16 @@ def test_a_judged_angle_between_the_models_own_is_predicted(measure, model):
     verification = verify_panels(measure(paints, model.details["plan"]), "m", limits, model=model)
     assert verification.passed and verification.verdicts[0].predicted
     assert verification.differences["delta_e"] == pytest.approx(truth, abs=0.05)
+
+
+def test_a_retake_does_not_clear_the_other_panels_of_a_sagging_lamp(write_plan, tmp_path):
+    plan, scan = write_plan(tmp_path, "goniometer", panels=["m", "same", "retaken"]), tmp_path / "scan.h5"
+    bench = GoniometerBench()
+    bench.panels, bench.lamp_drift_per_hour = dict.fromkeys(["m", "same", "retaken"], PAINT), -3
+    capture(plan, scan, bench=bench)
+    assert {each.status for each in verify_panels(scan, "m", LOOSE).verdicts} == {"invalid"}
+    steady = GoniometerBench(clock=bench.clock)
+    steady.panels = bench.panels
+    capture(plan, scan, retake=["m", "retaken"], bench=steady)
+    same, retaken = verify_panels(scan, "m", LOOSE).verdicts
+    assert (same.status, "drift" in same.reason, retaken.status) == ("invalid", True, "pass")
