@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BeforeValidator, Field, PlainSerializer
 
 from ..spectra import Geometry, parse_geometry
-from .records import Check, Record, Sample
+from .records import Check, Record, Sample, ScanIdentity
 
 Label: TypeAlias = Annotated[
     Geometry,
@@ -15,12 +15,6 @@ Label: TypeAlias = Annotated[
 """A geometry, stored as its label."""
 
 Status: TypeAlias = Literal["pass", "fail", "undecided", "invalid"]
-
-
-class ScanReference(Record):
-    name: str
-    id: str
-    fingerprint: str
 
 
 class LeftOutError(Record):
@@ -152,7 +146,7 @@ class AngleRecord(Record):
     drift: float | None = None
     drift_unknown: tuple[str, ...] = ()
     source: str = ""
-    scan: ScanReference | None = None
+    scan: ScanIdentity | None = None
     scan_details: dict[str, Any] = Field(default_factory=dict)
     made_from: dict[str, Any] | None = None
     model: ModelUsed | None = None

@@ -9,8 +9,9 @@ from ...estimation.angles import blocks
 from ...spectra import Floats, Geometry, parse_geometry, wavelength_grid
 from ...spectra.geometry import locate_geometries
 from ...storage import AngleResult, Mask, Origin, Reading, Role, Scan, ScanHeader, write_angle_result
-from ...storage.coatings_records import AngleRecord, ScanReference
+from ...storage.coatings_records import AngleRecord
 from ...storage.hdf5 import Details, as_json
+from ...storage.records import ScanIdentity
 from ..references import MAX_DRIFT, NOTABLE_DRIFT
 from .signals import BandReader, Indices, Masks, References, Signals, pool
 
@@ -75,7 +76,7 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
         device=header.devices.get("spectrometer", ""),
         illuminant=header.illuminant,
         observer_deg=header.observer_deg,
-        scan=ScanReference(**scan.provenance),
+        scan=ScanIdentity(**scan.provenance),
         scan_details=header.details,
     )
     mean, spread = _over_spots(spots, mask)

@@ -279,10 +279,12 @@ def test_a_retake_does_not_clear_the_other_panels_of_a_sagging_lamp(write_plan, 
     plan, scan = write_plan(tmp_path, "goniometer", panels=["m", "same", "retaken"]), tmp_path / "scan.h5"
     bench = GoniometerBench()
     bench.panels, bench.lamp_drift_per_hour = dict.fromkeys(["m", "same", "retaken"], PAINT), -3
+    lit_s = bench.clock.now_s()
     capture(plan, scan, bench=bench)
     assert {each.status for each in verify_panels(scan, "m", LOOSE).verdicts} == {"invalid"}
-    steady = GoniometerBench(clock=bench.clock)
-    steady.panels = bench.panels
-    capture(plan, scan, retake=["m", "retaken"], bench=steady)
+    sagged = 1 + bench.lamp_drift_per_hour * (bench.clock.now_s() - lit_s) / 3600
+    bench.lamp_drift_per_hour, full = 0, bench.light
+    bench.light = lambda: sagged * full()
+    capture(plan, scan, retake=["m", "retaken"], bench=bench)
     same, retaken = verify_panels(scan, "m", LOOSE).verdicts
     assert (same.status, "drift" in same.reason, retaken.status) == ("invalid", True, "pass")
