@@ -51,6 +51,7 @@ def coatings_session(plan: CoatingsPlan, where: str) -> Session:
         axes=_axes(rig),
         spots=plan.spots,
         placing="Place {}." if rig.stage else "Put the probe on {}.",
+        retakes_renew_references=True,
         adapts_each_reading=True,
         objection=lambda position: (
             rig.objection(position.geometry, allow_glare=plan.specular) if position.geometry else "no angle"

@@ -48,6 +48,8 @@ class Session:
     spots: int = 1
     placing: str = "Place {}."
     """The prompt for a sample."""
+    retakes_renew_references: bool = False
+    """A panel may be retaken because the lamp sagged. One band of a painting must match the others' references."""
     adapts_each_reading: bool = False
     """Otherwise a setup keeps the exposure that suited the white."""
     objection: Callable[[Position], str | None] = lambda position: None

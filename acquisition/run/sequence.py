@@ -95,7 +95,8 @@ def remaining_steps(
     planned, current = planned_steps(session).values(), latest_round(taken)
     is_due = bool(retakes) or any(step not in latest for steps in planned for step in steps)
     round_ = current.number
-    if is_due and current.has_expired(session, now_s):
+    is_renewed = bool(retakes) and session.retakes_renew_references and bool(taken)
+    if is_renewed or (is_due and current.has_expired(session, now_s)):
         round_ += 1
 
     targets: list[Step] = []

@@ -108,6 +108,7 @@ def test_one_band_or_panel_can_be_retaken(lab, instrument, wish, count):
     added = [reading for reading, _ in lab.run(retake=[wish]).entries]
     assert sum(each.role in (Role.OBJECT, Role.CHART) for each in added) == count
     assert added[-1].role is Role.CLOSING_WHITE
+    assert {each.round for each in added} == {int(instrument == "goniometer")}
     assert [each.time_s for each in lab.readings()[: len(before)]] == [each.time_s for each in before]
 
 
