@@ -57,12 +57,16 @@ def import_scan(
     imported_from = printable(", ".join(path.name for path in paths))
     if files:
         _refuse_unused("frames", incidence_deg=incidence_deg, angles=angles)
-        fields = {
-            "imported_from": imported_from,
-            "spectra": {"white": white.single("a certificate")} if white else {},
-        }
         return write_camera_scan(
-            files, output, fields, notes, bit_depth=bit_depth, signal=signal, scale=scale, progress=progress
+            files,
+            output,
+            notes,
+            imported_from=imported_from,
+            white=white,
+            bit_depth=bit_depth,
+            signal=signal,
+            scale=scale,
+            progress=progress,
         )
     _refuse_unused(
         "angle tables, which are reflectance already", white=white, bit_depth=bit_depth, signal=signal

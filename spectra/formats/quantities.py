@@ -43,7 +43,7 @@ _PATTERNS: dict[Quantity, re.Pattern[str]] = {
         r"|^(abs|od)\b(?![ -]?\w)|(?-i:[ _(\[]Abs\W*$)"
         r"|\bF\(R\)|\bK/S\b|kubelka|epsilon|log\w*\W*(1 ?/? ?[RT]|refl)"
     ),
-    "reflectance": words(r"refle[ckx]|réfle|riflet|remission|отраж|反射|brdf|% ?R\b|\bR ?[(\[]?%|^R$"),
+    "reflectance": words(r"refle[ck]|reflexi|réfle|riflet|remission|отраж|反射|brdf|% ?R\b|\bR ?[(\[]?%|^R$"),
     "transmittance": words(r"transmi|trasmi|% ?T\b|\bT ?[(\[]?%|^T$"),
     "light": words(
         r"radian(ce|t)|\b(ir)?rad\.|spectral power|^(relative )?power|emission|illuminant|\bspd\b|W/|^lamp$"
@@ -58,7 +58,7 @@ _PATTERNS: dict[Quantity, re.Pattern[str]] = {
         r"|background|blank|baseline|std|min|max)$"
     ),
 }
-_RATIOS = {"reflectance", "transmittance", "ratio"}
+RATIOS = {"reflectance", "transmittance", "ratio"}
 _NOT_WAVELENGTH = words(
     r"wave ?num|wellenzahl|nombre d.onde|cm\W{0,3}[-−⁻]\W?[1¹]|1 ?/ ?cm|raman"
     r"|(?-i:\beV\b)|\b[TG]?Hz\b|(?-i:\bÅ\b)|[aå]ngstr"
@@ -112,9 +112,10 @@ def other_axis_error(source: str, heading: str) -> InputError:
 def usable(quantities: Sequence[Quantity | None], kind: Kind) -> list[int]:
     """Which of a file's columns or rows to keep. Where none is of `kind`, those that tell best what it holds."""
     present = set(quantities)
-    results = {kind, "ratio"} if kind in present else _RATIOS
+    results = {kind, "ratio"} if kind in present else RATIOS
     wanted = [{"light"}, results, {"counts"}] if kind == "emission" else [results]
     # Columns that are merely named are spectra, and are better than any that cannot be used.
     last_resorts = [] if None in present else [{"light"}, {"absorbance"}, {"counts"}]
     chosen = next((group for group in (*wanted, *last_resorts) if present & group), {"auxiliary"})
-    return [place for place, quantity in enumerate(quantities) if quantity is None or quantity in chosen]
+    names = {None, "auxiliary"} if None in present else set()
+    return [place for place, quantity in enumerate(quantities) if quantity in chosen or quantity in names]

@@ -18,7 +18,7 @@ from .dialects import (
     refuse_vendor_binary,
 )
 from .parsed import HEADING, ParsedSpectra
-from .quantities import Kind, quantity_of, usable
+from .quantities import RATIOS, Kind, quantity_of, usable
 from .records import keyword
 from .scale import settle_scale
 from .sheet import split_text
@@ -140,6 +140,6 @@ def _names(parsed: ParsedSpectra, stem: str) -> tuple[str, ...]:
         names = headings
     elif len(set(headings)) > 1:
         names = [f"{name} {heading}".strip() for name, heading in zip(names, headings, strict=True)]
-    elif not any(names) and quantity_of(headings[0]) not in ("reflectance", "transmittance", "ratio"):
+    elif not any(names) and quantity_of(headings[0]) not in RATIOS:
         names = headings[:1] * count
     return tuple(name or (f"{stem} {row}" if count > 1 else stem) for row, name in enumerate(names, 1))

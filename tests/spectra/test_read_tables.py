@@ -119,6 +119,11 @@ def test_a_flat_spectrum_is_no_label_and_unused_columns_are_told(read):
     assert "remark" in read("nm,a,remark\n400,.1,x\n410,.1,y\n420,.1,z\n").notes[0]
 
 
+def test_paints_named_like_an_instruments_columns_are_kept(read):
+    names = ("Reflex Blue", "White", "Transmission grey", "raw umber", "ABS white")
+    assert read(text_of([["nm", *names], *([nm, *[0.5] * 5] for nm in NM)])).names == names
+
+
 def test_a_row_of_totals_is_left_out(read):
     assert_is_the_table(read(text_of([*ROWS, ["Total", 1, 1, 1, 1]])))
     assert_is_the_table(read(text_of([*COLUMNS, ["Total", 1, 1, 1]])))

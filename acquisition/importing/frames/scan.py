@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from ....base import FilePath, InputError
 from ....base.text import printable
+from ....spectra import Spectra
 from ....storage import Role, Sample, ScanHeader, write_scan
 from . import cubes, inventory
 from .colour import one_for_each_shot, split_colours
@@ -18,15 +18,16 @@ from .sensor import Sensor
 def write_camera_scan(
     files: Sequence[ListedFile],
     output: FilePath,
-    fields: dict[str, Any],
     notes: list[str],
     *,
+    imported_from: str,
+    white: Spectra | None,
     bit_depth: int | None,
     signal: cubes.Signal | None,
     scale: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> ScanHeader:
-    """`fields` are those of the header that do not come from the frames."""
+    """The arguments are `import_scan`'s. `notes` holds what has been decided so far."""
     frames = list_frames(files, notes)
     if not any(frame.file.role in (Role.OBJECT, Role.CHART) for frame in frames):
         raise files[0].error("no frame shows an object or a chart. Add them.")
@@ -41,12 +42,15 @@ def write_camera_scan(
     frames.sort(key=lambda frame: frame.file.role is Role.DARK)
 
     is_reflectance = cubes.holds_reflectance(frames, signal, notes)
-    if is_reflectance and bit_depth is not None:
+    if is_reflectance and (white or bit_depth is not None):
         raise InputError(
-            f"{files[0].path} holds reflectance, which has no bit depth. Leave out `bit_depth=`."
+            f"{files[0].path} holds reflectance, so `{'white' if white else 'bit_depth'}=` does not apply. Leave it "
+            'out; or if these are counts, give `signal="counts"`.'
         )
-    if scale and not (is_reflectance or fields["spectra"]):
+    if scale and not (is_reflectance or white):
         raise InputError("These frames hold counts, which have no scale. Leave out `scale=`.")
+    if white and not any(frame.file.role is Role.WHITE for frame in frames):
+        notes.append("No frame has the role `white`, so no tile is there for the certificate to describe.")
     loader = Loader(frames, is_mosaic, notes)
     sensor = Sensor(frames, loader.subject, loader.subject_image, bit_depth, is_reflectance)
     if is_reflectance:
@@ -66,7 +70,8 @@ def write_camera_scan(
         black_level=sensor.black_level,
         bit_depth=sensor.bit_depth,
         objects=tuple(Sample(name=name) for name in dict.fromkeys(file.target for file in objects)),
-        **fields,
+        spectra={"white": white.single("a certificate")} if white else {},
+        imported_from=imported_from,
     )
 
     def finished() -> ScanHeader:

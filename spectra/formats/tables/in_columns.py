@@ -8,14 +8,14 @@ import numpy as np
 from ....base.text import quoted
 from ...grid import Floats
 from ..parsed import HEADING, LONGEST_NM, ParsedSpectra, check_wavelengths, to_nanometres
-from ..quantities import Kind, Quantity, declared_full_scale, declared_quantity, quantity_of, usable
-from ..sheet import Sheet, check_size, parse_number
-from .cells import COMMENTS, LAYOUT_ADVICE, count_numbers, declare_columns, left_out, parse_wavelength
-from .headings import KEY, WAVELENGTH, declared_points
+from ..quantities import Kind, declared_full_scale, declared_quantity
+from ..sheet import Sheet, check_size
+from .cells import COMMENTS, count_numbers, declare_columns, left_out, parse_wavelength
+from .column_roles import column_headings, sort_columns, spectral_columns
+from .headings import WAVELENGTH, declared_points
 
 _MISTYPED = r"0[.,]\S+|\d\w\w\w?([.,]\w*)?( ?nm)?"
 """A wavelength, even with a slip in it such as 4O0."""
-_RESULTS = ("reflectance", "transmittance", "ratio")
 
 
 def spectra_in_columns(
@@ -23,40 +23,19 @@ def spectra_in_columns(
 ) -> ParsedSpectra:
     """The wavelengths run down `column` from about row `first`. `stated` has the spectra's columns, if known."""
     width = sheet.rows[first].count("\t") + 1
-    # A fault or a comment among the first rows must not turn those above it into a header.
-    while earlier := [r for r in range(max(first - 3, 0), first) if _is_data(sheet.cells(r), column, width)]:
-        first = earlier[0]
-    cells = sheet.column(column)
-    is_under_header = (
-        first > 1 and len(sheet.cells(first - 2)) == width and WAVELENGTH.search(cells[first - 2])
-    )
-    if is_under_header and _is_data(sheet.cells(first - 1), column, width, r"[^:=]*"):
-        first -= 1  # Its wavelength is spoilt, which is reported below.
-    last = max(row for row in range(first, len(sheet)) if re.match(r"\.?\d", cells[row]) or row == first)
-    if sheet.rows[-1].count("\t") < column and count_numbers(sheet.cells(-1)):
-        last = len(sheet) - 1  # The stump of a row, cut before its wavelength.
-    notes = left_out(sheet, last + 1)
-    kept = [row for row in range(first, last + 1) if row == first or not sheet.rows[row].startswith(COMMENTS)]
-    body = sheet.take(kept)
-    numbers = [parse_wavelength(cells[row]) for row in kept]
-    if None in numbers:
-        row = numbers.index(None)
-        raise body.error(
-            row, f"{quoted(cells[kept[row]])} is not a wavelength. Correct it or delete the row."
-        )
-    wavelengths_nm = to_nanometres(np.array(numbers, float))
-
-    names, units = _column_headings(sheet, first, width)
+    first = _first_row(sheet, first, column, width)
+    body, wavelengths_nm, notes = _body(sheet, first, column)
+    names, units = column_headings(sheet, first, width)
     body.refuse_overhang(width)
     is_long = 1.5 * len(np.unique(wavelengths_nm)) <= len(body)
     headings = [f"{name} {unit}".strip() for name, unit in zip(names, units, strict=True)]
-    keys, numeric = _sort_columns(body, column, names, is_long)
+    keys, numeric = sort_columns(body, column, names, is_long)
     preamble = "\n".join(sheet.rows[:first])
     if any(place >= width or place == column for place in stated):
         raise body.error(
             0, f"the table has {width} columns, with the wavelengths in one of them. Correct `layout=`."
         )
-    columns = list(stated) or _spectral_columns(body, numeric, headings, kind, has_header=bool(preamble))
+    columns = list(stated) or spectral_columns(body, numeric, headings, kind, has_header=bool(preamble))
     if (points := declared_points(preamble)) and points > len(body):
         raise body.error(
             -1,
@@ -70,10 +49,9 @@ def spectra_in_columns(
     parsed.full_scale = parsed.full_scale or declared_full_scale("\n".join(_title_rows(sheet, first, names)))
     first_row = body.cells(0)
     said = ["%" if "%" in first_row[place] else headings[place] for place in columns]
+    used = {*keys, *columns}
     unused = [
-        name
-        for place, name in enumerate(names)
-        if name not in ("", names[column]) and place not in {*keys, *columns}
+        name for place, name in enumerate(names) if name not in ("", names[column]) and place not in used
     ]
     declare_columns(parsed, said, unused)
     if stated and parsed.quantity == "counts":
@@ -84,38 +62,41 @@ def spectra_in_columns(
     return parsed
 
 
+def _first_row(sheet: Sheet, first: int, column: int, width: int) -> int:
+    """A fault or a comment among the first rows must not turn those above it into a header."""
+    while earlier := [r for r in range(max(first - 3, 0), first) if _is_data(sheet.cells(r), column, width)]:
+        first = earlier[0]
+    is_under_header = (
+        first > 1
+        and len(sheet.cells(first - 2)) == width
+        and WAVELENGTH.search(sheet.cells(first - 2)[column])
+    )
+    if is_under_header and _is_data(sheet.cells(first - 1), column, width, r"[^:=]*"):
+        first -= 1  # Its wavelength is spoilt, which is reported later.
+    return first
+
+
+def _body(sheet: Sheet, first: int, column: int) -> tuple[Sheet, Floats, list[str]]:
+    """The rows of numbers, their wavelengths in nm, and a note of any text below them."""
+    cells = sheet.column(column)
+    last = max(row for row in range(first, len(sheet)) if re.match(r"\.?\d", cells[row]) or row == first)
+    if sheet.rows[-1].count("\t") < column and count_numbers(sheet.cells(-1)):
+        last = len(sheet) - 1  # The stump of a row, cut before its wavelength.
+    notes = left_out(sheet, last + 1)
+    kept = [row for row in range(first, last + 1) if row == first or not sheet.rows[row].startswith(COMMENTS)]
+    body = sheet.take(kept)
+    numbers = [parse_wavelength(cells[row]) for row in kept]
+    if None in numbers:
+        row = numbers.index(None)
+        raise body.error(
+            row, f"{quoted(cells[kept[row]])} is not a wavelength. Correct it or delete the row."
+        )
+    return body, to_nanometres(np.array(numbers, float)), notes
+
+
 def _title_rows(sheet: Sheet, first: int, names: Sequence[str]) -> list[str]:
     """What stands above the numbers, less the headings, whose units are each one's own."""
     return [sheet.rows[row] for row in range(first) if sheet.cells(row)[: len(names)] != list(names)]
-
-
-def _spectral_columns(
-    body: Sheet, numeric: Sequence[int], headings: Sequence[str], kind: Kind, *, has_header: bool
-) -> list[int]:
-    """Instruments write counts, darks and errors beside their result."""
-    quantities: list[Quantity | None] = [quantity_of(headings[place]) for place in numeric]
-    if {"A", "B", "C"} <= set(headings):
-        return list(numeric)  # Among columns A, B, C…, the R and the T are names too.
-    columns = [numeric[index] for index in usable(quantities, kind)]
-    if not columns:
-        raise body.error(
-            0, "there are wavelengths but no values beside them. Check that the export finished."
-        )
-    if kind == "emission" or len(numeric) == 1:
-        return columns
-    kept = {headings[place]: quantity_of(headings[place]) for place in columns}
-    has_bare_result = any(
-        each in _RESULTS and re.fullmatch(r"\W*[a-zA-Z]{2,}\W*|% ?[RT]|[RT]\W*%\W*", text)
-        for text, each in kept.items()
-    )
-    is_unclear = (
-        (None in kept.values() and (has_bare_result or "counts" in quantities))
-        or (has_header and not any(headings))
-        or (len(columns) > 2 and set(quantities) == {"auxiliary"})
-    )
-    if is_unclear:
-        raise body.error(0, f"it is not clear which of these columns hold {kind}. {LAYOUT_ADVICE}")
-    return columns
 
 
 def _is_data(cells: Sequence[str], column: int, width: int, wavelength: str = _MISTYPED) -> bool:
@@ -125,52 +106,6 @@ def _is_data(cells: Sequence[str], column: int, width: int, wavelength: str = _M
         and not WAVELENGTH.search(re.sub(r"(?<=\d) ?nm", "", cells[column]))
         and bool(count_numbers([*cells[:column], *cells[column + 1 :]]))
     )
-
-
-def _column_headings(sheet: Sheet, first: int, width: int) -> tuple[list[str], list[str]]:
-    """The name and the unit of each column, from the rows of the same width just above the numbers."""
-    names, units = [""] * width, [""] * width
-    for row in reversed(range(max(first - 3, 0), first)):
-        cells = sheet.cells(row)
-        cells = cells[1:] if cells[0] == "#" and len(cells) > width else cells
-        if len(cells) < width or any(cells[width:]) or cells[0].endswith(":"):
-            continue
-        if (
-            width == 2
-            and "." in cells[1]
-            and count_numbers(cells[1:])
-            and cells[0]
-            and not WAVELENGTH.search(cells[0])
-        ):
-            continue  # A setting and its value.
-        if all(re.fullmatch(r"|[\[(].*[\])]|[nµμu]m|% ?[RT]?|-|counts", cell) for cell in cells):
-            units = cells[:width]
-        elif not any(names):
-            names = cells[:width]
-    return names, units
-
-
-def _sort_columns(
-    body: Sheet, column: int, names: Sequence[str], is_long: bool
-) -> tuple[list[int], list[int]]:
-    """The columns that say which spectrum a row belongs to, and those that hold numbers."""
-    sample = [body.cells(row) + [""] * len(names) for row in range(0, len(body), len(body) // 9 + 1)]
-    by_column = list(zip(*sample, strict=False))
-    has_result = is_long or any(quantity_of(name) in _RESULTS for name in names[:20])
-    keys, columns = [], []
-    for place, (name, cells) in enumerate(zip(names, by_column, strict=False)):
-        if not any(cells) or cells == by_column[column]:
-            continue  # Some instruments repeat the wavelengths before each spectrum.
-        if name.lower().startswith(("wavelength", "wellenl")):
-            raise body.error(0, f"column {place + 1} has other wavelengths. {LAYOUT_ADVICE}")
-        is_label = is_long or len(set(cells)) == 1
-        is_key = is_label and has_result and not re.search(r"\d", name) and KEY.search(name)
-        if is_key or not any(parse_number(cell.rstrip("%")) is not None for cell in cells):
-            if is_label:
-                keys.append(place)
-        elif place > column or quantity_of(name) in _RESULTS:
-            columns.append(place)
-    return keys, columns or [place for place in range(column) if place not in keys and sample[0][place]]
 
 
 def _gather(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ....base.text import quoted
 from ..parsed import ParsedSpectra, check_wavelengths, to_nanometres
 from ..quantities import (
+    Quantity,
     declared_full_scale,
     declared_quantity,
     is_other_axis,
@@ -66,7 +67,7 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, is_stated: bool, allow_gap
         re.sub(r"[\d.,_]+|nm", " ", header[places[0]]).strip(),
         first_value if is_units else "",
     ]
-    quantity = next(
+    quantity: Quantity | None = next(
         (each for each in map(quantity_of, said) if each in ("absorbance", "light", "counts")), None
     )
     if not is_stated and not any(map(quantity_of, said[1:])):
