@@ -1,5 +1,6 @@
 """Camera raw files, through LibRaw."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +28,8 @@ class RawFile(ImageStack):
             raise InputError(
                 f"{path} is a camera raw file, which needs rawpy. {install_advice('raw')}"
             ) from None
-        with path.open("rb") as file:
-            self._raw = raw = rawpy.imread(file)
+        # Given a name, LibRaw keeps no copy of the file. But it takes only names that are valid text.
+        self._raw = raw = rawpy.imread(str(path) if str(path).isascii() else io.BytesIO(path.read_bytes()))
         self._check_size(raw.sizes.raw_height * raw.sizes.raw_width)
         self.pages = [Page(orientation=_ORIENTATIONS[raw.sizes.flip % 8])]
         self.stored_dtype = np.dtype(np.uint16)

@@ -30,7 +30,10 @@ class Loader:
                 f"The raw files differ on which way is up. All were turned as {self.subject.file.path.name} is, so "
                 "that darks and flats stay on their own pixels."
             )
-        (self.subject_image,) = self._images([self.subject])
+
+    def subject_image(self) -> ImageFile:
+        (image,) = self._images([self.subject])
+        return image
 
     def _images(self, frames: Sequence[Frame]) -> Iterator[ImageFile]:
         for path, pages in groupby(frames, lambda frame: frame.file.path):

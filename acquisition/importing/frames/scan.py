@@ -52,7 +52,7 @@ def write_camera_scan(
     if white and not any(frame.file.role is Role.WHITE for frame in frames):
         notes.append("No frame has the role `white`, so no tile is there for the certificate to describe.")
     loader = Loader(frames, is_mosaic, notes)
-    sensor = Sensor(frames, loader.subject, loader.subject_image, bit_depth, is_reflectance)
+    sensor = Sensor(frames, loader.subject, loader.subject_image(), bit_depth, is_reflectance)
     if is_reflectance:
         stacks = dict.fromkeys(frame.stack for frame in frames)
         loader.divisors = {stack.path: cubes.full_reflectance(stack, scale, notes) for stack in stacks}
