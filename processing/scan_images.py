@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
@@ -17,6 +18,7 @@ from .correction.aligned import AlignedBands, FrameImage
 from .correction.corrected import CorrectedBand, correct
 from .correction.figures import capture_figures
 from .correction.lens import fit_lens
+from .correction.mishaps import reference_shown
 from .correction.reduction import References
 from .correction.registration import Registration, by_detail, follow, register_tiles, worst_of
 from .correction.sharpness import SharpnessMatched
@@ -128,13 +130,29 @@ class ScanImages:
         figures = capture_figures(
             tiles, worst_of(subject.registrations) if tuple(present) == self.bands else None
         )
-        figures = figures.model_copy(update={"notes": (*figures.notes, *notes)})
+        figures = figures.model_copy(
+            update={
+                "notes": (*figures.notes, *notes),
+                "shows_reference": self._reference_shown(role, subject),
+            }
+        )
         if subject.layout:
             return Mosaic(subject.name, subject.layout, tiles, warps, figures)
         if role is Role.OBJECT and (lens := self._lens):
             warps = [[lens.then(warp) for warp in warps[0]]]
             figures = figures.model_copy(update={"lens_px": lens.radial_px})
         return FrameImage(subject.name, AlignedBands(tiles[0], warps[0]), figures)
+
+    def _reference_shown(self, role: Role, subject: _Subject) -> str | None:
+        """A capture's prompt can be answered without moving anything. Imported files are what their list says."""
+        if role is not Role.OBJECT:
+            return None
+        chart: list[CorrectedBand] = []
+        if self.has(Role.CHART) and not self.scan.header.imported_from:
+            with suppress(InputError):
+                chart = self._correct(self.bands, Role.CHART, "", [None])[0]
+        shown = {reference_shown(bands, chart) for bands in subject.bands}
+        return shown.pop() if len(shown) == 1 else None
 
     def _add_kept_warps(self, tiles: list[list[CorrectedBand]], warps: list[list[Warp]]) -> list[str]:
         """Each kept band follows the nearest fitted one. Returns notes on those that could not."""
@@ -187,17 +205,13 @@ class ScanImages:
         """From the grid target if there is one, and otherwise the chart."""
         if self.align == "off":
             return None
-        sensor = self._references.sensor
         middle = self.bands[(len(self.bands) - 1) // 2]
-        shown = [band for band in self.bands if self._references.take(Role.GRID, band.setup_name)]
-        if shown:
-            grid = self._correct([_nearest(middle, shown, self.bands)], Role.GRID, "", [None])[0][0]
-            return fit_lens(grid.overview[None], sensor.cell_px, sensor.shape)
-        try:
-            chart = self.image(Role.CHART) if self.has(Role.CHART) else None
-        except InputError:
-            return None  # Whatever needs the chart itself will say what is wrong with it.
-        return fit_lens(chart.overview(), sensor.cell_px, sensor.shape) if chart else None
+        for role in (Role.GRID, Role.CHART):
+            if shown := [band for band in self.bands if self._references.take(role, band.setup_name)]:
+                band = _nearest(middle, shown, self.bands)
+                target = self._correct([band], role, "", [None])[0][0]
+                return fit_lens(target.overview, target.cell_px, self._references.sensor.shape)
+        return None
 
     def _correct(
         self, bands: Sequence[Band], role: Role, target: str, tiles: Sequence[Tile | None]

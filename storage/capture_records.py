@@ -19,6 +19,7 @@ class AlignmentFigures(Record):
     blur_px: tuple[float, ...]
     soft: tuple[bool, ...]
     bends: tuple[tuple[float, ...], ...] = ()
+    smear_px: tuple[float, ...] = ()
     edge_blur_px: float | None = None
     fitted_on: Literal["itself", "chart", "nothing"] = "itself"
 
@@ -71,6 +72,16 @@ class CaptureFigures(Record):
     dark: tuple[Literal["exact", "estimated", "black level", "none"], ...] = ()
     dark_excess: tuple[float, ...] = ()
     """The light that got into the dark, as a share of the sensor's range."""
+    below_dark: tuple[float, ...] = ()
+    """How far the deepest shadows lie below the dark, as such a share."""
+    flat_shadow: tuple[float, ...] = ()
+    """The share by which a step in the flat, which the frame itself lacks, changes the light."""
+    stripes: tuple[float, ...] = ()
+    """The amplitude of stripes that only this band has, as a share of its light."""
+    repeated: tuple[tuple[str, str], ...] = ()
+    """Pairs of bands that show the very same light."""
+    shows_reference: str | None = None
+    """"flat", "white" or "chart", where an object's frames are only another picture of that."""
     white_tilt: tuple[float | None, ...] = ()
     """The share by which a white still differs from one side to the other, once the flat is divided out."""
     glint: tuple[bool, ...] = ()

@@ -119,10 +119,15 @@ def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
     return np.array(places, float)
 
 
+def full_noise(window: Image) -> float:
+    """Demosaicing and resampling smooth the noise, which then shows in full only between larger pixels."""
+    return max(noise_sigma(window), 2 * noise_sigma(binned(window, 2)))
+
+
 def has_detail(window: Image) -> bool:
     """Whether anything stands out from the noise and from a smooth change of light."""
     clean = np.asarray(cv2.medianBlur(window, 3), np.float32)
-    # Demosaicing smooths noise, which then shows in full only between larger pixels.
-    noise = max(noise_sigma(window), 2 * noise_sigma(binned(window, 2)))
     features = cv2.GaussianBlur(clean, (0, 0), 1.5) - cv2.GaussianBlur(clean, (0, 0), 4)
-    return bool(np.abs(features[8:-8, 8:-8]).max(initial=0) > 1.5 * noise + 0.005 * np.abs(clean).mean())
+    return bool(
+        np.abs(features[8:-8, 8:-8]).max(initial=0) > 1.5 * full_noise(window) + 0.005 * np.abs(clean).mean()
+    )

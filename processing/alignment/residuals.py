@@ -6,17 +6,17 @@ result will be, and each is given a shift of its own.
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from ...base.threads import map_blocks
 from ...spectra import Floats
+from .blur import edge_blur_px, smear_px
 from .frames import Frames
 from .motion import SCATTER_FACTOR, Matches
 from .overview import Edges
 from .result import Alignment
-from .tiles import Image, Template, Windows
+from .tiles import Template, Windows
 
 BLENDED_SCATTER_PX = 0.3
 """Tiles that differ among themselves by more than this lie on blended paint, where each band has its own edge."""
@@ -134,7 +134,8 @@ def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:
         centre_residual_px=residuals[:, 0],
         corner_residual_px=np.hypot(residuals[:, 1:].max(axis=1), _TYPICAL_ERROR * alignment.error_px),
         blur_px=np.sqrt(variances - variances.min()),
-        edge_blur_px=_edge_blur_px(aligned[int(variances.argmin())].pixels),
+        smear_px=smear_px([each.pixels for each in aligned]) if others else alignment.smear_px,
+        edge_blur_px=edge_blur_px(aligned[int(variances.argmin())].pixels),
     )
 
 
@@ -162,27 +163,4 @@ def _window_shifts(template: Template, band: Windows, blur_variance: float) -> _
         shifts=np.where(better[:, None], far.shifts, near.shifts),
         error_px=np.where(better, far.error_px, near.error_px),
         alike=np.where(better, far.alike, near.alike),
-    )
-
-
-def _edge_blur_px(windows: Image) -> float | None:
-    """The Gaussian sigma of the sharpest strong edges, from how much more smoothing flattens them."""
-    fine, coarse = 1.0, 2.5
-    ratios = []
-    for window in windows:
-        steep, gentle = (_slope(window, sigma)[6:-6, 6:-6] for sigma in (fine, coarse))
-        ridge = (gentle >= 0.8 * gentle.max()) & (steep >= 0.9 * cv2.dilate(steep, np.ones((3, 3), np.uint8)))
-        if ridge.any() and gentle.max() > 5 * np.median(steep):
-            ratios.append(np.median(steep[ridge] / gentle[ridge]) ** 2)
-    if not ratios:
-        return None
-    # An edge's slope falls as one over its whole blur, of which taking differences adds a third of a pixel².
-    ratio = max(float(np.quantile(ratios, 0.75)), 1.01)
-    return float(np.sqrt(max((coarse**2 - ratio * fine**2) / (ratio - 1) - 1 / 3, 0)))
-
-
-def _slope(window: Image, sigma: float) -> Image:
-    smooth = cv2.GaussianBlur(window, (0, 0), sigma)
-    return np.asarray(
-        cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1))
     )

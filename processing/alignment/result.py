@@ -24,7 +24,7 @@ class Alignment:
     The other arrays hold one value a band. `error_px` is the map's standard error in the subject's worst corner. The
     residuals are the misregistration measured at the centre, and in the worst of the corners and sides.
     `blur_px` is the sigma of the Gaussian that would make the sharpest band as soft as this one, and
-    `edge_blur_px` that of the sharpest band's own edges.
+    `edge_blur_px` that of the sharpest band's own edges. `smear_px` is a blur in one direction only.
     """
 
     shape: tuple[int, int]
@@ -35,13 +35,14 @@ class Alignment:
     centre_residual_px: Floats
     corner_residual_px: Floats
     blur_px: Floats
+    smear_px: Floats
     edge_blur_px: float | None = None
 
     @classmethod
     def identity(cls, bands: int, shape: tuple[int, int]) -> "Alignment":
         maps, bends = np.tile(np.eye(2, 3), (bands, 1, 1)), np.zeros((bands, BEND_TERMS))
-        error, centre, corner, blur = np.zeros((4, bands))
-        return cls(shape, (bands - 1) // 2, maps, bends, error, centre, corner, blur)
+        error, centre, corner, blur, smear = np.zeros((5, bands))
+        return cls(shape, (bands - 1) // 2, maps, bends, error, centre, corner, blur, smear)
 
     def warp(self, band: int) -> Warp:
         return Warp.bent(self.bends[band], self.shape, self.maps[band])

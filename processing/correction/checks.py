@@ -1,14 +1,13 @@
 """The lines of a verdict that only the raw frames can give. A figure over its limit fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ...base.errors import some
 from ...storage import Check
 from ...storage.capture_records import CaptureFigures, MosaicFigures
 
-# Shares of the range and of the light. Each of these alone moves a mid grey by about ΔE00 1.
-_MAX_DARK_EXCESS = 0.01
-_MAX_WHITE_TILT = 0.04
+# The same paint in two tiles differs by about ΔE00 1 at this share.
 _MAX_MISMATCH = 0.04
 # A seam shows as a doubled edge from here.
 _MAX_SEAM_PX = 1.0
@@ -19,20 +18,86 @@ _MAX_UNCOVERED = 0.001
 _MAX_OFF_STAGE, _STRAY = 0.1, 5
 
 
+class _BandRule(NamedTuple):
+    """A limit on a figure that each band has. The `finding` is filled in with the worst `value` and its `band`."""
+
+    name: str
+    values: Callable[[CaptureFigures], Sequence[float | None]]
+    limit: float
+    finding: str
+    remedy: str
+    unit: str = "%"
+
+
+# Each of these limits alone moves a mid grey, or for the darks a dark paint, by about ΔE00 1.
+_BAND_RULES = (
+    _BandRule(
+        "darks",
+        lambda figures: figures.dark_excess if {"exact", "estimated"} & set(figures.dark) else (),
+        0.01,
+        "Light in the darks reaches {value:.1%} of the sensor's range, in band '{band}'.",
+        "Close the shutter or cap the lens for the darks, and capture again.",
+    ),
+    _BandRule(
+        "shadows",
+        lambda figures: figures.below_dark if set(figures.dark) != {"none"} else (),
+        0.0015,
+        "The deepest shadows lie {value:.2%} of the sensor's range below the dark, in band '{band}'.",
+        "The dark was lit, taken with other settings, or subtracted already. Give darks that match the frames.",
+    ),
+    _BandRule(
+        "light pattern",
+        lambda figures: figures.white_tilt,
+        0.04,
+        "With the flat divided out, the white differs by {value:.1%} from side to side in band '{band}'.",
+        "A lamp moved, or the flat was shaded. Fix the lamps, and capture again with a new flat.",
+    ),
+    _BandRule(
+        "flat field",
+        lambda figures: figures.flat_shadow if any(each is not None for each in figures.unevenness) else (),
+        0.05,
+        "The flat prints steps of {value:.0%} on the picture, in band '{band}'.",
+        "The board must fill the frame, with no shadow or mark on it. Capture again with a new flat.",
+    ),
+    _BandRule(
+        "flicker",
+        lambda figures: figures.stripes if len(figures.bands) > 1 else (),
+        0.05,
+        "Band '{band}' has stripes of {value:.0%} that the others lack.",
+        "Use a steady lamp, or an exposure of many mains cycles, and retake that band.",
+    ),
+    _BandRule(
+        "shake",
+        lambda figures: figures.alignment.smear_px if figures.alignment else (),
+        2.0,
+        "Band '{band}' is smeared in one direction by {value:.1f} px.",
+        "Let the easel and the camera come to rest, and retake that band.",
+        "px",
+    ),
+)
+
+
 def capture_checks(figures: CaptureFigures) -> list[Check]:
     checks = []
-    if {"exact", "estimated"} & set(figures.dark):
-        excess, band = _worst(figures.dark_excess, figures.bands)
-        finding = f"Light in the darks reaches {excess:.1%} of the sensor's range, in band '{band}'."
-        remedy = "Close the shutter or cap the lens, keep the camera's settings, and capture again."
-        checks.append(_check("darks", excess, _MAX_DARK_EXCESS, finding, remedy))
-    if any(tilt is not None for tilt in figures.white_tilt):
-        tilt, band = _worst(figures.white_tilt, figures.bands)
-        finding = (
-            f"With the flat divided out, the white differs by {tilt:.1%} from side to side in band '{band}'."
+    for rule in _BAND_RULES:
+        if any(value is not None for value in rule.values(figures)):
+            value, band = _worst(rule.values(figures), figures.bands)
+            finding = rule.finding.format(value=value, band=band)
+            checks.append(_check(rule.name, value, rule.limit, finding, rule.remedy, rule.unit))
+    if figures.repeated:
+        finding = "Bands '{}' and '{}' show the very same light.".format(*figures.repeated[0])
+        remedy = "The filter or the light did not change, or a file is listed twice. Retake both bands."
+        checks.append(_check("distinct bands", len(figures.repeated), 0, finding, remedy, "pairs"))
+    if figures.shows_reference:
+        finding = f"The object's frames are only another picture of the {figures.shows_reference}."
+        checks.append(
+            Check(
+                name="object in view",
+                status="fail",
+                finding=finding,
+                remedy="Put the object in its place, and retake it.",
+            )
         )
-        remedy = "A lamp moved, or the flat was shaded. Fix the lamps, and capture again with a new flat."
-        checks.append(_check("light pattern", tilt, _MAX_WHITE_TILT, finding, remedy))
     return checks + (_mosaic_checks(figures.mosaic) if figures.mosaic else [])
 
 

@@ -41,7 +41,7 @@ class CorrectedBand:
     overview: Floats
     noise: float
     has_light: bool
-    dark_excess: float
+    below_dark: float
     has_masked_flat: bool
 
     @property
@@ -92,7 +92,6 @@ def correct(references: References, takes: Sequence[Take], bands: Sequence[Band]
             has_light = (
                 lighting.has_light and np.quantile(net[::3, ::3], 0.995) > DETECTABLE_SIGMAS * counts.noise
             )
-            excess = max([lit.dark_excess(channel), *(white.dark_excess for white in lighting.whites)])
             corrected.append(
                 CorrectedBand(
                     band,
@@ -103,7 +102,7 @@ def correct(references: References, takes: Sequence[Take], bands: Sequence[Band]
                     overview,
                     noise,
                     bool(has_light),
-                    excess,
+                    lit.below_dark(channel),
                     bool(flat.mask.any()),
                 )
             )

@@ -143,8 +143,8 @@ class Lit:
         net[~np.isfinite(net)] = 0
         return cls(NetCounts(sensor, take, dark, summary.clips_at, summary.full_scale), net, summary.clipped)
 
-    def dark_excess(self, channel: int) -> float:
-        """Light in the dark shows as a picture in it, or takes this frame's shadows below zero."""
+    def below_dark(self, channel: int) -> float:
+        """How far the deepest shadows lie below the dark, beyond their noise, as a share of the range."""
         counts = self.counts
-        below = -float(np.quantile(self.net[channel, ::3, ::3], 0.02)) - 3 * counts.noise
-        return max(below, counts.dark.relief, 0) / counts.full_scale
+        below = -float(np.quantile(self.net[channel, ::2, ::2], 0.005))
+        return max(below - 4 * counts.noise, 0) / counts.full_scale

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ...base.errors import some
 from ...storage import Scan
 from ...storage.capture_records import AlignmentFigures, CaptureFigures
 from .corrected import CorrectedBand
+from .mishaps import flat_shadow, repeated_bands, stripes
 from .registration import Registration
 
 _DARK_KINDS = ("exact", "estimated", "black level", "none")
@@ -37,7 +40,13 @@ def capture_figures(
         drift=tuple(map(drift, bands)),
         hot_pixels=tuple(len(each.counts.dark.hot) for each in tiles[0]),
         dark=tuple(max((each.counts.dark.kind for each in takes), key=_DARK_KINDS.index) for takes in bands),
-        dark_excess=tuple(max(each.dark_excess for each in takes) for takes in bands),
+        dark_excess=tuple(
+            max(each.counts.dark.relief / each.counts.full_scale for each in takes) for takes in bands
+        ),
+        below_dark=tuple(max(each.below_dark for each in takes) for takes in bands),
+        flat_shadow=tuple(float(np.median([flat_shadow(each) for each in takes])) for takes in bands),
+        stripes=tuple(np.max([stripes(each) for each in tiles], axis=0).tolist()),
+        repeated=tuple(dict.fromkeys(pair for each in tiles for pair in repeated_bands(each))),
         white_tilt=tuple(map(tilt, bands)),
         glint=tuple(
             any(white.has_glint for each in takes for white in each.lighting.whites) for takes in bands
@@ -59,7 +68,16 @@ def _alignment_figures(registration: Registration) -> AlignmentFigures | None:
     if not registration.is_measured and registration.fitted_on == "nothing":
         return None
     alignment = registration.alignment
-    arrays = ("maps", "bends", "shift_px", "centre_residual_px", "corner_residual_px", "blur_px", "soft")
+    arrays = (
+        "maps",
+        "bends",
+        "shift_px",
+        "centre_residual_px",
+        "corner_residual_px",
+        "blur_px",
+        "smear_px",
+        "soft",
+    )
     return AlignmentFigures(
         reference=alignment.reference,
         edge_blur_px=alignment.edge_blur_px,

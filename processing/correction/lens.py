@@ -18,11 +18,10 @@ _MARK_FLOOR = 0.0007
 
 
 def fit_lens(overview: Floats, cell_px: int, shape: tuple[int, int]) -> Warp | None:
-    """The map from a perfect lens's picture to this one, if a target in `overview` clearly shows one."""
-    planes = overview[np.unique(np.linspace(0, len(overview) - 1, 5).round().astype(int))]
-    if not (lattice := next(find_lattices(planes, _LEAST_MARKS), None)):
+    """The map from a perfect lens's picture to this one, if the target in one band's `overview` clearly shows one."""
+    if not (lattice := next(find_lattices(overview[None], _LEAST_MARKS), None)):
         return None
-    cells, centres, pitch = _exact_centres(planes, lattice)
+    cells, centres, pitch = _exact_centres(overview, lattice)
     centres = Warp.from_cells(cell_px)(centres)
     lens, kept = Warp.scaling(), np.ones(len(cells), bool)
     bend = np.zeros(BEND_TERMS)
@@ -55,13 +54,13 @@ def _design(points: Floats, shape: tuple[int, int]) -> Floats:
     return np.concatenate([bend_design(points, shape)[:, :, :1], perspective], axis=2).reshape(2 * len(x), -1)
 
 
-def _exact_centres(planes: Floats, lattice: Lattice) -> tuple[Floats, Floats, float]:
+def _exact_centres(picture: Floats, lattice: Lattice) -> tuple[Floats, Floats, float]:
     """The cells, their marks' centres, and the pitch. A mark's edges match themselves turned half round."""
     matrix = homography(lattice.cells, lattice.centres)
     middle = lattice.cells.mean(axis=0)
     pitch = float(np.linalg.norm(project(matrix, middle + np.eye(2)) - project(matrix, middle), axis=1).min())
-    smooth = [cv2.GaussianBlur(plane / (np.abs(plane).mean() + 1e-30), (0, 0), 1) for plane in planes]
-    edges = sum(cv2.magnitude(cv2.Sobel(each, -1, 1, 0), cv2.Sobel(each, -1, 0, 1)) for each in smooth)
+    smooth = cv2.GaussianBlur(picture, (0, 0), 1)
+    edges = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1))
     # Edges of any contrast count much alike, so that a bright neighbour does not outweigh a dark mark.
     edges = np.sqrt(edges, dtype=np.float32)
     half, search = round(0.55 * pitch), max(round(0.1 * pitch), 3)

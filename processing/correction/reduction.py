@@ -66,6 +66,12 @@ class References:
         )
 
     def lit(self, take: Take) -> Lit:
+        """A chart's is kept, as the lens, the object's checks and the chart itself all ask for it."""
+        if take[0].role is Role.CHART:
+            return self._once(take, lambda: self._measure_lit(take))
+        return self._measure_lit(take)
+
+    def _measure_lit(self, take: Take) -> Lit:
         dark = self._darks.of(take[0])
         frame: DarkFrame = self._once(dark, lambda: measure_dark(self.sensor, dark))
         return Lit.measure(self.sensor, take, frame)

@@ -183,6 +183,7 @@ def worst_of(registrations: Sequence[Registration]) -> Registration:
         measured[0],
         centre_residual_px=np.max([each.centre_residual_px for each in measured], axis=0),
         corner_residual_px=np.max([each.corner_residual_px for each in measured], axis=0),
+        smear_px=np.max([each.smear_px for each in measured], axis=0),
         blur_px=np.median([each.blur_px for each in measured], axis=0),
         edge_blur_px=float(np.median(edges)) if edges else None,
     )

@@ -24,14 +24,14 @@ _SAMPLED_BLOCKS = 10_000
 class White(NamedTuple):
     """`level` is the tile's response before scaling, and zero if it has no light.
 
-    `tilt` is the share by which that changes across the tile.
+    `tilt` is the share by which that changes across the tile, and `picture` a thumbnail of the responses.
     """
 
     level: float = 0.0
     is_clipped: bool = False
     has_glint: bool = False
     tilt: float = 0.0
-    dark_excess: float = 0.0
+    picture: Floats | None = None
 
 
 def measure_white(white: Lit, channel: int, flat: Flat) -> White:
@@ -50,8 +50,12 @@ def measure_white(white: Lit, channel: int, flat: Flat) -> White:
         bool(clipped.take(tile).mean() > _MOST_CLIPPED),
         has_glint,
         _tilt(response.take(tile) / level, np.column_stack(np.unravel_index(tile, net.shape))),
-        white.dark_excess(channel),
+        thumbnail(response) / white.counts.exposure,
     )
+
+
+def thumbnail(picture: Floats) -> Floats:
+    return np.asarray(cv2.resize(picture, (12, 8), interpolation=cv2.INTER_AREA))
 
 
 def _find_tile(response: Floats, clipped: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], bool]:
