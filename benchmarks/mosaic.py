@@ -22,8 +22,8 @@ from spectrarig.simulators import painting
 from spectrarig.spectra import delta_e2000, resample, to_lab, wavelength_grid
 from spectrarig.storage import Role, open_scan
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "processing"))
-from tiled import BANDS_NM, BIAS, Tiling
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.processing.tiled import BANDS_NM, BIAS, Tiling
 
 # ashlar gets the frames in memory and already flat-fielded. Its start-up, like ours, is not timed.
 ASHLAR = """

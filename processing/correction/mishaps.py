@@ -17,9 +17,10 @@ _FLAT_STEP = 0.08
 _LEAST_STEPS = 20
 # A repeated frame differs by noise alone, where the picture and the other bands differ by many times that.
 _ONLY_NOISE, _WELL_ABOVE_NOISE = 1.5, 20
-_LEAST_STRIPES = 3
+_LEAST_STRIPES = 5
 # Stripes are evenly spaced if one spacing is this many times stronger than those near it.
-_STANDS_OUT = 4
+_STANDS_OUT = 3
+_BESIDE = np.array([[1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1]], np.uint8)
 _SAME_PICTURE = 0.02
 
 
@@ -86,9 +87,9 @@ def stripes(bands: Sequence[CorrectedBand]) -> Floats:
             others = profiles[is_other[band]].T
             own = profile - others @ np.linalg.lstsq(others, profile, rcond=0.01)[0]
             whole, spectrum = 2 * np.abs(np.fft.rfft([profile, own])) / window.sum()
-            peak = _LEAST_STRIPES + int(spectrum[_LEAST_STRIPES:].argmax())
-            if spectrum[peak] > _STANDS_OUT * np.median(spectrum[max(peak - 8, 1) : peak + 9]):
-                amplitudes[band] = max(amplitudes[band], min(spectrum[peak], whole[peak]))
+            beside = cv2.dilate(spectrum[None], _BESIDE)[0]
+            lines = np.minimum(spectrum, whole) * (spectrum > _STANDS_OUT * beside)
+            amplitudes[band] = max(amplitudes[band], lines[_LEAST_STRIPES:].max())
     return amplitudes
 
 

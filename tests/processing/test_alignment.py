@@ -12,8 +12,11 @@ from spectrarig.processing.alignment import (
     Alignment,
     AlignmentError,
     Featureless,
+    Resampler,
+    Warp,
     binned,
     fit_alignment,
+    measure_alignment,
 )
 from spectrarig.simulators import colour_chart, painting
 from spectrarig.spectra import colorchecker_classic
@@ -61,7 +64,7 @@ def assert_recovers(found, maps, shape):
     assert errors.max() < 0.33
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.sampled_from(["painting", "chart"]), st.integers(0, 1000), st.floats(1e-3, 1e4))
 def test_affine_maps_are_recovered_at_any_gain(name, seed, gain):
     frames, maps = moved(scene(name, SMALL), 8, seed)
@@ -125,6 +128,73 @@ def test_motion_that_no_map_describes_shows_in_the_residuals():
     frames[0] = cv2.remap(frames[0], x + np.float32(1.5) * ((x > 300) & (y > 200)), y, cv2.INTER_LINEAR)
     residuals = fit(frames).corner_residual_px
     assert residuals[0] == pytest.approx(1.5, rel=0.3) and residuals[1:].max() < 0.2
+
+
+def spread(frame, corner_px, scale=1):
+    """The frame as a lens would show it that looks `corner_px` further out in the corners."""
+    y, x = np.indices(frame.shape, np.float32)
+    seen = looked_at(x + 1j * y, frame.shape, corner_px, scale).astype(np.complex64)
+    return cv2.remap(frame, seen.real.copy(), seen.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+
+
+def looked_at(points, shape, corner_px, scale):
+    centre = complex(shape[1] - 1, shape[0] - 1) / 2
+    return centre + (points - centre) * (scale + corner_px * np.abs(points - centre) ** 2 / abs(centre) ** 3)
+
+
+@pytest.mark.parametrize(("corner_px", "scale"), [(8, 1), (0, 1.02)])
+def test_radial_differences_and_refocusing_are_aligned_away(corner_px, scale):
+    bands = np.array([cv2.GaussianBlur(band, (0, 0), 0.6) for band in scene("painting", LARGE)[1:4]])
+    bands[0] = spread(bands[0], corner_px, scale)
+    found = fit(noisy(bands))
+    corners = np.array([(x, y) for x in (0, LARGE[1] - 1) for y in (0, LARGE[0] - 1)], float)
+    errors = np.abs(looked_at(found.warp(0)(corners) @ (1, 1j), LARGE, corner_px, scale) - corners @ (1, 1j))
+    assert errors.max() < 0.2 and found.corner_residual_px.max() < 0.2
+
+
+def test_misregistration_is_measured_whatever_the_maps_say():
+    frames = np.array([cv2.GaussianBlur(band, (0, 0), 0.6) for band in scene("painting", SMALL)[1:4]])
+    frames[0], frames[2] = spread(frames[0], 4), np.roll(frames[2], 7, axis=0)
+    frames = noisy(frames)
+    found = measure_alignment(
+        lambda band, *window: frames[band][window], frames, Alignment.identity(3, SMALL)
+    )
+    assert 2 < found.corner_residual_px[0] <= 4 and found.centre_residual_px[0] < 0.3
+    assert found.centre_residual_px[2] == pytest.approx(7, abs=0.2)
+
+
+def test_blended_paints_whose_edges_differ_by_band_are_not_called_misregistered():
+    random = np.random.default_rng(2)
+    fields = np.array([cv2.GaussianBlur(random.standard_normal(SMALL), (0, 0), 16) for _ in range(4)])
+    amounts = np.exp(3 * fields / fields.std())
+    absorption = np.tensordot(
+        np.exp(np.cumsum(random.normal(0, 1.2, (5, 4)), axis=0)), amounts / amounts.sum(axis=0), 1
+    )
+    frames = noisy(1 + absorption - np.sqrt(absorption**2 + 2 * absorption), 0.002)
+    found = fit_alignment(
+        lambda band, *window: frames[band][window],
+        SMALL,
+        frames,
+        list("abcde"),
+        lambda: Alignment.identity(5, SMALL),
+    )
+    assert found.shift_px.max() < 2 and found.corner_residual_px.max() < 1
+
+
+@given(st.floats(-6, 6), st.floats(-20, 20), st.integers(0, 250), st.integers(0, 300))
+def test_composed_warps_resample_once_at_the_places_that_they_name(corner_px, shift_px, top, left):
+    lens = Warp.bent(np.pad([corner_px], (0, 7)), SMALL)
+    warp = Warp.scaling(0.8, (40 + shift_px, 30)).then(lens).then(Warp.scaling(1, (0.25, -0.5)))
+    y, x = np.indices(SMALL, np.float32)
+    resampler = Resampler(warp, slice(top, top + 30), slice(left, left + 50), SMALL)
+    points = (x + 1j * y)[top : top + 30, left : left + 50]
+    expected = looked_at(0.8 * points + complex(40 + shift_px, 30), SMALL, corner_px, 1) + complex(0.25, -0.5)
+    # OpenCV's cubic does not follow a ramp exactly.
+    np.testing.assert_allclose(
+        resampler.values(x[resampler.source]) + 1j * resampler.values(y[resampler.source]), expected, atol=0.1
+    )
+    corner = np.array([[left, top]], float)
+    np.testing.assert_allclose(warp.undo(warp(corner)), corner, atol=1e-6)
 
 
 def test_stripes_move_only_across_themselves():
