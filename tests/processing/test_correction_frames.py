@@ -302,7 +302,7 @@ MISHAPS = {
     "shadows": lambda: taken(Role.OBJECT, canvas() - canvas().min(axis=(1, 2), keepdims=True) - 0.015),
     "light pattern": lambda: taken(Role.CLOSING_WHITE, tile() * (0.9 + 0.2 * COLUMNS / 180), time_s=9),
     "flat field": lambda: taken(Role.FLAT, np.where(COLUMNS < 20, 0.4, 0.8)),
-    "flicker": lambda: in_green(lambda green: green * (1 + 0.15 * np.sin(ROWS / 2))),
+    "flicker": lambda: in_green(lambda green: green * (1 + 0.15 * np.sin(ROWS))),
     "shake": lambda: in_green(lambda green: cv2.blur(green, (1, 11))),
     "distinct bands": lambda: in_green(lambda _: canvas()[2]),
     "object in view": lambda: taken(Role.OBJECT, tile()),
