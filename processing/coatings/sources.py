@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...base import FilePath, InputError
-from ...spectra import Floats, resample, same_grid
+from ...spectra import Floats, describe_grid, resample, same_grid
 from ...storage import AngleResult, Mask, file_kind, open_result, open_scan
 from .factors import reflectance_factors
 from .signals import Masks, flag
@@ -41,6 +41,15 @@ def open_angles(source: AngleSource, wavelengths_nm: Floats | None = None) -> An
 def require_spectra(result: AngleResult) -> None:
     if result.is_lab:
         raise InputError(f"{result.source} holds only L*a*b*, and a model needs spectra. Import the spectra.")
+
+
+def require_colour(result: AngleResult, subject: str) -> None:
+    """`subject` is what the message calls it."""
+    if not (result.is_lab or covers(result.wavelengths_nm, np.array(_COLOUR_NM))):
+        raise InputError(
+            f"{subject} has {describe_grid(result.wavelengths_nm)}, which is too narrow to give a colour. "
+            f"Use data that covers at least {_COLOUR_NM[0]:g}-{_COLOUR_NM[1]:g} nm."
+        )
 
 
 def covers(wide_nm: Floats | None, narrow_nm: Floats | None) -> bool:

@@ -14,7 +14,7 @@ from ...spectra.geometry import locate_geometries, standard_geometries
 from ...storage import AngleResult, Mask, Origin
 from .filling import with_interpolated
 from .signals import Masks
-from .sources import AngleSource, open_angles, usable_values
+from .sources import AngleSource, open_angles, require_colour, usable_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +81,7 @@ def colour_travel(
 def lab_of(result: AngleResult, values: Floats, illuminant: Illuminant, observer_deg: int) -> Floats:
     """The colour of `values`, which are of the result's kind. A table of L*a*b* has only its own."""
     if not result.is_lab:
+        require_colour(result, result.source)
         weights = xyz_weights(result.wavelengths_nm, illuminant, observer_deg)
         return xyz_to_lab(values @ weights.astype(values.dtype), weights.sum(axis=0))
     stated, stated_deg = result.record.illuminant, result.record.observer_deg

@@ -13,7 +13,7 @@ from ....spectra.geometry import absent_geometries, locate_geometries
 from ....storage import AngleResult, Mask
 from ..model import AngleModel
 from ..prediction import predict_angles
-from ..sources import AngleSource, covers, on_grid, open_angles
+from ..sources import AngleSource, covers, on_grid, open_angles, require_colour
 
 
 class Pair(NamedTuple):
@@ -54,6 +54,7 @@ def _open_both(
                 "Say which is the master with `master_name=`."
             )
         row = 0 if name is None else _row_of(name, masters, f"{masters.source} has no panel '{name}'.")
+        require_colour(masters, f"The master '{masters.names[row]}' ({masters.source})")
         panels = open_angles(source, masters.wavelengths_nm)
         if not (source is master or (panels.record.scan and panels.record.scan == masters.record.scan)):
             return panels, masters.take([row])
@@ -75,6 +76,7 @@ def _row_of(name: str, result: AngleResult, problem: str) -> int:
 
 def _on_one_grid(panels: AngleResult, master: AngleResult) -> Pair:
     """Two ranges would give one paint two colours, so the wider is cut to the narrower."""
+    require_colour(panels, panels.source)
     own_nm, master_nm = panels.wavelengths_nm, master.wavelengths_nm
     if panels.is_lab or master.is_lab or same_grid(own_nm, master_nm):
         return Pair(panels, master)

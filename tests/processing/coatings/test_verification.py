@@ -250,8 +250,9 @@ def test_a_master_on_another_grid_is_named(measure):
     verification = verify_panels(panels, measure({"old": PAINT}, ASTM, wavelength_grid(380, 780, 5)), LOOSE)
     assert verification.differences["delta_e"].max() < 0.1
     assert "The master 'old'" in verification.notes[0]
-    with pytest.raises(InputError, match="The master 'old'"):
-        verify_panels(panels, measure({"old": PAINT}, ASTM, wavelength_grid(420, 780, 5)), LOOSE)
+    for first_nm, last_nm in ((420, 780), (500, 600)):
+        with pytest.raises(InputError, match="The master 'old'"):
+            verify_panels(panels, measure({"old": PAINT}, ASTM, wavelength_grid(first_nm, last_nm, 5)), LOOSE)
 
 
 def test_a_stored_result_keeps_its_verdicts_and_its_master(measure, tmp_path):
