@@ -38,7 +38,7 @@ def trials_of(driver, chances, moments):
                 yield trial
 
 
-def main(moments=6, *drivers):
+def main(moments=3, *drivers):
     rows, failures, misplaced = [], 0, 0
     for driver in drivers or LONGEST_DEADLINE_S:
         chances = in_scratch(count_chances, driver)

@@ -2,8 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Annotated, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, Field, FiniteFloat
@@ -52,19 +51,25 @@ class Mover(Device, Generic[Place]):
     def move_to(self, target: Place) -> Place:
         """An absolute move, so that no error adds up. Returns the place read back."""
         self.check(target)
-        with self._stopping_on_failure():
+        try:
             self._prepare_to_move()
             self._wait_until_still(0)  # It may be slowing down after a stop.
             travel_s = self.travel_s(self.position(), target)
             self._start_move(target)
             self._wait_until_still(travel_s)
+        except BaseException:
+            self.make_safe()
+            raise
         return self.confirm(target)
 
     def home(self) -> None:
-        with self._stopping_on_failure():
+        try:
             self._prepare_to_move()
             self._start_homing()
             self._wait_until_still(self._homing_s())
+        except BaseException:
+            self.make_safe()
+            raise
 
     def confirm(self, target: Place) -> Place:
         """The place read back. Raises if it is not `target`."""
@@ -102,14 +107,6 @@ class Mover(Device, Generic[Place]):
             if asked_s > end_s:
                 raise self.fault(f"was still moving after {deadline_s:.3g} s. Check its path and its speed.")
             clock.sleep(self.poll_s)
-
-    @contextmanager
-    def _stopping_on_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException:
-            self.make_safe()
-            raise
 
     @property
     @abstractmethod
@@ -194,4 +191,4 @@ class Easel(Mover[tuple[float, float]]):
 
 def coordinates(place: float | tuple[float, ...]) -> tuple[float, ...]:
     """A place of any device, as a tuple."""
-    return tuple(place) if isinstance(place, tuple | list) else (place,)
+    return tuple(place) if isinstance(place, (tuple, list)) else (place,)

@@ -62,7 +62,10 @@ class Flakes:
 
     def mirror(self, local_rad: Floats, wavelengths_nm: Floats) -> Floats:
         """One flake's reflectance as (polarisation, angle, wavelength), by Airy's sum."""
-        invariant = _COAT_INDEX * np.sin(local_rad)
+        # In single precision, for speed: this is most of a dry run's arithmetic.
+        invariant, wavelengths_nm = (
+            each.astype(np.float32) for each in (_COAT_INDEX * np.sin(local_rad), wavelengths_nm)
+        )
         below = _admittances(_index(self.core, wavelengths_nm), invariant)
         amplitude = np.zeros_like(below)
         for material, thickness_nm in reversed(self.films):

@@ -12,7 +12,6 @@ from ..instruments import (
     Focus,
     Lab,
     Lights,
-    Mover,
     Presets,
     RotationStage,
     Selector,
@@ -28,6 +27,7 @@ from .goniometer import DETECTOR_NM, FULL_SCALE, GoniometerBench
 
 _REPLY_DEADLINE_S = 1.0
 _MOVES_PER_DEADLINE = 14
+_LONGEST_POLL_S = 1.0
 
 
 class _Simulated(Device):
@@ -203,8 +203,9 @@ class _SimulatedMover(_Simulated):
 
     def _is_moving(self) -> bool:
         # Polling through each move would be much of a dry run's work.
-        self.lab.clock.sleep(min(self._motor.remaining_s(), Mover.grace_s / 5))
-        return self._motor.is_moving() or self._stuck
+        if remaining_s := self._motor.remaining_s():
+            self.lab.clock.sleep(min(remaining_s, _LONGEST_POLL_S))
+        return self._stuck or self._motor.is_moving()
 
 
 class SimulatedStage(_SimulatedMover, RotationStage):
