@@ -48,7 +48,7 @@ class Detector(Device):
     @property
     @abstractmethod
     def saturation(self) -> float:
-        """The lowest value that cannot be trusted."""
+        """The lowest value that counts as clipped."""
 
     def nearest_exposure_s(self, wanted_s: float) -> float:
         """The closest exposure that the device offers."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Request(NamedTuple):
-    """`text` is for a person. When something is to be placed, the other fields tell a simulated bench what."""
+    """Something to be done by hand. `text` is for a person; the rest tells a simulated bench what to place."""
 
     text: str
     role: str = ""

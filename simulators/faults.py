@@ -26,7 +26,7 @@ class _Planned:
 
 
 class Faults:
-    """Lamp drift and light leaks are properties of the bench itself, and are set there."""
+    """The faults planned for a bench's devices, by name. Lamp drift and light leaks are set on the bench."""
 
     def __init__(self) -> None:
         self.struck = 0

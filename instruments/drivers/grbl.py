@@ -55,7 +55,7 @@ class _Status(NamedTuple):
 
 
 class GrblEasel(SerialDevice, Easel):
-    """Places and limits are Grbl's machine coordinates, which usually run from minus the travel to 0."""
+    """A Grbl easel. Places and limits are machine coordinates, which usually run from minus the travel to 0."""
 
     dialect = Dialect(
         115_200,

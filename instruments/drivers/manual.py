@@ -103,7 +103,7 @@ class ManualShutter(_Manual, Shutter):
 
 
 class _ManualMover(_Manual, Mover[Place], Generic[Place]):
-    """Places are those on the device's own scale."""
+    """A device that is moved by hand, to places on its own scale."""
 
     _unknown: Place
     _confirmed: Place | None = None

@@ -16,7 +16,7 @@ STANDARD_NM = (365, 385, 395, 420, 450, 470, 500, 530, 560, 590, 615, 630, 660, 
 
 
 class MishaLights(SerialDevice, Lights):
-    """A setting is an LED's wavelength, as 450 or "450nm". The panel answers nothing, so nothing reads back.
+    """A MISHA panel, which answers nothing. A setting is an LED's wavelength, as 450 or "450nm".
 
     `wavelengths_nm` lists the LEDs of a panel that is not standard. `settle_s` follows each change.
     """

@@ -31,7 +31,7 @@ _AXIS_ERRORS = {
 
 
 class ESP300(SerialDevice, RotationStage):
-    """The ESP301's USB port needs `baud = 921600`."""
+    """A stage on one `axis` of an ESP controller. The ESP301's USB port needs `baud = 921600`."""
 
     dialect = Dialect(
         19_200,

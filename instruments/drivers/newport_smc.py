@@ -37,7 +37,7 @@ _REFUSALS = {
 
 
 class SMC100(SerialDevice, RotationStage):
-    """`address` is the controller's place in a chain."""
+    """A stage on an SMC100. `address` is the controller's place in a chain."""
 
     _factory_baud = 57_600
 

@@ -12,7 +12,7 @@ from ..detectors import Exposure, Spectrometer
 from ..device import InstrumentError, Lab
 
 _REPLY_S = 10.0
-_TRUSTED_SHARE = 0.9
+_LINEAR_SHARE = 0.9
 """These detectors bend, and some clip, below the maximum that they report."""
 _LARGEST_CORRECTION = 0.5
 """Real corrections stay within about 20 %."""
@@ -59,7 +59,7 @@ class OceanSpectrometer(Spectrometer):
         def connect() -> str:
             device = self._device = self._open(library)
             self.wavelengths_nm = np.array(device.wavelengths(), float)
-            self.full_scale = _TRUSTED_SHARE * device.max_intensity
+            self.full_scale = _LINEAR_SHARE * device.max_intensity
             shortest_us, longest_us = device.integration_time_micros_limits
             self.exposure_range_s = (shortest_us / 1e6, longest_us / 1e6)
             if self._linearize:

@@ -22,7 +22,7 @@ def _dialect(baud: int, reply_s: float, *queries: str) -> Dialect:
 
 
 class _Prompting(SerialDevice):
-    """These devices echo a command, give its value or an error, and end with a prompt."""
+    """A device that echoes a command, gives its value or an error, and ends with a prompt."""
 
     def _query(self, query: str, value: str = _TEXT) -> str:
         return self._accepted(query, self.link.ask(query, _reply(query, value)))
@@ -64,7 +64,7 @@ class FW102C(_Prompting, FilterWheel):
 
 
 class SC10(_Prompting, Shutter):
-    """`settle_s` is the time that the blades need after the controller has answered."""
+    """An SC10 shutter. `settle_s` is the time that its blades need after the controller has answered."""
 
     dialect = _dialect(9600, 1.0, "id?", "mode?")
 

@@ -27,7 +27,7 @@ class _Stamp(NamedTuple):
 
 
 class WatchedFolder:
-    """Files are only ever read. One counts as finished once it has not changed for `settle_s`, and loads."""
+    """A folder whose files are only ever read. One is finished once it is steady for `settle_s`, and loads."""
 
     def __init__(self, device: Device, folder: Path, pattern: str, settle_s: float, timeout_s: float) -> None:
         self._fault, self._lab = device.fault, device.lab

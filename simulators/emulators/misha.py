@@ -10,7 +10,7 @@ from .emulator import Emulator, Steps
 
 
 class MishaEmulator(Emulator):
-    """It answers nothing, and an LED stays lit until all are switched off. `lit_nm` has those that are on."""
+    """A panel that answers nothing, and keeps an LED lit until all are switched off. `lit_nm` has the lit."""
 
     kind = "lights"
     command_pattern = r"([^\n]*)\n"

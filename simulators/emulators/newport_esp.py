@@ -13,7 +13,7 @@ _FOLLOWING_ERROR, _ABOVE_LIMIT, _BELOW_LIMIT, _NO_STAGE, _MOTOR_OFF = 3, 6, 7, 8
 
 
 class ESP300Emulator(StageEmulator):
-    """`unit` is the axis's unit code, 7 for degrees. With `echo`, it repeats each line as some units do."""
+    """An ESP controller. `unit` is 7 for degrees. With `echo`, it repeats each line as some units do."""
 
     def __init__(
         self, bench: GoniometerBench, axis: int = 1, *, unit: int = 7, echo: bool = False, name: str = "stage"

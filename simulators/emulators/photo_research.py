@@ -22,7 +22,7 @@ _PHOTONS_PER_J_NM = 5.034e15
 
 
 class PR655Emulator(Emulator):
-    """Its exposure always adapts: the `S` commands are accepted and change nothing."""
+    """A PR-655 whose exposure always adapts: the `S` commands are accepted and change nothing."""
 
     kind = "spectrometer"
     command_pattern = r"(?:PHOTO|Q|([^\r\n]*)[\r\n])"

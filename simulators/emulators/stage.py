@@ -10,7 +10,7 @@ _UNREFERENCED_DEG = 3.0
 
 
 class StageEmulator(Emulator):
-    """`name` is "stage" for the detector's arm, or "lamp_stage" for the lamp's."""
+    """A stage's controller. `name` is "stage" for the detector's arm, or "lamp_stage" for the lamp's."""
 
     kind = "stage"
 

@@ -71,7 +71,7 @@ class FW102CEmulator(_Prompting):
 
 
 class SC10Emulator(_Prompting):
-    """Only manual mode moves the blades. Set `interlocked` to trip the interlock, which keeps them shut."""
+    """An SC10, whose blades move only in manual mode. Set `interlocked` to keep them shut."""
 
     kind = "shutter"
 

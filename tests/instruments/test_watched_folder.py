@@ -87,7 +87,7 @@ def test_a_half_written_picture_is_waited_for(script, so_far):
         ([(0, "a.tif", tiff_bytes(FRAME / 4096, 1))], "as float64", False),
     ],
 )
-def test_a_doubtful_picture_is_refused(script, files, message, retryable):
+def test_a_suspect_picture_is_refused(script, files, message, retryable):
     script.files = files
     with camera(script) as device, pytest.raises(InstrumentError, match=message) as refusal:
         device.expose(1)

@@ -38,7 +38,7 @@ class _Stage(MicroManagerDevice, Mover[Place], Generic[Place]):
 
 
 class MicroManagerFocus(_Stage[float], Focus):
-    """`speed_mm_per_s` is the stage's own speed, from which a move's deadline follows."""
+    """A focus stage. `speed_mm_per_s` is its own speed, from which a move's deadline follows."""
 
     _device_type = "Stage"
 
@@ -64,7 +64,7 @@ class MicroManagerFocus(_Stage[float], Focus):
 
 
 class MicroManagerEasel(_Stage[tuple[float, float]], Easel):
-    """`speed_mm_per_s` is the stage's own speed, from which a move's deadline follows."""
+    """An XY stage. `speed_mm_per_s` is its own speed, from which a move's deadline follows."""
 
     _device_type = "XYStage"
     reads_back = False  # Most adapters report the steps sent, and none says whether it has an encoder.
