@@ -73,14 +73,17 @@ def _server(tmp_path_factory):
 
 
 @pytest.fixture
-def server(_server):
+def server(_server, request):
     """Running, in an empty folder. Nothing may go wrong in it unannounced."""
     for each in _server.folder.iterdir():
         shutil.rmtree(each) if each.is_dir() else each.unlink()
     if _server.process is None or _server.process.poll() is not None:
         _server.start()
     _server.errors.write_text("")
+    failures = request.session.testsfailed
     yield _server
+    if request.session.testsfailed > failures:
+        _server.stop()  # It may be in the middle of a capture.
     assert not (printed := _server.errors.read_text()), printed
 
 

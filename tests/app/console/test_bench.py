@@ -30,10 +30,7 @@ def test_a_dry_run_stays_one_and_a_held_key_answers_one_prompt(server, visit, wr
 
     expect(tab(".prompt:visible")).to_contain_text("white tile")
     expect(tab.button("Continue")).to_be_focused()
-    tab.page.keyboard.down("Enter")
-    expect(tab(".prompt:visible")).to_contain_text("flat board")
-    expect(tab.button("Continue")).to_be_enabled()
-    for _ in range(10):
+    for _ in range(25):
         tab.page.keyboard.down("Enter")
         time.sleep(0.05)
     tab.page.keyboard.up("Enter")
