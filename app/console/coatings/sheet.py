@@ -1,5 +1,6 @@
 """One panel's colour through the angles: as measured, as predicted, and beside its master."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ....spectra import Floats
 from ....spectra.colorimetry import lab_to_lch
 from ...summaries.coatings import ANGLE_AXIS, Trace, describe_test, panel_traces, tested_traces
 from ..widgets.basic import Redrawn, Table, box, css_colour, hint
-from ..widgets.charts import COLOURS, Chart, Series, dots, line
+from ..widgets.charts import COLOURS, Chart, Series, dots, line, tick_labels
 from .state import CoatingsView
 
 _AXIS_STEP_DEG = 15
@@ -60,9 +61,11 @@ class TravelSheet:
         curves, about, errors = panel_curves(view)
         self._title.text, self._about.text = view.state.panel, about
         angles_deg = np.concatenate([[0.0], *(each.trace.aspecular_deg for each in curves)])
-        first_deg = _AXIS_STEP_DEG * np.floor((angles_deg.min() - _WIDEST_SWATCH_DEG / 2) / _AXIS_STEP_DEG)
-        last_deg = _AXIS_STEP_DEG * np.ceil((angles_deg.max() + _WIDEST_SWATCH_DEG / 2) / _AXIS_STEP_DEG)
-        axis = {"min": float(first_deg), "max": float(last_deg), "interval": _AXIS_STEP_DEG}
+        first_deg = _AXIS_STEP_DEG * math.floor((angles_deg.min() - _WIDEST_SWATCH_DEG / 2) / _AXIS_STEP_DEG)
+        last_deg = _AXIS_STEP_DEG * math.ceil((angles_deg.max() + _WIDEST_SWATCH_DEG / 2) / _AXIS_STEP_DEG)
+        axis = {"min": first_deg, "max": last_deg, "interval": _AXIS_STEP_DEG, "axisLabel": tick_labels()}
+        if len(notations := {each.trace.labels[0].partition("as")[0] for each in curves}) == 1:
+            axis["axisLabel"] = tick_labels(f"{notations.pop()}as{{value}}")
         self._strips.show([(each.name, _gradient(each.trace, first_deg, last_deg)) for each in curves])
         self._lightness.show([each.by_angle(each.trace.lab[:, 0]) for each in curves], axis)
         free = {"min": None, "max": None, "scale": True}
@@ -83,7 +86,7 @@ def panel_curves(view: CoatingsView) -> tuple[list[Curve], str, list[Series]]:
     assert review is not None
     if judged and name in judged.travel.names:
         travel, master = judged.travel, judged.verification.master
-        masters = [Curve("Master", _MASTER_GREY, each) for each in panel_traces(master, 0)]
+        masters = [Curve(f"Master, {each.origin}", _MASTER_GREY, each) for each in panel_traces(master, 0)]
     elif judged and name == judged.verification.record.master:
         travel, masters = judged.verification.master, []
     elif review.test:
@@ -101,7 +104,7 @@ def panel_curves(view: CoatingsView) -> tuple[list[Curve], str, list[Series]]:
     about = f"CIELAB under {travel.conditions}."
     if masked := np.count_nonzero(travel.faults[row]):
         about += f" {masked} masked angles are left out."
-    return [*_curves(panel_traces(travel, row)), *masters], about, []
+    return [*masters, *_curves(panel_traces(travel, row))], about, []
 
 
 def _curves(traces: Sequence[Trace]) -> list[Curve]:

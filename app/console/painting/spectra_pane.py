@@ -7,14 +7,13 @@ from nicegui import ui
 
 from ....spectra import delta_e2000
 from ..page import Page
-from ..widgets.basic import Redrawn, Table, box, button, close_button, hint, section, swatch
+from ..widgets.basic import Redrawn, box, button, close_button, hint, section, swatch
 from ..widgets.charts import COLOURS, Chart, band, line
 from .picks import PickedSpectrum, write_picks
 from .state import PaintingState
 from .view import PaintingView
 
 _VISIBLE_NM = (400, 700)
-_MOST_CANDIDATES = 4
 
 
 def colour_of(pick: PickedSpectrum) -> str:
@@ -36,7 +35,7 @@ class SpectraPane:
         with section("Pigment candidates") as self._pigments:
             self._palette = page.form.choice("Palette", "palette", blank="None")
             self._opening = ui.label().classes("mixture")
-            self._candidates = Table("candidates")
+            self._candidates = ui.label().classes("candidates")
             self._caution = hint().classes("caution")
 
     def draw(self, view: PaintingView) -> None:
@@ -56,8 +55,7 @@ class SpectraPane:
             self._legend.text = "This result holds measured bands, and no spectra."
         elif picks:
             self._legend.text = (
-                f"Shaded: 90 % interval. CIELAB under {view.state.illuminant}, 2°. "
-                "ΔE00 is from the first row; RMSE is the expected error."
+                f"Shaded: 90 % interval. {view.state.illuminant}, 2°; ΔE00 is from the first row."
             )
         else:
             self._legend.text = "Click the picture to read a spectrum."
@@ -66,7 +64,7 @@ class SpectraPane:
         self._palette.offer(view.spectra_files)
         summary, chosen = view.candidates, view.chosen
         self._opening.text = f"Spectrum {chosen.number}. {summary.headline}" if summary and chosen else ""
-        self._candidates.show(("Paint", "Probability"), summary.rows[:_MOST_CANDIDATES] if summary else ())
+        self._candidates.text = " · ".join(map("\N{NO-BREAK SPACE}".join, summary.rows)) if summary else ""
         self._caution.text = " ".join(summary.notes) if summary else ""
 
     def _draw_rows(self, picks: Sequence[PickedSpectrum], chosen: PickedSpectrum | None) -> None:

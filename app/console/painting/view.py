@@ -105,6 +105,8 @@ def _load_picture(folder: Folder, view: PaintingView, painting: Painting) -> Non
         with view.attempting(map="", map_plane=""):
             overlay = _overlay(folder.file(view.state.map), view, painting)
     view.title = _title(painting.file, shown, view.state.illuminant)
+    if overlay:
+        view.title = f"{view.map_planes[view.state.map_plane]}, over: {view.title}"
     opacity = view.state.opacity / 100 if overlay else 0
     view.picture = ResultPicture(painting.file, painting.shape, shown, view.state.mask, overlay, opacity)
 

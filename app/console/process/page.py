@@ -51,7 +51,7 @@ class ProcessPage(Page[ProcessState, ProcessView]):
             self._add_calibration()
 
     def _add_calibration(self) -> None:
-        with section("Fit a model"):
+        with section("Fit a new model"):
             hint("Process fits one with these choices. Calibrate also keeps it, and judges the chart first.")
             self._method = self.form.choice("Method", "method", blank=METHOD_NAMES["auto"])
             self._method.offer({each: METHOD_NAMES[each] for each in METHODS if each != "auto"})
@@ -59,7 +59,7 @@ class ProcessPage(Page[ProcessState, ProcessView]):
                 self._chart = self.form.choice(
                     "Chart's reference", "chart", blank="The scan's, or ColorChecker"
                 )
-                self.form.entry("Grid", "grid").props("placeholder=Found").classes("narrow")
+                self.form.entry("Grid", "grid").props("placeholder=Auto").classes("narrow")
             with box("line"):
                 self._clicked = hint().classes("corners")
                 self._forget = button("Clear corners", lambda: self.change(corners=()))

@@ -16,7 +16,7 @@ from ....processing.analysis.views import chart_view
 from ....processing.imaging.model import CameraModel
 from ....processing.quality.judging import Verdict
 from ....storage import Role, open_scan
-from ...summaries.painting import Table, method_table
+from ...summaries.painting import METHOD_NAMES, Table, method_table
 from ..catalogue import Catalogue
 from ..folder import File, Folder
 from ..state import State, View
@@ -221,14 +221,14 @@ def _overlay_picture(model: File, scan_fingerprint: str, shape: tuple[int, int])
 @lru_cache(4)
 def _model_facts(file: File, scan_fingerprint: str) -> ModelFacts:
     model = CameraModel.load(file.path)
-    record = model.record
+    record, method = model.record, METHOD_NAMES[model.record.method]
     if record.scan.fingerprint != scan_fingerprint:
         return ModelFacts(
-            f"{file.name} was fitted to other readings, in {record.scan.name}. "
+            f"{file.name} was fitted to other readings, in {record.scan.name}. Method: {method}. "
             "Process tries it on this scan's own chart, and the result's verdict says how it did."
         )
     return ModelFacts(
-        f"{file.name} was fitted to this scan. Its verdict is on the chart and references alone.",
+        f"{file.name} was fitted to this scan. Method: {method}. Its verdict is on the chart and references alone.",
         verify(file.path),
         method_table(record.left_out, record.method),
         model.arrays.get("chart/overlay"),

@@ -76,6 +76,10 @@ def band(x: ArrayLike, middle: ArrayLike, reach: ArrayLike, colour: str) -> Seri
     }
 
 
+def tick_labels(pattern: str = "{value}") -> dict[str, Any]:
+    return {"formatter": pattern, "color": _INK, "fontSize": 11, "hideOverlap": True}
+
+
 def _series(name: str, x: ArrayLike, y: ArrayLike, colour: str) -> Series:
     points = np.column_stack([x, y]).astype(float).tolist()
     data = [[float(f"{each:.5g}") if np.isfinite(each) else None for each in point] for point in points]
@@ -90,7 +94,7 @@ def _axis(name: str, gap_px: int) -> dict[str, Any]:
         "nameLocation": "middle",
         "nameGap": gap_px,
         "nameTextStyle": {"color": _INK},
-        "axisLabel": {"color": _INK, "fontSize": 11, "hideOverlap": True},
+        "axisLabel": tick_labels(),
         "axisLine": {"onZero": False, "lineStyle": {"color": "#6b6b6b"}},
         "splitLine": {"lineStyle": {"color": _RULE}},
     }

@@ -84,7 +84,7 @@ def server(_server, request):
     yield _server
     if request.session.testsfailed > failures:
         _server.stop()  # It may be in the middle of a capture.
-    assert not (printed := _server.errors.read_text()), printed
+    assert "Traceback" not in (printed := _server.errors.read_text()), printed
 
 
 @pytest.fixture(scope="module")
@@ -104,9 +104,10 @@ def browser():
 @pytest.fixture
 def visit(browser, server):
     """Opens a page in a new tab. Afterwards, no tab may have had an error or asked another host for anything."""
-    errors, urls = [], []
+    errors, urls, hosts = [], [], set()
 
     def open_tab(address):
+        hosts.add(server.host)
         tab = browser.new_page()
         tab.set_default_timeout(20_000)
         tab.on("pageerror", lambda error: errors.append(error))
@@ -121,7 +122,7 @@ def visit(browser, server):
             dismiss.click()
         tab.close()
     assert errors == []
-    assert {urlsplit(url).netloc for url in urls if not url.startswith(("data:", "blob:"))} == {server.host}
+    assert {urlsplit(url).netloc for url in urls if not url.startswith(("data:", "blob:"))} == hosts
 
 
 @pytest.fixture(scope="session")

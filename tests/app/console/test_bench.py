@@ -72,17 +72,14 @@ def test_a_shutter_left_open_is_announced_on_every_page(server, visit, write_pla
     write_plan(server.folder, rig={"shutter": {"driver": "manual"}})
     tab = visit(BENCH)
     tab.press("Start live view")
-    while "Open" not in tab(".prompt:visible").inner_text():
-        tab.press("Continue")
-        expect(tab(".prompt:visible")).to_contain_text("Open")
-    tab.press("Continue")
+    tab.answer("Open")
     expect(tab(".caption")).to_contain_text("Live view at")
     for page in ("Painting", "Coatings"):
         expect(tab.go(page)(".news")).to_contain_text(re.compile("shutter.*by hand", re.S))
 
 
 def test_warnings_stand_beside_the_outcome(server, visit, write_plan):
-    write_plan(server.folder, exposure={"start_s": 0.0002, "max_s": 0.0002}, **NO_CHART)
+    write_plan(server.folder, exposure={"fixed_s": {"550nm": 0.001}}, **NO_CHART)
     tab = visit(f"{BENCH}&skip_prompts=true")
     tab.press("Start")
     expect(tab(".outcome")).to_contain_text("Wrote plan-scan.h5")
@@ -226,7 +223,6 @@ def test_a_capture_over_serial_ports_survives_a_pulled_cable(server, visit):
 
         shop.switch_on()
         tab.press("Resume")
-        tab.answer("home position")
         place("metallic-01", Role.OBJECT, "metallic-01")
         place("white tile again", Role.CLOSING_WHITE)
         expect(tab(".outcome")).to_contain_text("readings to scan.h5")
