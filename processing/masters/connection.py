@@ -4,6 +4,7 @@ It keeps SQLite's rollback journal, since the write-ahead log does not work acro
 """
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from ...base import InputError, SpectrarigError, StorageError
 _APPLICATION_ID = int.from_bytes(b"sprg")
 _VERSION = 1
 _WAIT_S = 30
+_RETRY_MS = 2
 
 _TABLES = (
     """CREATE TABLE masters (
@@ -57,7 +59,7 @@ class Connection:
                     "foreign_keys = ON",
                     "trusted_schema = OFF",
                 ):
-                    self._sql.execute(f"PRAGMA {setting}")
+                    self._when_free(f"PRAGMA {setting}")
                 with self.transaction(writing=create):
                     self._check_format(create)
             except BaseException:
@@ -71,8 +73,23 @@ class Connection:
     def transaction(self, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
         """All of the block's changes are on the disk when it ends, or none is. A writer waits its turn."""
         with self._reporting(), self._sql:
-            self._sql.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+            self._when_free("BEGIN IMMEDIATE" if writing else "BEGIN")
+            # A reader takes its lock with its first read.
+            self._when_free("PRAGMA schema_version")
             yield self._sql
+
+    def _when_free(self, statement: str) -> None:
+        """SQLite's own wait soon slows to ten tries a second, which a busy writer's short pauses slip between."""
+        deadline = time.monotonic() + _WAIT_S
+        self._sql.execute(f"PRAGMA busy_timeout = {_RETRY_MS}")
+        while True:
+            try:
+                self._sql.execute(statement).fetchall()
+                break
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+        self._sql.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_S}")
 
     def _check_format(self, create: bool) -> None:
         application, version, changes = (
