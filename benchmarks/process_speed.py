@@ -31,8 +31,8 @@ def whole_command(folder):
     capture(painting_plan(folder), scan)
     mre = calibrate(scan, folder / "mre.h5", method="mre")
     calibrate(scan, folder / "auto.h5")
-    details = process(scan, folder / "result.h5", model=folder / "mre.h5")
-    reference = details["capture"]["alignment"]["reference"]
+    record = process(scan, folder / "result.h5", model=folder / "mre.h5")
+    reference = record.capture.alignment.reference
     (folder / "mre.pickle").write_bytes(pickle.dumps((same_polynomial(mre), reference)))
     baseline = [sys.executable, Path(__file__).with_name("baseline_process.py"), scan, folder / "mre.pickle"]
     measure_command(*baseline, folder / "baseline.h5")
