@@ -1,6 +1,6 @@
 """What a competent user would write for raws or TIFF bands, with rawpy, OpenCV and NumPy, in float32.
 
-Usage: python baseline_cameras.py frames.csv result.h5
+Usage: python baseline_cameras.py frames.csv result.h5 [LINEAR, in place of rawpy's default demosaicing]
 It flat-fields, aligns and applies a second-order regression. Its coefficients are arbitrary, since only the time is
 measured. It checks no checksum, masks nothing and gives no uncertainty.
 """
@@ -14,7 +14,8 @@ import h5py
 import numpy as np
 import rawpy
 
-listing, result_path = map(Path, sys.argv[1:])
+listing, result_path = map(Path, sys.argv[1:3])
+demosaicing = rawpy.DemosaicAlgorithm[sys.argv[3]] if sys.argv[3:] else None
 files = {(row["role"], row["band"]): listing.parent / row["file"] for row in csv.DictReader(listing.open())}
 dark = cv2.imread(files["dark", ""], cv2.IMREAD_UNCHANGED).astype(np.float32) if ("dark", "") in files else 0
 
@@ -24,9 +25,8 @@ def read(path):
         return (cv2.imread(path, cv2.IMREAD_UNCHANGED) - dark)[..., None]
     linear = {"gamma": (1, 1), "no_auto_bright": True, "output_bps": 16, "user_wb": [1, 1, 1, 1]}
     with rawpy.imread(str(path)) as raw:
-        quickest = rawpy.DemosaicAlgorithm.LINEAR
         return raw.postprocess(
-            output_color=rawpy.ColorSpace.raw, demosaic_algorithm=quickest, **linear
+            output_color=rawpy.ColorSpace.raw, demosaic_algorithm=demosaicing, **linear
         ).astype("f4")
 
 

@@ -151,11 +151,13 @@ def speed(folder, setups, size):
     scan, model, result = (folder / f"{name}.h5" for name in ("scan", "model", "result"))
     script = Path(__file__).with_name("baseline_cameras.py")
     commands = {
-        "`import`": [*SPECTRARIG, "import", frames, "-o", scan],
+        "`import`": [*SPECTRARIG, "import", frames, "--bit-depth", 14, "-o", scan],
         "`calibrate`": [*SPECTRARIG, "calibrate", scan, "-o", model],
         "`process --model`": [*SPECTRARIG, "process", scan, "--model", model, "-o", result],
         "The plain script": [sys.executable, script, frames, result],
     }
+    if "cyan" in setups:
+        commands["The script, demosaicing bilinearly"] = [*commands["The plain script"], "LINEAR"]
     rows = []
     for name, command in commands.items():
         before = os.times()
