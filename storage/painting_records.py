@@ -5,21 +5,13 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field
 
 from .capture_records import CaptureFigures
-from .records import Caption, Check, Record
+from .records import Caption, Check, Record, ScanIdentity
 
 Basis: TypeAlias = Literal["cross-validated", "second chart", "recheck"]
 """Why a chart's errors are not training errors: each patch was left out of the fit, the chart is not the one
 that was fitted, or it is that chart as another scan shows it, with the left-out errors added."""
 
 ChartRole: TypeAlias = Literal["chart", "verification"]
-
-
-class ScanIdentity(Record):
-    """A scan keeps its `id` for life; its `fingerprint` changes with every reading added."""
-
-    name: str
-    id: str
-    fingerprint: str
 
 
 class MadeFrom(Record):
@@ -74,6 +66,8 @@ class ChartLight(Record):
     coverage: float
     infrared: tuple[float, ...] = ()
     """The share of each band's light that is infrared leaking through its filter."""
+    dullness: float = 0.0
+    """The share of grey in the patches' colours, beyond what the reference has."""
     shift_nm: float | None = None
     """How far the narrow bands together seem to lie from their stated wavelengths."""
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ...base import FilePath, InputError, require_new
 from ...estimation import METHODS, Estimator, builtin_reflectances, left_out_estimates, make_estimator
+from ...estimation.reflectance.training import as_wavelengths
 from ...spectra import Floats, Spectra, colorchecker_classic, load_spectra, resampling_matrix, same_grid
 from ...spectra.optics import system_matrix
 from ...storage import Arrays, Role, Scan, open_scan, write_model
@@ -107,6 +108,7 @@ def fit_model(
             advice = " A ColorChecker Classic was assumed: for another chart, give `chart=`."
     if wavelengths_nm is None:
         wavelengths_nm = output_wavelengths(header, reference)
+    wavelengths_nm = as_wavelengths(wavelengths_nm)
     images = ScanImages(scan, align, bands_outside(header, wavelengths_nm))
     image = images.image(*images.choose_chart(object_name))
     if reference is None:

@@ -35,6 +35,9 @@ def spectra_in_doubt(
         "flare": sample + flare,
         "unevenness": sample * (1 + max(light.unevenness for light in lights)),
     }
+    if dullness := max(light.dullness for light in lights):
+        grey = (sample / level[0]).mean(axis=1, keepdims=True) * level[0]
+        stories["dullness"] = sample + dullness * (grey - sample)
     if leaks := [light.infrared for light in lights if any(light.infrared)]:
         stories["infrared"] = sample + _INFRARED_SURPRISE * np.max(leaks, axis=0) * level[0]
     if model.record.scale == "white":

@@ -15,7 +15,7 @@ from ...storage import Arrays, Mask, Sample
 from ...storage.painting_records import ImageRecord, MadeFrom, ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
-from ..quality.consistency import band_checks
+from ..quality.consistency import band_checks, brightness_checks, noise_checks
 from ..scan_images import ScanImages
 from .effects import spectra_in_doubt
 from .glare import find_glare
@@ -49,8 +49,10 @@ class Painting:
         self._order = model.band_order(self.image)
         self.overview = self._in_order(self.image.overview())
         self.charts = charts_of_scan(model, images, self.image)
-        white = self._brightest_paint()
-        self._glare = None if white is None else find_glare(self.overview, white)
+        self._white = self._brightest_paint()
+        # Without a flat, what is brighter than white may just be nearer the lamp.
+        has_flat = None not in self.image.figures.unevenness
+        self._glare = find_glare(self.overview, self._white) if has_flat and self._white is not None else None
         self.simulated = (
             images.scan.header.simulated or model.record.simulated or bool(spots and spots.simulated)
         )
@@ -117,6 +119,11 @@ class Painting:
         doubted = (*charts, *model.record.charts)
         arrays |= spectra_in_doubt(model, responses, doubted, self.image.noise[self._order])
         checks = band_checks(model.estimator, responses, model.band_names)
+        if self._white is not None:
+            checks += brightness_checks(responses / self._white)
+            if charts and charts[0].shot_noise:
+                lightness = np.tensordot(1 / (len(self._white) * self._white).astype(np.float32), self.overview, 1)
+                checks += noise_checks(self.image, self._order, charts[0], lightness * is_paint)
         record = describe_picture(self.images, self.image, made_from, mask_counts)
         notes = record.notes
         if guidance := self._guidance:
@@ -134,8 +141,6 @@ class Painting:
 
     def _brightest_paint(self) -> Floats | None:
         """Each band's response to a perfect white, or to the chart's whitest patch if that is said to be more."""
-        if None in self.image.figures.unevenness:
-            return None  # Without a flat, what is brighter than white may just be nearer the lamp.
         whites = [np.ones(len(self._order))] if self.image.scale == "white" else []
         for chart in self.charts:
             if chart.figures.light:

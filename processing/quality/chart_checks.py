@@ -175,6 +175,12 @@ def effect_checks(
                 "Capture a flat field, and then move neither lamp nor camera.",
             )
         )
+    if "dullness" in shifts:
+        cause = (
+            f"The chart's colours are {max(light.dullness for light in lights):.0%} duller than its reference"
+        )
+        remedy = "Measure the chart again, or replace it if it has faded. Check the filters for leaks."
+        checks.append(effect("chart's colours", "dullness", cause, remedy))
     if "infrared" in shifts:
         share, band = worst([light.infrared for light in lights if light.infrared], 0)
         cause = f"By the chart, {share:.0%} of the light in '{band}' is infrared"

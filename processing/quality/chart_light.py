@@ -26,6 +26,8 @@ _PLACED_NM = (420, 680)
 # The mean distance from its centre of a band-pass 100 nm wide. A wider band's name says little of its centre.
 _NARROW_NM = 34
 _LEAST_PLACED = 3
+# A band-pass up to 100 nm wide has this share of its light this near, and none twice as far.
+_CORE_NM, _LEAST_IN_CORE = 55, 0.65
 _FAR_RED_NM, _RED_BAND_NM = 715, 600
 # Scatter of 2 % in the patches puts up to this share of a band's light there.
 _CHANCE_INFRARED = 0.05
@@ -80,6 +82,7 @@ def chart_light(
     errors = np.sqrt(np.einsum("pi,ij,pj->p", everywhere, tilt_covariance, everywhere))
     stated_nm = [bands_nm[band] for band in covered]
     light = ChartLight(
+        dullness=_dullness(stated_nm, lobes_nm, [fit.sensitivity for fit in fits]),
         shift_nm=_wavelength_shift(stated_nm, lobes_nm, [fit.sensitivity for fit in fits]),
         level=tuple(level),
         flare=tuple(flare),
@@ -115,6 +118,17 @@ def _wavelength_shift(
         return None
     low, high = np.percentile(shifts, [25, 75])
     return float(np.clip(0, low, high))
+
+
+def _dullness(stated_nm: Sequence[float | None], lobes_nm: Floats, sensitivities: list[Floats]) -> float:
+    """The share of grey that most of the narrow bands seem to see, from their response far outside the band."""
+    shares = []
+    for nm, sensitivity in zip(stated_nm, sensitivities, strict=True):
+        distance_nm = np.abs(lobes_nm - (nm or np.inf))
+        if sensitivity[distance_nm < _CORE_NM].sum() > _LEAST_IN_CORE * sensitivity.sum():
+            is_far = distance_nm > 2 * _CORE_NM
+            shares.append(sensitivity[is_far].sum() / sensitivity.sum() / max(is_far.mean(), 0.1))
+    return float(np.percentile(shares, 25)) if len(shares) >= _LEAST_PLACED else 0.0
 
 
 def _light_terms(points: Floats, shape: tuple[int, int]) -> Floats:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from ...estimation import Estimator
 from ...spectra import Floats
 from ...storage import Check
+from ...storage.painting_records import ChartTest
+from ..correction import ImageSource
 from .checks import at_most
 
 _LEAST_PIXELS = 20
@@ -15,6 +18,15 @@ _LEAST_PIXELS = 20
 _VARIETY, _LOG_ODDS = (0.06, 0.12), (3.0, 1.3)
 _BLACK = 0.01
 _COLOURS_STEP = 0.05
+
+# Of white. Even a painting all in blacks has a highlight, a speck or an edge as light as this.
+_DARKEST_PAINTING = 0.035
+# The brighter half of a chart's patches, where its noise was measured, start about here.
+_AS_LIGHT_AS_CHART = 0.25
+_NOISE_WINDOWS = 32
+# Texture only adds to the noise that is measured. The chart's own grain can add as much again as the sensor's.
+_MOST_QUIETER = 2.0
+_SAME_READ_NOISE = 0.2
 
 FEW_HUES_LIMIT = max(_LOG_ODDS)
 
@@ -33,6 +45,57 @@ def band_checks(estimator: object, responses: Floats, names: Sequence[str]) -> t
     remedy = "Check the filters' order, each band's exposure and the room's light, and retake the object."
     figure = max(fault.log_odds, 0)
     return (at_most("object's bands", figure, limit, "log odds", finding, remedy, min(_LOG_ODDS)),)
+
+
+def brightness_checks(relative: Floats) -> tuple[Check, ...]:
+    """For (pixels, bands) responses as shares of a perfect white's."""
+    if len(relative) < _LEAST_PIXELS:
+        return ()
+    lightest = float(np.percentile(relative.max(axis=1), 99.5))
+    return (
+        at_most(
+            "object's light",
+            -np.log10(max(lightest, 1e-6)),
+            -np.log10(_DARKEST_PAINTING),
+            "density",
+            f"The object's lightest parts reflect {lightest:.1%} in their brightest band.",
+            "No painting is so dark all over. Check the light, the shutter and the exposure, and retake the object.",
+        ),
+    )
+
+
+def noise_checks(
+    image: ImageSource, order: Sequence[int], chart: ChartTest, lightness: Floats
+) -> tuple[Check, ...]:
+    """Whether the object has the photon noise that the chart has, at the same level and exposure.
+
+    Light cannot be quieter, whatever it shows: frames that are have been smoothed, scaled down or given a tone
+    curve. `lightness` is the overview as a share of white, and zero where it is masked.
+    """
+    places = (_plain_light_places(lightness) + 0.5) * image.cell_px
+    expected = np.array(chart.shot_noise)
+    comparable = np.isclose(image.noise[list(order)], chart.read_noise, rtol=_SAME_READ_NOISE) & (
+        expected > 0
+    )
+    if len(places) < _NOISE_WINDOWS / 2 or not comparable.any():
+        return ()
+    measured = image.shot_noise(places)[list(order)]
+    ratio = max(float(np.median(measured[comparable] / expected[comparable])), 0.01)
+    finding = f"At the same brightness, the object's noise has {ratio:.0%} of the variance of the chart's."
+    remedy = "Its frames were treated otherwise. Import them linear, with no tone curve, scaling or noise reduction."
+    return (at_most("object's noise", 1 / ratio, _MOST_QUIETER, "× quieter", finding, remedy),)
+
+
+def _plain_light_places(lightness: Floats) -> Floats:
+    """The (x, y) of the plainest small areas in the lighter part of a picture."""
+    size = max(max(lightness.shape) // 64, 4) + 3
+    kernel = np.ones((size, size), np.uint8)
+    lowest, highest = (each(lightness, kernel)[::2, ::2] for each in (cv2.erode, cv2.dilate))
+    y, x = np.nonzero(lowest > max(_AS_LIGHT_AS_CHART, np.percentile(lowest, 70)))
+    plainest = np.argsort((highest - lowest)[y, x])
+    cells = np.column_stack([x, y])[plainest] * 2 // size
+    one_a_cell = plainest[np.sort(np.unique(cells @ [1, 1 << 16], return_index=True)[1])][:_NOISE_WINDOWS]
+    return 2.0 * np.column_stack([x[one_a_cell], y[one_a_cell]])
 
 
 def _variety(responses: Floats) -> float:

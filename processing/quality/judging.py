@@ -197,8 +197,10 @@ def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
     }
     bands, has_spots = made.get("object's bands"), "brightness at spots" in made
     unseen = {
-        "the object alone dimmed, brightened, veiled or given a tone curve in all its bands, as by another "
+        "the object alone dimmed, brightened, veiled or tinted across its bands, as by another "
         "distance from the lamp, the room's light or a sheen on the varnish (spots would show it)": not has_spots,
+        "one band of the object wrong by less than about a quarter": bands is not None and not has_spots,
+        "a tone curve on the object's frames alone": "object's noise" not in made and not has_spots,
         "bands of the object that are swapped or wrongly exposed": bands is None and not has_spots,
         "one band wrongly exposed, since the object has so few hues": bands is not None
         and bands.limit == FEW_HUES_LIMIT

@@ -12,7 +12,7 @@ from .limits import Requirements
 
 _NOTABLE_DRIFT = 0.005
 _NOTABLE_UNFAMILIAR = 0.01
-_NOTABLE_BLUR_PX = 1.0
+_NOTABLE_BLUR_PX = 1.5
 _REMEDIES = {
     Mask.SATURATED: "Shorten the exposure, or move the lamps out of the reflection, and retake the object.",
     Mask.WEAK: "Check that the light is on and the shutter opens, and retake the object.",

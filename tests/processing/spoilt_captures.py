@@ -157,6 +157,20 @@ def bend_bands(bench):
     bench.radial_px = dict(zip(bench.system, np.linspace(-2, 2, len(bench.system)).tolist(), strict=True))
 
 
+def defocus(bench):
+    bench.blur_px = dict.fromkeys(bench.system, 3.0)
+
+
+def defocus_the_object(bench):
+    place, sharp = bench.place, bench.blur_px
+
+    def placing(role, *arguments):
+        bench.blur_px = dict.fromkeys(bench.system, 3.0) if role == "object" else sharp
+        place(role, *arguments)
+
+    bench.place = placing
+
+
 def sag_after_the_chart(bench):
     light, place, sagged = bench.light, bench.place, []
 
@@ -237,11 +251,19 @@ FAULTS = {
         LIT, lambda f: f.light * np.random.default_rng([LIT.index(f.role), f.band]).uniform(0.8, 1.1)
     ),
     "a mild tone curve": Fault(LIT, gamma(0.8)),
+    "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
+    "object 30 times underexposed": Fault((OBJECT,), times(1 / 30)),
+    "chart duller than its reference": Fault(
+        header=with_reference(
+            lambda chart: (1.25 * chart.values - 0.25 * chart.values.mean(axis=1, keepdims=True)).clip(0.002)
+        )
+    ),
     "far too little light": Fault(LIT, starved),
     "shutter stuck for one band": Fault((OBJECT,), in_middle_band(times(0))),
     "one band exposed for twice as long": Fault((OBJECT,), lambda f: f.light * (2 if f.band == 0 else 1)),
     "object at twice the gain": Fault(LIT, lambda f: f.light * (1 if f.role is OBJECT else 0.5)),
-    "everything out of focus": Fault(LIT, lambda f: blur(f.light, 3)),
+    "everything out of focus": Fault(bench=defocus),
+    "object's frames smoothed": Fault((OBJECT,), lambda f: blur(f.light, 3)),
     "a filter leaks infrared": Fault(bench=leak_infrared),
 }
 
@@ -249,8 +271,7 @@ BLIND_SPOTS = {
     "room light on for the object": Fault(
         (OBJECT,), lambda f: f.light + 0.12 * FULL * (f.band / f.bands) ** 2
     ),
-    "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
-    "object out of focus": Fault((OBJECT,), lambda f: blur(f.light, 5)),
+    "object out of focus": Fault(bench=defocus_the_object),
     "object alone dimmed by 20 %": Fault((OBJECT,), times(0.8)),
 }
 """Faults that leave the frames of some other painting, so that only spots or a slanted edge can show them."""
