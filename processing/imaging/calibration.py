@@ -13,7 +13,8 @@ from ...estimation.reflectance.training import as_wavelengths
 from ...spectra import Floats, Spectra, colorchecker_classic, load_spectra, resampling_matrix, same_grid
 from ...spectra.optics import system_matrix
 from ...storage import Arrays, Role, Scan, open_scan, write_model
-from ...storage.painting_records import Accuracy, CameraModelRecord, ModelBand, ScanIdentity
+from ...storage.painting_records import Accuracy, CameraModelRecord, ModelBand
+from ...storage.records import ScanIdentity
 from ..correction import Align, ImageSource
 from ..quality.diagnosis import band_warnings, require_linear
 from ..scan_images import ScanImages

@@ -37,7 +37,7 @@ def spectra_in_doubt(
     }
     if dullness := max(light.dullness for light in lights):
         grey = (sample / level[0]).mean(axis=1, keepdims=True) * level[0]
-        stories["dullness"] = sample + dullness * (grey - sample)
+        stories["dullness"] = grey + (sample - grey) / (1 - min(dullness, 0.5))
     if leaks := [light.infrared for light in lights if any(light.infrared)]:
         stories["infrared"] = sample + _INFRARED_SURPRISE * np.max(leaks, axis=0) * level[0]
     if model.record.scale == "white":

@@ -12,7 +12,8 @@ from ...base.threads import map_blocks
 from ...estimation import Estimator
 from ...spectra import Floats
 from ...storage import Arrays, Mask, Sample
-from ...storage.painting_records import ImageRecord, MadeFrom, ScanIdentity
+from ...storage.painting_records import ImageRecord, MadeFrom
+from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
 from ..quality.consistency import band_checks, brightness_checks, noise_checks
@@ -122,7 +123,9 @@ class Painting:
         if self._white is not None:
             checks += brightness_checks(responses / self._white)
             if charts and charts[0].shot_noise:
-                lightness = np.tensordot(1 / (len(self._white) * self._white).astype(np.float32), self.overview, 1)
+                lightness = np.tensordot(
+                    1 / (len(self._white) * self._white).astype(np.float32), self.overview, 1
+                )
                 checks += noise_checks(self.image, self._order, charts[0], lightness * is_paint)
         record = describe_picture(self.images, self.image, made_from, mask_counts)
         notes = record.notes

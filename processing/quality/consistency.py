@@ -90,8 +90,10 @@ def _plain_light_places(lightness: Floats) -> Floats:
     """The (x, y) of the plainest small areas in the lighter part of a picture."""
     size = max(max(lightness.shape) // 64, 4) + 3
     kernel = np.ones((size, size), np.uint8)
-    lowest, highest = (each(lightness, kernel)[::2, ::2] for each in (cv2.erode, cv2.dilate))
-    y, x = np.nonzero(lowest > max(_AS_LIGHT_AS_CHART, np.percentile(lowest, 70)))
+    # Smoothed first, or the areas chosen would be those where the noise happens to be low.
+    smooth = cv2.GaussianBlur(lightness, (0, 0), 1.2)
+    lowest, highest = (each(smooth, kernel)[::2, ::2] for each in (cv2.erode, cv2.dilate))
+    y, x = np.nonzero(lowest > max(_AS_LIGHT_AS_CHART, np.percentile(lowest, 85)))
     plainest = np.argsort((highest - lowest)[y, x])
     cells = np.column_stack([x, y])[plainest] * 2 // size
     one_a_cell = plainest[np.sort(np.unique(cells @ [1, 1 << 16], return_index=True)[1])][:_NOISE_WINDOWS]

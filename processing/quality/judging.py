@@ -29,6 +29,11 @@ _GOOD_RMSE = 0.02
 # A smaller chart says too little about the light over the rest of the frame.
 _UNIFORMITY_FROM_COVERAGE = 0.2
 _LEAST_SPOTS_ALONE = 8
+_SHOWN_ONLY_BY = {
+    "chart against white": "a chart that was lit more or less brightly than the object",
+    "drift": "a lamp that changed between the chart and the object",
+    "wavelengths": "a chart's reference that is shifted in wavelength",
+}
 _SEVERITY = ("pass", "not measured", "warn", "undecided", "fail")
 
 
@@ -190,34 +195,30 @@ def _quality_figures(case: Case, chart: ChartTest | None, viewing: Viewing) -> F
 
 
 def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
+    """The faults that no check could have shown. Spots would show most of them."""
     if case.picture is None:
         return ("any fault in the capture of an object, since only the chart and references were judged",)
-    made = {
-        check.name: check for check in checks if check.status != "not measured" and check.figure is not None
-    }
-    bands, has_spots = made.get("object's bands"), "brightness at spots" in made
-    unseen = {
-        "the object alone dimmed, brightened, veiled or tinted across its bands, as by another "
-        "distance from the lamp, the room's light or a sheen on the varnish (spots would show it)": not has_spots,
-        "one band of the object wrong by less than about a quarter": bands is not None and not has_spots,
-        "a tone curve on the object's frames alone": "object's noise" not in made and not has_spots,
-        "bands of the object that are swapped or wrongly exposed": bands is None and not has_spots,
-        "one band wrongly exposed, since the object has so few hues": bands is not None
-        and bands.limit == FEW_HUES_LIMIT
-        and not has_spots,
-        "a chart that was lit more or less brightly than the object": "chart against white" not in made
-        and not has_spots,
-        "a lamp that changed between the chart and the object": "drift" not in made and not has_spots,
-        "glare that does not clip, since there is no flat field": None in case.picture.capture.unevenness,
-        "a chart's reference that is shifted in wavelength, since the bands are too broad to place": bool(
-            case.picture.charts
+    made = {check.name: check for check in checks if check.figure is not None}
+    faults = []
+    if "brightness at spots" not in made:
+        faults.append(
+            "the object alone dimmed, brightened, veiled, tinted or given a tone curve across its bands, as by "
+            "another distance from the lamp, the room's light or a sheen on the varnish (spots would show it)"
         )
-        and "wavelengths" not in made
-        and not has_spots,
-        "bands that are out of register": "misregistration" not in made,
-        "the object alone out of focus (a slanted edge in its plane would show it)": not case.edges,
-    }
-    return tuple(fault for fault, is_unseen in unseen.items() if is_unseen)
+        if "object's bands" not in made:
+            faults.append("bands of the object that are swapped or wrongly exposed")
+        elif made["object's bands"].limit == FEW_HUES_LIMIT:
+            faults.append("one band of the object wrongly exposed, since it has so few hues")
+        else:
+            faults.append("one band of the object wrong by less than about a quarter")
+        faults += [fault for name, fault in _SHOWN_ONLY_BY.items() if name not in made]
+    if None in case.picture.capture.unevenness:
+        faults.append("glare that does not clip, since there is no flat field")
+    if "misregistration" not in made:
+        faults.append("bands that are out of register")
+    if not case.edges:
+        faults.append("the object alone out of focus (a slanted edge in its plane would show it)")
+    return tuple(faults)
 
 
 def _largest(values: Sequence[float | None]) -> float | None:

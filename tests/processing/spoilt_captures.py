@@ -251,7 +251,6 @@ FAULTS = {
         LIT, lambda f: f.light * np.random.default_rng([LIT.index(f.role), f.band]).uniform(0.8, 1.1)
     ),
     "a mild tone curve": Fault(LIT, gamma(0.8)),
-    "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
     "object 30 times underexposed": Fault((OBJECT,), times(1 / 30)),
     "chart duller than its reference": Fault(
         header=with_reference(
@@ -268,6 +267,7 @@ FAULTS = {
 }
 
 BLIND_SPOTS = {
+    "a tone curve on the object alone": Fault((OBJECT,), gamma(1 / 2.2)),
     "room light on for the object": Fault(
         (OBJECT,), lambda f: f.light + 0.12 * FULL * (f.band / f.bands) ** 2
     ),

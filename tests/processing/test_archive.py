@@ -4,11 +4,12 @@ import sys
 import time
 from contextlib import ExitStack
 
+import h5py
 import numpy as np
 import pytest
 
 from spectrarig.acquisition import capture
-from spectrarig.processing import Recipe, calibrate, process, process_archive
+from spectrarig.processing import Recipe, calibrate, pipeline, process, process_archive
 from spectrarig.storage import open_result
 
 
@@ -113,3 +114,19 @@ def test_a_cluster_survives_a_worker_killed_mid_write(archive, tmp_path):
     for scan in scans:
         with open_result(tmp_path / "out" / scan.name) as remote, open_result(tmp_path / "local.h5") as local:
             np.testing.assert_array_equal(remote.reflectance.planes(), local.reflectance.planes())
+
+
+def test_a_damaged_result_is_neither_skipped_nor_passed(archive, tmp_path, cli):
+    command = ["process", archive / "one.h5", "--model", archive / "model.h5", "-o", tmp_path]
+    cli(*command)
+    with h5py.File(tmp_path / "one.h5", "r+") as file:
+        file["reflectance"][:64] = 0
+    assert "0 done, 0 skipped, 1 failed" in cli(*command, status=3)
+    assert "damaged" in cli("verify", tmp_path / "one.h5", status=3)
+
+
+def test_a_scan_of_several_objects_is_calibrated_once(archive, tmp_path, monkeypatch):
+    fits, fit = [], pipeline.fit_model
+    monkeypatch.setattr(pipeline, "fit_model", lambda *given, **named: fits.append(1) or fit(*given, **named))
+    (outcome,) = process_archive([archive / "two.h5"], tmp_path, Recipe(method="we"))
+    assert (len(outcome.results), len(fits)) == (2, 1)

@@ -1,0 +1,88 @@
+"""The imaging standards' measures, against theory and Burns' own program."""
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import ndtr
+
+from spectrarig.processing.quality.chart_light import chart_light
+from spectrarig.processing.quality.image_quality import grey_figures
+from spectrarig.processing.quality.limits import load_limits
+from spectrarig.processing.quality.slanted_edge import edge_response
+from spectrarig.spectra import InputError, colorchecker_classic
+
+
+def gaussian_edge(sigma_px, angle_deg, shape=(120, 64)):
+    y, x = np.indices(shape) - np.array(shape)[:, None, None] / 2
+    angle = np.radians(angle_deg)
+    return 0.1 + 0.6 * ndtr((x * np.cos(angle) - y * np.sin(angle)) / sigma_px)
+
+
+@given(st.floats(0.5, 2.5), st.floats(3, 12), st.integers(0, 3), st.booleans())
+def test_sfr50_of_a_gaussian_edge_is_that_of_theory(sigma_px, angle_deg, turns, mirrored):
+    image = np.rot90(gaussian_edge(sigma_px, angle_deg)[:: -1 if mirrored else 1], turns)
+    response = edge_response(image)
+    assert response.falls_to(0.5) == pytest.approx(np.sqrt(np.log(2) / 2) / np.pi / sigma_px, rel=0.02)
+    assert response.angle_deg == pytest.approx(angle_deg, abs=0.1)
+
+
+def test_a_real_edge_agrees_with_sfrmat5(reference_data):
+    response = edge_response(tifffile.imread(reference_data / "optics/slanted_edge.tif"))
+    assert response.falls_to(0.5) == pytest.approx(0.2753, rel=0.02)
+    assert response.falls_to(0.1) / 0.5 == pytest.approx(0.87, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("image", "message"),
+    [
+        (gaussian_edge(1, 0), "runs along the pixels"),
+        (np.ones((40, 40)), "no edge"),
+        (gaussian_edge(1, 5)[:8], "larger"),
+        (gaussian_edge(1, 40), "one clean edge|no edge"),
+    ],
+)
+def test_a_region_without_a_usable_edge_is_refused(image, message):
+    with pytest.raises(InputError, match=message):
+        edge_response(image)
+
+
+def test_greys_give_tone_balance_and_gain():
+    wanted = np.array([[20, 0, 0], [50, 0, 0], [80, 0, 0], [95, 0, 0], [50, 40, 0]], float)
+    got = wanted + np.array([[0, 0, 0], [2, 0, 0], [0, 0, 3], [-3, 0, 0], [9, 9, 9]])
+    figures = grey_figures(wanted, got, np.array([0.5, 0.2, 0.1, 0.1, 9]))
+    assert figures["tone_dl"] == (3,) and figures["noise_l"] == (0.5,)
+    # CIEDE2000 divides a chroma difference by 1 + 0.045 × the mean chroma.
+    assert figures["white_balance"][0] == pytest.approx(3 / (1 + 0.045 * 1.5))
+    assert figures["highlight_gain"] == pytest.approx((12 / 15,))
+    assert figures["other_gain"] == pytest.approx((28 / 30, 32 / 30))
+
+
+def test_a_standard_is_met_only_as_far_as_its_worst_measure():
+    fadgi, metamorfoze, _ = load_limits().standards
+    assert fadgi.grade({"mean_de00": (1,), "sfr50": (50, 70)}) == "3-star"
+    assert fadgi.grade({"mean_de00": (1,), "pixels_per_inch": (150,)}) is None
+    assert (fadgi.grade({"noise_l": (1,)}), metamorfoze.grade({"noise_l": (1.6,)})) == ("3-star", "Full")
+
+
+def test_a_users_limits_need_only_what_differs(tmp_path):
+    (tmp_path / "limits.toml").write_text("[Require]\nMax_Drift = 0.01")
+    require = load_limits(tmp_path / "limits.toml").require
+    assert (require.max_drift, require.max_rmse) == (0.01, load_limits().require.max_rmse)
+    (tmp_path / "limits.toml").write_text("[require]\nmax_drfit = 0.01")
+    with pytest.raises(InputError, match="max_drift"):
+        load_limits(tmp_path / "limits.toml")
+
+
+@given(st.floats(0.6, 1.4), st.floats(-0.01, 0.04), st.floats(-0.2, 0.2))
+def test_a_charts_level_flare_and_slope_are_told_apart(level, flare, slope):
+    chart, bands_nm = colorchecker_classic(), [450, 520, 590, 660]
+    filters = np.exp(-(((chart.wavelengths_nm - np.array(bands_nm)[:, None]) / 35) ** 2))
+    centres = 50 + 100 * np.column_stack(np.divmod(np.arange(24), 6)[::-1])
+    light = np.exp(slope * (centres[:, :1] - 300) / 300)
+    responses = level * (light * (chart.values @ (filters.T / filters.sum(axis=1))) + flare)
+    fitted, _ = chart_light(responses, chart, bands_nm, centres, (400, 600))
+    np.testing.assert_allclose(fitted.level, level, rtol=0.01)
+    np.testing.assert_allclose(fitted.flare, flare, atol=0.002)
+    assert fitted.spread == pytest.approx(np.log(light).std(), abs=0.005)

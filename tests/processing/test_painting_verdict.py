@@ -1,0 +1,105 @@
+"""A pass must be earned: spoilt captures, scored against the simulator's truth."""
+
+import json
+
+import numpy as np
+import pytest
+
+from spectrarig.processing import calibrate, process, verify
+from spectrarig.processing.quality.verdict import check_references
+from spectrarig.spectra import InputError
+from spectrarig.storage import Mask, open_result
+
+from .spoilt_captures import CHART, CLOSING, FAULTS, OBJECT, Fault, Studio, rewritten
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    return Studio(tmp_path_factory.mktemp("studio"), method="we")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("two bands swapped", "object's bands"),
+        ("saved model, imported chart, 60 % light", "colour error"),
+        ("chart lit at 70 %", "chart against white"),
+        ("3 % flare on the chart alone", "black level"),
+        ("reference 20 nm out", "wavelengths"),
+        ("chart duller than its reference", "chart's colours"),
+        ("no flat, strong vignetting", "even light"),
+        ("lamp sags, then one band retaken", "drift"),
+        ("object 30 times underexposed", "object's light"),
+        ("object's frames smoothed", "object's noise"),
+    ],
+)
+def test_a_spoilt_capture_fails_and_the_cause_is_named(studio, fault, cause):
+    outcome = studio.trial(FAULTS[fault])
+    assert outcome.error_de00 > 3
+    assert outcome.status == "fail" and cause in outcome.causes
+
+
+def test_a_clean_capture_passes_and_says_what_it_cannot_reveal(studio):
+    outcome = studio.judge(studio.scan, studio.model)
+    assert (outcome.status, outcome.verdict.problems) == ("pass", ()) and outcome.error_de00 < 2.5
+    assert {check.status for check in outcome.verdict.checks} == {"pass"}
+    assert "the object alone dimmed" in outcome.verdict.blind_spots[0]
+
+
+def test_another_days_figures_are_neither_quoted_nor_plotted(studio, tmp_path, cli):
+    outcome = studio.trial(Fault(saved_model=True, dropped=(CHART,)))
+    assert (outcome.status, outcome.verdict.accuracy) == ("invalid", None)
+    cli("report", studio.folder / "trial-result.h5", "-o", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "holds no chart" in page and "patches" not in page
+
+
+def test_a_recheck_does_not_quote_a_training_error(studio):
+    recheck = studio.trial(Fault(saved_model=True)).verdict.accuracy
+    assert recheck.basis == "recheck"
+    assert recheck.mean_rmse == pytest.approx(studio.model.record.accuracy.mean_rmse, rel=0.02)
+
+
+def test_unclipped_glare_is_masked_with_its_skirt(studio):
+    assert "masked pixels" in studio.trial(FAULTS["varnish glare"]).causes
+    with open_result(studio.folder / "trial-result.h5") as result:
+        mask = result.mask[:, :]
+    x, y = np.meshgrid(np.linspace(-1, 1, 360), np.linspace(-1, 1, 240))
+    added = 1.1 * np.exp(-((x - 0.2) ** 2 + (y - 0.1) ** 2) / 0.45**2)
+    is_glare = mask & Mask.GLARE > 0
+    assert not (mask & Mask.SATURATED).any()
+    assert is_glare[added > 0.15].mean() > 0.9 and is_glare[added < 0.001].mean() < 0.05
+
+
+def test_references_are_judged_before_the_object_and_the_scan_without_a_result(studio, tmp_path, unchanged):
+    dim = Fault((CHART,), lambda frame: 0.7 * frame.light, dropped=(OBJECT, CLOSING))
+    model, verdict = check_references(rewritten(studio.scan, tmp_path / "early.h5", dim))
+    assert verdict.status == "fail" and "70% as bright" in verdict.problems[0]
+    with unchanged(tmp_path):
+        # The model keeps its chart's fault, however good the chart of the scan that it is applied to.
+        assert verify(studio.scan, model=model).status == "fail"
+        assert verify(studio.scan, model=studio.model).status == "pass"
+
+
+def test_command_json_and_report_list_the_same_checks(studio, tmp_path, cli):
+    process(studio.scan, tmp_path / "r.h5", model=studio.model)
+    checks = json.loads(cli("verify", tmp_path / "r.h5", "--json"))["checks"]
+    printed = cli("verify", tmp_path / "r.h5")
+    cli("report", tmp_path / "r.h5", "-o", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text().replace("&#39;", "'")
+    assert len(checks) > 15
+    for check in checks:
+        assert f"\n{check['name']}  " in printed and f"<td>{check['name']}</td>" in page
+
+    under_tungsten = verify(tmp_path / "r.h5", illuminant="A", observer_deg=10)
+    assert "A, 10°" in under_tungsten.viewing
+    assert under_tungsten.accuracy.mean_de00 != pytest.approx(checks[0]["figure"], rel=0.01)
+
+
+def test_options_that_would_be_ignored_are_refused(studio, tmp_path):
+    with pytest.raises(InputError, match="learns from `paints=`"):
+        calibrate(studio.scan, tmp_path / "m.h5", method="we", paints="colorchecker")
+    with pytest.raises(InputError, match="no frames of a second chart"):
+        calibrate(studio.scan, tmp_path / "m.h5", verification="colorchecker")
+    with pytest.raises(InputError, match="estimates no spectra"):
+        process(studio.scan, tmp_path / "r.h5", bands_only=True, method="we")
