@@ -98,15 +98,6 @@ def clean(rig, folder, options):
                         f"{outcome.error_de00:.1f}",
                         *(outcome.verdict.problems if outcome.verdict else outcome.causes),
                     )
-    print(
-        sorted(
-            round(c.figure, 2)
-            for _, o in outcomes
-            if o.verdict
-            for c in o.verdict.checks
-            if c.name == "object's noise"
-        )
-    )  # DBG
     rows = []
     for kind in KINDS:
         errors = [

@@ -1,5 +1,6 @@
 """The tables about a painting that the command line, the report and the console all show, as plain text."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ METHOD_NAMES = {
     "re": "Radial-basis regression (RE)",
     "measured": "Measured bands, no estimator",
 }
+
+_MOST_BANDS = 24
 
 
 class Table(NamedTuple):
@@ -86,7 +89,7 @@ def quality_table(verdict: Verdict) -> Table:
 
 
 def band_table(capture: CaptureFigures) -> Table:
-    """How each band was exposed, corrected and aligned."""
+    """How each band was exposed, corrected and aligned. Of a cube's bands, an even choice."""
     columns = {
         "Band": list(capture.bands),
         "Exposure (s)": [f"{each:.3g}" for each in capture.exposure_s],
@@ -101,7 +104,8 @@ def band_table(capture: CaptureFigures) -> Table:
             "Residual, corner (px)": [_fixed(each) for each in alignment.corner_residual_px],
             "Blur (px)": [_fixed(each) for each in alignment.blur_px],
         }
-    return Table(tuple(columns), list(zip(*columns.values(), strict=True)))
+    rows = list(zip(*columns.values(), strict=True))
+    return Table(tuple(columns), rows[:: math.ceil(len(rows) / _MOST_BANDS)])
 
 
 def masked_text(masked: Mapping[str, float]) -> str:
@@ -124,7 +128,7 @@ def _rounded(values: tuple[float, ...]) -> list[float]:
 
 
 def _fixed(value: float | None) -> str:
-    return "" if value is None or value != value else f"{value:.2f}"
+    return "" if value is None or math.isnan(value) else f"{value:.2f}"
 
 
 def _percent(share: float | None, form: str) -> str:

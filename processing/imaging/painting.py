@@ -122,7 +122,7 @@ class Painting:
         checks = band_checks(model.estimator, responses, model.band_names)
         if self._white is not None:
             checks += brightness_checks(responses / self._white)
-            if charts and charts[0].shot_noise:
+            if charts and charts[0].shot_noise and isinstance(model.estimator, Estimator):
                 lightness = np.tensordot(
                     1 / (len(self._white) * self._white).astype(np.float32), self.overview, 1
                 )

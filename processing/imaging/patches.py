@@ -1,5 +1,6 @@
 """Reading a chart's patches from a picture."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -18,6 +19,8 @@ _MAX_MASKED = 0.02
 _PIXELS_KEPT = 400
 # More bands slow the search for a chart, and tell it nothing new.
 _BANDS_SEARCHED = 8
+# Each window is read in every band, which for a cube would take longer than all the rest.
+_NOISE_READS, _LEAST_NOISE_WINDOWS = 640, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,8 @@ def measure_noise(image: ImageSource, centres: Floats | None = None) -> Noise:
     """One pixel's noise, from the darks and from small windows at these (x, y), or all over the picture."""
     if centres is None:
         centres = np.random.default_rng(0).random((40, 2)) * image.shape[::-1]
-    return Noise(image.shot_noise(centres), image.noise)
+    step = math.ceil(len(centres) / max(_NOISE_READS // len(image.bands), _LEAST_NOISE_WINDOWS))
+    return Noise(image.shot_noise(centres[::step]), image.noise)
 
 
 def _searched_bands(image: ImageSource, reference: Spectra) -> list[int]:
@@ -103,7 +107,7 @@ def _searched_bands(image: ImageSource, reference: Spectra) -> list[int]:
         n for n, band in enumerate(image.bands) if first_nm <= (band.wavelength_nm or first_nm) <= last_nm
     ]
     known = known or list(range(len(image.bands)))
-    return known[:: -(-len(known) // _BANDS_SEARCHED)]
+    return known[:: math.ceil(len(known) / _BANDS_SEARCHED)]
 
 
 def _read_area(image: ImageSource, quad: Floats) -> tuple[Floats, Mask]:

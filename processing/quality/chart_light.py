@@ -76,7 +76,8 @@ def chart_light(
     for band, fit in zip(covered, fits, strict=True):
         level[band] = max(fit.level[0], 1e-12) * np.exp(_shrinkage(fit.level))
         flare[band] = _beyond_doubt(*fit.flare) / level[band]
-        infrared[band] = _infrared_share(lobes_nm, fit.sensitivity)
+        if (bands_nm[band] or 0) < _RED_BAND_NM:
+            infrared[band] = _infrared_share(lobes_nm, fit.sensitivity)
     x, y = np.meshgrid(*(np.linspace(0, size, 12) for size in shape[::-1]))
     everywhere = _light_terms(np.column_stack([x.ravel(), y.ravel()]), shape) - middle
     errors = np.sqrt(np.einsum("pi,ij,pj->p", everywhere, tilt_covariance, everywhere))
@@ -92,7 +93,9 @@ def chart_light(
         coverage=cv2.contourArea(cv2.convexHull(centres.astype(np.float32))) / (shape[0] * shape[1]),
     )
     # A chart's greys lie in a row, so a slope in the light along it would look like a tone curve.
-    return light, grey_exponent(responses / np.exp(terms @ tilt)[:, None], reference)
+    return light, grey_exponent(
+        responses[:, covered or slice(None)] / np.exp(terms @ tilt)[:, None], reference
+    )
 
 
 def _infrared_share(lobes_nm: Floats, sensitivity: Floats) -> float:

@@ -40,7 +40,7 @@ def test_a_real_edge_agrees_with_sfrmat5(reference_data):
         (gaussian_edge(1, 0), "runs along the pixels"),
         (np.ones((40, 40)), "no edge"),
         (gaussian_edge(1, 5)[:8], "larger"),
-        (gaussian_edge(1, 40), "one clean edge|no edge"),
+        (gaussian_edge(1, 5, (120, 200))[:, 36:100], "one clean edge"),
     ],
 )
 def test_a_region_without_a_usable_edge_is_refused(image, message):
