@@ -1,6 +1,7 @@
 """Creating files whole and durably, without ever replacing one."""
 
 import errno
+import fnmatch
 import glob
 import os
 import secrets
@@ -140,23 +141,29 @@ def holding_lock(lock_path: Path, refusal: str) -> Iterator[None]:
 
 def remove_abandoned(path: Path) -> None:
     """Delete what killed writers left: on their way to `path`, or long ago to any file in its folder."""
-    _remove_partials(path)
-    for lock in path.parent.glob(f".*{_LOCK_SUFFIX}"):
-        other = path.with_name(lock.name[1:].removesuffix(_LOCK_SUFFIX) or path.name)
+    try:
+        hidden = [name for name in os.listdir(path.parent) if name.startswith(".")]  # noqa: PTH208 (far quicker)
+    except OSError:
+        return
+    _remove(_partials(path, hidden))
+    for lock in fnmatch.filter(hidden, f".?*{_LOCK_SUFFIX}"):
+        other = path.parent / lock[1:].removesuffix(_LOCK_SUFFIX)
         with suppress(OSError, InputError):
-            last_write_s = max(each.stat().st_mtime for each in (lock, *_partials(other)))
+            last_write_s = max(
+                each.stat().st_mtime for each in (path.parent / lock, *_partials(other, hidden))
+            )
             if other != path and time.time() - last_write_s > _ABANDONED_AFTER_S:
                 with _sole_writer(other):
-                    _remove_partials(other)
+                    _remove(_partials(other, hidden))
 
 
-def _partials(path: Path) -> list[Path]:
+def _partials(path: Path, names: list[str]) -> list[Path]:
     """The temporary files for `path`, with those of a `new_file` that was opened on one of them."""
     pattern = f".{glob.escape(path.name)}.????????.part"
-    return [*path.parent.glob(pattern), *path.parent.glob(f".{pattern}.*")]
+    return [path.parent / name for each in (pattern, f".{pattern}.*") for name in fnmatch.filter(names, each)]
 
 
-def _remove_partials(path: Path) -> None:
-    for partial in _partials(path):
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
         with suppress(OSError):
-            partial.unlink()
+            path.unlink()

@@ -71,22 +71,28 @@ def write_pyramid(window: Window, channels: Channels, output: Path) -> int:
 def _tiles(channels: Channels, strips: Iterable[Floats], halved: IO[bytes]) -> Iterator[NDArray[np.uint8]]:
     """A level's tiles, row by row. On the way, the next level is averaged from its linear values."""
     for rows in _rows_of_tiles(strips):
-        even = cv2.copyMakeBorder(rows, 0, len(rows) % 2, 0, rows.shape[1] % 2, cv2.BORDER_REPLICATE)
-        halved.write(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).data)
+        tiles, halves = [], []
         for left in range(0, rows.shape[1], _TILE_PX):
-            yield encode_8_bits(channels, rows[:, left : left + _TILE_PX])
+            tile = rows[:, left : left + _TILE_PX]
+            even = cv2.copyMakeBorder(tile, 0, len(tile) % 2, 0, tile.shape[1] % 2, cv2.BORDER_REPLICATE)
+            halves.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+            tiles.append(encode_8_bits(channels, tile))
+        halved.write(np.concatenate(halves, axis=1).data)
+        yield from tiles
 
 
 def _rows_of_tiles(strips: Iterable[Floats]) -> Iterator[Floats]:
-    waiting: list[Floats] = []
+    """Strips of any height as blocks one tile high, each of which overwrites the last."""
+    rows, filled = np.empty(0, np.float32), 0
     for strip in strips:
-        waiting.append(strip)
-        if sum(map(len, waiting)) >= _TILE_PX:
-            rows = np.concatenate(waiting)
-            waiting = [rows[_TILE_PX:].copy()]
-            yield rows[:_TILE_PX]
-    if sum(map(len, waiting)):
-        yield np.concatenate(waiting)
+        if not rows.size:
+            rows = np.empty((_TILE_PX, *strip.shape[1:]), np.float32)
+        while count := min(len(strip), _TILE_PX - filled):
+            rows[filled : filled + count], strip = strip[:count], strip[count:]
+            if not (filled := (filled + count) % _TILE_PX):
+                yield rows
+    if filled:
+        yield rows[:filled]
 
 
 def _read_back(file: IO[bytes], width: int, count: int) -> Iterator[Floats]:

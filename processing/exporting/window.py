@@ -59,7 +59,9 @@ class Window:
         return sum(int(np.count_nonzero(self.masked(rows))) for rows in self.strips)
 
     def count_note(self, pixels: int, state: str) -> list[str]:
-        return [f"{pixels:,} pixels ({pixels / math.prod(self.shape):.2%}) are {state}."] if pixels else []
+        if pixels < 2:
+            return [f"1 pixel is {state}."] if pixels else []
+        return [f"{pixels:,} pixels ({pixels / math.prod(self.shape):.2%}) are {state}."]
 
 
 def _reasons(masks: Collection[Layer], rows: slice, columns: slice) -> NDArray[np.uint8]:
