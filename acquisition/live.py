@@ -54,6 +54,8 @@ class Snapshot:
     def picture(self, longest_px: int, *, mark_saturated: bool = True) -> NDArray[np.uint8]:
         """A frame as sRGB grey, reduced. A single saturated pixel is enough to mark its block."""
         cell = math.ceil(max(self.values.shape) / longest_px)
+        if self.is_mosaic and max(self.values.shape) > LOUPE_PX:
+            cell += cell % 2  # Each block then holds the same colours, and the pattern leaves no moiré.
         size = [max(each // cell, 1) for each in self.values.shape[::-1]]
         linear = cv2.resize(self.values, size, interpolation=cv2.INTER_AREA) / np.float32(self.saturation)
         picture = np.repeat(encode_srgb(linear)[..., None], 3, axis=-1)
@@ -74,9 +76,6 @@ class Snapshot:
     def focus(self) -> float:
         """A frame's sharpness: highest at best focus, whatever the exposure."""
         return sharpness(self.values, is_mosaic=self.is_mosaic)
-
-
-Sight = Snapshot
 
 
 def check_look(session: Session, position: Position, exposure_s: float | None) -> None:

@@ -57,10 +57,6 @@ class Session:
     in_glare: frozenset[Position] = frozenset()
     """Where even the white tile may saturate."""
 
-    @property
-    def subjects(self) -> tuple[Sample, ...]:
-        return self.samples
-
     def positions_of(self, target: str) -> list[Position]:
         """Every setup at each tile in turn, so that the easel moves as little as it can."""
         if target not in self.tiles:
