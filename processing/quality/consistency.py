@@ -16,6 +16,8 @@ _LEAST_PIXELS = 20
 # Tints of one odd pigment look like a common pigment with one band wrong, so a painting of few hues gets more
 # benefit of the doubt. Clean paintings of real paints exceed these limits less than once in a hundred.
 _VARIETY, _LOG_ODDS = (0.06, 0.12), (3.0, 1.3)
+# A band at either end has one neighbour to be compared with, and paints differ most there.
+_END_BAND_ALLOWANCE = 1.25
 _BLACK = 0.01
 _COLOURS_STEP = 0.05
 
@@ -37,6 +39,8 @@ def band_checks(estimator: object, responses: Floats, names: Sequence[str]) -> t
         return ()
     fault = estimator.band_fault(responses)
     limit = float(np.interp(_variety(estimator.scaled(responses)), _VARIETY, _LOG_ODDS))
+    if fault.bands in ((0,), (len(names) - 1,)):
+        limit *= _END_BAND_ALLOWANCE
     finding = "The object's bands are those of paints, as the model knows them."
     if fault.log_odds > limit:
         finding = f"The object contradicts the model: {fault.describe(names)}."

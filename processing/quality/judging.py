@@ -34,7 +34,8 @@ _SHOWN_ONLY_BY = {
     "drift": "a lamp that changed between the chart and the object",
     "wavelengths": "a chart's reference that is shifted in wavelength",
 }
-_SEVERITY = ("pass", "not measured", "warn", "undecided", "fail")
+# A chart may have had other references than the object. Its own frames' faults show in its errors.
+_REFERENCE_CHECKS = ("darks", "light pattern", "flat field")
 
 
 class Verdict(Record):
@@ -165,10 +166,12 @@ def _picture_checks(case: Case, limits: Limits) -> list[Check]:
         checks += [*picture.checks, *mask_checks(picture.masked, require, has_model=case.model is not None)]
     checks += [drift_check(captures, require), *alignment_checks(subject.capture, require)]
     checks += focus_checks(subject.capture, captures[1:], require)
-    worst: dict[str, Check] = {}
-    for check in (check for capture in captures for check in capture_checks(capture)):
-        worst[check.name] = max(worst.get(check.name, check), check, key=lambda c: _SEVERITY.index(c.status))
-    checks += worst.values()
+    own = capture_checks(subject.capture)
+    raw = {check.name: check for check in own if picture or check.name in _REFERENCE_CHECKS}
+    for check in (check for chart in captures[1:] for check in capture_checks(chart)):
+        if check.name in _REFERENCE_CHECKS and check.status == "fail":
+            raw[check.name] = check
+    checks += raw.values()
     if picture and not picture.complete:
         why = "The scan is unfinished, so no closing white shows that the light held."
         checks.append(undecided("finished scan", why, "Finish the capture with `resume=True`."))
@@ -207,7 +210,7 @@ def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
         )
         if "object's bands" not in made:
             faults.append("bands of the object that are swapped or wrongly exposed")
-        elif made["object's bands"].limit == FEW_HUES_LIMIT:
+        elif (made["object's bands"].limit or 0) >= FEW_HUES_LIMIT:
             faults.append("one band of the object wrongly exposed, since it has so few hues")
         else:
             faults.append("one band of the object wrong by less than about a quarter")
