@@ -13,7 +13,8 @@ from spectrarig.processing.analysis.maps import map_pigments
 from spectrarig.spectra import Spectra, absorption_ratio
 from spectrarig.storage import open_result
 
-PAINTS, SHAPE, EACH_FAMILY = 8, (72, 96), 3
+PAINTS, SHAPE, EACH_FAMILY = 8, (72, 96), 2
+STYLES = {"Passages of mostly one paint": 0.35, "Blended, two or three paints a pixel": 1.0}
 PRESENT_FROM = 0.15
 
 
@@ -61,15 +62,15 @@ def main():
     data, rng, figures, outcomes = reference_data(), np.random.default_rng(11), {}, []
     with tempfile.TemporaryDirectory() as folder:
         studio = Studio(data, Path(folder))
-        for family in FAMILIES:
-            for _ in range(EACH_FAMILY):
+        for style, blending in STYLES.items():
+            for family in EACH_FAMILY * FAMILIES:
                 palette = random_palette(data, family, PAINTS, rng)
-                row, outcome = measure(
-                    studio, palette, random_amounts(PAINTS, SHAPE, rng, white=-0.5), rng.integers(PAINTS)
-                )
-                figures.setdefault(family, []).append(row)
+                amounts = random_amounts(PAINTS, SHAPE, rng, white=-0.5, blending=blending)
+                row, outcome = measure(studio, palette, amounts, rng.integers(PAINTS))
+                for group in (style, family, "All"):
+                    figures.setdefault(group, []).append(row)
                 outcomes.append(outcome)
-    figures["all"] = np.concatenate(list(figures.values()))
+    figures = {group: figures[group] for group in (*STYLES, *FAMILIES, "All")}
     print("Pixels whose likeliest paint is present; then pixels called 'none of these'")
     header = [
         "Paints",

@@ -15,7 +15,7 @@ from ...processing.analysis.views import colour_view
 from ...storage import ImageResult, group_of, open_image_result
 from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure
 
-_SHEET_IN, _SHEET_PX = 11, 1650
+_SHEET_IN, _SHEET_PX = 8.5, 1200
 _CLOSE_UPS_ACROSS, _MOST_CLOSE_UPS, _CLOSE_UP_RADII = 8, 48, 10
 _PLOTS_ACROSS, _MOST_PLOTS = 4, 32
 _OUTLINED = [withStroke(linewidth=3, foreground="black")]
@@ -25,9 +25,9 @@ def write_spots_picture(output: FilePath, result: FilePath, spots: Sequence[Spot
     """The whole painting with the spots numbered, and under it a close-up of each."""
     with open_image_result(result) as opened, new_file(output) as partial:
         (height, width), shown = opened.shape, spots[:_MOST_CLOSE_UPS]
-        whole_in, rows = min(_SHEET_IN * height / width, 12), math.ceil(len(shown) / _CLOSE_UPS_ACROSS)
-        with styled_figure(_SHEET_IN, whole_in + 1.55 * rows + 0.4) as figure:
-            grid = figure.add_gridspec(1 + rows, _CLOSE_UPS_ACROSS, height_ratios=[whole_in, *[1.3] * rows])
+        whole_in, rows = min(_SHEET_IN * height / width, 8), math.ceil(len(shown) / _CLOSE_UPS_ACROSS)
+        with styled_figure(_SHEET_IN, whole_in + 1.25 * rows + 0.4) as figure:
+            grid = figure.add_gridspec(1 + rows, _CLOSE_UPS_ACROSS, height_ratios=[whole_in, *[1.0] * rows])
             whole, name = figure.add_subplot(grid[0, :]), opened.caption.object.name
             _draw_region(whole, opened, Region(0, 0, width, height), _SHEET_PX, spots)
             whole.set(
@@ -52,7 +52,7 @@ def write_spots_picture(output: FilePath, result: FilePath, spots: Sequence[Spot
                     for at, end in ((spot.x, width), (spot.y, height))
                 )
                 _draw_region(
-                    axes, opened, Region(left, top, size, size), _SHEET_PX // _CLOSE_UPS_ACROSS, [spot]
+                    axes, opened, Region(left, top, size, size), 2 * _SHEET_PX // _CLOSE_UPS_ACROSS, [spot]
                 )
                 axes.set_title(spot.name)
                 axes.set_axis_off()
@@ -89,7 +89,7 @@ def _draw_region(
     axes: Axes, result: ImageResult, region: Region, most_px: int, spots: Sequence[Spot]
 ) -> None:
     left, top, width, height = region
-    picture = colour_view(result, region, 2 ** max(round(math.log2(max(width, height) / most_px)), 0))
+    picture = colour_view(result, region, 2 ** max(math.ceil(math.log2(max(width, height) / most_px)), 0))
     axes.imshow(picture, extent=(left - 0.5, left + width - 0.5, top + height - 0.5, top - 0.5))
     for spot in spots:
         axes.add_patch(

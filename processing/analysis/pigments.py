@@ -143,24 +143,3 @@ def _infrared_bands(result: ImageResult, last_known_nm: float) -> dict[int, floa
         return {}
     centres_nm = result.layers["bands"].wavelengths_nm.tolist()
     return {plane: nm for plane, nm in enumerate(centres_nm) if _INFRARED_FROM_NM < nm <= last_known_nm}
-
-
-class _Nearest(NamedTuple):  # TEMPORARY, until the console has moved to PaintFinder.
-    name: str
-    distance: float
-    strength: float
-    is_good: bool
-
-
-def match_pigments(reflectance: Floats, wavelengths_nm: Floats, library: Spectra) -> list[_Nearest]:
-    from ...spectra import absorption_ratio, opaque_reflectance, rmse
-
-    ratios, strengths = (
-        absorption_ratio(library.resampled(wavelengths_nm).values),
-        np.geomspace(1 / 16, 4, 37),
-    )
-    distances = np.array(
-        [rmse(np.sqrt(abs(reflectance)), np.sqrt(opaque_reflectance(k * ratios))) for k in strengths]
-    )
-    best = zip(library.names, distances.min(axis=0), strengths[distances.argmin(axis=0)], strict=True)
-    return sorted((_Nearest(n, d, s, d < 0.025) for n, d, s in best), key=lambda each: each.distance)[:5]

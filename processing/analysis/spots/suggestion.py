@@ -14,14 +14,14 @@ from ....spectra import Floats, resampling_matrix
 from ....storage import ImageResult, open_image_result
 from .listing import MAX_RADIUS_PX, MAX_SPOTS, Spot
 
-_PLACES = 1400
+_PLACES = 900
 _WAVELENGTHS = 16
 _USUAL_PROBE_MM = 3.0
 # The probe is placed by hand, so the paint must be even for some way round it.
 _MARGIN = 1.5
 # Added to reflectance before its variation is taken as a share, so that noise does not rule out dark paint.
 _DARK = 0.05
-_WINDOW_PX = 512
+_WINDOW_PX = 320
 
 
 def default_radius_px(result: ImageResult, probe_mm: float | None = None) -> float:
