@@ -1,7 +1,8 @@
 """Training a small network: two layers of rectified units, and an output that also sees the inputs.
 
 Samples lie along the last axis. No step depends on the sign or order of an eigenvector, which differ between
-linear-algebra libraries, so every machine takes the same steps but for rounding.
+linear-algebra libraries, and no gradient jumps. With small enough steps, rounding errors then die away instead
+of growing, and every machine arrives at the same network.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ Batch = TypeVar("Batch", bound=Sequence[Floats])
 _BATCH = 384
 _WARM_UP_STEPS = 20
 _REFRESH_STEPS = 20
+_RAMP = 0.04
 
 
 class Perceptron(NamedTuple):
@@ -50,8 +52,8 @@ class Perceptron(NamedTuple):
         units, inputs = len(self.second), batch[0]
         hidden, terms = self.layers(inputs)
         by_output = by_outputs(self.output @ terms, batch)
-        by_second = (self.output[:, :units].T @ by_output) * (terms[:units] > 0)
-        by_first = (self.second.T @ by_second) * (hidden > 0)
+        by_second = (self.output[:, :units].T @ by_output) * _slopes(terms[:units])
+        by_first = (self.second.T @ by_second) * _slopes(hidden)
         return [(by_output, terms), (by_second, hidden), (by_first, inputs)]
 
     def trained(
@@ -90,6 +92,12 @@ def whitening_matrix(inputs: Floats) -> Floats:
     """The one symmetric matrix that gives (inputs, n) unit second moments."""
     power, directions = np.linalg.eigh(inputs @ inputs.T / inputs.shape[1])
     return np.asarray(directions / np.sqrt(power + 1e-7 * power[-1]) @ directions.T)
+
+
+def _slopes(activations: Floats) -> Floats:
+    """A rectifier's slope, rising from 0 to 1 over `_RAMP`. A jump would let a rounding error switch it."""
+    slopes = activations * (1 / _RAMP)
+    return np.asarray(np.minimum(slopes, np.ones(slopes.shape[1], slopes.dtype), out=slopes))
 
 
 class _Descent:

@@ -21,7 +21,7 @@ MIN_SPOTS = 4
 _PIXELS, _MIXTURES = 8000, 5000
 # Other paints stay among the examples, for a small retouching that the sample of pixels has missed.
 _OTHER_PAINTS = 3000
-_STEPS = 700
+_STEPS = 1400
 # A spot that is left out takes its whole colour with it, so the others predict less of it than of a pixel.
 _LEFT_OUT_ALLOWANCE = 2.0
 # A probe that misses the bands by some amount may miss what lies between them by this multiple.

@@ -35,7 +35,7 @@ def rig():
 def short_training(monkeypatch):
     """For tests of what `auto` does, not of how well."""
     monkeypatch.setattr(auto, "_PAINTS", 5000)
-    monkeypatch.setattr(auto, "_STEPS", 150)
+    monkeypatch.setattr(auto, "_STEPS", 300)
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from .gaussian_process import fit_gaussian_process, with_families_left_out
 from .network import new_network, trained, with_spread
 
 _PAINTS = 48_000
-_STEPS = 1300
+_STEPS = 2200
 _ERROR_STRIDE = 4
 
 # So many measured spectra count as much as all the built-in knowledge of paint.
@@ -77,7 +77,7 @@ def _fit(training: Training, count: int, steps: int) -> AutoFit:
         responses, spectra, unknown = (np.vstack(both)[order] for both in examples)
         description += f" ({1 - share:.0%}) and a Gaussian process ({share:.0%})"
     responses = as_pixels(responses)
-    network = trained(network, responses, spectra, grid, 2 * steps if taught else steps)
+    network = trained(network, responses, spectra, grid, 3 * steps // 2 if taught else steps)
 
     # A sample is enough to learn the size of the errors, and keeps the memory small on a fine grid.
     responses, truth = responses[::_ERROR_STRIDE], spectra[::_ERROR_STRIDE] + unknown[::_ERROR_STRIDE]

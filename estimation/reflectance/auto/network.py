@@ -12,8 +12,8 @@ from ..colour_error import colour_error_matrices, relative_xyz_weights
 from ..maps import DARK_OFFSET, LOG_SPREAD_RANGE, Network, network_inputs
 
 _UNITS = 48
-# The output layer starts as a linear regression, and needs only small changes.
-_RATES = (0.00015, 0.003, 0.003)
+# Steps twice as large make the training chaotic: each machine's rounding then leads to another network.
+_RATES = (0.0001, 0.0004, 0.0008)
 _RMSE_PER_DELTA_E = 0.02
 # Errors below these count by their squares, so that the loss is smooth at zero.
 _SOFT_ERROR, _SOFT_DELTA_E = 1e-3, 0.05

@@ -83,10 +83,11 @@ def test_rounding_does_not_move_the_figure_that_a_verdict_quotes(rig, auto_estim
     rounded = (rig.chart @ rig.system.T).astype(np.float32)
     other = make_estimator("auto", rig.grid, rig.system).fit(rounded, rig.chart)
     first, second = (Errors.of(rig.chart, each.left_out, rig.grid) for each in (auto_estimator, other))
-    assert first.mean_delta_e94 == pytest.approx(second.mean_delta_e94, abs=0.025)
+    assert first.mean_delta_e94 == pytest.approx(second.mean_delta_e94, abs=0.005)
 
 
-def test_the_gradients_are_those_of_the_stated_loss(rig):
+def test_the_gradients_are_those_of_the_stated_loss(rig, monkeypatch):
+    monkeypatch.setattr("spectrarig.estimation.perceptron._RAMP", 1e-12)
     rng = np.random.default_rng(0)
     spectra, to_xyz = rig.surfaces[:40], relative_xyz_weights(rig.grid)
     responses = spectra @ rig.system.T
