@@ -12,8 +12,8 @@ from ..reflectance.camera import ForwardModel
 # A hand-held probe's distance and tilt change its signal by about 5 % from spot to spot.
 _SPOT_GAIN_SPREAD, _MAX_SPOT_GAIN = 0.05, 1.25
 # Misfits are over the square root of the response. A spot is wrong at several times the median misfit,
-# but never under the first limit (about ΔE 1.5) and always over the second (about ΔE 6).
-_WRONG_PER_MEDIAN, _WRONG_BETWEEN = 5, (0.012, 0.045)
+# but never under the first limit (5 % of a mid grey) and always over the second.
+_WRONG_PER_MEDIAN, _WRONG_BETWEEN = 5, (0.02, 0.045)
 # What a right spot's misfit typically is.
 _USUAL_MISFIT = 0.004
 # Spots of much the same brightness cannot tell an offset from a gain. It is then taken to be a gain.

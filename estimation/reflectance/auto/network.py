@@ -13,7 +13,7 @@ from ..maps import DARK_OFFSET, LOG_SPREAD_RANGE, Network, network_inputs
 
 _UNITS = 48
 # Steps twice as large make the training chaotic: each machine's rounding then leads to another network.
-_RATES = (0.0001, 0.0004, 0.0008)
+_RATES = (0.00005, 0.0004, 0.0008)
 _RMSE_PER_DELTA_E = 0.02
 # Errors below these count by their squares, so that the loss is smooth at zero.
 _SOFT_ERROR, _SOFT_DELTA_E = 1e-3, 0.05

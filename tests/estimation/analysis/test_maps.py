@@ -53,7 +53,9 @@ def test_a_result_gives_the_components_of_its_bands_and_masked_pixels_have_no_sa
         map_components(path, tmp_path / path.name) for path in (studio.result(glinting), bands)
     )
     assert of_spectra.bands == of_bands.bands
-    assert_allclose(of_spectra.eigenvalues, of_bands.eigenvalues, rtol=0.1)
+    assert_allclose(
+        of_spectra.eigenvalues, of_bands.eigenvalues, rtol=0.02, atol=1e-5
+    )  # The estimator removes some noise.
 
 
 def test_the_angle_is_spectral_pythons(canvas, tmp_path):
