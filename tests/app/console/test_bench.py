@@ -70,7 +70,7 @@ def test_the_page_follows_a_plan_as_it_is_edited(server, visit, write_plan):
 
 def test_a_shutter_left_open_is_announced_on_every_page(server, visit, write_plan):
     write_plan(server.folder, rig={"shutter": {"driver": "manual"}})
-    tab = visit(BENCH)
+    tab = visit(f"{BENCH}&exposure_ms=20")
     tab.press("Start live view")
     tab.answer("Open")
     expect(tab(".caption")).to_contain_text("Live view at")
