@@ -17,13 +17,14 @@ import psutil
 from common import print_table
 from playwright.sync_api import sync_playwright
 
-from spectrarig.simulators import painting
-from spectrarig.spectra import encode_srgb, rgb_weights, wavelength_grid, write_csv
-from spectrarig.storage import create_image_result
+from spectrarig.acquisition import capture, init
+from spectrarig.processing import process
+from spectrarig.simulators import PAINTS
+from spectrarig.spectra import write_csv
+from spectrarig.storage import LayerSpec, create_layers, open_image_result
+from spectrarig.storage.painting_records import ImageRecord
 
 SHAPE = (8660, 11548)
-CELL_PX = 16
-NM = wavelength_grid(400, 700, 10)
 CLICKS = 40
 
 # From the mouse button's release until the new row is in the page and the chart has drawn the new curve.
@@ -44,26 +45,29 @@ PICTURE_CHANGED = """([layer, before]) => {
 
 
 def make_result(path):
-    small = painting(tuple(-(-size // CELL_PX) for size in SHAPE), 0).reflectance(NM).astype(np.float32)
-    planes = np.ascontiguousarray(np.moveaxis(small, -1, 0))
-    with create_image_result(path, SHAPE, NM, simulated=True) as writer:
+    """The example painting's result, enlarged."""
+    with TemporaryDirectory() as scratch:
+        init(scratch)
+        scan = capture(Path(scratch, "painting.toml"), Path(scratch, "scan.h5")).path
+        process(scan, Path(scratch, "small.h5"))
+        with open_image_result(Path(scratch, "small.h5")) as small:
+            planes, nm = small.reflectance.planes(), small.wavelengths_nm
+            record, extras = small.record(ImageRecord), small.extras
+    layers = [LayerSpec.reflectance(nm), LayerSpec.uncertainty()]
+    with create_layers(path, SHAPE, layers, simulated=True) as writer:
         uncertainty, mask = np.full(writer.tile, 0.01, np.float32), np.zeros(writer.tile, np.uint8)
+
+        def source(start, axis):
+            return (start + np.arange(writer.tile[axis])) * planes.shape[1 + axis] // SHAPE[axis]
+
         for top in range(0, SHAPE[0], writer.tile[0]):
-            rows = planes.take((top + np.arange(writer.tile[0])) // CELL_PX, axis=1, mode="clip")
+            rows = planes.take(source(top, 0), axis=1, mode="clip")
             for left in range(0, SHAPE[1], writer.tile[1]):
-                tile = rows.take((left + np.arange(writer.tile[1])) // CELL_PX, axis=2, mode="clip")
-                writer.write_tile(top, left, tile, uncertainty, mask)
-        writer.extras = {
-            "preview": encode_srgb(small @ rgb_weights(NM)),
-            "half_width_90": np.full(len(NM), 1.6),
-        }
-        writer.extras["overview"] = planes.astype(np.float16)
-        capture = {"drift": [], "unevenness": [], "alignment": None, "notes": []}
-        writer.details = {"model": {"notes": []}, "capture": capture}
-    paints = small.reshape(-1, len(NM))[:: small[..., 0].size // 100]
-    write_csv(
-        path.with_name("paints.csv"), ["name", *NM], [[f"paint {n}", *row] for n, row in enumerate(paints)]
-    )
+                tile = rows.take(source(left, 1), axis=2, mode="clip")
+                writer.write(top, left, reflectance=tile, uncertainty=uncertainty, mask=mask)
+        writer.details, writer.extras = record, extras
+    paints = zip(PAINTS.names, *PAINTS.values.T, strict=True)
+    write_csv(path.with_name("paints.csv"), ["name", *PAINTS.wavelengths_nm], paints)
 
 
 def forget(path):
@@ -99,23 +103,27 @@ def time_clicks_ms(page):
     return f"median {np.median(times_ms):.0f} ms, 90th percentile {np.percentile(times_ms, 90):.0f} ms"
 
 
-def use(page, address):
+def use(page, address, path):
     painting_page = page.request.get(address, max_redirects=0).headers["location"] + "painting"
     url = address.partition("/?")[0] + painting_page
-    yield "First view, in a new browser", time_picture_s(page, "whole", lambda: page.goto(url)), "2 s"
-    choose(page, "Library of paints", "paints.csv")
-    yield "Click to spectrum, Lab and pigments", time_clicks_ms(page), "50 ms"
-    yield "The same pixels again, now in the system's cache", time_clicks_ms(page), ""
+    yield "First view, in a new browser", time_picture_s(page, "whole", lambda: page.goto(url))
+    choose(page, "Palette", "paints.csv")
+    page.locator("img.whole").click(force=True)
+    page.locator(".candidates").wait_for()
+    yield "Click to spectrum, Lab and pigments", time_clicks_ms(page)
     yield (
         "Whole picture under another lamp",
         time_picture_s(page, "whole", lambda: choose(page, "Illuminant", "A")),
-        "",
     )
-    single = page.get_by_text("One wavelength")
-    yield "Whole picture at one wavelength", time_picture_s(page, "whole", single.click), ""
-    time_picture_s(page, "whole", single.click)
-    page.mouse.move(650, 450)
-    yield "Zooming in", time_picture_s(page, "detail", lambda: page.mouse.wheel(0, -600)), ""
+    yield (
+        "Whole picture at one wavelength",
+        time_picture_s(page, "whole", lambda: choose(page, "Show", "One wavelength")),
+    )
+    time_picture_s(page, "whole", lambda: choose(page, "Show", "Colour"))
+    page.locator(".nicegui-leaflet").focus()
+    for times in (2, 4, 8, 16):
+        forget(path)
+        yield f"Zooming in to {times} times", time_picture_s(page, "detail", lambda: page.keyboard.press("+"))
 
 
 def main(folder):
@@ -136,18 +144,18 @@ def main(folder):
     watcher.start()
     try:
         address = server.stdout.readline().split()[-1]
-        rows = [("Server starts", f"{time.perf_counter() - start:.2f} s", "")]
+        rows = [("Server starts", f"{time.perf_counter() - start:.2f} s")]
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            rows += use(browser.new_page(viewport={"width": 1440, "height": 900}), address)
+            rows += use(browser.new_page(viewport={"width": 1440, "height": 900}), address, path)
     finally:
         finished.set()
         watcher.join()
         server.terminate()
         server.wait()
-    rows.append(("Server's peak memory", f"{max(resident) / 1e6:.0f} MB", "400 MB"))
-    print(f"{SHAPE[1]} × {SHAPE[0]} × {len(NM)}, {path.stat().st_size / 1e9:.1f} GB")
-    print_table(["", "measured", "target"], rows)
+    rows.append(("Server's peak memory", f"{max(resident) / 1e6:.0f} MB"))
+    print(f"{SHAPE[1]} × {SHAPE[0]}, {path.stat().st_size / 1e9:.1f} GB")
+    print_table(["", "measured"], rows)
 
 
 if __name__ == "__main__":

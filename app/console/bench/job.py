@@ -13,7 +13,7 @@ from ....instruments import Operator, Request
 from ....processing.imaging.model import CameraModel
 from ....processing.quality.judging import Verdict
 from ....processing.quality.verdict import check_references, verify
-from ....storage import Role, ScanHeader, open_scan
+from ....storage import Reading, Role, ScanHeader, open_scan
 from ...terminal import duration
 from ..jobs import Console, Job
 from ..process.state import ProcessState
@@ -105,7 +105,7 @@ class BenchJob(Job, Monitor, Operator):
                 reading, values, header.saturation, header.wavelengths_nm, header.colour_pattern is not None
             )
             if setup := reading.position.setup:
-                is_same = self.snapshot is not None and self.snapshot.reading[:2] == reading[:2]
+                is_same = self.snapshot is not None and _scene(self.snapshot.reading) == _scene(reading)
                 thumbnail = snapshot.picture(_THUMBNAIL_PX, mark_saturated=False)
                 self.thumbnails = (self.thumbnails if is_same else {}) | {setup: thumbnail}
             if reading.position.tile:
@@ -161,6 +161,10 @@ class BenchJob(Job, Monitor, Operator):
                 f"The devices of {self.inputs.plan} have just changed. Check them, and start again."
             )
         return session
+
+
+def _scene(reading: Reading) -> tuple[object, ...]:
+    return reading.role, reading.target, reading.position.tile
 
 
 def bench_job(console: Console) -> BenchJob | None:

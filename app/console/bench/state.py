@@ -79,7 +79,7 @@ def load_bench(folder: Folder, state: BenchState) -> BenchView:
     view.about = _about(session)
     view.unused_name = folder.unused_name(f"{PurePath(view.state.plan).stem}-scan")
 
-    first = session.positions[0].label
+    first = _safe_position(session)
     view.settle(position=state.position or first)
     with view.attempting(position=first):
         live_settings(session, view.state.changed(exposure_ms=""))
@@ -127,6 +127,12 @@ def stored_scan(file: File) -> StoredScan | None:
 @lru_cache(4)
 def _session(plan: File, _named_files: tuple[File, ...]) -> Session:
     return load_session(plan.path)
+
+
+def _safe_position(session: Session) -> str:
+    """Where live view starts: at the first angle or visible band, and never under ultraviolet unasked."""
+    harmless = (name for name, setup in session.setups.items() if not setup.is_ultraviolet)
+    return next(harmless, session.positions[0].label)
 
 
 def _about(session: Session) -> str:

@@ -22,6 +22,9 @@ from .basic import box, button
 
 _WHOLE_PX = 768
 _STRIP_ROWS = 256
+_TOWARDS_COARSER = 0.7
+_PIXELS_SHOW_BELOW = 0.5
+"""With fewer of the picture's pixels to a dot of the screen, each is drawn as a square."""
 _BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>"
 # With the plain coordinate system, longitude is x, latitude is -y, and zoom 0 is pixel for pixel.
 # It is named in a getter because Leaflet loads only after the options have been read.
@@ -131,9 +134,11 @@ class Viewer:
             self.fit()
         region, pixels_per_dot = self._in_view
         whole_step = math.ceil(max(picture.shape) / _WHOLE_PX)
-        is_close = region is not None and 2 * pixels_per_dot <= whole_step
+        # A result's reduced copies are at powers of two, and the coarser of two is far quicker to read.
+        step = 2 ** max(math.floor(math.log2(pixels_per_dot) + _TOWARDS_COARSER), 0)
+        is_close = region is not None and (step < whole_step or pixels_per_dot < _PIXELS_SHOW_BELOW)
         if region and is_close:
-            await self._draw_layer("detail", picture, region, max(round(pixels_per_dot), 1))
+            await self._draw_layer("detail", picture, _aligned(region, step), step)
         await self._draw_layer("whole", picture, Region(0, 0, *picture.shape[::-1]), whole_step)
         if not is_close and self._drawn.pop("detail", None):
             _place(self._layers["detail"], _BLANK, Region(0, 0))
@@ -158,6 +163,11 @@ class Viewer:
         for name, layer in self._layers.items():
             if self._drawn.pop(name, None):
                 _place(layer, _BLANK, Region(0, 0))
+
+
+def _aligned(region: Region, step: int) -> Region:
+    left, top, width, height = region
+    return Region(left - left % step, top - top % step, width + left % step, height + top % step)
 
 
 def _place(layer: Any, uri: str, region: Region) -> None:

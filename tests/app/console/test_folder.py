@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from spectrarig.acquisition import capture, load_session
+from spectrarig.acquisition import capture, init, load_session
 from spectrarig.app.console.bench.job import leave_bench, start_capture, start_live_view, stop_bench
 from spectrarig.app.console.bench.state import BenchState, load_bench
 from spectrarig.app.console.catalogue import Catalogue
@@ -136,6 +136,12 @@ def test_a_plan_edited_to_real_devices_is_not_started_as_it_was_shown(console, w
     job = start_capture(console, shown, resume=False)
     eventually(lambda: job.status == "failed")
     assert "have just changed" in job.outcome
+
+
+def test_live_view_does_not_start_under_ultraviolet(folder):
+    init(folder.root)
+    view = load_bench(folder, BenchState(plan="led-painting.toml"))
+    assert (view.session.positions[0].label, view.state.position) == ("365nm", "420nm")
 
 
 def test_an_answer_counts_only_for_the_prompt_that_was_shown(console, write_plan):

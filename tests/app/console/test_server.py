@@ -1,5 +1,6 @@
 """Who may reach the console."""
 
+from contextlib import closing
 from http.client import HTTPConnection
 
 
@@ -7,11 +8,12 @@ def test_requests_need_the_token_and_our_own_host_and_origin(server):
     from nicegui import __version__
 
     def status(path, **headers):
-        connection = HTTPConnection(server.host)
-        connection.request(
-            "GET", path, headers={name.replace("_", "-"): text for name, text in headers.items()}
-        )
-        return connection.getresponse().status
+        with closing(HTTPConnection(server.host)) as connection:
+            connection.request(
+                "GET", path, headers={name.replace("_", "-"): text for name, text in headers.items()}
+            )
+            with connection.getresponse() as response:
+                return response.status
 
     upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec_WebSocket_Version": "13"}
     upgrade["Sec_WebSocket_Key"] = "AAAAAAAAAAAAAAAAAAAAAA=="
