@@ -58,8 +58,13 @@ def _painting(folder: Path, say: Say) -> None:
     write_spots_picture(folder / "spots.png", result, spots)
     assert isinstance(bench, EaselBench)
     _write_table(folder / "spot-spectra.csv", _probe(bench.scene("object", session.samples[0].name), spots))
-    processing.map_pigments(result, folder / "paint-map.h5", folder / "paints.csv")
-    say(f"  Chose {len(spots)} spots to measure, and mapped the palette's {len(PAINTS)} paints.")
+    guided, paint_map = folder / "painting-guided.h5", folder / "paint-map.h5"
+    processing.process(
+        scan, guided, model=model, spots=folder / "spots.csv", spot_spectra=folder / "spot-spectra.csv"
+    )
+    processing.map_pigments(guided, paint_map, folder / "paints.csv")
+    write_report(paint_map, folder / "paint-map.html")
+    say(f"  Refined the spectra by {len(spots)} spots, and mapped the palette's {len(PAINTS)} paints.")
 
 
 def _probe(scene: Scene, spots: list[processing.Spot]) -> Spectra:

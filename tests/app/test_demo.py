@@ -12,8 +12,10 @@ def test_the_demo_runs_both_instruments_and_marks_everything_as_simulated(demo_f
         (instrument, kind) for instrument in ("camera", "goniometer") for kind in ("scan", "model", "result")
     }
     assert all(describe(path)["simulated"] for path in files)
-    assert [("Simulated" in page.read_text("utf-8")) for page in demo_folder.glob("*.html")] == [True] * 3
-    assert verify(demo_folder / "painting-result.h5").status == "pass"
+    assert [("Simulated" in page.read_text("utf-8")) for page in demo_folder.glob("*.html")] == [True] * 4
+    assert [verify(demo_folder / f"painting-{name}.h5").status for name in ("result", "guided")] == [
+        "pass"
+    ] * 2
 
 
 def test_info_describes_every_kind_of_file(demo_folder, cli):
