@@ -14,7 +14,7 @@ from ...storage.capture_records import CaptureFigures
 from ..alignment import Resampler, Warp
 from ..alignment.warp import outline
 from ..references import MAX_CORRECTED_DRIFT
-from .corrected import DETECTABLE_SIGMAS, CorrectedBand, by_take, read_together
+from .corrected import DETECTABLE_SIGMAS, CorrectedBand, by_take, read_together, sampled_places
 from .source import ImageSource, Window
 
 # A wider window is read in parts, which stay in the cache, and need few extra rows under a turn or a bend.
@@ -74,6 +74,13 @@ class AlignedBands:
                 return
         mask[unseen] |= np.uint8(Mask.WEAK)
 
+    def shot_noise(self, centres: Floats) -> Floats:
+        """In a cube it is measured in a few bands. It follows the light, as the read noise does, so they scale it."""
+        noise = np.array([band.noise for band in self.bands])
+        places = sampled_places(self.bands)
+        shares = [self.bands[place].shot_noise(centres) / noise[place] for place in places]
+        return np.asarray(noise * np.interp(np.arange(len(noise)), places, shares))
+
     def overview(self, rows: slice, columns: slice, cell_px: int) -> Floats:
         """A window of the picture in blocks of `cell_px`, from the bands' own overviews."""
         planes = np.empty((len(self.bands), rows.stop - rows.start, columns.stop - columns.start), np.float32)
@@ -126,4 +133,4 @@ class FrameImage(ImageSource):
         )
 
     def shot_noise(self, centres: Floats) -> Floats:
-        return np.array([band.shot_noise(centres) for band in self._aligned.bands])
+        return self._aligned.shot_noise(centres)

@@ -23,6 +23,8 @@ DETECTABLE_SIGMAS = 3
 """A signal within this many standard deviations of the dark is no signal."""
 
 _NOISE_WINDOW_PX = 48
+# A cube's bands change smoothly along the spectrum, so only this many are measured.
+_CUBE_SAMPLES = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,15 @@ def correct(references: References, takes: Sequence[Take], bands: Sequence[Band]
         each.band: each for group in map_blocks(correct_take, list(dict.fromkeys(takes))) for each in group
     }
     return [by_band[band] for band in bands]
+
+
+def sampled_places(bands: Sequence[CorrectedBand]) -> list[int]:
+    """The places of the bands to measure: all, or in a cube a few from end to end of those that are well lit."""
+    if not bands[0].counts.sensor.is_cube or len(bands) <= _CUBE_SAMPLES:
+        return list(range(len(bands)))
+    clarity = np.array([each.overview[::4, ::4].mean() / each.noise * each.has_light for each in bands])
+    clear = np.flatnonzero(clarity >= min(np.median(clarity) / 3, clarity.max()))
+    return sorted({int(clear[round(place)]) for place in np.linspace(0, len(clear) - 1, _CUBE_SAMPLES)})
 
 
 def by_take(bands: Sequence[CorrectedBand]) -> list[list[int]]:

@@ -19,13 +19,11 @@ from ..alignment import (
     measure_alignment,
 )
 from ..alignment.frames import Reader
-from .corrected import CorrectedBand
+from .corrected import CorrectedBand, sampled_places
 
 Align: TypeAlias = Literal["auto", "chart", "off"]
 FittedOn: TypeAlias = Literal["itself", "chart", "nothing"]
 
-# A cube's bands move smoothly along the spectrum, so only this many are fitted.
-_CUBE_SAMPLES = 7
 # A band is plain if it varies by less than this share of the brightest band's level.
 _PLAIN = 0.02
 _TRIED_TILES = 3
@@ -68,7 +66,7 @@ def register(
         return None
 
     try:
-        places = _sampled(bands)
+        places = sampled_places(bands)
         if len(places) == len(bands):
             return Registration(_fit(bands, fallback), "itself", True)
         fitted = _fit([bands[place] for place in places])
@@ -95,7 +93,7 @@ def _without_plain_bands(
         for place, each in enumerate(bands)
         if each.has_light and _contrast(each.overview) < _PLAIN * brightest
     ]
-    places = [place for place in _sampled(bands) if place not in plain]
+    places = [place for place in sampled_places(bands) if place not in plain]
     if not plain or not places:
         return None
     try:
@@ -120,7 +118,7 @@ def _contrast(overview: Floats) -> float:
 
 def tested(registration: Registration, bands: Sequence[CorrectedBand]) -> Registration:
     """The same maps, with the misregistration and the blur that these bands show under them."""
-    places, every = np.array(_sampled(bands)), np.arange(len(bands))
+    places, every = np.array(sampled_places(bands)), np.arange(len(bands))
     try:
         sampled = registration.alignment.interpolated(every, places)
         measured = measure_alignment(*_pixels([bands[place] for place in places]), sampled)
@@ -213,12 +211,3 @@ def _pixels(bands: Sequence[CorrectedBand]) -> tuple[Reader, Floats]:
     return lambda band, rows, columns: bands[band].read(rows, columns), np.array(
         [each.overview for each in bands]
     )
-
-
-def _sampled(bands: Sequence[CorrectedBand]) -> list[int]:
-    """The places of the bands to fit: all, or in a cube a few from end to end of those that are well lit."""
-    if not bands[0].counts.sensor.is_cube or len(bands) <= _CUBE_SAMPLES:
-        return list(range(len(bands)))
-    clarity = np.array([each.overview[::4, ::4].mean() / each.noise * each.has_light for each in bands])
-    clear = np.flatnonzero(clarity >= min(np.median(clarity) / 3, clarity.max()))
-    return sorted({int(clear[round(place)]) for place in np.linspace(0, len(clear) - 1, _CUBE_SAMPLES)})

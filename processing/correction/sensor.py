@@ -19,8 +19,9 @@ from ..references import Take
 CUBE_BANDS = 33
 """From this many bands on, a scan is a hyperspectral cube, which no wheel or panel of lights would give."""
 
-# The overview of all bands together holds at most this many values.
-_OVERVIEW_VALUES = 8_000_000
+# The overviews of all bands together hold at most this many values, which leaves 16 bands their full size.
+# A cube's hold half as many, since its windows take more memory.
+_OVERVIEW_VALUES = 7_200_000
 # Noise lifts some pixels of a block to the limit well before its mean gets there.
 _CLIPPED_BLOCK = 0.985
 _CLIPPING_ROWS = 32
@@ -157,7 +158,8 @@ class Sensor:
 
 def overview_cell_px(shape: tuple[int, int], bands: int) -> int:
     """The side of the blocks that a picture's overview averages."""
-    cell_px = max(max(shape) / OVERVIEW_PX, math.sqrt(bands * math.prod(shape) / _OVERVIEW_VALUES))
+    values = _OVERVIEW_VALUES / 2 if bands >= CUBE_BANDS else _OVERVIEW_VALUES
+    cell_px = max(max(shape) / OVERVIEW_PX, math.sqrt(bands * math.prod(shape) / values))
     return min(math.ceil(cell_px), *shape)
 
 

@@ -76,8 +76,7 @@ class Mosaic(ImageSource):
         return self._blend(rows, columns, self.cell_px, coarse)[0]
 
     def shot_noise(self, centres: Floats) -> Floats:
-        tile = self._tiles[len(self._tiles) // 2]
-        return np.array([band.shot_noise(centres % self.layout.frame_shape[::-1]) for band in tile.bands])
+        return self._tiles[len(self._tiles) // 2].shot_noise(centres % self.layout.frame_shape[::-1])
 
     def _blend(
         self, rows: slice, columns: slice, cell_px: int, read: Callable[[AlignedBands, slice, slice], Window]
