@@ -1,17 +1,34 @@
 """Band alignment against OpenCV's findTransformECC: error and time at the paper's frame size.
 
-Run `python benchmarks/alignment.py`. Every frame is simulated: a scene in five bands, each moved by a known
+Also real lenses, and soft bands.
+
+Run `python benchmarks/alignment.py [against_ecc] [lenses] [soft_bands]`.
+Every frame is simulated: a scene in five bands, each moved by a known
 affine map (up to 20 px, 0.5 % in scale and 0.1°), with noise of 0.5 % of white and one band blurred by 2 px.
 """
+
+import sys
+import tempfile
+from pathlib import Path
 
 import cv2
 import numpy as np
 from common import best_times_s, print_table
 from sklearn.datasets import load_sample_image
 
-from spectrarig.processing.alignment import OVERVIEW_PX, binned, fit_alignment
+from spectrarig.processing.alignment import (
+    OVERVIEW_PX,
+    Alignment,
+    Warp,
+    binned,
+    fit_alignment,
+    measure_alignment,
+)
+from spectrarig.processing.correction.lens import fit_lens
+from spectrarig.processing.scan_images import ScanImages
 from spectrarig.simulators import PAPER_SHAPE, colour_chart, painting
-from spectrarig.spectra import colorchecker_classic
+from spectrarig.spectra import colorchecker_classic, delta_e2000, resample, to_lab, wavelength_grid
+from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, open_scan, write_scan
 
 BANDS_NM = np.array([430.0, 490, 550, 610, 670])
 SIZE = PAPER_SHAPE[::-1]
@@ -90,7 +107,125 @@ def errors_px(found, reference, maps):
     return np.sqrt(np.mean(errors**2, axis=1)).max(), errors.max()
 
 
-def main():
+def through_lens(plane, corner_px=0.0, scale=1.0):
+    y, x = np.indices(plane.shape, np.float32)
+    seen = looked_at(x + 1j * y, plane.shape, corner_px, scale).astype(np.complex64)
+    return cv2.remap(plane, seen.real.copy(), seen.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+
+
+def looked_at(points, shape, corner_px, scale):
+    centre = complex(shape[1] - 1, shape[0] - 1) / 2
+    return centre + (points - centre) * (scale + corner_px * np.abs(points - centre) ** 2 / abs(centre) ** 3)
+
+
+def noisy(planes, seed, sigma=0.004):
+    return np.float32(planes) + sigma * np.random.default_rng(seed).standard_normal(
+        np.shape(planes), np.float32
+    )
+
+
+def in_memory(frames):
+    cell = -(-max(frames.shape) // OVERVIEW_PX)
+    return lambda band, *window: frames[band][window], np.array([binned(frame, cell) for frame in frames])
+
+
+def sharp_bands(scene):
+    return [cv2.GaussianBlur(plane, (0, 0), 0.7) for plane in np.moveaxis(scene.reflectance(BANDS_NM), 2, 0)]
+
+
+def lenses():
+    """The worst band's error in its worst corner, beside what is reported, for each of three paintings."""
+    rows, corners = {}, np.array([(x, y) for x in (0, SIZE[0] - 1) for y in (0, SIZE[1] - 1)], float)
+    cases = {
+        "8 px of radial difference": (8, 0),
+        "Refocusing that scales by 2 %": (0, 0.02),
+        "4 px radial, left unaligned": (4, 0),
+    }
+    for seed in (21, 22, 23):
+        bands = sharp_bands(painting(PAPER_SHAPE, seed))
+        for name, (radial_px, stretch) in cases.items():
+            optics = [(radial_px * share, 1 + stretch * share) for share in (-1, -0.5, 0, 0.5, 1)]
+            read, overview = in_memory(
+                noisy([through_lens(band, *each) for band, each in zip(bands, optics, strict=True)], seed)
+            )
+            if "unaligned" in name:
+                found = measure_alignment(read, overview, Alignment.identity(5, PAPER_SHAPE))
+            else:
+                found = fit_alignment(read, PAPER_SHAPE, overview, BANDS_NM.astype(str))
+            seen = np.array(
+                [
+                    looked_at(found.warp(band)(corners) @ (1, 1j), PAPER_SHAPE, *optics[band])
+                    for band in range(5)
+                ]
+            )
+            rows.setdefault(name, []).append(
+                (np.abs(seen - seen[found.reference]).max(), found.corner_residual_px.max())
+            )
+    cells = [
+        [name, *(", ".join(f"{px:.2f}" for px in each) for each in np.transpose(trials))]
+        for name, trials in rows.items()
+    ]
+    print_table(["Between the middle band and the ends", "True error, px", "Reported, px"], cells)
+
+    chart, rows = sharp_bands(colour_chart(PAPER_SHAPE, colorchecker_classic(), (6, 4)))[2], []
+    for corner_px in (0, 5, 18, -18):
+        lens = (
+            fit_lens(in_memory(noisy([through_lens(chart, corner_px)], 0))[1][0], 4, PAPER_SHAPE)
+            or Warp.scaling()
+        )
+        seen = looked_at(lens(corners) @ (1, 1j), PAPER_SHAPE, corner_px, 1)
+        rows.append([corner_px, f"{np.abs(seen - corners @ (1, 1j)).max():.1f}"])
+    print_table(["The lens's distortion, px", "Left after a ColorChecker, px"], rows)
+
+
+def soft_bands():
+    """Mean ΔE00 from the sharp painting, with the bands joined by straight lines for spectra."""
+    shape, grid, rows = (515, 768), wavelength_grid(400, 700, 10), []
+    sharp = sharp_bands(painting(shape, 24))
+
+    def lab(planes):
+        return to_lab(
+            resample(np.dstack(planes)[9:-9:3, 9:-9:3], BANDS_NM, grid, hold_ends=True), grid, "D50"
+        )
+
+    for blurs_px in (
+        (0, 0, 0, 0, 0),
+        (2, 0, 0, 0, 2),
+        (5, 0, 0, 0, 3),
+        (0, 0, 3, 0, 0),
+        (0, 0, 5, 0, 0),
+        (0, 4, 3, 2, 5),
+    ):
+        planes = [
+            cv2.GaussianBlur(plane, (0, 0), px) if px else plane
+            for plane, px in zip(sharp, blurs_px, strict=True)
+        ]
+        bands = tuple(Band(f"{nm:g}", nm) for nm in BANDS_NM.tolist())
+        header = ScanHeader(
+            instrument="camera",
+            shape=shape,
+            dtype="float32",
+            saturation=np.inf,
+            signal="reflectance",
+            bands=bands,
+        )
+        readings = [Reading(Role.OBJECT, "painting", Position(band.name)) for band in bands]
+        with tempfile.TemporaryDirectory() as folder:
+            write_scan(
+                Path(folder, "scan.h5"), header, zip(readings, noisy(planes, 0, 0.001), strict=True), 5
+            )
+            with open_scan(Path(folder, "scan.h5")) as scan:
+                images = ScanImages(scan)
+                both = images.measured(Role.OBJECT, "painting"), images.image(Role.OBJECT, "painting")
+                errors = [
+                    delta_e2000(lab(sharp), lab(each.read(*map(slice, (0, 0), shape))[0])).mean()
+                    for each in both
+                ]
+        rows.append([", ".join(map(str, blurs_px)), *(f"{error:.2f}" for error in errors)])
+    print_table(["Blur of each band, px", "ΔE00 as measured", "Matched"], rows)
+
+
+def against_ecc():
     methods = {
         "spectrarig": ours,
         "ECC, quarter size": lambda frames: ecc(frames, 2, False),
@@ -114,4 +249,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or ("against_ecc", "lenses", "soft_bands"):
+        globals()[part]()

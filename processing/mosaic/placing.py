@@ -160,7 +160,9 @@ def _lay_out(
     unmatched: Sequence[Pair],
 ) -> Layout:
     frame_shape, shifts = adjustment.shape, adjustment.poses[:, :2]
-    angle, is_known = _rotation(stage, shifts) if stage and matches else (0.0, False)
+    # Rows and columns may have been moved by hand, so only millimetres say which way is level.
+    is_measured = matches and all(tile.x_mm is not None for tile in tiles)
+    angle, is_known = _rotation(stage, shifts) if stage and is_measured else (0.0, False)
     cosine, sine = (math.cos(angle), math.sin(angle)) if is_known else (1, 0)
     level = Warp(np.array([[cosine, sine, 0], [-sine, cosine, 0]], float))
     edges = np.concatenate(
