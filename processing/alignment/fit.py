@@ -11,7 +11,7 @@ from ...base import InputError
 from ...base.threads import map_blocks
 from .frames import Frames, Reader
 from .joint import refine_together
-from .motion import AFFINE_TERMS, Matches, Motion
+from .motion import AFFINE_TERMS, TERMS, Matches, Motion
 from .residuals import BLENDED_SCATTER_PX, with_residuals
 from .result import CERTAIN_SHIFT_PX, UNSURE_PX, Alignment
 from .tiles import Image, Template
@@ -26,6 +26,8 @@ _BLENDED_PX, _ALIKE_EDGES = 3.0, 0.15
 # Less motion than this, as a root mean square across the edges, does less harm than resampling would.
 _NEGLIGIBLE_PX = 0.06
 _SOFTEST_REFERENCE_PX = 2.5
+# A filter moves the picture by less than this share of it, and unrelated pictures seldom agree so near.
+_FILTER_SHIFT = 0.02
 _SURVEY_TILES = 900
 # Fitting bands together takes memory as their square.
 _MOST_SURVEYED_TOGETHER = 8
@@ -174,17 +176,16 @@ class _Reference:
         return {band: fit._replace(motion=motions[band]) for band, fit in fits.items()}
 
     def _fit(self, band: int) -> _Fit | None:
-        frames = self._frames
-        edges = frames.edges[band]
-        for shift in edges.shifts_from(frames.edges[self._band]):
-            motion = Motion.shift(frames.shape, *shift * frames.cell * frames.coarse)
+        frames, last_resort = self._frames, None
+        edges, mine, scale = frames.edges[band], frames.edges[self._band], frames.cell * frames.coarse
+        for shift in edges.shifts_from(mine):
+            motion = start = Motion.shift(frames.shape, *shift * scale)
             # The rough fit must come within about a pixel of the frame's own, however large they are.
             for binning in [frames.coarse, 1] if frames.cell > 4 else [frames.coarse]:
                 motion, _ = self._rough(binning).refine(frames.whole(band, binning), motion, 0.15)
-            is_alike = self._is_lenient and edges.agreement(frames.edges[self._band], shift) > _ALIKE_EDGES
-            if fit := self._fit_closely(
-                band, replace(motion, blur_variance=0), _BLENDED_PX if is_alike else _USELESS_PX
-            ):
+            is_alike = self._is_lenient and edges.agreement(mine, shift) > _ALIKE_EDGES
+            tolerance_px = _BLENDED_PX if is_alike else _USELESS_PX
+            if fit := self._fit_closely(band, replace(motion, blur_variance=0), tolerance_px):
                 if (
                     is_alike
                     and fit.matches.scatter_px(fit.motion.at(fit.matches.points)) > BLENDED_SCATTER_PX
@@ -192,7 +193,15 @@ class _Reference:
                     # The tiles along one blended edge all err together, which their scatter does not show.
                     return _Fit(replace(fit.motion, covariance=9 * fit.motion.covariance), fit.matches, True)
                 return fit
-        return None
+            if is_alike and np.hypot(*shift) * scale < _FILTER_SHIFT * frames.size.max():
+                last_resort = last_resort or self._shift_alone(band, start, scale)
+        return last_resort
+
+    def _shift_alone(self, band: int, motion: Motion, error_px: float) -> _Fit:
+        """For a band that shows other paints than this one, and has only the run of its edges in common."""
+        _, matches = self._close(1).refine(self._frames.windows(band, 1, motion), motion, np.inf)
+        variances = np.where(np.arange(TERMS) < AFFINE_TERMS, error_px**2 / 2, 0)
+        return _Fit(replace(motion, covariance=np.diag(variances)), matches, True)
 
     def _fit_closely(self, band: int, start: Motion, tolerance_px: float) -> _Fit | None:
         """Only corrected pixels have the last word: raw ones also show the sensor's own fixed marks."""

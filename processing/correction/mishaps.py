@@ -88,7 +88,8 @@ def stripes(bands: Sequence[CorrectedBand]) -> Floats:
             own = profile - others @ np.linalg.lstsq(others, profile, rcond=0.01)[0]
             whole, spectrum = 2 * np.abs(np.fft.rfft([profile, own])) / window.sum()
             beside = cv2.dilate(spectrum[None], _BESIDE)[0]
-            lines = np.minimum(spectrum, whole) * (spectrum > _STANDS_OUT * beside)
+            elsewhere = np.median(2 * np.abs(np.fft.rfft(others.T)) / window.sum(), axis=0)
+            lines = np.minimum(spectrum, whole - elsewhere) * (spectrum > _STANDS_OUT * beside)
             amplitudes[band] = max(amplitudes[band], lines[_LEAST_STRIPES:].max())
     return amplitudes
 
