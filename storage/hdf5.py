@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import h5py
 import numpy as np
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 
 from ..base import FilePath, InputError, SpectrarigError, StorageError
 from ..base.text import printable
@@ -134,7 +135,7 @@ def reporting_damage(path: FilePath) -> Iterator[None]:
 
 
 def file_kind(path: FilePath) -> str:
-    """ "scan", "model" or "result"."""
+    """Whether a file is a "scan", a "model" or a "result"."""
     with open_hdf5(path) as file:
         return str(file.attrs["kind"])
 
@@ -160,8 +161,6 @@ def _plain(value: object) -> Any:
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
-    from pydantic_core import to_jsonable_python
-
     return to_jsonable_python(value)
 
 

@@ -7,14 +7,17 @@ which it does not survive.
 
 import atexit
 import io
+import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakValueDictionary
 
 import h5py
+
+from ..base import InputError
 
 _HEAP_SIGNATURE = b"GCOL\x01\0\0\0"
 _HEAP_ENTRY = struct.Struct("<H6xQ")
@@ -52,11 +55,22 @@ class ReadOnlyFile(h5py.File):  # type: ignore[misc]
     """An HDF5 file that is open for reading."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._absolute_path = path, path.absolute()
         self._stream = _ReadStream(path)
         # Without a chunk cache, a small slice reads a few bytes and not whole chunks.
         super().__init__(self._stream, "r", rdcc_nbytes=0)
         _OPEN_FILES[id(self)] = self
+
+    def raw(self) -> io.FileIO:
+        """Another handle on the same bytes, for a thread that reads past HDF5. The caller closes it."""
+        if self._stream.closed:
+            raise InputError(f"{self.path} has been closed. Read it inside the `with` block that opened it.")
+        with suppress(FileNotFoundError):
+            handle = io.FileIO(self._absolute_path)
+            if os.path.sameopenfile(handle.fileno(), self._stream.fileno()):
+                return handle
+            handle.close()
+        raise InputError(f"{self.path} was moved or replaced while it was open. Open it again.")
 
     def close(self) -> None:
         super().close()

@@ -194,4 +194,4 @@ def _write(output: Path, page: str) -> None:
 
 
 def _print_json(content: Any) -> None:
-    say(json.dumps(content, indent=2))
+    typer.echo(json.dumps(content, indent=2))

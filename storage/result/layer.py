@@ -115,7 +115,7 @@ class Layer:
         """
         y, x = self._ranges(rows, columns)
         buffer = np.empty((len(self.labels[bands]), *self.tile), self.dtype)
-        with reporting_damage(self.path), FileIO(self.path) as file:
+        with reporting_damage(self.path), self._file.raw() as file:
             for row, y_in_tile, y_in_window in pieces(y, self.tile[0]):
                 for column, x_in_tile, x_in_window in pieces(x, self.tile[1]):
                     if self._unchecked[row, column, bands].any():

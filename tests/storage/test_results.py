@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import h5py
 import numpy as np
@@ -122,6 +123,18 @@ def test_a_damaged_pixel_is_never_returned(tmp_path):
         assert_array_equal(result.reflectance[3, 10], cube[3, 10])
         with pytest.raises(StorageError, match="from x = 300, y = 0"):
             result.reflectance[3, 400]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be replaced there")
+def test_a_result_never_reads_from_a_file_that_took_its_name(tmp_path):
+    cube = random_cube(4, 5)
+    with open_result(write(tmp_path / "r.h5", cube)) as result:
+        result.verify()
+        write(tmp_path / "other.h5", 2 * cube).replace(tmp_path / "r.h5")
+        with pytest.raises(InputError, match="replaced"):
+            result.reflectance[0, 0]
+    with pytest.raises(InputError, match="closed"):
+        result.reflectance[0, 0]
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, None])
