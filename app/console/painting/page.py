@@ -15,7 +15,9 @@ from ..widgets.basic import Redrawn, box, button, css_colour, hint, section, swa
 from ..widgets.verdict import draw_verdict
 from ..widgets.viewer import Mark, Viewer
 from .analysis_pane import AnalysisPane
+from .picks import paint_finder
 from .pictures import Legend
+from .results import kept_open
 from .spectra_pane import SpectraPane, colour_of
 from .state import PaintingState
 from .view import Painting, PaintingView, load_painting
@@ -62,6 +64,10 @@ class PaintingPage(Page[PaintingState, PaintingView]):
                 self._three = [self.form.choice(name.capitalize(), name) for name in ("red", "green", "blue")]
             self._illuminant = self.form.choice("Illuminant", "illuminant")
             self.form.switch("Show the mask", "mask")
+
+    async def open(self) -> None:
+        ui.context.client.on_delete(_let_files_go)
+        await super().open()
 
     def load(self, state: PaintingState) -> PaintingView:
         return load_painting(self.folder, state)
@@ -138,6 +144,12 @@ class PaintingPage(Page[PaintingState, PaintingView]):
             f"{PurePath(view.state.file).stem}-report.html",
             lambda path: write_report(self.folder.path(view.state.file), path),
         )
+
+
+def _let_files_go() -> None:
+    """Windows can neither move nor delete a file that is open."""
+    kept_open.cache_clear()
+    paint_finder.cache_clear()
 
 
 def _about(painting: Painting) -> str:

@@ -1,6 +1,5 @@
 """The spectra picked from a painting, their colours, and the paints that could have given them."""
 
-import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,9 +10,9 @@ from ....processing.analysis.pigments import PaintFinder
 from ....processing.analysis.regions import RegionSpectrum
 from ....processing.imaging.accuracy import has_colour
 from ....spectra import Floats, Illuminant, encode_srgb, load_spectra, rgb_weights, to_lab, write_csv
-from ....storage import open_image_result
 from ...summaries.maps import Summary, candidates_summary
 from ..folder import File
+from .results import kept_open
 from .state import MAX_PICKS, Pick
 
 
@@ -45,21 +44,13 @@ def picked_spectrum(result: File, pick: Pick, illuminant: Illuminant) -> PickedS
 
 @lru_cache(4 * MAX_PICKS)
 def _spectrum(file: File, region: Region) -> RegionSpectrum:
-    with open_image_result(file.path) as result:
-        return region_spectrum(result, region)
+    return region_spectrum(kept_open(file), region)
 
 
 @lru_cache(1)
 def paint_finder(result: File, palette: File) -> PaintFinder:
-    """It takes a second to learn, so it is kept, and its result stays open for as long."""
-    spectra, opened = load_spectra(palette.path), open_image_result(result.path)
-    try:
-        finder = PaintFinder(opened, spectra)
-    except BaseException:
-        opened.close()
-        raise
-    weakref.finalize(finder, opened.close)
-    return finder
+    """It takes a second to learn."""
+    return PaintFinder(kept_open(result), load_spectra(palette.path))
 
 
 @lru_cache(4 * MAX_PICKS)

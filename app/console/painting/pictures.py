@@ -13,10 +13,11 @@ from ....processing.analysis.maps.records import map_record
 from ....processing.analysis.views import channels_view, planes_view
 from ....processing.exporting import channels
 from ....spectra import Illuminant
-from ....storage import ImageResult, Layer, open_image_result
+from ....storage import ImageResult, Layer
 from ...report.painting_figures import colour_mask
 from ...summaries.maps import Summary, map_summary
 from ..folder import File
+from .results import kept_open
 
 LIKELIEST = "Likeliest paint"
 _SCALE = np.rint(255 * colormaps["viridis"](np.arange(256))[:, :3]).astype(np.uint8)
@@ -69,13 +70,12 @@ class MapPlane(NamedTuple):
 
     def colours(self, region: Region, step: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         """The map as sRGB, and where it has a value."""
-        with open_image_result(self.file.path) as result:
-            layer = result.layer(self.layer)
-            if self.place is None:
-                planes = planes_view(layer, region, step)
-                likeliest = np.nan_to_num(planes).argmax(axis=0)
-                return np.array(self.legend.colours, np.uint8)[likeliest], np.isfinite(planes[0])
-            values = planes_view(layer, region, step, slice(self.place, self.place + 1))[0]
+        layer = kept_open(self.file).layer(self.layer)
+        if self.place is None:
+            planes = planes_view(layer, region, step)
+            likeliest = np.nan_to_num(planes).argmax(axis=0)
+            return np.array(self.legend.colours, np.uint8)[likeliest], np.isfinite(planes[0])
+        values = planes_view(layer, region, step, slice(self.place, self.place + 1))[0]
         if values.dtype == np.uint8:
             return np.full((*values.shape, 3), _FLAG_RGB, np.uint8), values > 0
         shares = np.clip(np.nan_to_num((values - self.low) / (self.high - self.low)), 0, 1)
@@ -92,46 +92,46 @@ class ResultPicture:
     opacity: float = 0.0
 
     def draw(self, region: Region, step: int) -> NDArray[np.uint8]:
-        with open_image_result(self.file.path) as result:
-            picture = channels_view(self.shown.channels(result), region, step)
-            if self.map:
-                colours, known = self.map.colours(region, step)
-                weight = np.float32(self.opacity) * known[..., None]
-                picture = np.rint(picture * (1 - weight) + colours * weight).astype(np.uint8)
-            if self.with_mask:
-                picture = colour_mask(planes_view(self.shown.mask(result), region, step)[0], picture)
-            return picture
+        result = kept_open(self.file)
+        picture = channels_view(self.shown.channels(result), region, step)
+        if self.map:
+            colours, known = self.map.colours(region, step)
+            weight = np.float32(self.opacity) * known[..., None]
+            picture = np.rint(picture * (1 - weight) + colours * weight).astype(np.uint8)
+        if self.with_mask:
+            picture = colour_mask(planes_view(self.shown.mask(result), region, step)[0], picture)
+        return picture
 
 
 @lru_cache(16)
 def read_map(file: File) -> tuple[dict[str, str], Summary | None]:
     """All that a map can show, as `layer:label` with its words, and what it found."""
     planes = {}
-    with open_image_result(file.path) as result:
-        for layer in result.layers.values():
-            if layer.name == "probability":
-                planes[f"{layer.name}:{LIKELIEST}"] = LIKELIEST
-            if layer.name != "mask":
-                planes |= {
-                    f"{layer.name}:{label}": f"{layer.title}: {label}" if layer.axis else layer.title
-                    for label in layer.labels
-                }
-        record = map_record(result)
+    result = kept_open(file)
+    for layer in result.layers.values():
+        if layer.name == "probability":
+            planes[f"{layer.name}:{LIKELIEST}"] = LIKELIEST
+        if layer.name != "mask":
+            planes |= {
+                f"{layer.name}:{label}": f"{layer.title}: {label}" if layer.axis else layer.title
+                for label in layer.labels
+            }
+    record = map_record(result)
     return planes, map_summary(record) if record else None
 
 
 @lru_cache(16)
 def map_plane(file: File, key: str) -> MapPlane:
     name, _, label = key.partition(":")
-    with open_image_result(file.path) as result:
-        layer = result.layer(name)
-        if label == LIKELIEST:
-            colours = tuple(map(tuple, result.extras["paint_srgb"].tolist()))
-            return MapPlane(file, name, None, 0, 1, Legend(tuple(layer.labels), colours, is_scale=False))
-        if layer.dtype == np.uint8:
-            return MapPlane(file, name, 0, 0, 1, Legend((layer.title,), (_FLAG_RGB,), is_scale=False))
-        place = list(map(str, layer.labels)).index(label)
-        low, high = channels.display_range(channels.Plane(layer, place))
+    result = kept_open(file)
+    layer = result.layer(name)
+    if label == LIKELIEST:
+        colours = tuple(map(tuple, result.extras["paint_srgb"].tolist()))
+        return MapPlane(file, name, None, 0, 1, Legend(tuple(layer.labels), colours, is_scale=False))
+    if layer.dtype == np.uint8:
+        return MapPlane(file, name, 0, 0, 1, Legend((layer.title,), (_FLAG_RGB,), is_scale=False))
+    place = list(map(str, layer.labels)).index(label)
+    low, high = channels.display_range(channels.Plane(layer, place))
     stops = _SCALE[np.linspace(0, 255, _SCALE_STOPS).astype(int)].tolist()
     ends = f"{low:.3g}", f"{high:.3g} {layer.units}".strip()
     return MapPlane(file, name, place, low, high, Legend(ends, tuple(map(tuple, stops)), is_scale=True))

@@ -23,6 +23,7 @@ from ..folder import File, Folder
 from ..state import EXPECTED_ERRORS, View
 from .picks import PickedSpectrum, candidates, paint_finder, picked_spectrum
 from .pictures import MapPlane, ResultPicture, Shown, map_plane, read_map
+from .results import kept_open
 from .state import PaintingState
 
 _USUAL_LAMPS = ("D65", "D50", "A", "FL2", "FL11", "LED-B3")
@@ -187,44 +188,43 @@ def _lamp(file: File) -> Illuminant:
 
 @lru_cache(8)
 def _painting(file: File) -> Painting:
-    with open_image_result(file.path) as result:
-        is_small = file.path.stat().st_size <= _MAX_CHECKED_BYTES
-        verdict = judge(result_case(result, check_whole=is_small), load_limits(None))
-        nm = result.wavelengths_nm if "reflectance" in result.layers else None
-        bands = tuple(result.layer("bands").labels) if "bands" in result.layers else ()
-        offered = {
-            "colour": ("Colour", nm is not None and has_colour(nm)),
-            "wavelength": ("One wavelength", nm is not None),
-            "band": ("One measured band", bool(bands)),
-            "three bands": ("False colour, any three bands", len(bands) >= 3),
-        }
-        shows = {key: words for key, (words, is_possible) in offered.items() if is_possible}
-        for scheme, words in _SCHEMES.items():
-            with suppress(InputError):  # It has no such band.
-                Shown(false_colour=scheme).channels(result)
-                shows[scheme] = words
-        masked = result.record(ImageRecord).masked
-        return Painting(
-            file,
-            result.caption,
-            result.shape,
-            result.simulated,
-            nm,
-            bands,
-            masked,
-            shows,
-            verdict,
-            is_small,
-            default_radius_px(result),
-        )
+    result = kept_open(file)
+    is_small = file.path.stat().st_size <= _MAX_CHECKED_BYTES
+    verdict = judge(result_case(result, check_whole=is_small), load_limits(None))
+    nm = result.wavelengths_nm if "reflectance" in result.layers else None
+    bands = tuple(result.layer("bands").labels) if "bands" in result.layers else ()
+    offered = {
+        "colour": ("Colour", nm is not None and has_colour(nm)),
+        "wavelength": ("One wavelength", nm is not None),
+        "band": ("One measured band", bool(bands)),
+        "three bands": ("False colour, any three bands", len(bands) >= 3),
+    }
+    shows = {key: words for key, (words, is_possible) in offered.items() if is_possible}
+    for scheme, words in _SCHEMES.items():
+        with suppress(InputError):  # It has no such band.
+            Shown(false_colour=scheme).channels(result)
+            shows[scheme] = words
+    masked = result.record(ImageRecord).masked
+    return Painting(
+        file,
+        result.caption,
+        result.shape,
+        result.simulated,
+        nm,
+        bands,
+        masked,
+        shows,
+        verdict,
+        is_small,
+        default_radius_px(result),
+    )
 
 
 @lru_cache(64)
 def _title(file: File, shown: Shown, lamp_name: str) -> str:
     if shown.illuminant is not None:
         return f"Colour under {lamp_name}"
-    with open_image_result(file.path) as result:
-        return shown.channels(result).title
+    return shown.channels(kept_open(file)).title
 
 
 @lru_cache(256)
