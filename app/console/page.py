@@ -47,7 +47,7 @@ class Page(Generic[PageState, PageView]):
         self.form = Form(self.change)
         self._client = ui.context.client
         self._loading = asyncio.Lock()
-        self._refusal = self._dismissed = ""
+        self._refusal = self._dismissed = self._download = ""
         self._seen: tuple[object, object] = ((), ())
         self._checked_s = time.monotonic()
         ui.colors(primary="#8fb8de", dark="#333333", dark_page="#262626", negative="#f08a80")
@@ -83,8 +83,10 @@ class Page(Generic[PageState, PageView]):
         """Controls are never shown half filled in: the panes appear once the first view is drawn."""
         ui.timer(_TICK_S, self._tick)
         await self._client.connected()
-        await self.refresh()
-        ui.run_javascript("document.body.dataset.ready = true")
+        try:
+            await self.refresh()
+        finally:
+            ui.run_javascript("document.body.dataset.ready = true")
 
     def change(self, **choices: Any) -> None:
         self.state = self.state.changed(**choices)
@@ -100,7 +102,11 @@ class Page(Generic[PageState, PageView]):
             while state is not self.state:
                 state = self.state
                 self._seen = self._job_statuses(), await self.folder.run(self.folder.files)
-                view = await self.folder.run(self.load, state)
+                try:
+                    view = await self.folder.run(self.load, state)
+                except Exception as error:
+                    self.complain(error)
+                    raise
             if not self._client.is_deleted:
                 with self._client:
                     self._show(view)
@@ -115,6 +121,7 @@ class Page(Generic[PageState, PageView]):
 
     def complain(self, error: Exception) -> None:
         self._refusal = self.in_words(error)
+        self._show_notices()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -132,7 +139,11 @@ class Page(Generic[PageState, PageView]):
     async def download(self, name: str, write: Callable[[Path], object]) -> None:
         """Hand the browser what `write` puts in a new file, which is made inside the folder and not kept."""
         with self.reporting(), TemporaryDirectory(prefix=".", dir=self.folder.root) as scratch:
-            await self.folder.run(write, path := Path(scratch, name))
+            self._download = name
+            try:
+                await self.folder.run(write, path := Path(scratch, name))
+            finally:
+                self._download = ""
             ui.download.content(path.read_bytes(), name)
 
     def _show(self, view: PageView) -> None:
@@ -164,14 +175,17 @@ class Page(Generic[PageState, PageView]):
         ended = []
         for job in self.console.jobs:
             if job.status != "running" and not job.is_dismissed:
-                if self.take_up(job):
+                if not job.outcome or self.take_up(job):
                     job.is_dismissed = not job.is_instrument_fault
                 else:
                     ended.append(job)
         problems = map(self.in_words, self.view.problems if self.view else ())
         complaint = "\n".join(dict.fromkeys(filter(None, (self._refusal, *problems))))
         self._notices.show("" if complaint == self._dismissed else complaint, ended)
-        self._activity.show([(job.inputs.path, *job.activity) for job in self.console.jobs if job.activity])
+        activities = [(job.inputs.path, *job.activity) for job in self.console.jobs if job.activity]
+        if self._download:
+            activities.append((self.state.path, f"Writing {self._download}", "busy"))
+        self._activity.show(activities)
 
     def _draw_activity(self, activities: list[tuple[str, str, str]]) -> None:
         for path, text, tone in activities or [("/", "Idle", "")]:

@@ -108,7 +108,7 @@ class BenchPage(Page[BenchState, BenchView]):
             super().change()
 
     def take_up(self, job: Job) -> bool:
-        return job is self._job or not job.outcome
+        return job is self._job
 
     def draw(self, view: BenchView) -> None:
         session, job = view.session, self._running

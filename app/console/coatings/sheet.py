@@ -86,7 +86,10 @@ def panel_curves(view: CoatingsView) -> tuple[list[Curve], str, list[Series]]:
     assert review is not None
     if judged and name in judged.travel.names:
         travel, master = judged.travel, judged.verification.master
-        masters = [Curve(f"Master, {each.origin}", _MASTER_GREY, each) for each in panel_traces(master, 0)]
+        masters = [
+            Curve(f"Master, {each.name.lower()}", _MASTER_GREY, each.trace)
+            for each in _curves(panel_traces(master, 0))
+        ]
     elif judged and name == judged.verification.record.master:
         travel, masters = judged.verification.master, []
     elif review.test:
@@ -152,5 +155,5 @@ def _gradient(trace: Trace, first_deg: float, last_deg: float) -> str:
 
 def _draw_strips(strips: Sequence[tuple[str, str]]) -> None:
     for name, gradient in strips:
-        with box("strip").style(f"background-image: {gradient}"):
-            ui.label(name)
+        ui.label(name).classes("name")
+        box("strip").style(f"background-image: {gradient}")

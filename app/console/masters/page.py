@@ -27,6 +27,7 @@ from ..widgets.charts import COLOURS, Chart, dots, line
 from .state import MastersState, MastersView, load_masters
 
 _SHOWN_LOTS = 30
+_OFFERED_LOTS = 1000
 _LOT_COLUMNS = 5
 _STATUS_COLOURS = {"pass": "#7fcfa8", "fail": "#f08a80", "undecided": "#f2b45a", "invalid": "#b0b0b0"}
 
@@ -104,7 +105,7 @@ class MastersPage(Page[MastersState, MastersView]):
     def _draw_history(self, history: History) -> None:
         self._title.text, self._summary.text = history.master, history_summary(history)
         self._warnings.text = "\n".join(each.finding for each in history.warnings)
-        self._lot.offer(each.lot for each in reversed(history.lots))
+        self._lot.offer(each.lot for each in reversed(history.lots[-_OFFERED_LOTS:]))
         self._charts.show(history)
         header, rows = lot_rows(history, _SHOWN_LOTS)
         self._lots.show(header[:_LOT_COLUMNS], (row[:_LOT_COLUMNS] for row in reversed(rows)))

@@ -1,6 +1,6 @@
 """The Painting page: looking at a result, and at the spectra of its pixels."""
 
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from nicegui import ui
 
@@ -20,7 +20,7 @@ from .pictures import Legend
 from .results import kept_open
 from .spectra_pane import SpectraPane, colour_of
 from .state import PaintingState
-from .view import Painting, PaintingView, load_painting
+from .view import Painting, PaintingView, load_painting, read_lamp
 
 _NOT_CHECKED_WHOLE = (
     "This file is too large to check for damage on opening. Each part is checked as it is read, "
@@ -45,7 +45,11 @@ class PaintingPage(Page[PaintingState, PaintingView]):
                         "keydown.enter", self._pick_typed
                     )
                     button("Add", self._pick_typed)
-                button("Save the report", self._send_report)
+                with section("Report"):
+                    with box("line"):
+                        self._report_light = self.form.choice("Its illuminant", "report_illuminant")
+                        self.form.choice("Observer", "report_observer").offer({"2": "2°", "10": "10°"})
+                    button("Save the report", self._send_report)
         with self.stage:
             self._vacancy = ui.label().classes("vacancy")
             self._viewer = Viewer(self._pick, self.complain)
@@ -118,6 +122,7 @@ class PaintingPage(Page[PaintingState, PaintingView]):
         for choice in (self._band, *self._three):
             choice.offer(painting.bands)
         self._illuminant.offer(view.lamps)
+        self._report_light.offer(view.lamps)
         self._illuminant.visible = "colour" in painting.shows
         self._analysis.draw(view)
 
@@ -137,13 +142,17 @@ class PaintingPage(Page[PaintingState, PaintingView]):
             self._pick(parse_region(self._region.value))
 
     async def _send_report(self) -> None:
-        from ...report.write import write_report
+        state = self.state
 
-        view = await self.shown()
-        await self.download(
-            f"{PurePath(view.state.file).stem}-report.html",
-            lambda path: write_report(self.folder.path(view.state.file), path),
-        )
+        def write(path: Path) -> None:
+            from ...report.write import write_report
+
+            light = read_lamp(self.folder, state.report_illuminant)
+            write_report(
+                self.folder.path(state.file), path, illuminant=light, observer_deg=int(state.report_observer)
+            )
+
+        await self.download(f"{PurePath(state.file).stem}-report.html", write)
 
 
 def _let_files_go() -> None:

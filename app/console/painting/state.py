@@ -75,6 +75,8 @@ class PaintingState(State):
     spots_file: str = ""
     spot_count: str = "16"
     spot_radius: str = ""
+    report_illuminant: str = "D50"
+    report_observer: Literal["2", "10"] = "2"
 
     @property
     def picked(self) -> list[Pick]:

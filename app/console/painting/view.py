@@ -174,8 +174,12 @@ def _load_spots(folder: Folder, view: PaintingView, painting: Painting) -> None:
             view.spots = read_spots(folder.path(state.spots_file))
 
 
+def read_lamp(folder: Folder, name: str) -> Illuminant:
+    return name if name in illuminant_names() else _lamp(folder.file(name))
+
+
 def _illuminant(folder: Folder, name: str, painting: Painting) -> Illuminant:
-    lamp: Illuminant = name if name in illuminant_names() else _lamp(folder.file(name))
+    lamp = read_lamp(folder, name)
     if "colour" in painting.shows and painting.wavelengths_nm is not None:
         rgb_weights(painting.wavelengths_nm, lamp)  # Refuses a lamp that does not cover the visible range.
     return lamp

@@ -75,8 +75,14 @@ class Form:
             self._confirmed[made] = field, None
             self._change(**{field: made.value})
 
+        def abandoned() -> None:
+            if (shown := self._confirmed[made][1]) is not None:
+                made.value = shown
+
         self._confirmed[made] = field, None
-        return made.on("change" if or_on_leaving else "keydown.enter", confirmed, [])
+        if or_on_leaving:
+            return made.on("change", confirmed, [])
+        return made.on("keydown.enter", confirmed, []).on("blur", abandoned, [])
 
     def slider(self, label: str, field: str, highest: int) -> ui.slider:
         made = ui.slider(min=0, max=highest, value=0).props("dense")

@@ -118,5 +118,15 @@ class Tab:
             self.press(button)
         return download.value.path().read_text("utf-8-sig")
 
+    def fits_narrow_screens(self, report):
+        page = self.page.context.new_page()
+        page.set_content(report)
+        widths = []
+        for width in (390, 768):
+            page.set_viewport_size({"width": width, "height": 800})
+            widths.append(page.evaluate("document.documentElement.scrollWidth"))
+        page.close()
+        return widths == [390, 768]
+
     def downloaded_rows(self):
         return list(csv.DictReader(self.downloaded("Download CSV").splitlines()))

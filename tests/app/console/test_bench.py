@@ -161,7 +161,9 @@ def test_live_view_goes_on_obeying_after_a_refusal(server, visit, write_plan):
     expect(tab(".caption")).to_have_text("Live view at 610nm (simulated)")
     tab.type("Exposure (ms)", "20000")
     expect(tab('[data-readout="Saturated"]')).to_have_text("100.000%")
-    tab.press("Stop live view")
+    tab.go("Masters").go("Bench")
+    expect(tab.button("Start live view")).to_be_enabled()
+    expect(tab(".news")).to_have_count(0)
 
     write_plan(server.folder, "goniometer")
     expect(tab.field("Angle, then Enter")).to_be_visible()

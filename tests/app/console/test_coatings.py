@@ -30,7 +30,8 @@ def test_verdicts_stand_only_beside_what_gave_them(server, visit, coatings):
     assert {(row["scan"], row["master"], row["tolerances_source"]) for row in rows} == {
         ("batch.h5", "master", "tight.toml")
     }
-    assert "1 pass, 1 fail" in tab.downloaded("Save the report")
+    report = tab.downloaded("Save the report")
+    assert "1 pass, 1 fail" in report and tab.fits_narrow_screens(report)
     assert tab("#made").count() == 0
 
     expect(tab.reload()(".verdict .status")).to_have_text(f"{MARKUP}: fail")
@@ -47,7 +48,7 @@ def test_verdicts_stand_only_beside_what_gave_them(server, visit, coatings):
 def test_a_new_scan_is_never_shown_with_a_training_panels_values(server, visit, coatings):
     folder, tab = server.serve(coatings), visit("coatings?file=dense.h5&model=model.h5")
     expect(tab(".sheet")).to_contain_text("with this panel left out")
-    expect(tab(".strip")).to_have_text(["Measured", "Predicted"])
+    expect(tab(".strips .name")).to_have_text(["Measured", "Predicted"])
     tab.choose("Scan or result", "again.h5")
     expect(tab(".sheet")).to_contain_text("flatters")
     lightness = colour_travel(folder / "again.h5").lab[0, :, 0]

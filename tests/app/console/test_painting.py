@@ -97,7 +97,9 @@ def test_choices_survive_reloading_and_refusals(server, visit, paintings):
     tab.press("Remove 3")
     expect(tab(".pick")).to_have_count(8)
     tab.shows_picture(lambda picture: np.abs(picture - under_a).max() <= 2)
-    assert "<h1>" in tab.downloaded("Save the report")
+    tab.choose("Observer", "10°")
+    report = tab.downloaded("Save the report")
+    assert "D50, 10° observer" in report and tab.fits_narrow_screens(report)
 
     tab.choose("Result", "b.h5")
     expect(tab(".title")).to_have_text("second")
