@@ -81,8 +81,8 @@ class Page(Generic[PageState, PageView]):
 
     async def open(self) -> None:
         """Controls are never shown half filled in: the panes appear once the first view is drawn."""
-        ui.timer(_TICK_S, self._tick)
         await self._client.connected()
+        ui.timer(_TICK_S, self._tick, immediate=False)
         try:
             await self.refresh()
         finally:
@@ -107,9 +107,11 @@ class Page(Generic[PageState, PageView]):
                 except Exception as error:
                     self.complain(error)
                     raise
-            if not self._client.is_deleted:
+            if self._client.has_socket_connection:
                 with self._client:
                     self._show(view)
+            else:
+                self._seen = (), ()
             return view
 
     async def shown(self) -> PageView:
@@ -162,7 +164,8 @@ class Page(Generic[PageState, PageView]):
         return [(job, job.status, job.inputs) for job in self.console.jobs]
 
     async def _tick(self) -> None:
-        if self.view is None or self._loading.locked():
+        # A tab that has gone lingers for some seconds, and must not take up a job that nobody then sees.
+        if self._loading.locked() or not self._client.has_socket_connection:
             return
         self._show_notices()
         statuses, files = self._seen

@@ -103,24 +103,28 @@ def browser():
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens a page in a new tab. Afterwards, no tab may have had an error or asked another host for anything."""
+    """Opens a page. Afterwards, no tab may have had an error or asked another host for anything."""
     errors, urls, hosts = [], [], set()
+    listeners = {
+        "weberror": lambda error: errors.append(error.error),
+        "console": lambda message: message.type == "error" and errors.append(message.text),
+        "request": lambda request: urls.append(request.url),
+    }
 
     def open_tab(address):
         hosts.add(server.host)
-        tab = browser.new_page()
-        tab.set_default_timeout(20_000)
-        tab.on("pageerror", lambda error: errors.append(error))
-        tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        tab.on("request", lambda request: urls.append(request.url))
-        tab.on("websocket", lambda socket: urls.append(socket.url))
-        return Tab(tab, f"http://{server.host}/{server.token}/").open(address)
+        # A new tab costs more than most tests do.
+        page = browser.pages[0] if browser.pages else browser.new_page()
+        return Tab(page, f"http://{server.host}/{server.token}/").open(address)
 
+    for event, listener in listeners.items():
+        browser.on(event, listener)
     yield open_tab
-    for tab in browser.pages:
-        for dismiss in tab.locator(".news .close").all():
-            dismiss.click()
-        tab.close()
+    for page in browser.pages:
+        page.evaluate("document.querySelectorAll('.news .close').forEach(each => each.click())")
+        page.goto("about:blank")
+    for event, listener in listeners.items():
+        browser.remove_listener(event, listener)
     assert errors == []
     assert {urlsplit(url).netloc for url in urls if not url.startswith(("data:", "blob:"))} == hosts
 

@@ -31,6 +31,10 @@ class Tab:
         self.page.goto(self._home + address)
         return self.settled()
 
+    def news(self, words):
+        """The notice of a job that has ended."""
+        return self(".news").filter(has_text=words)
+
     def reload(self):
         self.page.reload()
         return self.settled()

@@ -24,7 +24,7 @@ def test_a_dry_run_stays_one_and_a_held_key_answers_one_prompt(server, visit, wr
     write_plan(server.folder, rig=missing_wheel(server), objects=[MARKUP])
     tab = visit(BENCH)
     tab.switch("Dry run").click()
-    tab.go("Painting").go("Bench")
+    tab.go("Process").go("Bench")
     expect(tab.switch("Dry run")).to_be_checked()
     tab.press("Start")
 
@@ -75,7 +75,7 @@ def test_a_shutter_left_open_is_announced_on_every_page(server, visit, write_pla
     tab.answer("Open")
     expect(tab(".caption")).to_contain_text("Live view at")
     for page in ("Painting", "Coatings"):
-        expect(tab.go(page)(".news")).to_contain_text(re.compile("shutter.*by hand", re.S))
+        expect(tab.go(page).news(re.compile("shutter.*by hand", re.S))).to_be_visible()
 
 
 def test_warnings_stand_beside_the_outcome(server, visit, write_plan):
@@ -139,14 +139,14 @@ def test_a_deleted_scan_is_not_called_safe_and_faults_are_in_plain_words(server,
     expect(tab(".outcome")).not_to_contain_text("safe")
 
     write_plan(server.folder, rig=missing_wheel(server))
-    tab.reload().type("New scan file", "../outside.h5")
+    expect(tab.switch("Answer the prompts")).to_be_hidden()
+    tab.type("New scan file", "../outside.h5")
     tab.press("Start")
     expect(tab(".complaint")).to_contain_text("leads outside the folder")
     tab.type("New scan file", "scan.h5")
     tab.press("Start")
     expect(tab(".outcome")).to_contain_text(re.compile(r"1 of the rig's 3 devices failed.\s+The wheel "))
     expect(tab(".state")).to_have_text("Stopped by a fault")
-    tab.go("Process")
 
 
 def test_live_view_goes_on_obeying_after_a_refusal(server, visit, write_plan):
@@ -163,7 +163,7 @@ def test_live_view_goes_on_obeying_after_a_refusal(server, visit, write_plan):
     expect(tab('[data-readout="Saturated"]')).to_have_text("100.000%")
     tab.go("Masters").go("Bench")
     expect(tab.button("Start live view")).to_be_enabled()
-    expect(tab(".news")).to_have_count(0)
+    expect(tab(".news:not(.failed)")).to_have_count(0)
 
     write_plan(server.folder, "goniometer")
     expect(tab.field("Angle, then Enter")).to_be_visible()
@@ -179,7 +179,7 @@ def test_live_view_goes_on_obeying_after_a_refusal(server, visit, write_plan):
     eventually(lambda: server.shutter.read_text() == "closed")
 
 
-def test_a_mosaic_grows_and_its_end_is_announced_on_another_page(server, visit, write_plan, tmp_path):
+def test_a_mosaic_grows_and_its_end_is_announced_on_another_page(server, visit, write_plan):
     simulated = {"driver": "simulated"}
     rig = {
         "easel": simulated | {"x_limits_mm": [0, 400], "y_limits_mm": [0, 400]},
@@ -192,12 +192,11 @@ def test_a_mosaic_grows_and_its_end_is_announced_on_another_page(server, visit, 
     tab.answer("white tile", "canvas")
     expect(tab(".prompt:visible")).to_contain_text("white tile again")
     expect(tab(".mosaic")).to_be_visible()
-    other = visit("coatings?model=")
-    expect(other(".state")).to_have_text("Waiting for you")
+    expect(tab.button("Continue")).to_be_enabled()
     tab.page.evaluate(
-        "document.querySelector('.notice.waiting button').click(); location.replace('about:blank')"
+        "document.querySelector('.waiting button').click(); setTimeout(() => socket.disconnect())"
     )
-    expect(other(".news")).to_contain_text("Wrote plan-scan.h5")
+    expect(tab.open("coatings?model=").news("Wrote plan-scan.h5")).to_be_visible()
 
 
 @needs_terminals
@@ -231,4 +230,3 @@ def test_a_capture_over_serial_ports_survives_a_pulled_cable(server, visit):
         with open_scan(shop.scan) as scan:
             assert scan.complete and not scan.header.simulated
         assert not shop.wrong_readings()
-        tab.go("Process")

@@ -78,7 +78,7 @@ def test_other_files_are_judged_as_the_command_judges_them(server, visit, coatin
 def test_a_master_is_kept_and_its_lots_are_recorded_only_when_asked(server, visit, coatings):
     folder, tab = server.serve(coatings), visit("masters?scan=batch.h5&name=Silver&tolerances=tight.toml")
     tab.press("Add the master")
-    expect(tab(".news")).to_contain_text("Added Silver, version 1")
+    expect(tab.news("Added Silver, version 1")).to_be_visible()
     expect(tab(".matches tbody td").first).to_contain_text("Silver")
 
     tab.open("coatings?file=batch.h5&master_file=masters.db&lot=L7").press("Judge the batch")
@@ -86,9 +86,7 @@ def test_a_master_is_kept_and_its_lots_are_recorded_only_when_asked(server, visi
     with open_masters(folder / "masters.db") as database:
         assert not database.history("Silver").lots
     tab.press("Record these verdicts")
-    tab(
-        ".news",
-    ).filter(has_text="Recorded").get_by_role("button", name="Open it").click()
+    tab.news("Recorded").get_by_role("button", name="Open it").click()
     expect(tab(".lots .toned")).to_have_count(3)
     certificate = tab.downloaded("Save its certificate")
     assert "L7" in certificate and "Silver" in certificate

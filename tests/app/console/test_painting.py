@@ -81,6 +81,7 @@ def test_choices_survive_reloading_and_refusals(server, visit, paintings):
     lamps = tab.options("Illuminant")
     assert "gallery-lamp.csv" in lamps and not {"frames.csv", "paints.csv"} & {*lamps}
     tab.choose("Illuminant", "gallery-lamp.csv")
+    expect(tab(".figures")).to_contain_text("gallery-lamp.csv, 2°")
     tab.press("Candidates for 3")
     expect(tab(".figures")).to_contain_text("Spectrum 3")
     for part in (".candidates", ".caution"):

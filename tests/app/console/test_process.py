@@ -53,7 +53,7 @@ def test_another_scan_is_a_clean_slate_even_while_calibrating(server, visit, pai
     tab.field("Scan").click()
     tab.button("Calibrate").dispatch_event("click")
     tab.page.get_by_role("option", name="b-scan.h5").dispatch_event("click")
-    expect(tab(".news")).to_contain_text("Wrote a-model.h5")
+    expect(tab.news("Wrote a-model.h5")).to_be_visible()
     expect(tab.choice("Model")).to_have_text("Fit one to this scan")
     expect(tab.field("Grid").locator("input")).to_have_value("")
     expect(tab(".verdict")).to_have_count(0)
@@ -61,7 +61,7 @@ def test_another_scan_is_a_clean_slate_even_while_calibrating(server, visit, pai
     tab.choose("Model", "a-model.h5")
     expect(tab(".model")).to_contain_text("fitted to other readings, in a-scan.h5")
     expect(tab(".verdict")).to_have_count(0)
-    tab.press("Open it")
+    tab.news("Wrote a-model.h5").get_by_role("button", name="Open it").click()
     expect(tab.choice("Scan")).to_have_text("a-scan.h5")
     expect(tab(".verdict")).to_be_visible()
 
@@ -81,7 +81,7 @@ def test_the_real_captures_go_through(server, visit, reference_data):
     assert verify(folder / "real-result.h5").accuracy.mean_rmse < 0.065
 
     tab.open("process?scan=led.h5&method=we").press("Process")
-    expect(tab(".news")).to_contain_text(re.compile("Processing failed.*“Bands only”"))
+    expect(tab.news(re.compile("Processing failed.*“Bands only”"))).to_be_visible()
     tab.switch("Bands only").click()
     tab.press("Process")
     expect(tab(".caption")).to_contain_text("960nm")

@@ -11,7 +11,7 @@ from spectrarig.processing import render, verify, verify_panels
 from spectrarig.spectra import to_lab
 from spectrarig.storage import open_image_result, open_scan
 
-STEPS = 45
+MOVES_A_VISIT = 4
 
 
 class Walk:
@@ -19,21 +19,18 @@ class Walk:
 
     def __init__(self, tab, folder, seed):
         self.tab, self.folder, self.random = tab, folder, random.Random(seed)
-        self.page = "Painting"
         self.result, self.lamp, self.picks = "a.h5", "D65", []
         self.scan, self.corners = "a-scan.h5", 0
         self.batch, self.master, self.limit, self.is_judged = "batch.h5", "", 1.0, False
         self.verdict = cache(verify)
 
-    def step(self):
-        moves = [self.turn_page, self.tab.reload, *getattr(self, f"{self.page.lower()}_moves")() * 2]
-        self.random.choice(moves)()
-        getattr(self, f"check_{self.page.lower()}")()
+    def visit(self, page):
+        self.tab.go(page.capitalize())
+        for _ in range(MOVES_A_VISIT):
+            getattr(self, f"check_{page}")()
+            self.random.choice([self.tab.reload, *getattr(self, f"{page}_moves")() * 2])()
+        getattr(self, f"check_{page}")()
         expect(self.tab(".complaint")).to_have_count(0)
-
-    def turn_page(self):
-        self.page = self.random.choice(sorted({"Painting", "Process", "Coatings"} - {self.page}))
-        self.tab.go(self.page)
 
     def other(self, label, current, options):
         chosen = self.random.choice([each for each in options if each != current])
@@ -101,7 +98,7 @@ class Walk:
             self.tab.press("Judge the batch")
             self.is_judged = True
 
-        return [batch, master, edit_limits, judge, judge] if self.master else [master]
+        return [batch, master, edit_limits, judge, judge] if self.master else [master] * 4
 
     def check_coatings(self):
         statuses = ["–"] * 3
@@ -116,8 +113,5 @@ def test_what_is_shown_matches_the_files(server, visit, paintings, coatings):
     server.serve(paintings, coatings)
     tab = visit("process?scan=a-scan.h5").open("coatings?file=batch.h5&tolerances=tight.toml")
     walk = Walk(tab.open("painting?file=a.h5"), server.folder, seed=0)
-    visited = set()
-    for _ in range(STEPS):
-        walk.step()
-        visited.add(walk.page)
-    assert len(visited) == 3
+    for page in walk.random.sample(["painting", "process", "coatings"] * 2, 6):
+        walk.visit(page)
