@@ -9,11 +9,12 @@ affine map (up to 20 px, 0.5 % in scale and 0.1°), with noise of 0.5 % of white
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import cv2
 import numpy as np
-from common import best_times_s, print_table
+from common import print_table
 from sklearn.datasets import load_sample_image
 
 from spectrarig.processing.alignment import (
@@ -65,7 +66,7 @@ def ours(frames):
     found = fit_alignment(
         lambda band, *window: frames[band][window], PAPER_SHAPE, overview, BANDS_NM.astype(str)
     )
-    return found.maps, found.reference
+    return [found.warp(band) for band in range(5)], found.reference
 
 
 def ecc(frames, finest, on_edges):
@@ -97,13 +98,14 @@ def ecc(frames, finest, on_edges):
                 maps[band] = np.nan
                 break
     maps[:, :, 2] *= 2**finest
-    return maps, 2
+    return [Warp(each) for each in maps], 2
 
 
 def errors_px(found, reference, maps):
     """The worst band's RMS error over the frame, and its error in the worst corner."""
     points = np.array([[x, y, 1] for x in np.linspace(0, SIZE[0], 21) for y in np.linspace(0, SIZE[1], 21)])
-    errors = np.linalg.norm((found - (maps @ np.linalg.inv(maps[reference]))[:, :2]) @ points.T, axis=1)
+    true = (maps @ np.linalg.inv(maps[reference]))[:, :2] @ points.T
+    errors = np.linalg.norm(np.array([warp(points[:, :2]).T for warp in found]) - true, axis=1)
     return np.sqrt(np.mean(errors**2, axis=1)).max(), errors.max()
 
 
@@ -234,18 +236,20 @@ def against_ecc():
     }
     rows = []
     for name, scene in scenes():
-        errors = []
+        errors, times = [], np.full(len(methods), np.inf)
         for seed in range(TRIALS):
             frames, maps = capture(scene, seed)
-            errors.append([errors_px(*method(frames), maps) for method in methods.values()])
-        times = best_times_s(
-            *(lambda method=method, frames=frames: method(frames) for method in methods.values())
-        )
+            errors.append([])
+            for place, method in enumerate(methods.values()):
+                start = time.process_time()
+                found = method(frames)
+                times[place] = min(times[place], time.process_time() - start)
+                errors[-1].append(errors_px(*found, maps))
         for method, worst, time_s in zip(methods, np.max(errors, axis=0), times, strict=True):
             cells = ["fails" if np.isnan(error) else f"{error:.2f}" for error in worst]
             rows.append([name, method, *cells, f"{time_s:.2f}"])
     print(f"The worst band in {TRIALS} trials, each with another band blurred.\n")
-    print_table(["Scene", "Method", "RMS error, px", "Corner error, px", "Time, s"], rows)
+    print_table(["Scene", "Method", "RMS error, px", "Corner error, px", "Processor time, s"], rows)
 
 
 if __name__ == "__main__":

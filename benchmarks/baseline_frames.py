@@ -58,7 +58,8 @@ for index, band in enumerate(bands):
             cv2.phaseCorrelate(edges(bands[reference], x, y), edges(band, x, y), taper)[0]
             for x, y in places.astype(int)
         ]
-        affine = cv2.estimateAffine2D(places, places + np.float32(shifts), ransacReprojThreshold=1)[0]
+        near = np.abs(shifts).max(axis=1) < 16
+        affine = cv2.estimateAffinePartial2D(places[near], (places + np.float32(shifts))[near])[0]
         bands[index] = cv2.warpAffine(
             band, affine, (width, height), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         )

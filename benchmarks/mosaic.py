@@ -129,7 +129,8 @@ def main():
     for name, tiling in pictures():
         with tempfile.TemporaryDirectory() as folder:
             path = tiling.write(Path(folder, "scan.h5"))
-            ours(path, "off") if not rows else None
+            if not rows:
+                ours(path, "off")  # So that first-use imports are not timed.
             seconds, mosaic, planes = ours(path, "off")
             matched = [
                 n for n, tile in enumerate(mosaic.figures.mosaic.tiles) if tile.placed_by == "overlaps"
