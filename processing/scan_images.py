@@ -22,7 +22,7 @@ from .correction.mishaps import reference_shown
 from .correction.reduction import References
 from .correction.registration import Registration, by_detail, follow, register_tiles, worst_of
 from .correction.sharpness import SharpnessMatched
-from .mosaic import Layout, Mosaic, place_tiles
+from .mosaic import Layout, Mosaic, place_tiles, require_few_enough
 
 __all__ = ["Align", "ScanImages"]
 
@@ -177,6 +177,7 @@ class ScanImages:
                 dict.fromkeys(filter(None, (each.position.tile for each in self.scan.current(role, target))))
             )
             tiles: Sequence[Tile | None] = named if len(named) > 1 else [None]
+            require_few_enough(named, self._references.sensor.shape)
             bands = self._correct(self.bands, role, target, tiles)
             if len({band.lighting.scale for each in bands for band in each}) > 1:
                 raise InputError(

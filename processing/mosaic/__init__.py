@@ -2,6 +2,6 @@
 
 from .image import Mosaic
 from .layout import Layout
-from .placing import place_tiles
+from .placing import place_tiles, require_few_enough
 
-__all__ = ["Layout", "Mosaic", "place_tiles"]
+__all__ = ["Layout", "Mosaic", "place_tiles", "require_few_enough"]

@@ -21,6 +21,8 @@ from .layout import Layout
 from .stage import Pair, Stage, fit_stage, is_near, neighbours, nominal_stage, stated_places
 from .tracking import Tracks, track
 
+MAX_TILES = 1000
+"""The fit of all tiles together takes memory as their square."""
 MAX_UNPLACED_TILES = 64
 """Tiles with no positions are compared in every pair, which takes time as their square."""
 
@@ -30,17 +32,24 @@ _LEAST_OVERLAP = 0.05
 _SIGNIFICANT = 3
 
 
+def require_few_enough(tiles: Sequence[Tile], shape: tuple[int, int]) -> None:
+    if len(tiles) > MAX_TILES:
+        raise InputError(
+            f"{len(tiles)} tiles are more than the {MAX_TILES} that can be joined. Import them as several objects."
+        )
+    if stated_places(tiles, shape) is None and len(tiles) > MAX_UNPLACED_TILES:
+        raise InputError(
+            f"{len(tiles)} tiles have no positions, and at most {MAX_UNPLACED_TILES} can be placed without. "
+            "Import them with `row` and `column`, or `x_mm` and `y_mm`."
+        )
+
+
 def place_tiles(
     tiles: Sequence[Tile], frames: Sequence[CorrectedBand], pixels_per_inch: float | None
 ) -> Layout:
     """`frames` holds each tile's reference band."""
     shape = frames[0].counts.sensor.shape
     places = stated_places(tiles, shape)
-    if places is None and len(tiles) > MAX_UNPLACED_TILES:
-        raise InputError(
-            f"{len(tiles)} tiles have no positions, and at most {MAX_UNPLACED_TILES} can be placed without. "
-            "Import them with `row` and `column`, or `x_mm` and `y_mm`."
-        )
     thumbnails = map_blocks(lambda frame: Thumbnail(frame.overview, frame.cell_px), frames)
     pairs = neighbours(places, len(tiles))
     peaks = dict(

@@ -15,6 +15,9 @@ Pair: TypeAlias = tuple[int, int]
 NEAR = 0.15
 """A tile lies within this share of a frame of where its position says, unless something went wrong."""
 _MM_PER_INCH = 25.4
+_MOST_NEIGHBOURS = 12
+# Each offset suggests a stage, and a few of them are enough to hold a good one.
+_MOST_GUESSES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +67,11 @@ def nominal_stage(tiles: Sequence[Tile], places: Floats, pixels_per_inch: float 
 
 def neighbours(places: Floats | None, count: int) -> list[Pair]:
     """The pairs with no tile between them, which in a grid are those that share a side. With no places, all."""
-    pairs = list(combinations(range(count), 2))
     if places is None:
-        return pairs
+        return list(combinations(range(count), 2))
     apart = np.linalg.norm(places[:, None] - places, axis=2)
+    nearest = np.argsort(apart)[:, 1 : 1 + _MOST_NEIGHBOURS].tolist()
+    pairs = sorted({(min(a, b), max(a, b)) for a, others in enumerate(nearest) for b in others})
     return [(a, b) for a, b in pairs if not (np.maximum(apart[a], apart[b]) < 0.95 * apart[a, b]).any()]
 
 
@@ -84,5 +88,5 @@ def fit_stage(
             guesses.append(Stage(places, matrix))
     # Of equally good guesses, the one nearest to upright is taken.
     guesses.sort(key=lambda guess: guess is not nominal and not (np.diag(guess.matrix) > 0).all())
-    best = max(guesses[:200], key=lambda guess: len(guess.agreeing(offsets, shape)), default=None)
+    best = max(guesses[:_MOST_GUESSES], key=lambda guess: len(guess.agreeing(offsets, shape)), default=None)
     return best and best.refitted(offsets, shape).refitted(offsets, shape)
