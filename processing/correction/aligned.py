@@ -72,7 +72,7 @@ class AlignedBands:
             unseen &= plane < DETECTABLE_SIGMAS * band.noise
             if not unseen.any():
                 return
-        mask[unseen] |= np.uint8(Mask.WEAK)
+        mask[unseen & (mask & Mask.MISSING.value == 0)] |= np.uint8(Mask.WEAK)
 
     def shot_noise(self, centres: Floats) -> Floats:
         """In a cube it is measured in a few bands. It follows the light, as the read noise does, so they scale it."""

@@ -60,7 +60,7 @@ def repeated_bands(bands: Sequence[CorrectedBand]) -> list[tuple[str, str]]:
         misfit = np.std(small[second] - design @ np.linalg.lstsq(design, small[second])[0])
         if misfit > np.std(small[second]) / _WELL_ABOVE_NOISE:
             has_colour = True
-        elif bands[first].counts is not bands[second].counts:
+        elif bands[first].counts is not bands[second].counts and small[first].sum() > 0:
             gain = np.float32(small[second].sum() / small[first].sum())
             difference = bands[second].overview - gain * bands[first].overview
             if misfit <= _ONLY_NOISE * full_noise(difference) / binning:

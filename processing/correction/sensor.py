@@ -62,7 +62,7 @@ class Sensor:
             )
         self.cell_px = overview_cell_px(self.shape, len(header.bands))
         if self.pattern and self.cell_px > 1:
-            self.cell_px += self.cell_px % 2
+            self.cell_px = min(self.cell_px + 1, *self.shape) // 2 * 2
         self.coarse_shape = (self.shape[0] // self.cell_px, self.shape[1] // self.cell_px)
 
     def channel(self, band: Band) -> int:

@@ -37,7 +37,7 @@ def require_few_enough(tiles: Sequence[Tile], shape: tuple[int, int]) -> None:
         raise InputError(
             f"{len(tiles)} tiles are more than the {MAX_TILES} that can be joined. Import them as several objects."
         )
-    if stated_places(tiles, shape) is None and len(tiles) > MAX_UNPLACED_TILES:
+    if len(tiles) > MAX_UNPLACED_TILES and stated_places(tiles, shape) is None:
         raise InputError(
             f"{len(tiles)} tiles have no positions, and at most {MAX_UNPLACED_TILES} can be placed without. "
             "Import them with `row` and `column`, or `x_mm` and `y_mm`."
