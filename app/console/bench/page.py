@@ -5,17 +5,16 @@ from typing import Any
 
 from nicegui import ui
 
-from ....acquisition import GoniometerRig, Session
 from ....instruments import Request
 from ....processing.quality.judging import Verdict
-from ...terminal import duration
 from ..jobs import Console, Job
 from ..page import Page, go_to
 from ..widgets.basic import Redrawn, box, button, hint, section
 from ..widgets.verdict import draw_verdict
 from .display import SnapshotDisplay
 from .job import BenchJob, bench_job, leave_bench, start_capture, start_live_view
-from .state import BenchState, BenchView, StoredScan, live_settings, load_bench
+from .state import BenchState, BenchView, live_settings, load_bench
+from .texts import arm_limits, outcome_text, outcome_tone, progress_text, scan_state
 
 _FOLLOW_S = 0.1
 _READING_S = 0.3
@@ -120,11 +119,11 @@ class BenchPage(Page[BenchState, BenchView]):
         self._setup.offer(list(session.setups) if session else ())
         self._angle.visible = session is not None and not session.setups
         self._setup.visible = not self._angle.visible
-        self._limits.text = _limits(session)
+        self._limits.text = arm_limits(session)
         self._new_scan.props["placeholder"] = job.scan if job and job.scan else view.unused_name
         self._old_scan.offer(list(view.scans))
         self._continuing.visible = bool(view.scans or view.state.old_scan) and not (job and job.scan)
-        self._scan_state.text = _scan_state(view.scans.get(view.state.old_scan))
+        self._scan_state.text = scan_state(view.scans.get(view.state.old_scan))
 
         is_ready, is_live = job is None and session is not None, job is not None and not job.scan
         for control in (self._plan, self._dry_run, self._skip, self._new_scan, self._old_scan, self._retake):
@@ -164,26 +163,17 @@ class BenchPage(Page[BenchState, BenchView]):
         job = self._job
         self._show_prompt(job.prompt if job else None)
         self._under_way.visible = job is not None and job.status == "running" and bool(job.scan)
-        self._outcome.text = self._outcome_of(job) if job and job.status != "running" else ""
+        self._outcome.text = outcome_text(job) if job and job.status != "running" else ""
         self._warnings.text = "\n".join(map(self.in_words, reversed(job.warnings))) if job else ""
         self._onward.visible = job is not None and job.status == "done" and bool(job.scan)
         if job is None or not (self._outcome.text or job.warnings):
             self._ending.classes(replace="hidden")
         else:
-            self._ending.classes(replace=f"notice ending {_tone(job)}")
+            self._ending.classes(replace=f"notice ending {outcome_tone(job)}")
         if job:
             self._cancel.enabled = not job.cancelled
             self._bar.value = job.progress.frames_done / job.progress.frames_planned if job.progress else 0
-            self._progress.text = _progress(job)
-
-    def _outcome_of(self, job: BenchJob) -> str:
-        if job.scan and job.progress and self.view and job.scan not in self.view.scans:
-            is_gone = not (self.folder.root / job.scan).exists()
-            if is_gone and job.status != "failed":
-                return f"{job.scan} is gone: it was deleted or moved after it was written."
-        elif job.scan and job.progress and job.status != "done":
-            return f"{job.outcome}\nThe readings in {job.scan} are safe. Resume continues it."
-        return job.outcome
+            self._progress.text = progress_text(job)
 
     def _show_prompt(self, request: Request | None) -> None:
         self._prompt.visible = request is not None
@@ -222,39 +212,3 @@ class BenchPage(Page[BenchState, BenchView]):
     def _go_on(self) -> None:
         if (job := self._job) and job.onward:
             go_to(job.onward)
-
-
-def _tone(job: BenchJob) -> str:
-    """Green only if there is nothing to look into."""
-    statuses = {verdict.status for verdict in job.verdicts.values()}
-    if job.status == "failed" or "fail" in statuses:
-        return "failed"
-    return "waiting" if job.warnings or statuses - {"pass"} else job.status
-
-
-def _limits(session: Session | None) -> str:
-    if session is None or not isinstance(session.rig, GoniometerRig):
-        return ""
-    geometry = session.rig.geometry
-    limits, *blocked = (
-        f"{low:g}–{high:g}°"
-        for low, high in (geometry.limits_deg, *geometry.blocked_at(geometry.incidence_deg))
-    )
-    return f"Type 45as15, or the arm's angle within {limits}. Blocked: {', '.join(blocked) or 'none'}."
-
-
-def _scan_state(scan: StoredScan | None) -> str:
-    if scan is None:
-        return ""
-    state = "Complete" if scan.is_complete else "Unfinished"
-    text = f"{state}: {scan.frames_done} of {scan.frames_planned} readings"
-    return f"{text}, in a dry run." if scan.simulated else f"{text}."
-
-
-def _progress(job: BenchJob) -> str:
-    if progress := job.progress:
-        return f"{progress.frames_done} of {progress.frames_planned} readings\nAbout {duration(progress.left_s)} left"
-    if forecast := job.forecast:
-        size = f"{forecast.size_bytes / 1e6:,.1f} MB"
-        return f"About {forecast.readings} readings, {size}, {duration(forecast.duration_s)} or more"
-    return "Connecting"

@@ -1,5 +1,6 @@
 """The Painting page: looking at a result, and at the spectra of its pixels."""
 
+import re
 from pathlib import Path, PurePath
 
 from nicegui import ui
@@ -90,7 +91,7 @@ class PaintingPage(Page[PaintingState, PaintingView]):
         if painting:
             self._draw_controls(view, painting)
         marks = [Mark(pick.region, colour_of(pick), str(pick.number)) for pick in view.picks]
-        marks += [_spot_mark(spot, number) for number, spot in enumerate(view.spots, 1)]
+        marks += map(_spot_mark, view.spots)
         self._viewer.show(picture, view.title, marks, picks_areas=state.tool == "area")
         self._legend.show(
             _mask_legend(painting) if painting and state.mask else None,
@@ -168,8 +169,10 @@ def _about(painting: Painting) -> str:
     return f"{credit}\n{painting.shape[1]} × {painting.shape[0]} px · {holds}".strip()
 
 
-def _spot_mark(spot: Spot, number: int) -> Mark:
-    return Mark(Region(round(spot.x), round(spot.y)), "#ffffff", f"S{number}", spot.radius_px)
+def _spot_mark(spot: Spot) -> Mark:
+    """A suggested name, such as spot-03, is shortened to S3."""
+    label = re.sub(r"^spot-0*(?=\d)", "S", spot.name)
+    return Mark(Region(round(spot.x), round(spot.y)), "#ffffff", label, spot.radius_px)
 
 
 def _mask_legend(painting: Painting) -> Legend:

@@ -13,7 +13,8 @@ from ..widgets.basic import Redrawn, Table, box, button, hint, section
 from ..widgets.charts import COLOURS
 from ..widgets.verdict import draw_verdict
 from ..widgets.viewer import Mark, Viewer
-from .state import CORNERS, ProcessState, ProcessView, load_process
+from .state import CORNERS, ProcessState
+from .view import ProcessView, load_process
 from .work import start_calibration, start_processing
 
 _CORNER_NAMES = (

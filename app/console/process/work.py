@@ -11,7 +11,8 @@ from ..coatings.state import CoatingsState
 from ..folder import Folder
 from ..jobs import Console, Job
 from ..painting.state import PaintingState
-from .state import CORNERS, ProcessView
+from .state import CORNERS
+from .view import ProcessView
 
 
 def start_calibration(console: Console, view: ProcessView) -> Job:
