@@ -15,7 +15,8 @@ from .plan import Painting, PaintingPlan
 from .session import Axis, Session
 
 _LIFETIME_MIN = 180
-_MAX_TILES = 10_000
+_MAX_TILES = 1000
+"""As many as stitching can join."""
 
 
 def painting_session(plan: PaintingPlan, where: str) -> Session:
