@@ -16,10 +16,10 @@ from .alignment import Alignment, AlignmentError, Warp
 from .correction import Align, ImageSource
 from .correction.aligned import AlignedBands, FrameImage
 from .correction.corrected import CorrectedBand, correct
-from .correction.figures import capture_figures
+from .correction.faults.figures import capture_figures
+from .correction.faults.mishaps import reference_shown
 from .correction.lens import fit_lens
-from .correction.mishaps import reference_shown
-from .correction.reduction import References
+from .correction.lighting.reduction import References
 from .correction.registration import Registration, by_detail, follow, register_tiles, worst_of
 from .correction.sharpness import SharpnessMatched
 from .mosaic import Layout, Mosaic, place_tiles, require_few_enough
@@ -123,10 +123,8 @@ class ScanImages:
         notes = self._add_kept_warps(tiles, warps)
 
         places = [[*self.bands, *kept].index(band) for band in present]
-        tiles, warps = (
-            [[each[n] for n in places] for each in tiles],
-            [[each[n] for n in places] for each in warps],
-        )
+        tiles = [[each[place] for place in places] for each in tiles]
+        warps = [[each[place] for place in places] for each in warps]
         figures = capture_figures(
             tiles, worst_of(subject.registrations) if tuple(present) == self.bands else None
         )
@@ -172,6 +170,8 @@ class ScanImages:
 
     def _subject(self, role: Role, target: str) -> _Subject:
         if (role, target) not in self._subjects:
+            if role is Role.OBJECT:
+                self._forget_objects()
             name = target or str(role)
             named = list(
                 dict.fromkeys(filter(None, (each.position.tile for each in self.scan.current(role, target))))
@@ -197,6 +197,11 @@ class ScanImages:
                 layout = place_tiles(named, frames, self.scan.header.pixels_per_inch)
             self._subjects[role, target] = _Subject(name, tiles, bands, registrations, layout)
         return self._subjects[role, target]
+
+    def _forget_objects(self) -> None:
+        """A scan may hold thousands, and they are processed one after another."""
+        self._subjects = {key: each for key, each in self._subjects.items() if key[0] is not Role.OBJECT}
+        self._images = {key: each for key, each in self._images.items() if key[0] is not Role.OBJECT}
 
     def _of_chart(self) -> Alignment:
         return self._subject(Role.CHART, "").registrations[0].alignment

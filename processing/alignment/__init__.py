@@ -4,6 +4,7 @@ from .fit import AlignmentError, Featureless, fit_alignment, measure_alignment
 from .frames import OVERVIEW_PX
 from .overview import binned
 from .result import UNSURE_PX, Alignment
+from .tiles import Image
 from .warp import Resampler, Warp
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Alignment",
     "AlignmentError",
     "Featureless",
+    "Image",
     "Resampler",
     "Warp",
     "binned",

@@ -57,15 +57,17 @@ def _variances_by_direction(windows: Image) -> Floats:
     tall = windows.reshape(-1, windows.shape[2])
     noise = full_noise(tall)
     for scale, sigma in enumerate(sigmas):
-        smooth = cv2.GaussianBlur(tall, (0, 0), sigma).reshape(windows.shape)
-
-        def moved(down: int, across: int, smooth: Floats = smooth) -> Floats:
-            return smooth[:, _RIM_PX + down : down - _RIM_PX, _RIM_PX + across : across - _RIM_PX]
-
+        smooth = np.asarray(cv2.GaussianBlur(tall, (0, 0), sigma), np.float32).reshape(windows.shape)
         for direction, (down, across) in enumerate(_DIRECTIONS):
-            curvature = (moved(down, across) + moved(-down, -across) - 2 * moved(0, 0)) / (
-                down**2 + across**2
+            before, here, after = (
+                smooth[
+                    :,
+                    _RIM_PX + step * down : step * down - _RIM_PX,
+                    _RIM_PX + step * across : step * across - _RIM_PX,
+                ]
+                for step in (-1, 0, 1)
             )
+            curvature = (before + after - 2 * here) / (down**2 + across**2)
             energies[scale, direction] = np.mean(curvature**2) - 3 * noise**2 / (16 * np.pi * sigma**6)
     # An edge's energy falls as the cube of its whole blur.
     ratios = (np.maximum(energies[0], 0) / np.maximum(energies[1], 1e-30)) ** (2 / 3)

@@ -14,9 +14,9 @@ from ...storage import Band, Mask
 from ..alignment import binned
 from ..references import Take
 from .counts import NetCounts
-from .dust import Dust
-from .flat import WEAK_REFERENCE, reciprocal_rate
-from .reduction import Lighting, References
+from .lighting.dust import Dust
+from .lighting.flat import WEAK_REFERENCE, reciprocal_rate
+from .lighting.reduction import Lighting, References
 from .sensor import robust_noise
 
 DETECTABLE_SIGMAS = 3

@@ -74,7 +74,7 @@ def track(first: FrameReader, second: FrameReader, offset: Floats, shape: tuple[
 
 def _as_bytes(one: Floats, other: Floats) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Both in the 8 bits that OpenCV tracks in, as square roots, with any smooth difference in light removed."""
-    one, other = (cv2.sqrt(np.fmax(each, 0)) for each in (one, other))
+    one, other = (np.sqrt(np.fmax(each, 0)) for each in (one, other))
     small = [cv2.resize(each[::2, ::2], (12, 12), interpolation=cv2.INTER_AREA) for each in (one, other)]
     floor = 0.05 * small[0].mean() + 1e-15
     ratios = np.log((small[0] + floor) / (small[1] + floor)).ravel()

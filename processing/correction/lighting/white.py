@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, resample
-from ...storage import Band, Mask, ScanHeader
-from .counts import Lit
+from ....spectra import Floats, resample
+from ....storage import Band, Mask, ScanHeader
+from ..counts import Lit
 from .flat import WEAK_REFERENCE, Flat
 
 # The tile is what reaches this share of the brightest level, and no more than its inverse.

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats
-from ...storage import Mask
-from .counts import Lit, NetCounts
-from .sensor import Sensor
+from ....spectra import Floats
+from ....storage import Mask
+from ..counts import Lit, NetCounts
+from ..sensor import Sensor
 
 WEAK_REFERENCE = 0.01
 """A flat or white below this share of the sensor's range is too noisy to divide by."""

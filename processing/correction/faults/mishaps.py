@@ -6,11 +6,11 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from ...spectra import Floats
-from ..alignment import binned
-from ..alignment.overview import full_noise
-from .corrected import CorrectedBand
-from .white import thumbnail
+from ....spectra import Floats
+from ...alignment import binned
+from ...alignment.overview import full_noise
+from ..corrected import CorrectedBand
+from ..lighting.white import thumbnail
 
 # Light changes by less than this from one ninetieth of the frame to the next; a shadow's edge, by more.
 _FLAT_STEP = 0.08

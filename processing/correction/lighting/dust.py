@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats
-from ...storage import Mask
-from .counts import Lit, NetCounts
+from ....spectra import Floats
+from ....storage import Mask
+from ..counts import Lit, NetCounts
 from .flat import Flat, is_smoothed
 
 # A speck's block is darker than the smoothed flat by this share, and by this many times the board's grain.

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeVar
 
-from ...base import InputError
-from ...storage import Band, Reading, Role, Scan, Tile
-from ..references import MAX_CORRECTED_DRIFT, Darks, Take, Whites
-from .counts import DarkFrame, Lit, measure_dark
+from ....base import InputError
+from ....storage import Band, Reading, Role, Scan, Tile
+from ...references import MAX_CORRECTED_DRIFT, Darks, Take, Whites
+from ..counts import DarkFrame, Lit, measure_dark
+from ..sensor import Sensor
+from ..source import Scale
 from .dust import Speck, find_specks
 from .flat import Flat, fills_the_frame
-from .sensor import Sensor
-from .source import Scale
 from .white import White, measure_white, tile_reflectance
 
 Value = TypeVar("Value")

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...base.errors import some
-from ...storage import Scan
-from ...storage.capture_records import AlignmentFigures, CaptureFigures
-from .corrected import CorrectedBand
+from ....base.errors import some
+from ....storage import Scan
+from ....storage.capture_records import AlignmentFigures, CaptureFigures
+from ..corrected import CorrectedBand
+from ..registration import Registration
 from .mishaps import flat_shadow, repeated_bands, stripes
-from .registration import Registration
 
 _DARK_KINDS = ("exact", "estimated", "black level", "none")
 
