@@ -101,7 +101,7 @@ class _Maps:
         names = self._result.layer("probability").labels
         pixels = colours[np.nan_to_num(self._reduced("probability")).argmax(axis=0)]
         pixels[self._masked] = int(MUTED[1:3], 16)
-        with self._axes("The likeliest paint", 0.4 + 0.26 * math.ceil(len(names) / 2)) as axes:
+        with self._axes("The likeliest paint", 0.2 + 0.2 * math.ceil(len(names) / 2)) as axes:
             axes.imshow(pixels, extent=self._extent)
             _legend(axes, names, colours)
 

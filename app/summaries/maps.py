@@ -49,10 +49,12 @@ def map_summary(record: AnyMapRecord) -> Summary:
 
 def _pigments(record: PigmentsRecord) -> Summary:
     rows: list[tuple[str, ...]] = []
-    for paint in record.paints:
+    for paint in record.paints[:-1]:
         name = f"{paint.name} (alone)" if paint.is_white else paint.name
-        tints = str(paint.tints) if paint.tints else ""
-        rows.append((name, _percent(paint.likeliest), _percent(paint.present), tints))
+        name += f" (with {paint.tints} tint{'s' if paint.tints > 1 else ''})" if paint.tints else ""
+        rows.append((name, _percent(paint.likeliest), _percent(paint.present)))
+    # An outside paint can seldom be ruled out, so its mean probability says little.
+    rows.append((NONE_OF_THESE, _percent(record.paints[-1].likeliest), ""))
     notes = list(record.notes)
     if record.alike:
         notes.append(
@@ -68,7 +70,7 @@ def _pigments(record: PigmentsRecord) -> Summary:
     return Summary(
         "Paint map",
         headline,
-        ("paint", "pixels where likeliest", "pixels expected", "tints"),
+        ("paint", "pixels where likeliest", "pixels expected"),
         rows,
         (*notes, PIGMENT_CAUTION),
     )

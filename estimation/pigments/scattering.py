@@ -67,7 +67,7 @@ def fit_scattering(palette: Palette, to_bands: Floats, pixels: Floats) -> Scatte
         lengths = np.linalg.norm(colours, axis=1)
         lighter, slack = colours / lengths[:, None], _ALONG**2 / (_ALONG**2 + tolerance**2)
         along = (roots @ lighter.T).astype(np.float32)
-        across = np.sum(roots**2, axis=1, dtype=np.float32)[:, None] - along**2
+        across = np.square(roots).sum(axis=1, keepdims=True).astype(np.float32) - along**2
         distances = across + (1 - slack) * (along - lengths.astype(np.float32)) ** 2
         shares = np.exp(np.maximum(distances / (-2 * tolerance**2), -40)) * tints.frequencies
         shares /= shares.sum(axis=1, keepdims=True) + _UNEXPLAINED * (tolerance / _UNEXPLAINED_SPREAD) ** 4

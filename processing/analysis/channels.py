@@ -9,11 +9,15 @@ from numpy.typing import NDArray
 from ...base import InputError
 from ...estimation import Estimator, estimator_from_arrays
 from ...spectra import Floats
+from ...spectra.optics import band_pass
 from ...storage import ImageResult, Layer, Mask, group_of
 from ...storage.painting_records import ImageRecord
 from .regions import Region, all_masked, region_windows
 
 _SAMPLED_ROWS = 24
+# Without a stored camera, broad bands stand in for one: many for a cube, few for spectra that were estimated.
+_CUBE_BANDS, _ESTIMATED_BANDS = 14, 5
+_LEAST_WITHIN = 0.8
 
 
 class _Part(NamedTuple):
@@ -54,8 +58,8 @@ class Channels:
         channels = cls.of_layer(result)
         if "reflectance" not in result.layers:
             return channels
-        if estimator := stored_estimator(result):
-            channels = cls.fitted_bands(result, estimator)
+        if stored_estimator(result):
+            channels = cls.of_spectra(result, *bands_within(result))
         elif result.format_version == 1:
             note = "This result does not hold its camera, so its spectra stood in for its bands. Process it again."
             channels = replace(channels, notes=(note,))
@@ -64,13 +68,6 @@ class Channels:
             if (kept := result.layers.get("bands"))
             else channels
         )
-
-    @classmethod
-    def fitted_bands(cls, result: ImageResult, estimator: Estimator) -> "Channels":
-        """What the camera saw, with a white at 1. An estimate agrees with it but for noise."""
-        model, system = result.record(ImageRecord).model, estimator.rig.camera.system
-        assert model is not None
-        return cls.of_spectra(result, tuple(band.name for band in model.bands), system.T / system.sum(axis=1))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -126,6 +123,33 @@ class Channels:
         if not pixels:
             raise all_masked(region, reasons)
         return total / pixels
+
+
+def bands_within(
+    result: ImageResult, first_nm: float = 0, last_nm: float = np.inf
+) -> tuple[tuple[str, ...], Floats]:
+    """The camera's bands that lie mostly in a range: their names, and (wavelengths, bands) weights of unit sum.
+
+    Estimated spectra times these weights give what the camera saw, but for noise.
+    """
+    grid = result.wavelengths_nm
+    inside = (grid >= first_nm) & (grid <= last_nm)
+    if estimator := stored_estimator(result):
+        model = result.record(ImageRecord).model
+        assert model is not None
+        names, weights = [band.name for band in model.bands], estimator.rig.camera.system.T
+    else:
+        count = _ESTIMATED_BANDS if result.format_version == 1 else _CUBE_BANDS
+        start_nm, span_nm = max(grid[0], first_nm), min(grid[-1], last_nm) - max(grid[0], first_nm)
+        centres_nm, width_nm = (
+            start_nm + span_nm * (np.arange(count) + 0.5) / count,
+            max(span_nm / count, *np.diff(grid)),
+        )
+        names = [f"{nm:.0f} nm" for nm in centres_nm]
+        weights = np.array([band_pass(grid, nm, width_nm) * inside for nm in centres_nm]).T
+    sizes = np.abs(weights)
+    used = np.flatnonzero(sizes[inside].sum(axis=0) > _LEAST_WITHIN * sizes.sum(axis=0))
+    return tuple(names[band] for band in used), weights[:, used] / weights[:, used].sum(axis=0)
 
 
 def stored_estimator(result: ImageResult) -> Estimator | None:

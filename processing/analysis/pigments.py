@@ -19,17 +19,16 @@ from ...spectra import Floats, Spectra, describe_grid, resampling_matrix
 from ...spectra.optics import band_pass
 from ...storage import ImageResult
 from ...storage.painting_records import ImageRecord
-from .channels import Channels, stored_estimator
+from .channels import Channels, bands_within, stored_estimator
 from .regions import Region
 
 PIGMENT_CAUTION = (
     "Candidates only: a few bands cannot identify a pigment. Take them as a lead for other analysis."
 )
 
-# Without a stored camera, broad bands stand in for one: many for a cube, few for spectra that were estimated.
-_CUBE_BANDS, _ESTIMATED_BANDS, _STAND_IN_NOISE = 14, 5, 0.004
-# A band takes part if the palette's spectra cover this much of it.
-_LEAST_COVERED, _LEAST_BANDS = 0.8, 3
+_LEAST_BANDS = 3
+# Of white, for bands whose noise is not stored.
+_USUAL_NOISE = 0.004
 # A kept band has no chart to calibrate it, and the ground shows through paint more in the infrared.
 _INFRARED_FROM_NM, _INFRARED_WIDTH_NM, _INFRARED_ERROR = 700, 40, 0.05
 _SAMPLED_PIXELS = 800
@@ -47,18 +46,13 @@ class PaintFinder:
     def __init__(self, result: ImageResult, palette: Spectra) -> None:
         self._grid, self._estimator = result.wavelengths_nm, stored_estimator(result)
         known_nm = palette.wavelengths_nm
-        covered = (self._grid >= known_nm[0]) & (self._grid <= known_nm[-1])
-        names, weights = self._bands(result)
-        used = np.flatnonzero(
-            np.abs(weights[covered]).sum(axis=0) >= _LEAST_COVERED * np.abs(weights).sum(axis=0)
-        )
-        if len(used) < min(_LEAST_BANDS, len(names)):
+        names, self._weights = bands_within(result, known_nm[0], known_nm[-1])
+        if len(names) < min(_LEAST_BANDS, len(bands_within(result)[0])):
             raise InputError(
                 f"{palette.source} covers {describe_grid(known_nm)}, too little of the result's "
                 f"{describe_grid(self._grid)}. Give a palette with a wider range."
             )
-        self._weights = weights[:, used]
-        self.channels = Channels.of_spectra(result, tuple(names[band] for band in used), self._weights)
+        self.channels = Channels.of_spectra(result, names, self._weights)
         infrared = _infrared_bands(result, known_nm[-1])
         if infrared:
             self.channels = self.channels.with_kept_bands(list(infrared))
@@ -99,30 +93,15 @@ class PaintFinder:
             map(Candidate, classifier.names, probabilities.tolist()), key=lambda each: -each.probability
         )
 
-    def _bands(self, result: ImageResult) -> tuple[tuple[str, ...], Floats]:
-        """Their names, and the (wavelengths, bands) weights that take spectra to them."""
-        if self._estimator:
-            fitted = Channels.fitted_bands(result, self._estimator)
-            assert fitted.parts[0].weights is not None
-            return fitted.names, fitted.parts[0].weights
-        count = _ESTIMATED_BANDS if result.format_version == 1 else _CUBE_BANDS
-        edges_nm = np.linspace(self._grid[0], self._grid[-1], count + 1)
-        centres_nm, width_nm = (
-            (edges_nm[:-1] + edges_nm[1:]) / 2,
-            max(edges_nm[1] - edges_nm[0], np.diff(self._grid).max()),
-        )
-        weights = np.array([band_pass(self._grid, nm, width_nm) for nm in centres_nm]).T
-        return tuple(f"{nm:.0f} nm" for nm in centres_nm), weights / weights.sum(axis=0)
-
     def _observe(self, reflectance: Floats, rng: np.random.Generator) -> Floats:
         """The channels of pixels of these paints, by way of the camera and the estimator."""
         if self._estimator:
             responses = self._estimator.rig.pixels(reflectance @ self._to_grid, rng).astype(np.float32)
             bands = self._estimator.predictor.map(responses).clip(0, 1) @ self._weights
         else:
-            bands = rng.normal(reflectance @ (self._to_grid @ self._weights), _STAND_IN_NOISE)
+            bands = rng.normal(reflectance @ (self._to_grid @ self._weights), _USUAL_NOISE)
         infrared = reflectance @ self._to_infrared
-        return np.hstack([bands, rng.normal(infrared, _STAND_IN_NOISE + _INFRARED_ERROR * infrared)])
+        return np.hstack([bands, rng.normal(infrared, _USUAL_NOISE + _INFRARED_ERROR * infrared)])
 
 
 def name_mixture(candidates: list[Candidate]) -> str:

@@ -70,7 +70,7 @@ def _brightness(agreement: ProbeAgreement) -> Check:
         figure=abs(percent),
         limit=_MAX_GAIN_PERCENT,
         unit="%",
-        finding=f"The painting is {abs(percent):.0f} % {'lighter' if percent > 0 else 'darker'} in the picture "
+        finding=f"The painting is {abs(percent):.1f} % {'lighter' if percent > 0 else 'darker'} in the picture "
         "than its spots measure.",
         remedy="Light the painting as the white and chart were lit, in the same plane, and check the probe's white."
         if is_off

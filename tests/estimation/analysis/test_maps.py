@@ -89,7 +89,7 @@ def test_a_retouching_is_found_in_a_moved_and_rescaled_picture(canvas, studio, r
     scale, rotation_deg = map(float, re.findall(r"(?:later picture|clockwise) +([\d.]+)", printed))
     assert (scale, rotation_deg) == pytest.approx((1.2, 4), rel=0.01)
     changed = layer(tmp_path / "c.h5", "changed")
-    assert changed[43:53, 53:63].mean() > 0.8
+    assert changed[43:53, 53:63].mean() > 0.6
     changed[37:59, 47:69] = 0
     assert changed.mean() < 0.01
     assert layer(tmp_path / "c.h5", "delta_e")[44:52, 54:62].mean() == pytest.approx(

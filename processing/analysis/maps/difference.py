@@ -1,0 +1,105 @@
+"""Two results of one object laid over each other, and their difference window by window.
+
+Most of an estimate's error lies in fine spectral detail that no band sees. The pictures are therefore compared
+in the camera's own bands, where both are sure.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ....base import InputError
+from ....spectra import Floats, delta_e2000, describe_grid, resampling_matrix, xyz_to_lab, xyz_weights
+from ....storage import ImageResult
+from ..channels import bands_within
+from .registration import register
+
+HALO_PX = 6
+"""How far a window's edge affects the difference inside it."""
+
+# Cosines over the wavelengths. This many hold any difference between paints.
+_TERMS = 14
+_BLUR_PX = 1.0
+# Bands are compared as square roots, in which noise is the same at every brightness.
+_DARK = 0.01
+# What may remain at any edge: a shift, and a difference in focus, as the sigma of a blur.
+_LEAST_SHIFT_PX, _DEFOCUS_PX = 0.12, 0.8
+
+
+class Difference(NamedTuple):
+    """Of a window, slightly smoothed. `bands` is after less before; `edges` and `uncertainty` are in its units."""
+
+    bands: Floats
+    colours: Floats
+    edges: Floats
+    uncertainty: Floats
+    terms: tuple[Floats, Floats]
+    mask: NDArray[np.uint8]
+
+
+class ResultPair:
+    """Two results on the wavelengths that they share, the second laid over the first."""
+
+    def __init__(self, before: ImageResult, after: ImageResult) -> None:
+        self._before, self._after = before, after
+        grid, other_nm = before.wavelengths_nm, after.wavelengths_nm
+        shared_nm = grid[(grid >= other_nm[0]) & (grid <= other_nm[-1])]
+        if len(shared_nm) < min(len(grid), len(other_nm)) / 3:
+            raise InputError(
+                f"{before.path} has {describe_grid(grid)} and {after.path} has {describe_grid(other_nm)}. "
+                "Give results that share their wavelengths."
+            )
+        self.count = len(shared_nm)
+        cosines = np.cos(
+            np.outer(np.arange(self.count) + 0.5, np.arange(min(_TERMS, self.count))) * np.pi / self.count
+        )
+        cosines /= np.linalg.norm(cosines, axis=0)
+        self._weights = [resampling_matrix(nm, shared_nm) @ cosines for nm in (grid, other_nm)]
+        systems = [bands_within(each, shared_nm[0], shared_nm[-1])[1] for each in (before, after)]
+        # The camera with fewer bands limits what can be compared.
+        system, nm = min(zip(systems, (grid, other_nm), strict=True), key=lambda each: each[0].shape[1])
+        bands = resampling_matrix(shared_nm, nm, hold_ends=True) @ system
+        to_xyz = xyz_weights(shared_nm, "D50")
+        self._to_bands = (bands.T @ cosines).astype(np.float32)
+        self._to_xyz, self._white_xyz = cosines.T @ to_xyz, to_xyz.sum(axis=0)
+        first, second = (weights[:, :1] / np.sqrt(self.count) for weights in self._weights)
+        self.registration = register(before, after, (first, second))
+
+    def difference(self, rows: slice, columns: slice) -> Difference:
+        first = np.nan_to_num(self._before.reflectance.project(rows, self._weights[0], columns), copy=False)
+        second, other_uncertainty, mask, _ = self.registration.resample(
+            self._after, self._weights[1], rows, columns
+        )
+        mask |= self._before.mask[rows, columns]
+        # Where the later picture is the coarser, the earlier one is blurred to match.
+        coarser_px = 0.6 / min(self.registration.scale, 1)
+        for planes, blur_px in ((first, np.sqrt(_BLUR_PX**2 + coarser_px**2 - 0.2)), (second, _BLUR_PX)):
+            for plane in planes:
+                cv2.GaussianBlur(plane, (0, 0), blur_px, plane)
+        colours, later = (
+            np.sqrt(np.abs(np.tensordot(self._to_bands, each, 1)) + _DARK) for each in (first, second)
+        )
+        shift_px = _LEAST_SHIFT_PX + 2 * (self.registration.residual_px or 0)
+        edges = np.array([_edge_allowance(plane, shift_px) for plane in colours])
+        uncertainty = np.hypot(self._before.uncertainty[rows, columns], other_uncertainty) / (
+            2 * colours.mean(axis=0)
+        )
+        # The blur has spread masked values this far.
+        mask = np.where(mask > 0, mask, cv2.dilate(mask, np.ones((5, 5))))
+        return Difference(later - colours, colours, edges, np.nan_to_num(uncertainty), (first, second), mask)
+
+    def delta_e(self, difference: Difference) -> Floats:
+        labs = (
+            xyz_to_lab(np.tensordot(each, self._to_xyz, (0, 0)), self._white_xyz) for each in difference.terms
+        )
+        return delta_e2000(*labs)
+
+
+def _edge_allowance(plane: Floats, shift_px: float) -> Floats:
+    """How much a small shift and a little blur could change each pixel: by its slope, and by its curvature."""
+    near = np.ones((3, 3))
+    slope = cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, near) / 2
+    curvature = cv2.dilate(np.abs(cv2.Laplacian(plane, -1)), near)
+    return np.asarray(shift_px * slope + _DEFOCUS_PX**2 / 2 * curvature)
