@@ -1,11 +1,12 @@
 """From a catalogue, a lamp and a sensor to the best set of filters of each size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...base import InputError
+from ...base.threads import Progress
 from ...spectra import Floats, Illuminant, Spectra, cie_illuminant, resampling_matrix, xyz_weights
 from ...spectra.optics import band_sensitivities
 from ..reflectance import Errors, Noise, builtin_reflectances
@@ -75,7 +76,7 @@ def choose_filters(
     exposure: ExposureLimits | None = None,
     wavelengths_nm: Floats | None = None,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[FilterSet]:
     """The best set of each size up to `count`, smallest first. Every set holds the `owned` filters.
 

@@ -2,13 +2,12 @@
 
 from .comparison import Errors, compare_methods
 from .estimator import Estimator, estimator_from_arrays, left_out_estimates, make_estimator
-from .fitting import METHOD_NAMES, METHODS
+from .fitting import METHODS
 from .prior import builtin_reflectances
 from .training import TYPICAL_NOISE, Noise
 
 __all__ = [
     "METHODS",
-    "METHOD_NAMES",
     "TYPICAL_NOISE",
     "Errors",
     "Estimator",

@@ -1,13 +1,14 @@
 """The methods side by side, as in Tables 2-6 of the paper."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
 
 from ...base import InputError
+from ...base.threads import Progress
 from ...spectra import Floats, Spectra, delta_e94, rmse, to_lab
 from .estimator import make_estimator
 from .fitting import METHODS
@@ -56,7 +57,7 @@ def compare_methods(
     *,
     noise: Noise | None = None,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> MethodComparison:
     """Fit each method to `training` and score it on `tests`, with responses computed through `system`.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...base import InputError, suggest
 from ...base.threads import map_blocks
 from ...spectra import Floats, rmse
+from ..parameters import Parameters
 from .fitting import METHODS, Fit
 from .maps import Map
 from .model import Arrays, Predictor, Rig
@@ -26,10 +27,10 @@ _THREAD_PIXELS = 4 * _CACHE_PIXELS
 
 
 @dataclass(eq=False, repr=False)
-class Estimator:
+class Estimator(Parameters):
     """Spectra from camera responses. Made by `make_estimator`, or by `estimator_from_arrays`.
 
-    It keeps scikit-learn's conventions without deriving from its classes, which take a second to import.
+    It follows scikit-learn's conventions.
     """
 
     method: str
@@ -158,18 +159,6 @@ class Estimator:
     def score(self, responses: ArrayLike, reflectance: ArrayLike) -> float:
         """The mean RMSE, negated because scikit-learn's searches look for the highest score."""
         return -float(rmse(np.asarray(reflectance), self.predict(responses)).mean())
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    def set_params(self, **params: Any) -> Self:
-        for name, value in params.items():
-            if name not in self.get_params():
-                raise InputError(
-                    f"An estimator has no parameter '{name}'. {suggest(name, list(self.get_params()))}"
-                )
-            setattr(self, name, value)
-        return self
 
     def __repr__(self) -> str:
         return f"Estimator({self.method!r}: {self.description})"

@@ -11,16 +11,7 @@ from .maps import Map
 from .training import Training
 from .uncertainty import ErrorScale
 
-METHOD_NAMES = {
-    "pce": "Principal components",
-    "we": "Wiener estimation",
-    "mre": "Multiple regression",
-    "rpce": "Regressive principal components",
-    "plwe": "Piecewise linear Wiener estimation",
-    "re": "Radial basis regression",
-    "auto": "Automatic",
-}
-METHODS = tuple(METHOD_NAMES)
+METHODS = ("pce", "we", "mre", "rpce", "plwe", "re", "auto")
 
 _LEAVE_ONE_OUT_UP_TO = 32
 _FOLDS = 6

@@ -28,7 +28,7 @@ _LIBRARY_WEIGHT, _MAX_LIBRARY_SHARE = 8, 0.85
 _MISFIT_TO_MEND = (0.004, 0.007)
 # The network's error over the process's. Its estimates improve again once it has seen every family.
 _ADVANTAGE_NEEDED = (0.85, 1.0)
-_MAX_PROCESS_SHARE = 0.9
+_MAX_PROCESS_SHARE = 0.95
 _MAX_PROCESS_PAIRS = 300
 _NEIGHBOURS = 16
 
@@ -77,7 +77,7 @@ def _fit(training: Training, count: int, steps: int) -> AutoFit:
         responses, spectra, unknown = (np.vstack(both)[order] for both in examples)
         description += f" ({1 - share:.0%}) and a Gaussian process ({share:.0%})"
     responses = as_pixels(responses)
-    network = trained(network, responses, spectra, grid, 3 * steps // 2 if taught else steps)
+    network = trained(network, responses, spectra, grid, 2 * steps if taught else steps)
 
     # A sample is enough to learn the size of the errors, and keeps the memory small on a fine grid.
     responses, truth = responses[::_ERROR_STRIDE], spectra[::_ERROR_STRIDE] + unknown[::_ERROR_STRIDE]

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import FilePath, InputError, require_new
+from ....base.threads import Progress
 from ....spectra import Floats
 from ....storage import ImageResult, LayerSpec, open_image_result
 from .difference import HALO_PX, Difference, ResultPair
 from .records import ChangeRecord
-from .streaming import Progress, create_maps, each_window, windows
+from .streaming import create_maps, each_window, windows
 
 _LAYERS = (
     LayerSpec("delta_e", title="Colour difference", units="ΔE00"),
@@ -25,10 +26,10 @@ _LAYERS = (
 _SAMPLED_PX, _SAMPLE_STRIDE = 1_500_000, 23
 # In the square root of a band: no two captures agree better than this, which is about ΔE00 0.3.
 _LEAST_SCATTER = 0.0018
-# Two models, or two lamps, disagree about an odd paint by this share of their uncertainty, even in broad bands.
-_UNCERTAINTY_IN_BANDS = 0.15
+# Two models, or two lamps, disagree about an odd paint by this share of their uncertainty, even in the bands.
+_UNCERTAINTY_IN_BANDS = 0.06
 # In standard deviations over all the bands together.
-_CHANGED_FROM = 5.5
+_CHANGED_FROM = 4.5
 _LEAST_COMPARED = 0.05
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import FilePath, InputError, require_new, suggest
+from ....base.threads import Progress
 from ....spectra import Floats
 from ....storage import LayerSpec, open_image_result
 from ..channels import Channels
 from .records import ComponentsRecord
-from .streaming import Progress, create_maps, each_window, windows
+from .streaming import create_maps, each_window, windows
 
 _METHODS = {"pca": "Principal components", "mnf": "Minimum noise fraction"}
 _DEFAULT_COUNT = 10

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from ....base import FilePath, InputError, require_new
+from ....base.threads import Progress
 from ....estimation.pigments import MAX_PAINTS
 from ....spectra import Floats, Spectra, load_spectra
 from ....storage import LayerSpec, open_image_result
 from ..pigments import PaintFinder
 from .legend import legend_colours
 from .records import PaintShare, PigmentsRecord
-from .streaming import Progress, create_maps, each_window, windows
+from .streaming import create_maps, each_window, windows
 
 # The network's layers for this many pixels stay in the processor's cache.
 _CACHE_PX = 4100

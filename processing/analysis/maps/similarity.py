@@ -3,12 +3,13 @@
 import numpy as np
 
 from ....base import FilePath, InputError, require_new
+from ....base.threads import Progress
 from ....spectra import Floats
 from ....storage import LayerSpec, open_image_result
 from ..channels import Channels
 from ..regions import Region
 from .records import SimilarityRecord
-from .streaming import Progress, create_maps, each_window, windows
+from .streaming import create_maps, each_window, windows
 
 DEFAULT_WITHIN_DEG = 3.0
 

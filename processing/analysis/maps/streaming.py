@@ -7,10 +7,9 @@ from itertools import count
 from typing import TypeAlias, TypeVar
 
 from ....base import FilePath
-from ....base.threads import map_blocks
+from ....base.threads import Progress, map_blocks
 from ....storage import ImageResult, LayerSpec, LayerWriter, create_layers
 
-Progress: TypeAlias = Callable[[int, int], None]
 Window: TypeAlias = tuple[slice, slice]
 Outcome = TypeVar("Outcome")
 

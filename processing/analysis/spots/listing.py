@@ -70,4 +70,8 @@ def _number(row: Row, column: str) -> float:
     value = parse_number(row.cells[column])
     if value is None or not math.isfinite(value):
         raise row.error(f"{quoted(row.cells[column])} is not a number. Give the spot's {column} in pixels.")
+    if column != "radius" and re.fullmatch(r"[1-9][.,]\d{3}", row.cells[column]):
+        raise row.error(
+            f"{quoted(row.cells[column])} may have a thousands separator. Write it without, or round it."
+        )
     return value

@@ -1,14 +1,13 @@
 """Choosing the places on a result where a probe's spectra would teach the most."""
 
 import math
-from collections.abc import Callable
 from itertools import count as counter
 
 import cv2
 import numpy as np
 
 from ....base import FilePath, InputError
-from ....base.threads import map_blocks
+from ....base.threads import Progress, map_blocks
 from ....estimation.spots import most_informative
 from ....spectra import Floats, resampling_matrix
 from ....storage import ImageResult, open_image_result
@@ -42,7 +41,7 @@ def suggest_spots(
     *,
     radius_px: float | None = None,
     probe_mm: float | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[Spot]:
     """Even, unmasked places that cover the painting's paints, the most useful first."""
     if not 1 <= count <= MAX_SPOTS:
@@ -71,9 +70,7 @@ def suggest_spots(
     ]
 
 
-def _evenest_places(
-    result: ImageResult, radius_px: float, progress: Callable[[int, int], None] | None
-) -> Floats:
+def _evenest_places(result: ImageResult, radius_px: float, progress: Progress | None) -> Floats:
     """For each cell of a grid, its evenest place as x, y, roughness, uncertainty and spectrum."""
     (height, width), grid = result.shape, result.wavelengths_nm
     step = max(each for each in (1, 4, 8, 16) if each <= max(radius_px / 2, 1))

@@ -106,7 +106,7 @@ def test_the_probes_geometry_is_recovered(auto_estimator, rig, gain, offset):
     assert not agreement.wrong.any()
 
 
-@given(st.lists(st.tuples(*[st.integers(0, 4000).map(lambda n: n / 8)] * 3), min_size=1, max_size=5))
+@given(st.lists(st.tuples(*[st.integers(0, 2000).map(lambda n: n / 4)] * 3), min_size=1, max_size=5))
 def test_a_list_reads_back_as_written(tmp_path_factory, places):
     path, listed = (
         tmp_path_factory.mktemp("list") / "spots.csv",
@@ -127,6 +127,7 @@ def test_a_list_from_a_spreadsheet_reads_the_same(tmp_path):
         ("name,x_mm,y_mm\na,1,2", "in pixels"),
         ("name,x,y,diameter_mm\na,1,2,3", "radius_px"),
         ("name,x,y\nspot-1,1,2\nSpot 01,3,4", "line 3.*twice"),
+        ('name,x,y\na,"1,507",2', "thousands"),
         ("name,x,y\na,left,2", "not a number"),
         ("name,x,y,radius_px\na,1,2,-3", "not possible"),
     ],
