@@ -29,7 +29,7 @@ class _BandRule(NamedTuple):
     unit: str = "%"
 
 
-# Each of these limits alone moves a mid grey, or for the darks a dark paint, by about ΔE00 1.
+# Each of these limits alone moves a mid grey, or for the darks a dark paint, by ΔE00 1 to 2.
 _BAND_RULES = (
     _BandRule(
         "darks",
@@ -62,7 +62,7 @@ _BAND_RULES = (
     _BandRule(
         "flicker",
         lambda figures: figures.stripes if len(figures.bands) > 1 else (),
-        0.05,
+        0.1,
         "Band '{band}' has stripes of {value:.0%} that the others lack.",
         "Use a steady lamp, or an exposure of many mains cycles, and retake that band.",
     ),
