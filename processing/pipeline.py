@@ -17,8 +17,8 @@ from .analysis.spots.measured import SpotSpectra
 from .coatings import process_angles
 from .correction import Align
 from .imaging.bands import invisible_bands
-from .imaging.calibration import cube_model, fit_model
 from .imaging.cubes import CUBE_METHOD, is_cube
+from .imaging.fitting import cube_model, fit_model
 from .imaging.model import CameraModel
 from .imaging.painting import Painting
 from .imaging.writing import Progress, write_bands, write_spectra

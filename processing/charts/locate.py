@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...base import InputError
 from ...spectra import Floats, Grid, Spectra
-from ..alignment.tiles import Image
+from ..alignment import Image
 from .agreement import Agreement
 from .lattice import Lattice, find_lattices, homography, project
 

@@ -11,12 +11,12 @@ from ...base import InputError
 from ...base.threads import map_blocks
 from ...estimation import Estimator
 from ...spectra import Floats
-from ...storage import Arrays, Mask, Sample
+from ...storage import Arrays, Check, Mask, Sample
 from ...storage.painting_records import ImageRecord, MadeFrom
 from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
-from ..quality.consistency import band_checks, brightness_checks, noise_checks
+from ..quality.consistency import band_checks, brightness_checks, movement_checks, noise_checks
 from ..scan_images import ScanImages
 from .effects import spectra_in_doubt
 from .glare import find_glare
@@ -119,20 +119,27 @@ class Painting:
         # A fault in the chart that the model was fitted to is in every spectrum, however good today's chart is.
         doubted = (*charts, *model.record.charts)
         arrays |= spectra_in_doubt(model, responses, doubted, self.image.noise[self._order])
-        checks = band_checks(model.estimator, responses, model.band_names)
-        if self._white is not None:
-            checks += brightness_checks(responses / self._white)
-            if charts and charts[0].shot_noise and isinstance(model.estimator, Estimator):
-                lightness = np.tensordot(
-                    1 / (len(self._white) * self._white).astype(np.float32), self.overview, 1
-                )
-                checks += noise_checks(self.image, self._order, charts[0], lightness * is_paint)
+        checks = self._object_checks(responses, is_paint)
         record = describe_picture(self.images, self.image, made_from, mask_counts)
         notes = record.notes
         if guidance := self._guidance:
             checks, notes, arrays = checks + guidance.checks, notes + guidance.notes, arrays | guidance.arrays
         judged = {"charts": charts, "checks": checks, "notes": notes}
         return record.model_copy(update=judged | {"model": model.record, "simulated": self.simulated}), arrays
+
+    def _object_checks(self, responses: Floats, is_paint: NDArray[np.bool_]) -> tuple[Check, ...]:
+        """From a sample of the overview's (pixels, bands), and where the overview is unmasked."""
+        estimator, chart = self.model.estimator, self.charts[0].figures if self.charts else None
+        checks = band_checks(estimator, responses, self.model.band_names)
+        if chart:
+            checks += movement_checks(self.image, chart)
+        if self._white is not None:
+            checks += brightness_checks(responses / self._white)
+            if chart and chart.shot_noise and isinstance(estimator, Estimator):
+                weights = 1 / (len(self._white) * self._white)
+                lightness = np.tensordot(weights.astype(np.float32), self.overview, 1)
+                checks += noise_checks(self.image, self._order, chart, lightness * is_paint)
+        return checks
 
     def _fitted_estimator(self) -> Estimator:
         if not isinstance(self.model.estimator, Estimator):

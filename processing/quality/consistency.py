@@ -14,10 +14,10 @@ from .checks import at_most
 
 _LEAST_PIXELS = 20
 # Tints of one odd pigment look like a common pigment with one band wrong, so a painting of few hues gets more
-# benefit of the doubt. Clean paintings of real paints exceed these limits less than once in a hundred.
+# benefit of the doubt. About one clean painting of real paints in a hundred exceeds these limits.
 _VARIETY, _LOG_ODDS = (0.06, 0.12), (3.0, 1.3)
 # A band at either end has one neighbour to be compared with, and paints differ most there.
-_END_BAND_ALLOWANCE = 1.25
+_END_BAND_ALLOWANCE = 1.5
 _BLACK = 0.01
 _COLOURS_STEP = 0.05
 
@@ -29,6 +29,8 @@ _NOISE_WINDOWS = 32
 # Texture only adds to the noise that is measured. The chart's own grain can add as much again as the sensor's.
 _MOST_QUIETER = 2.0
 _SAME_READ_NOISE = 0.2
+# Of the picture's longer side. Changing a filter by hand moves the camera by a tenth of this.
+_MOST_MOVED_PERCENT = 3.0
 
 FEW_HUES_LIMIT = max(_LOG_ODDS)
 
@@ -88,6 +90,23 @@ def noise_checks(
     finding = f"At the same brightness, the object's noise has {ratio:.0%} of the variance of the chart's."
     remedy = "Its frames were treated otherwise. Import them linear, with no tone curve, scaling or noise reduction."
     return (at_most("object's noise", 1 / ratio, _MOST_QUIETER, "× quieter", finding, remedy),)
+
+
+def movement_checks(image: ImageSource, chart: ChartTest) -> tuple[Check, ...]:
+    """Whether the object's bands lay further apart than the rig alone puts them, as the chart shows."""
+    own, rig = image.figures.alignment, chart.capture and chart.capture.alignment
+    if not own or not rig:
+        return ()
+    moved_px = max(max(own.shift_px) - max(rig.shift_px), 0)
+    finding = (
+        f"The object's bands lay {moved_px:.1f} px further apart than the chart's, before they were aligned."
+    )
+    remedy = (
+        "The object or the camera was knocked, which also changes light and perspective. Retake the object."
+    )
+    return (
+        at_most("movement", 100 * moved_px / max(image.shape), _MOST_MOVED_PERCENT, "%", finding, remedy),
+    )
 
 
 def _plain_light_places(lightness: Floats) -> Floats:

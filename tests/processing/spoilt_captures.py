@@ -1,6 +1,7 @@
 """Ways to spoil a simulated capture, and the true error of its result. benchmarks/verdicts.py runs them all."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -393,14 +394,15 @@ def true_error(result_path, scene):
     return float(delta_e2000(*labs).mean())
 
 
-def _placement(estimate, truth):
-    """The affine map from the result's pixels to the scene's."""
-    middle = np.s_[40:-40, 40:-40]
-    padded = cv2.copyMakeBorder(truth, *[20] * 4, cv2.BORDER_REPLICATE)
-    x, y = cv2.minMaxLoc(cv2.matchTemplate(padded, estimate[middle], cv2.TM_CCOEFF_NORMED))[3]
-    start = np.array([[1, 0, x - 60], [0, 1, y - 60]], np.float32)
-    try:
-        enough = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-5)
-        return cv2.findTransformECC(estimate, truth, start.copy(), cv2.MOTION_AFFINE, enough, None, 3)[1]
-    except cv2.error:
-        return start
+def _placement(estimate, truth, margin_px=40):
+    """The affine map from the result's pixels to the scene's, fitted away from the result's ragged border."""
+    middle = np.ascontiguousarray(estimate[margin_px:-margin_px, margin_px:-margin_px])
+    x, y = cv2.minMaxLoc(cv2.matchTemplate(truth, middle, cv2.TM_CCOEFF_NORMED))[3]
+    placed = np.array([[1, 0, x], [0, 1, y]], np.float32)
+    enough = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
+    for sigma_px in (5, 0.8):
+        smooth = (cv2.GaussianBlur(each, (0, 0), sigma_px) for each in (middle, truth))
+        with suppress(cv2.error):
+            placed = cv2.findTransformECC(*smooth, placed.copy(), cv2.MOTION_AFFINE, enough, None, 1)[1]
+    placed[:, 2] -= placed[:, :2] @ [margin_px, margin_px]
+    return placed
