@@ -1,4 +1,4 @@
-"""Large scans through the whole command: processor time and peak memory, beside a plain script where one applies.
+"""Large scans through the whole command: time and peak memory, beside a plain script where one applies.
 
 python benchmarks/large_scans.py [dual-rgb] [sixteen] [cube] [tiles] [--shrink N]
 
@@ -42,17 +42,18 @@ NOISE = np.random.default_rng(0).standard_normal(1 << 22, np.float32)
 
 # Run from a small parent: on Linux a child's peak memory starts from that of the process that forked it.
 _MEASURE = """
-import resource, subprocess, sys
+import resource, subprocess, sys, time
+start = time.perf_counter()
 assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, 1)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
 
 
 def measured(case, step, *command):
     printed = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)])
-    seconds, megabytes = map(float, printed.split())
-    return [case, step, f"{seconds:.1f}", f"{megabytes:.0f}"]
+    seconds, processor_s, megabytes = map(float, printed.split())
+    return [case, step, f"{seconds:.1f}", f"{processor_s:.1f}", f"{megabytes:.0f}"]
 
 
 def exposed(light, seed):
@@ -280,6 +281,6 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             table += cases[name](Path(scratch), options.shrink)
     print_table(
-        ["Scan", "Step", "Processor time, s", "Peak memory, MB", "ΔE00, pixels / squares"],
-        [[*row, ""][:5] for row in table],
+        ["Scan", "Step", "Time, s", "Processor time, s", "Peak memory, MB", "ΔE00, pixels / squares"],
+        [[*row, ""][:6] for row in table],
     )

@@ -142,7 +142,7 @@ def _positions_check(mosaic: MosaicFigures) -> Check:
             remedy = f"Check that the easel moved freely and that the positions are right, and retake tile {stray}."
             return _check(name, off_px, limit_px, finding, remedy, "px")
     if plain := [tile.name for tile in mosaic.tiles if tile.placed_by == "stage"]:
-        finding = f"These tiles are too plain to match, and lie where the stage put them: {some(plain)}."
+        finding = f"Plain paint parts these tiles from the rest, so they lie where the stage put them: {some(plain)}."
         return Check(name=name, status="warn", finding=finding, remedy="Look at their seams in the picture.")
     return _check(name, 0, 0, f"All {len(mosaic.tiles)} tiles were placed by their overlaps.", "", "tiles")
 

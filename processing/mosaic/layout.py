@@ -18,7 +18,8 @@ _COVERAGE_PX = 400
 class Layout:
     """`to_frame` maps the picture, of `shape`, to each tile's reference band, and `to_picture` maps back.
 
-    `overlaps` are the pairs that share paint. `figures` lack what only the light can tell.
+    `overlaps` are the pairs that share paint, and `matched` those with points in common.
+    `figures` lack what only the light can tell.
     """
 
     shape: tuple[int, int]
@@ -26,6 +27,7 @@ class Layout:
     to_frame: list[Warp]
     to_picture: list[Warp]
     overlaps: list[Pair]
+    matched: set[Pair]
     figures: list[TileFigures]
     rotation_deg: float | None
     lens_px: float

@@ -16,6 +16,8 @@ from .stage import Pair
 _SAMPLES_A_SIDE = 16
 _LEAST_SAMPLES = 12
 _REACH_CELLS = 2
+# At this many times one pixel's noise, a sample of single pixels is good to about one percent.
+_ABOVE_NOISE = 25
 # One sample's ratio is good to about this, and a tile's light is expected to be within this of the rest.
 _SAMPLE_ERROR, _EXPECTED_LAMP = 0.005, 0.05
 # How large each term of the shading may be: x, y, x², xy, y², r⁴. After a flat, a slope is the lamp's drift.
@@ -74,10 +76,14 @@ def fit_levels(layout: Layout, frames: Sequence[CorrectedBand], warps: Sequence[
             side[used] += weighted @ ratios
         terms = np.linalg.solve(matrix, side)
 
-    mismatch = {
-        pair: float(np.average(np.abs(ratios - design @ terms[used]), weights=values.sum(axis=0)))
-        for (pair, (_, values)), (used, design, ratios) in zip(samples.items(), equations, strict=True)
-    }
+    mismatch = {}
+    for (pair, (_, values)), (used, design, ratios) in zip(samples.items(), equations, strict=True):
+        misfits = np.abs(ratios - design @ terms[used])
+        # Tiles that only the stage placed cannot be expected to agree at the odd edge between them.
+        is_matched = pair in layout.matched
+        mismatch[pair] = float(
+            np.average(misfits, weights=values.sum(axis=0)) if is_matched else np.median(misfits)
+        )
     lamp, shading = terms[:count], terms[count:]
     over_frame = _terms(spread_over(shape, 21), shape) @ shading
     lamp = lamp - _anchor(lamp, frames)
@@ -119,7 +125,7 @@ def _sample_overlaps(
         values = np.array(
             [_around(frames[tile].overview, own) for tile, own in zip(pair, cells, strict=True)]
         )
-        floor = max(3 * frames[pair[0]].noise, 0.02 * float(values.mean()))
+        floor = max(max(_ABOVE_NOISE / cell_px, 3) * frames[pair[0]].noise, 0.02 * float(values.mean()))
         usable = ((cells >= _REACH_CELLS) & (cells <= limits - _REACH_CELLS)).all(axis=(0, 2)) & (
             values.max(axis=0) > floor
         )

@@ -185,7 +185,8 @@ def _lay_out(
     poses = [adjustment.pose(tile).then(level) for tile in range(len(tiles))]
     seams = {pair: _seam_px(adjustment.gaps(pair, tracks)) for pair, tracks in matches.items()}
     centre = (np.array([frame_shape[::-1]]) - 1) / 2
-    figures = []
+    group = _groups(len(tiles), list(matches))
+    figures, largest = [], max(group, key=group.count)
     for index, (tile, pose) in enumerate(zip(tiles, poses, strict=True)):
         own = [seam_px for pair, seam_px in seams.items() if index in pair]
         x_px, y_px = pose(centre)[0].tolist()
@@ -199,7 +200,7 @@ def _lay_out(
                 name=tile.label,
                 x_px=x_px,
                 y_px=y_px,
-                placed_by="overlaps" if own else "stage",
+                placed_by="overlaps" if own and group[index] == largest else "stage",
                 off_stage_px=off_px,
                 seam_px=max(own, default=None),
                 unmatched=tuple(tiles[sum(pair) - index].label for pair in unmatched if index in pair),
@@ -211,6 +212,7 @@ def _lay_out(
         [pose.inverse(frame_shape).then(through_lens) for pose in poses],
         [lens.then(pose) for pose in poses],
         list(_overlaps(adjustment)),
+        set(matches),
         figures,
         math.degrees(angle) if is_known else None,
         through_lens.radial_px,

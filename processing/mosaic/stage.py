@@ -80,6 +80,8 @@ def fit_stage(
 ) -> Stage | None:
     """The stage that most offsets agree with. Its axes may be turned, or run either way."""
     guesses = [nominal] if nominal else []
+    # A stage moves on by much of a frame. A small offset is more likely a pattern that repeats.
+    offsets = {pair: each for pair, each in offsets.items() if not is_near(each / 2, np.zeros(2), shape)}
     for handedness in (1, -1):
         for (first, second), offset in offsets.items():
             x, y = places[second] - places[first]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
-from ..alignment import binned
+from ..alignment import Warp, binned
 from ..alignment.tiles import noise_sigma
 
 FrameReader: TypeAlias = Callable[[slice, slice], Floats]
@@ -16,6 +16,7 @@ FrameReader: TypeAlias = Callable[[slice, slice], Floats]
 _POINTS = 160
 _WINDOW_PX = 19
 _MARGIN_PX = _WINDOW_PX // 2 + 1
+_NARROWEST_PX = 2 * _MARGIN_PX + 4
 # A point needs slopes in both directions of this many times the noise's energy.
 _ABOVE_NOISE = 5
 _FAINTEST_SLOPE = 0.3
@@ -48,33 +49,43 @@ def track(first: FrameReader, second: FrameReader, offset: Floats, shape: tuple[
     """Follow corners across the overlap that the second frame has if its corner is at `offset` in the first."""
     shift = np.rint(offset).astype(int)
     size = np.array(shape[::-1]) - np.abs(shift)
-    if size.min() < 2 * _MARGIN_PX + 4:
+    if size.min() < _NARROWEST_PX:
         return Tracks(_NO_POINTS, _NO_POINTS)
     origins = np.maximum(shift, 0), np.maximum(-shift, 0)
-    one, other = _as_bytes(
-        *(
-            read(slice(y, y + size[1]), slice(x, x + size[0]))
-            for read, (x, y) in zip((first, second), origins, strict=True)
-        )
-    )
-    starts = _corners(one)
-    if len(starts) >= _LEAST_POINTS:
-        ends, is_followed = _follow(one, other, starts)
-        if is_followed.sum() >= _LEAST_POINTS:
-            # The lens bends an overlap by a few thousandths of the frame, beyond what is affine.
-            reach_px = 1 + 0.003 * max(shape)
-            _, inliers = cv2.estimateAffine2D(
-                starts[is_followed], ends[is_followed], ransacReprojThreshold=reach_px
-            )
-            kept = np.flatnonzero(is_followed)[inliers.ravel() > 0]
-            if len(kept) >= max(_LEAST_POINTS, _LEAST_SHARE * len(starts)):
-                return Tracks(starts[kept] + origins[0], ends[kept] + origins[1], True)
-    return Tracks(_NO_POINTS, _NO_POINTS, min(len(starts), len(_corners(other))) >= _DETAILED_POINTS)
+    overlaps = [
+        np.nan_to_num(read(slice(y, y + size[1]), slice(x, x + size[0])), copy=False)
+        for read, (x, y) in zip((first, second), origins, strict=True)
+    ]
+    has_detail = False
+    # Soft or noisy detail shows better in larger pixels.
+    for binning in (each for each in (1, 2, 4) if size.min() >= each * _NARROWEST_PX):
+        one, other = _as_bytes(binned(overlaps[0], binning), binned(overlaps[1], binning))
+        starts = _corners(one)
+        # The lens bends an overlap by a few thousandths of the frame, beyond what is affine.
+        if points := _agreeing(one, other, starts, 1 + 0.003 * max(shape) / binning):
+            to_pixels = Warp.from_cells(binning)
+            return Tracks(to_pixels(points[0]) + origins[0], to_pixels(points[1]) + origins[1], True)
+        has_detail |= min(len(starts), len(_corners(other))) >= _DETAILED_POINTS
+    return Tracks(_NO_POINTS, _NO_POINTS, has_detail)
+
+
+def _agreeing(
+    one: NDArray[np.uint8], other: NDArray[np.uint8], starts: NDArray[np.float32], reach_px: float
+) -> tuple[Floats, Floats] | None:
+    """The points that move together, at their starts and their ends, if there are enough."""
+    if len(starts) < _LEAST_POINTS:
+        return None
+    ends, is_followed = _follow(one, other, starts)
+    if is_followed.sum() < _LEAST_POINTS:
+        return None
+    _, inliers = cv2.estimateAffine2D(starts[is_followed], ends[is_followed], ransacReprojThreshold=reach_px)
+    kept = np.flatnonzero(is_followed)[inliers.ravel() > 0]
+    return (starts[kept], ends[kept]) if len(kept) >= max(_LEAST_POINTS, _LEAST_SHARE * len(starts)) else None
 
 
 def _as_bytes(one: Floats, other: Floats) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Both in the 8 bits that OpenCV tracks in, as square roots, with any smooth difference in light removed."""
-    one, other = (np.sqrt(np.fmax(each, 0)) for each in (one, other))
+    one, other = (np.sqrt(np.maximum(each, 0)) for each in (one, other))
     small = [cv2.resize(each[::2, ::2], (12, 12), interpolation=cv2.INTER_AREA) for each in (one, other)]
     floor = 0.05 * small[0].mean() + 1e-15
     ratios = np.log((small[0] + floor) / (small[1] + floor)).ravel()

@@ -75,6 +75,12 @@ def test_plain_tiles_lie_where_the_stage_put_them_and_say_so(tmp_path):
     assert statuses == {"tile positions": "warn"}
 
 
+def test_a_strong_weave_is_not_matched_a_thread_further_on(tmp_path):
+    y, x = np.indices(picture().shape[1:])
+    tiling = Tiling(np.float32(0.2 + 0.08 * np.sin(x / 1.7) * np.sin(y / 1.9) + picture() / 2), **SMALL)
+    assert geometry(tiling, stitch(tmp_path, tiling)[0])[0] < 0.1
+
+
 def test_plain_tiles_with_no_positions_are_refused(tmp_path):
     with pytest.raises(InputError, match="share no detail"):
         stitch(tmp_path, Tiling(0.3 + 0 * picture(), **SMALL), positions="none")
