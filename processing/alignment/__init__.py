@@ -4,7 +4,7 @@ from .fit import AlignmentError, Featureless, fit_alignment, measure_alignment
 from .frames import OVERVIEW_PX
 from .overview import binned
 from .result import UNSURE_PX, Alignment
-from .tiles import Image
+from .squares import Image
 from .warp import Resampler, Warp
 
 __all__ = [

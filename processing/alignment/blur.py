@@ -7,7 +7,7 @@ import numpy as np
 
 from ...spectra import Floats
 from .overview import full_noise
-from .tiles import Image
+from .squares import Image
 
 _RIM_PX = 8
 # Second differences across, down and along both diagonals, so that opposite directions are two places apart.

@@ -14,7 +14,7 @@ from .joint import refine_together
 from .motion import AFFINE_TERMS, TERMS, Matches, Motion
 from .residuals import BLENDED_SCATTER_PX, with_residuals
 from .result import CERTAIN_SHIFT_PX, UNSURE_PX, Alignment
-from .tiles import Image, Template
+from .squares import Image, Template
 from .warp import spread_over
 
 # Standard errors: at the first no more is read, and past the second the band is not aligned.
@@ -28,11 +28,11 @@ _NEGLIGIBLE_PX = 0.06
 _SOFTEST_REFERENCE_PX = 2.5
 # A filter moves the picture by less than this share of it, and unrelated pictures seldom agree so near.
 _FILTER_SHIFT = 0.02
-_SURVEY_TILES = 900
+_SURVEY_SQUARES = 900
 # Fitting bands together takes memory as their square.
 _MOST_SURVEYED_TOGETHER = 8
-# Detail beyond the outermost tiles would have been in a tile itself, if there were much more than this.
-_BEYOND_TILES_PX = 64
+# Detail beyond the outermost squares would have been in a square itself, if there were much more than this.
+_BEYOND_SQUARES_PX = 64
 _SIGNIFICANT = 2  # over six terms together, chance gives twice the standard error once in a thousand
 _NO_DETAIL = "No band has detail to align on. Put a chart or other target in view."
 
@@ -151,7 +151,7 @@ class _Reference:
         if all(fit.motion.warp.is_affine for fit in fits.values()):
             return self._polish(fits)
         frames = self._frames
-        template = Template(frames.survey(self._band), _SURVEY_TILES)
+        template = Template(frames.survey(self._band), _SURVEY_SQUARES)
         windows = {band: frames.survey(band, fit.motion) for band, fit in fits.items()}
 
         def survey(band: int) -> _Fit:
@@ -190,7 +190,7 @@ class _Reference:
                     is_alike
                     and fit.matches.scatter_px(fit.motion.at(fit.matches.points)) > BLENDED_SCATTER_PX
                 ):
-                    # The tiles along one blended edge all err together, which their scatter does not show.
+                    # The squares along one blended edge all err together, which their scatter does not show.
                     return _Fit(replace(fit.motion, covariance=9 * fit.motion.covariance), fit.matches, True)
                 return fit
             if is_alike and np.hypot(*shift) * scale < _FILTER_SHIFT * frames.size.max():
@@ -224,7 +224,7 @@ class _Reference:
 
 
 def _is_match(matches: Matches, motion: Motion, template: Template, tolerance_px: float) -> bool:
-    """Whether more tiles look alike, within the tolerance of the motion, than chance would give."""
+    """Whether more squares look alike, within the tolerance of the motion, than chance would give."""
     information = matches.information * template.windows.binning**2
     agree = (
         (matches.likeness > 0.4)
@@ -244,7 +244,7 @@ def _summarise(fits: dict[int, _Fit], reference: int, frames: Frames) -> Alignme
         if is_certain or matches.size_across_edges_px(motion) > max(chance_px, _NEGLIGIBLE_PX):
             result.maps[band], result.bends[band] = motion.warp.matrix, motion.terms[AFFINE_TERMS:]
         seen = matches.points[matches.information >= np.median(matches.information) / 4]
-        extent = seen.min(axis=0) - _BEYOND_TILES_PX, seen.max(axis=0) + _BEYOND_TILES_PX
+        extent = seen.min(axis=0) - _BEYOND_SQUARES_PX, seen.max(axis=0) + _BEYOND_SQUARES_PX
         result.error_px[band] = motion.error_px(np.clip(spread_over(frames.shape, 2), *extent)).max()
         variances[band] = matches.clear_blur(motion.blur_variance)
     return replace(result, reference=reference, blur_px=np.sqrt(variances - variances.min()))

@@ -11,7 +11,7 @@ from ...base.threads import map_blocks
 from ...spectra import Floats
 from .motion import Motion
 from .overview import Edges, binned, detailed_places, has_detail, places_near
-from .tiles import Image, Windows
+from .squares import Image, Windows
 from .warp import Resampler, Warp, spread_over
 
 Reader = Callable[[int, slice, slice], Image]

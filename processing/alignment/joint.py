@@ -1,6 +1,6 @@
 """All bands fitted at once, for subjects where one band alone does not predict another.
 
-Where several paints meet in a tile, no band is a multiple of another, but the bands still span fewer
+Where several paints meet in a square, no band is a multiple of another, but the bands still span fewer
 dimensions than there are of them. Misalignment adds dimensions, so the maps that leave least in the weakest
 ones are the right ones.
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 from ...spectra import Floats
 from .motion import AFFINE_TERMS, SCATTER_FACTOR, TERMS, Motion
-from .tiles import FREEDOM, Image, Template, Windows, derivatives
+from .squares import FREEDOM, Image, Template, Windows, derivatives
 
 _MAX_ROUNDS = 4
 _TOLERANCE_PX = 0.02
@@ -42,9 +42,9 @@ def refine_together(
 
     for _ in range(_MAX_ROUNDS):
         cuts = [template.cut(*each, border=1) for each in zip(bands, smooth, motions, strict=True)]
-        rows = np.stack([derivatives(tiles) for tiles, _, _ in cuts], axis=1)
+        rows = np.stack([derivatives(squares) for squares, _, _ in cuts], axis=1)
         used = design * np.all([whole for _, _, whole in cuts], axis=0)[:, None, None]
-        sides, matrices = _tile_equations(rows[:, :, 0], rows[:, :, 2:], noise)
+        sides, matrices = _square_equations(rows[:, :, 0], rows[:, :, 2:], noise)
         scores = (sides.reshape(-1, count, 2) @ used).reshape(len(used), -1)[:, free]
         halves = (matrices.reshape(len(used), -1, 2) @ used).reshape(len(used), count, 2, -1)
         normal = np.tensordot(used, halves, ((0, 1), (0, 2))).transpose(1, 0, 2)
@@ -63,15 +63,15 @@ def refine_together(
     return motions
 
 
-def _tile_equations(values: Image, slopes: Image, noise: Floats) -> tuple[Floats, Floats]:
-    """Each tile's Gauss-Newton equations for an x and a y shift of every band: right side and matrix.
+def _square_equations(values: Image, slopes: Image, noise: Floats) -> tuple[Floats, Floats]:
+    """Each square's Gauss-Newton equations for an x and a y shift of every band: right side and matrix.
 
-    `values` is (tiles, bands, pixels) and `slopes` (tiles, bands, 2, pixels).
+    `values` is (squares, bands, pixels) and `slopes` (squares, bands, 2, pixels).
     """
-    tiles, bands, _ = values.shape
-    slopes = slopes.reshape(tiles, 2 * bands, -1)
+    squares, bands, _ = values.shape
+    slopes = slopes.reshape(squares, 2 * bands, -1)
     slope_gram = slopes @ slopes.mT
-    steepness = np.diagonal(slope_gram, axis1=1, axis2=2).reshape(tiles, bands, 2).sum(axis=2)
+    steepness = np.diagonal(slope_gram, axis1=1, axis2=2).reshape(squares, bands, 2).sum(axis=2)
     # Each band counts in units of its noise, and of the least shift that it could be trusted to show.
     unit = 1 / np.sqrt(noise + _FLOOR_PX**2 * steepness + 1e-9)
     slope_unit = np.repeat(unit, 2, axis=1)

@@ -10,7 +10,7 @@ from .warp import BEND_TERMS, Warp, bend_design, centred, spread_over
 
 AFFINE_TERMS = 6
 TERMS = AFFINE_TERMS + BEND_TERMS
-# The tiles' scatter understates the variance by about this much: they overlap, and outliers are played down.
+# The squares' scatter understates the variance by about this much: they overlap, and outliers are played down.
 SCATTER_FACTOR = 8
 # Scale, rotation and the two shears, then the bend, each over its expected size as a share of the frame.
 # Filters scale far more than they shear.
@@ -19,7 +19,7 @@ _PRIOR[:4, :AFFINE_TERMS] = [[1, 0, 0, 0, 1, 0], [0, 1, 0, -1, 0, 0], [1, 0, 0, 
 _PRIOR[4:, AFFINE_TERMS:] = np.eye(BEND_TERMS)
 _PRIOR /= np.array([0.02, 0.02, 0.002, 0.002, 0.01, 0.005, *[0.0005] * 6])[:, None]
 _EXPECTED_SHIFT_PX = 30
-# The quadratic, r⁵ and r³ terms, in the order in which they are dropped unless the tiles show them.
+# The quadratic, r⁵ and r³ terms, in the order in which they are dropped unless the squares show them.
 _OPTIONAL = (slice(AFFINE_TERMS + 2, TERMS), *(slice(AFFINE_TERMS + n, AFFINE_TERMS + n + 1) for n in (1, 0)))
 _NEEDED_CHI_SQUARE = 4
 # A bent map is slower to apply, which is not worth a smaller gain than this.
@@ -94,12 +94,12 @@ class Motion:
         return np.asarray(np.sqrt(np.trace(self.covariance_at(points), axis1=1, axis2=2)))
 
     def refit(self, matches: "Matches", blur_variance: float) -> "Motion":
-        """The simplest motion that most tiles agree on, by iteratively reweighted least squares."""
+        """The simplest motion that most squares agree on, by iteratively reweighted least squares."""
         design = self.design(matches.points)
         weighted = design.mT @ matches.precision
         normal = (weighted @ design).reshape(len(design), -1)
         target = (weighted @ matches.shifts[:, :, None])[:, :, 0]
-        # Where the tiles say nothing, as along stripes, the band stays put, and neither turns nor stretches.
+        # Where the squares say nothing, as along stripes, the band stays put, and neither turns nor stretches.
         position = design.mean(axis=0) / _EXPECTED_SHIFT_PX
         prior = _PRIOR.T @ _PRIOR / self.radius_px**2 + position.T @ position
         pull = position.T @ position @ self.terms
@@ -132,7 +132,7 @@ class Motion:
 
 @dataclass(frozen=True)
 class Matches:
-    """For each tile: where it is, how far it moved, the inverse covariance of that, and how alike it looks.
+    """For each square: where it is, how far it moved, the inverse covariance of that, and how alike it looks.
 
     `blurs` is the variance by which the band is the more blurred there, and `blur_votes` the weight of that.
     """
@@ -162,18 +162,18 @@ class Matches:
         return self.precision[:, 0, 0] + self.precision[:, 1, 1]
 
     def misfit(self, expected: Floats) -> Floats:
-        """Each tile's squared distance from its expected shift, in units of its own uncertainty."""
+        """Each square's squared distance from its expected shift, in units of its own uncertainty."""
         errors = self.shifts - expected
         return np.asarray(np.einsum("ni,nij,nj->n", errors, self.precision, errors))
 
     def agreement(self, expected: Floats) -> Floats:
-        """Cauchy weights, on a scale that shrinks as the informative tiles come to agree."""
-        squares = self.misfit(expected)
-        informative = np.sort(squares[np.argsort(self.information)[len(squares) // 2 :]])
-        return np.asarray(1 / (1 + squares / (3 * max(informative[len(informative) // 2], 0.1))))
+        """Cauchy weights, on a scale that shrinks as the informative squares come to agree."""
+        misfits = self.misfit(expected)
+        informative = np.sort(misfits[np.argsort(self.information)[len(misfits) // 2 :]])
+        return np.asarray(1 / (1 + misfits / (3 * max(informative[len(informative) // 2], 0.1))))
 
     def scatter_px(self, expected: Floats) -> float:
-        """How far the informative tiles typically lie from their expected shifts, across their edges."""
+        """How far the informative squares typically lie from their expected shifts, across their edges."""
         distances = np.sqrt(self.misfit(expected) / self.information)
         return float(np.quantile(distances, 0.6, weights=np.sqrt(self.information), method="inverted_cdf"))
 
@@ -181,7 +181,7 @@ class Matches:
         return float(np.quantile(self.blurs, share, weights=self.blur_votes, method="inverted_cdf"))
 
     def clear_blur(self, variance: float) -> float:
-        """`variance` if the tiles agree on it. Blended paints seem sharper here and softer there, and give less."""
+        """`variance` if the squares agree on it. Blended paints seem sharper here and softer there, and give less."""
         least = max(self.blur_quantile(0.25), 0) + min(self.blur_quantile(0.75), 0)
         return float(np.clip(variance, -3 * abs(least), 3 * abs(least)))
 
@@ -200,6 +200,6 @@ class Matches:
     def error_across_edges_px(self, motion: Motion) -> float:
         return self._across_edges_px(motion.covariance_at(self.points))
 
-    def _across_edges_px(self, squares: Floats) -> float:
+    def _across_edges_px(self, moments: Floats) -> float:
         """A root mean square taken where, and in the direction that, the subject would show it."""
-        return float(np.sqrt(2 * np.sum(squares * self.precision) / self.information.sum()))
+        return float(np.sqrt(2 * np.sum(moments * self.precision) / self.information.sum()))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ...spectra import Floats
-from .tiles import Image, noise_sigma
+from .squares import Image, noise_sigma
 
 # A shift is looked for further out than a filter can cause, so that a chart which moved by a whole patch is
 # never mistaken for one that hardly moved.

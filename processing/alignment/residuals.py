@@ -16,17 +16,17 @@ from .frames import Frames
 from .motion import SCATTER_FACTOR, Matches
 from .overview import Edges
 from .result import Alignment
-from .tiles import Template, Windows
+from .squares import Template, Windows
 
 BLENDED_SCATTER_PX = 0.3
-"""Tiles that differ among themselves by more than this lie on blended paint, where each band has its own edge."""
+"""Squares that differ among themselves by more than this lie on blended paint, where each band has its own edge."""
 
-_TILES = 288
+_SQUARES = 288
 _TOLERANCE_PX = 0.03
 # Along a lone straight edge no shift can be seen, so a window there is taken not to have moved.
 _STAYING_PRECISION = 1.0
 _ALIKE = 0.7
-_LEAST_ALIKE_TILES = 3
+_LEAST_ALIKE_SQUARES = 3
 _LEAST_WINDOWS = 5
 _SIGNIFICANT = 4
 _WORTH_CONFIRMING_PX = 0.15
@@ -36,7 +36,7 @@ _TYPICAL_ERROR = 0.6
 
 @dataclass(frozen=True)
 class _WindowShifts:
-    """A shift for each window, with its standard error, and how many of its tiles then look alike."""
+    """A shift for each window, with its standard error, and how many of its squares then look alike."""
 
     centres: Floats
     shifts: Floats
@@ -53,7 +53,7 @@ class _WindowShifts:
 
     @property
     def is_measured(self) -> NDArray[np.bool_]:
-        return self.alike >= _LEAST_ALIKE_TILES
+        return self.alike >= _LEAST_ALIKE_SQUARES
 
     def sizes_px(self) -> Floats:
         """A shift within its own error is no evidence, and counts for no more than the best window's error."""
@@ -104,7 +104,7 @@ class _WindowShifts:
 def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:
     """The same maps, with the misregistration and the blur that the subject shows under them."""
     aligned = [frames.test_windows(band, alignment.warp(band)) for band in frames.bands]
-    template = Template(aligned[alignment.reference], _TILES)
+    template = Template(aligned[alignment.reference], _SQUARES)
     known = alignment.blur_px**2 - alignment.blur_px[alignment.reference] ** 2
 
     others = [band for band in frames.bands if band != alignment.reference]
@@ -121,7 +121,7 @@ def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:
             return sizes
         # Soft edges between several paints can seem to move between two bands. A true shift shows by any route.
         via = min((other for other in others if other != band), key=lambda other: abs(other - band))
-        step = _window_shifts(Template(aligned[via], _TILES), aligned[band], known[band] - known[via])
+        step = _window_shifts(Template(aligned[via], _SQUARES), aligned[band], known[band] - known[via])
         is_clear = step.is_measured & direct[via].is_measured
         around = np.linalg.norm(direct[via].shifts + step.shifts, axis=1)
         return np.where(is_clear, np.minimum(sizes, around), sizes)
@@ -147,15 +147,15 @@ def _window_shifts(template: Template, band: Windows, blur_variance: float) -> _
     )
     near, matches = template.refine(band, still, _TOLERANCE_PX)
     near = replace(near, blur_variance=matches.clear_blur(near.blur_variance))
-    lost = np.flatnonzero(near.alike < template.tiles_a_window / 3)
+    lost = np.flatnonzero(near.alike < template.squares_a_window / 3)
     if not len(lost):
         return near
-    # The tiles follow a shift of a few pixels only, so a window that was lost is searched more widely.
+    # The squares follow a shift of a few pixels only, so a window that was lost is searched more widely.
     starts = near.shifts.copy()
     for window in lost:
         starts[window] = Edges(band.pixels[window]).shifts_from(Edges(template.windows.pixels[window]))[0]
     far, _ = template.refine(band, replace(still, shifts=starts), _TOLERANCE_PX)
-    better = far.alike > np.maximum(2 * near.alike, template.tiles_a_window / 2)
+    better = far.alike > np.maximum(2 * near.alike, template.squares_a_window / 2)
     if better.sum() < 2:
         return near  # One window alone may well have found a look-alike.
     return replace(

@@ -29,9 +29,9 @@ def bend_design(points: Floats, shape: tuple[int, int]) -> Floats:
     """(points, 2, BEND_TERMS): how far each term moves each point. A radial term of 1 moves a corner 1 px."""
     offsets = centred(points, shape)
     x, y = offsets.T
-    squares = (x * x + y * y)[:, None]
+    radii_squared = (x * x + y * y)[:, None]
     design = np.zeros((len(points), 2, BEND_TERMS))
-    design[:, :, 0], design[:, :, 1] = offsets * squares, offsets * squares**2
+    design[:, :, 0], design[:, :, 1] = offsets * radii_squared, offsets * radii_squared**2
     design[:, 0, 2:5] = design[:, 1, 5:] = np.column_stack([x * x, x * y, y * y])
     return design
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats
 from ..alignment import Warp, binned
-from ..alignment.tiles import noise_sigma
+from ..alignment.squares import noise_sigma
 
 FrameReader: TypeAlias = Callable[[slice, slice], Floats]
 

@@ -1,8 +1,8 @@
-"""Sub-pixel motion between two bands, from small tiles that each have their own gain.
+"""Sub-pixel motion between two bands, from small squares that each have their own gain.
 
-A tile of 16 pixels mostly holds one edge between two paints, so there one band is a multiple of the other
+A square of 16 pixels mostly holds one edge between two paints, so there one band is a multiple of the other
 plus a plane, whatever the sign. What is left over, regressed on the reference's slopes and curvature, gives
-the tile's shift and the difference in blur.
+the square's shift and the difference in blur.
 """
 
 from dataclasses import dataclass
@@ -18,16 +18,16 @@ from .motion import Matches
 
 Image = NDArray[np.float32]
 
-_TILE_PX = 16
+_SQUARE_PX = 16
 _STEP_PX = 8
-_TILES = 192
+_SQUARES = 192
 _SMOOTHING_PX = 1.2
 _MAX_BLUR_PX = 7.0
 _MAX_ROUNDS = 8
-# Smoothing ties neighbouring pixels together, which leaves a tile about this many independent values.
+# Smoothing ties neighbouring pixels together, which leaves a square about this many independent values.
 FREEDOM = 12
-# No tile is trusted to better than this, so that a few flawless ones cannot outvote the rest.
-_TILE_FLOOR_PX = 0.05
+# No square is trusted to better than this, so that a few flawless ones cannot outvote the rest.
+_SQUARE_FLOOR_PX = 0.05
 
 
 @cache
@@ -35,11 +35,11 @@ def _offsets(side: int) -> Floats:
     return np.indices((side, side))[::-1].reshape(2, -1) - (side - 1) / 2
 
 
-_PLANE = np.linalg.qr(np.vstack([_offsets(_TILE_PX), np.ones(_TILE_PX**2)]).T)[0].astype(np.float32)
+_PLANE = np.linalg.qr(np.vstack([_offsets(_SQUARE_PX), np.ones(_SQUARE_PX**2)]).T)[0].astype(np.float32)
 
 
 class Displacement(Protocol):
-    """A guess at how a band has moved, which the tiles' shifts can improve."""
+    """A guess at how a band has moved, which the squares' shifts can improve."""
 
     @property
     def blur_variance(self) -> float: ...
@@ -69,26 +69,26 @@ class Windows:
         return np.asarray(cv2.GaussianBlur(tall, (size, size), sigma), np.float32).reshape(self.pixels.shape)
 
     def noise_energy(self, extra_variance: float) -> float:
-        """The sum of squares that noise alone leaves in a smoothed tile."""
+        """The energy that noise alone leaves in a smoothed square."""
         sigma = noise_sigma(self.pixels.reshape(-1, self.pixels.shape[2]))
-        return float(sigma**2 * _TILE_PX**2 / (4 * np.pi * (_SMOOTHING_PX**2 + extra_variance)))
+        return float(sigma**2 * _SQUARE_PX**2 / (4 * np.pi * (_SMOOTHING_PX**2 + extra_variance)))
 
 
 class Template:
-    """The most detailed tiles of the reference band, spread over its windows."""
+    """The most detailed squares of the reference band, spread over its windows."""
 
-    def __init__(self, windows: Windows, count: int = _TILES) -> None:
+    def __init__(self, windows: Windows, count: int = _SQUARES) -> None:
         self.windows = windows
         smooth = windows.smoothed()
-        self._window, self._corner = _choose_tiles(smooth, count)
-        self.tiles_a_window = np.bincount(self._window, minlength=len(smooth))
-        centres = self._corner + (_TILE_PX - 1) / 2
+        self._window, self._corner = _choose_squares(smooth, count)
+        self.squares_a_window = np.bincount(self._window, minlength=len(smooth))
+        centres = self._corner + (_SQUARE_PX - 1) / 2
         self.points = windows.origins[self._window] + (centres + 0.5) * windows.binning - 0.5
         self._noise = windows.noise_energy(0)
         self._sharp = self._regressors(smooth)
         energies = self._sharp[1][:, 0, 0]
         self.detailed = int(np.sum(energies > 10 * self._noise + 1e-4 * energies.max()))
-        """How many of the tiles hold more than noise."""
+        """How many of the squares hold more than noise."""
 
     def refine(self, band: Windows, motion: Guess, tolerance_px: float) -> tuple[Guess, Matches]:
         """Gauss-Newton steps from `motion`, blurring the sharper band until the two are alike."""
@@ -111,25 +111,25 @@ class Template:
     def cut(
         self, band: Windows, smooth: Image, motion: Displacement, border: int = 0
     ) -> tuple[Image, Floats, NDArray[np.bool_]]:
-        """The same tiles from a smoothed band, the variance that interpolating added, and which are whole."""
+        """The same squares from a smoothed band, the variance that interpolating added, and which are whole."""
         _, height, width = smooth.shape
         moved = motion.at(self.points)
         centres = (self.points + moved - band.origins[self._window] + 0.5) / band.binning - 0.5
         middle = np.array([width - 1, height - 1]) / 2
-        whole = np.all(np.abs(centres - middle) < middle - _TILE_PX / 2 - 2, axis=1)
+        whole = np.all(np.abs(centres - middle) < middle - _SQUARE_PX / 2 - 2, axis=1)
         centres[:, 1] += self._window * height
-        side = _TILE_PX + 2 * border
+        side = _SQUARE_PX + 2 * border
         offsets = (np.eye(2) + motion.slopes(self.points)).astype(np.float32) @ _offsets(side).astype(
             np.float32
         )
         x, y = (centres.astype(np.float32)[:, :, None] + offsets).transpose(1, 0, 2)
         # Linear interpolation blurs a little, but unlike OpenCV's cubic it never moves an edge.
-        tiles = np.asarray(cv2.remap(smooth.reshape(-1, width), x, y, cv2.INTER_LINEAR), np.float32)
+        squares = np.asarray(cv2.remap(smooth.reshape(-1, width), x, y, cv2.INTER_LINEAR), np.float32)
         fractions = (centres - 0.5) % 1
-        return tiles.reshape(-1, side, side), (fractions * (1 - fractions)).mean(axis=1), whole
+        return squares.reshape(-1, side, side), (fractions * (1 - fractions)).mean(axis=1), whole
 
     def _regressors(self, smooth: Image) -> tuple[Image, Floats]:
-        views = np.lib.stride_tricks.sliding_window_view(smooth, (_TILE_PX + 2,) * 2, axis=(1, 2))
+        views = np.lib.stride_tricks.sliding_window_view(smooth, (_SQUARE_PX + 2,) * 2, axis=(1, 2))
         rows = derivatives(views[self._window, self._corner[:, 1] - 1, self._corner[:, 0] - 1])
         return rows, (rows @ rows.mT).astype(float)
 
@@ -145,12 +145,12 @@ class Template:
         variance = _SMOOTHING_PX**2 + max(applied, 0)
         rows, gram = regressors
         scale, moved = band.binning, motion.at(self.points)
-        tiles, interpolation, inside = self.cut(band, smooth, motion)
-        tiles = _without_plane(tiles.reshape(len(tiles), -1))
-        products = (rows @ tiles[:, :, None]).astype(float)
-        energy = np.vecdot(tiles, tiles).astype(float) + 1e-9
+        squares, interpolation, inside = self.cut(band, smooth, motion)
+        squares = _without_plane(squares.reshape(len(squares), -1))
+        products = (rows @ squares[:, :, None]).astype(float)
+        energy = np.vecdot(squares, squares).astype(float) + 1e-9
 
-        # Summed in float32, a noiseless tile's products need this much to stay positive definite.
+        # Summed in float32, a noiseless square's products need this much to stay positive definite.
         gram = gram + (1e-6 * np.trace(gram, axis1=1, axis2=2)[:, None, None] + 1e-9) * np.eye(4)
         gain = products[:, 0, 0] / gram[:, 0, 0]
         likeness = inside * gain * products[:, 0, 0] / energy
@@ -165,7 +165,7 @@ class Template:
         own_noise = np.minimum(self._noise * _SMOOTHING_PX**2 / variance, unexplained / (gain**2 + 1e-12))
         real = np.clip(1 - 0.75 * own_noise[:, None] / variance / energies, 0.01, 1)
         along_axes = (steps[:, None, 1:] @ axes)[:, 0] / np.maximum(real, 0.5)
-        precision = 1 / (noise[:, None] / (energies * real**2) + _TILE_FLOOR_PX**2)
+        precision = 1 / (noise[:, None] / (energies * real**2) + _SQUARE_FLOOR_PX**2)
         shifts = moved + (axes @ along_axes[:, :, None])[:, :, 0] * scale
 
         # The fit also smooths the reference's noise away, which is no sign that the band is blurred.
@@ -187,31 +187,31 @@ def noise_sigma(image: Image) -> float:
     return float(1.48 * np.median(np.abs(diagonal)) / 2)
 
 
-def derivatives(tiles: Image) -> Image:
-    """(tiles, 4, pixels): the values, curvature and two slopes of bordered tiles, less any plane."""
-    here, left, right = tiles[:, 1:-1, 1:-1], tiles[:, 1:-1, :-2], tiles[:, 1:-1, 2:]
-    up, down = tiles[:, :-2, 1:-1], tiles[:, 2:, 1:-1]
+def derivatives(squares: Image) -> Image:
+    """(squares, 4, pixels): the values, curvature and two slopes of bordered squares, less any plane."""
+    here, left, right = squares[:, 1:-1, 1:-1], squares[:, 1:-1, :-2], squares[:, 1:-1, 2:]
+    up, down = squares[:, :-2, 1:-1], squares[:, 2:, 1:-1]
     terms: list[Floats] = [
         here,
         (left + right + up + down) / 2 - 2 * here,
         (left - right) / 2,
         (up - down) / 2,
     ]
-    return _without_plane(np.stack(terms, axis=1).reshape(-1, _TILE_PX**2)).reshape(len(tiles), 4, -1)
+    return _without_plane(np.stack(terms, axis=1).reshape(-1, _SQUARE_PX**2)).reshape(len(squares), 4, -1)
 
 
-def _without_plane(tiles: Image) -> Image:
-    return tiles - (tiles @ _PLANE) @ _PLANE.T
+def _without_plane(squares: Image) -> Image:
+    return squares - (squares @ _PLANE) @ _PLANE.T
 
 
-def _choose_tiles(smooth: Image, most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The window and top left x, y of each tile: the most curved, but not all from one neighbourhood."""
+def _choose_squares(smooth: Image, most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The window and top left x, y of each square: the most curved, but not all from one neighbourhood."""
     count, height, width = smooth.shape
     rows, columns = height // _STEP_PX, width // _STEP_PX
     tall = smooth[:, : rows * _STEP_PX, : columns * _STEP_PX].reshape(count * rows * _STEP_PX, -1)
     curvature = np.abs(cv2.Laplacian(tall, -1))
     blocks = cv2.resize(curvature, (columns, count * rows), interpolation=cv2.INTER_AREA)
-    # Tiles are centred on blocks, and keep clear of the window's edge, where smoothing is one-sided.
+    # Squares are centred on blocks, and keep clear of the window's edge, where smoothing is one-sided.
     edge = 2 if min(rows, columns) > 9 else 1
     detail = blocks.reshape(count, rows, columns)[:, edge:-edge, edge:-edge]
     window, row, column = np.indices(detail.shape).reshape(3, -1)
@@ -219,5 +219,5 @@ def _choose_tiles(smooth: Image, most: int) -> tuple[NDArray[np.intp], NDArray[n
     order = np.lexsort((-detail.ravel(), zone))
     rank = np.arange(len(order)) - np.searchsorted(zone[order], zone[order])
     best = order[np.argsort(-detail.ravel()[order] / (2 + rank))[:most]]
-    corners = (np.column_stack([column, row])[best] + edge) * _STEP_PX - (_TILE_PX - _STEP_PX) // 2
+    corners = (np.column_stack([column, row])[best] + edge) * _STEP_PX - (_SQUARE_PX - _STEP_PX) // 2
     return window[best], corners
