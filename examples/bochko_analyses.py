@@ -75,9 +75,7 @@ def main(paints=None, picture="bochko_analyses.png"):
     regressive = [regressive_pca_rmse(spectra, approximated) for approximated in range(6)]
     print("Fig. 4, RMSE with 5 to 10 components:", *(f"{error:.5f}" for error in regressive))
     points, estimates = synthetic_test()
-    print(
-        "Fig. 5, RMSE:", *(f"{m.upper()} {rmse(points, found).mean():.4f}" for m, found in estimates.items())
-    )
+    print("Fig. 5, RMSE:", *(f"{m.upper()} {rmse(points, each).mean():.4f}" for m, each in estimates.items()))
     print("Table 1, components in ten runs:", *(paper.count_clusters(responses, seed) for seed in range(10)))
 
     print(f"\n{'Tables 7, 8':12}{'PCA':>9}{'RPCA':>9}{'ratio':>7}")

@@ -21,6 +21,7 @@ PRESENT_FROM = 0.15
 WHITE_ALONE_FROM = 0.98
 
 _MEMBERS = 4
+# How often the main paint is from outside. More would name more missing paints, and question more that are there.
 _FOREIGN_CHANCE = 0.25
 # In K/S. Where a tint differs less than this from its masstone, the pair says nothing about scattering.
 _LEAST_CONTRAST = 0.03

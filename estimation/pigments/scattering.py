@@ -16,7 +16,7 @@ from .palette import Palette
 MAX_OUTER, MAX_INNER = 0.04, 0.6
 """The most that a paint's surface reflects from outside, and from inside."""
 
-_USUAL_SIZES, _USUAL_SPREADS = np.array([0.2, 0.1, 0.4, 0]), np.array([0.3, 0.3, 0.5, 0.15])
+_USUAL_SIZES, _USUAL_SPREADS = np.array([0.2, 0.1, 0.4, 0, 0]), np.array([0.3, 0.3, 0.5, 0.15, 0.7])
 _SPREAD_LEFT = 0.6
 # With more, pairs of paints explain any colour, and the fit is slow.
 _MOST_PAINTS_FITTED = 12
@@ -45,9 +45,10 @@ class Scattering(NamedTuple):
 
 
 def curves(wavelengths_nm: Floats) -> Floats:
-    """A slope, a bend, a rise in the violet, and a wave."""
+    """A slope, a bend, a rise in the violet, a wave, and a slope in the infrared."""
+    infrared = np.clip((wavelengths_nm - 700) / 300, 0, 1)
     across = (wavelengths_nm.clip(400, 800) - 550) / 150
-    return np.array([-across, across**2 - 1 / 3, np.exp(-6 * (across + 1)), np.sin(3 * across)])
+    return np.array([-across, across**2 - 1 / 3, np.exp(-6 * (across + 1)), np.sin(3 * across), infrared])
 
 
 def fit_scattering(palette: Palette, to_bands: Floats, pixels: Floats) -> Scattering:

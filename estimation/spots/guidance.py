@@ -83,6 +83,8 @@ def guide(
     deviations *= _ERROR_LEFT * (1 + (_FEW_SPOTS / len(spectra)) ** 2)
     unknown = deviations * process.standardised[rng.integers(len(spectra), size=_PIXELS)]
     truth = estimates + corrections + unknown * rng.choice([-1, 1], (_PIXELS, 1))
+    # Uneven light and the camera's other faults remain, though each spot's own gain has hidden them.
+    seen = rig.camera.with_misfit(seen, rng)
     network, relative_errors = with_spread(
         network, np.vstack([seen, others_seen]), np.vstack([truth, others])
     )

@@ -29,6 +29,8 @@ PIGMENT_CAUTION = (
 _LEAST_BANDS = 3
 # Of white, for bands whose noise is not stored.
 _USUAL_NOISE = 0.004
+# Many narrow bands would otherwise show every ripple that the law of mixing misses.
+_NARROW_BAND_ERROR = 0.02
 # A kept band has no chart to calibrate it, and the ground shows through paint more in the infrared.
 _INFRARED_FROM_NM, _INFRARED_WIDTH_NM, _INFRARED_ERROR = 700, 40, 0.05
 _SAMPLED_PIXELS = 800
@@ -99,7 +101,8 @@ class PaintFinder:
             responses = self._estimator.rig.pixels(reflectance @ self._to_grid, rng).astype(np.float32)
             bands = self._estimator.predictor.map(responses).clip(0, 1) @ self._weights
         else:
-            bands = rng.normal(reflectance @ (self._to_grid @ self._weights), _USUAL_NOISE)
+            bands = reflectance @ (self._to_grid @ self._weights)
+            bands = rng.normal(bands, _USUAL_NOISE + _NARROW_BAND_ERROR * bands)
         infrared = reflectance @ self._to_infrared
         return np.hstack([bands, rng.normal(infrared, _USUAL_NOISE + _INFRARED_ERROR * infrared)])
 

@@ -16,7 +16,7 @@ from ....spectra import Floats
 from ....storage import ImageResult, LayerSpec, open_image_result
 from .difference import HALO_PX, Difference, ResultPair
 from .records import ChangeRecord
-from .streaming import create_maps, each_window, windows
+from .streaming import Window, create_maps, each_window, windows
 
 _LAYERS = (
     LayerSpec("delta_e", title="Colour difference", units="ΔE00"),
@@ -28,8 +28,8 @@ _SAMPLED_PX, _SAMPLE_STRIDE = 1_500_000, 23
 _LEAST_SCATTER = 0.0018
 # Two models, or two lamps, disagree about an odd paint by this share of their uncertainty, even in the bands.
 _UNCERTAINTY_IN_BANDS = 0.06
-# In standard deviations over all the bands together.
-_CHANGED_FROM = 4.5
+# In standard deviations, past the length that noise in so many bands usually has.
+_CHANGED_FROM = 2.3
 _LEAST_COMPARED = 0.05
 
 
@@ -66,7 +66,9 @@ class _Scatter:
         allowed = difference.edges + _UNCERTAINTY_IN_BANDS * difference.uncertainty
         rest -= rest.clip(-allowed, allowed)
         whitened = np.tensordot(np.linalg.inv(np.linalg.cholesky(self.covariance)), rest, 1)
-        marked = (np.einsum("byx,byx->yx", whitened, whitened) > _CHANGED_FROM**2) & (difference.mask == 0)
+        marked = (np.linalg.norm(whitened, axis=0) > np.sqrt(len(rest)) + _CHANGED_FROM) & (
+            difference.mask == 0
+        )
         return np.asarray(cv2.morphologyEx(marked.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0)
 
 
@@ -81,29 +83,12 @@ def map_change(
         with create_maps(output, _LAYERS, first, second) as writer:
 
             def write(rows: slice, columns: slice) -> Floats:
-                spans = [
-                    slice(max(span.start - HALO_PX, 0), min(span.stop + HALO_PX, size))
-                    for span, size in zip((rows, columns), first.shape, strict=True)
-                ]
-                core = tuple(
-                    slice(span.start - wide.start, span.stop - wide.start)
-                    for span, wide in zip((rows, columns), spans, strict=True)
-                )
-                difference = pair.difference(*spans)
-                delta_e, changed, mask = (
-                    pair.delta_e(difference)[core],
-                    scatter.exceeded(difference)[core],
-                    difference.mask[core],
-                )
-                rmse = np.linalg.norm(np.subtract(*difference.terms), axis=0)[core] / np.sqrt(pair.count)
-                writer.write(
-                    rows.start,
-                    columns.start,
-                    delta_e=delta_e,
-                    spectral_difference=rmse,
-                    changed=changed,
-                    mask=mask,
-                )
+                wide, core = _with_halo((rows, columns), first.shape)
+                difference = pair.difference(*wide)
+                delta_e, changed = pair.delta_e(difference)[core], scatter.exceeded(difference)[core]
+                rmse, mask = pair.rmse(difference)[core], difference.mask[core]
+                maps = {"delta_e": delta_e, "spectral_difference": rmse, "changed": changed, "mask": mask}
+                writer.write(rows.start, columns.start, **maps)
                 return np.array(
                     [np.sum(mask == 0), changed.sum(), delta_e[mask == 0].sum(), delta_e[changed].sum()]
                 )
@@ -124,6 +109,14 @@ def map_change(
             )
             writer.extras = {"picture": first.preview, "later_picture": second.preview}
     return record
+
+
+def _with_halo(window: Window, shape: tuple[int, int]) -> tuple[Window, Window]:
+    """A wider window, and the place of the first one in it."""
+    (rows, columns), (height, width) = window, shape
+    top, left = max(rows.start - HALO_PX, 0), max(columns.start - HALO_PX, 0)
+    wide = slice(top, min(rows.stop + HALO_PX, height)), slice(left, min(columns.stop + HALO_PX, width))
+    return wide, (slice(rows.start - top, rows.stop - top), slice(columns.start - left, columns.stop - left))
 
 
 def _usual_scatter(pair: ResultPair, before: ImageResult) -> _Scatter:

@@ -24,8 +24,12 @@ _TERMS = 14
 _BLUR_PX = 1.0
 # Bands are compared as square roots, in which noise is the same at every brightness.
 _DARK = 0.01
+# A cube's stated uncertainty is its noise alone, but no two captures are lit alike to better than about 2 %.
+_LEAST_UNCERTAINTY = 0.007
 # What may remain at any edge: a shift, and a difference in focus, as the sigma of a blur.
 _LEAST_SHIFT_PX, _DEFOCUS_PX = 0.12, 0.8
+# The corners are misregistered by several times as much as the median patch.
+_WORST_PER_MEDIAN = 5
 
 
 class Difference(NamedTuple):
@@ -51,9 +55,9 @@ class ResultPair:
                 f"{before.path} has {describe_grid(grid)} and {after.path} has {describe_grid(other_nm)}. "
                 "Give results that share their wavelengths."
             )
-        self.count = len(shared_nm)
+        self._count = len(shared_nm)
         cosines = np.cos(
-            np.outer(np.arange(self.count) + 0.5, np.arange(min(_TERMS, self.count))) * np.pi / self.count
+            np.outer(np.arange(self._count) + 0.5, np.arange(min(_TERMS, self._count))) * np.pi / self._count
         )
         cosines /= np.linalg.norm(cosines, axis=0)
         self._weights = [resampling_matrix(nm, shared_nm) @ cosines for nm in (grid, other_nm)]
@@ -64,12 +68,12 @@ class ResultPair:
         to_xyz = xyz_weights(shared_nm, "D50")
         self._to_bands = (bands.T @ cosines).astype(np.float32)
         self._to_xyz, self._white_xyz = cosines.T @ to_xyz, to_xyz.sum(axis=0)
-        first, second = (weights[:, :1] / np.sqrt(self.count) for weights in self._weights)
+        first, second = (weights[:, :1] / np.sqrt(self._count) for weights in self._weights)
         self.registration = register(before, after, (first, second))
 
     def difference(self, rows: slice, columns: slice) -> Difference:
         first = np.nan_to_num(self._before.reflectance.project(rows, self._weights[0], columns), copy=False)
-        second, other_uncertainty, mask, _ = self.registration.resample(
+        second, other_uncertainty, mask = self.registration.resample(
             self._after, self._weights[1], rows, columns
         )
         mask |= self._before.mask[rows, columns]
@@ -81,14 +85,19 @@ class ResultPair:
         colours, later = (
             np.sqrt(np.abs(np.tensordot(self._to_bands, each, 1)) + _DARK) for each in (first, second)
         )
-        shift_px = _LEAST_SHIFT_PX + 2 * (self.registration.residual_px or 0)
+        shift_px = _LEAST_SHIFT_PX + _WORST_PER_MEDIAN * (self.registration.residual_px or 0)
         edges = np.array([_edge_allowance(plane, shift_px) for plane in colours])
         uncertainty = np.hypot(self._before.uncertainty[rows, columns], other_uncertainty) / (
             2 * colours.mean(axis=0)
         )
         # The blur has spread masked values this far.
         mask = np.where(mask > 0, mask, cv2.dilate(mask, np.ones((5, 5))))
-        return Difference(later - colours, colours, edges, np.nan_to_num(uncertainty), (first, second), mask)
+        return Difference(
+            later - colours, colours, edges, np.fmax(uncertainty, _LEAST_UNCERTAINTY), (first, second), mask
+        )
+
+    def rmse(self, difference: Difference) -> Floats:
+        return np.asarray(np.linalg.norm(np.subtract(*difference.terms), axis=0) / np.sqrt(self._count))
 
     def delta_e(self, difference: Difference) -> Floats:
         labs = (

@@ -17,9 +17,13 @@ _COARSE_PX = 1000
 _LEAST_MATCHES = 12
 # Of the pictures' detail, once aligned. Unrelated pictures stay far below it.
 _LEAST_CORRELATION = 0.6
-_PATCHES, _PATCH_PX = 11, 96
-# A cubic follows a lens's distortion. It takes this many good patches to fix one.
-_PATCHES_FOR_A_CUBIC = 40
+_PATCHES, _PATCH_PX = 8, 128
+# Each round reaches about as far as its blur.
+_BLURS_PX = (8, 3, 1.2)
+# A patch is used if this share of it is unmasked, and its lightness changes by this much a pixel.
+_LEAST_GOOD, _LEAST_SLOPE = 0.1, 1e-4
+# Keeps the polynomial still where no patch has detail.
+_DAMPING = 0.003
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-5)
 
 
@@ -27,8 +31,6 @@ class Resampled(NamedTuple):
     planes: Floats
     uncertainty: Floats
     mask: NDArray[np.uint8]
-    inside: NDArray[np.bool_]
-    """Whether the second picture reaches each pixel at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +89,7 @@ class Registration:
             cv2.remap(each, source_x, source_y, cv2.INTER_NEAREST)
             for each in (result.uncertainty[spans[1], spans[0]], mask)
         )
-        return Resampled(
-            moved, np.asarray(uncertainty), np.where(inside, mask, np.uint8(Mask.BORDER)), inside
-        )
+        return Resampled(moved, np.asarray(uncertainty), np.where(inside, mask, np.uint8(Mask.BORDER)))
 
     @property
     def _jacobian(self) -> Floats:
@@ -111,7 +111,7 @@ def _coarse(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats
     )
     fitting_frames = np.diag([second.shape[1] / first.shape[1], second.shape[0] / first.shape[0], 1])
     for start in (_from_features(first, second), fitting_frames):
-        if start is not None and (fitted := _fitted(first, second, start, cv2.MOTION_HOMOGRAPHY)) is not None:
+        if start is not None and (fitted := _fitted(first, second, start)) is not None:
             return np.asarray(np.linalg.inv(to_second) @ fitted @ to_first)
     raise InputError(
         f"{before.path} and {after.path} could not be laid over each other. Give two results that show much of "
@@ -150,13 +150,13 @@ def _from_features(first: Floats, second: Floats) -> Floats | None:
     return None if homography is None else np.asarray(homography)
 
 
-def _fitted(first: Floats, second: Floats, start: Floats, motion: int) -> Floats | None:
+def _fitted(first: Floats, second: Floats, start: Floats) -> Floats | None:
     """The map that best correlates the pictures' detail, which uneven light does not move. None if none does."""
     blur_px = min(first.shape) / 20
     template, image = (each - cv2.GaussianBlur(each, (0, 0), blur_px) for each in (first, second))
     try:
         correlation, fitted = cv2.findTransformECC(
-            template, image, start.astype(np.float32), motion, _CRITERIA
+            template, image, start.astype(np.float32), cv2.MOTION_HOMOGRAPHY, _CRITERIA
         )
     except cv2.error:  # OpenCV's way of saying that the fit did not converge.
         return None
@@ -164,32 +164,65 @@ def _fitted(first: Floats, second: Floats, start: Floats, motion: int) -> Floats
 
 
 def _refined(
-    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], coarse: Registration
+    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], registration: Registration
 ) -> Registration:
-    """With the shifts that remain in patches at full size."""
-    size = min(_PATCH_PX, max(min(before.shape) // 6, 16), *before.shape)
+    """With the shifts that remain at full size, fitted to all of some patches at once (Lucas and Kanade)."""
+    size = min(_PATCH_PX, max(min(before.shape) // 5, 16), *before.shape)
     tops, lefts = (np.linspace(0, each - size, _PATCHES).astype(int).tolist() for each in before.shape)
-    measured = []
-    for top in tops:
-        for left in lefts:
-            rows, columns = slice(top, top + size), slice(left, left + size)
-            moved, _, _, inside = coarse.resample(after, greys[1], rows, columns)
-            patches = _lightness(before.reflectance.project(rows, greys[0], columns)[0]), _lightness(moved[0])
-            if (
-                inside.all()
-                and (fitted := _fitted(*patches, np.eye(2, 3), cv2.MOTION_TRANSLATION)) is not None
+    windows = [(slice(top, top + size), slice(left, left + size)) for top in tops for left in lefts]
+    patches = [
+        _lightness(before.reflectance.project(rows, greys[0], columns)[0]) for rows, columns in windows
+    ]
+    for blur_px in _BLURS_PX:
+        fits = []
+        for (rows, columns), patch in zip(windows, patches, strict=True):
+            moved = registration.resample(after, greys[1], rows, columns)
+            if fit := _patch_fit(
+                patch, _lightness(moved.planes[0]), moved.mask == 0, min(blur_px, size / 16)
             ):
-                measured.append([left + size / 2, top + size / 2, *fitted[:, 2]])
-    if len(measured) < _LEAST_MATCHES:
-        return coarse
-    points, shifts = np.split(np.array(measured).T, 2)
-    terms = coarse.terms(points)
-    if len(measured) < _PATCHES_FOR_A_CUBIC:
-        terms[3:] = 0
-    weights = np.ones(len(measured))
-    for _ in range(10):
-        # Reweighted, so that a retouched patch or one with a single straight edge has no say.
-        coefficients = np.linalg.lstsq((terms * weights).T, (shifts * weights).T)[0].T
-        misses = np.linalg.norm(coefficients @ terms - shifts, axis=0)
-        weights = 1 / np.hypot(1, misses / (np.median(misses) + 1e-3))
-    return replace(coarse, shifts=coefficients, residual_px=float(np.median(misses)))
+                curvature, pull, centre = fit
+                fits.append((curvature, pull, centre + np.array([columns.start, rows.start])))
+        if len(fits) < _LEAST_MATCHES:
+            break
+        curvatures, pulls, centres = map(np.array, zip(*fits, strict=True))
+        terms = registration.terms(centres.T).T
+        # Every patch counts about alike, and one with a single straight edge counts only across it.
+        sizes = np.trace(curvatures, axis1=1, axis2=2)
+        weights = balanced = 1 / (sizes + np.median(sizes))
+        for _ in range(5):
+            normal = np.einsum("p,pab,ps,pt->asbt", weights, curvatures, terms, terms).reshape(
+                2 * terms.shape[1], -1
+            )
+            target = np.einsum("p,pa,ps->as", weights, pulls, terms).ravel()
+            change = np.linalg.solve(normal + _DAMPING * np.eye(len(normal)), target).reshape(2, -1)
+            misses = (
+                np.linalg.norm(pulls - np.einsum("pab,pb->pa", curvatures, terms @ change.T), axis=1)
+                * 2
+                / sizes
+            )
+            # A retouched patch has little say.
+            weights = balanced / (1 + (misses / (2 * np.median(misses) + 1e-3)) ** 2)
+        registration = replace(
+            registration, shifts=registration.shifts + change, residual_px=float(np.median(misses))
+        )
+    return registration
+
+
+def _patch_fit(
+    first: Floats, second: Floats, good: NDArray[np.bool_], blur_px: float
+) -> tuple[Floats, Floats, Floats] | None:
+    """The normal equations for a patch's shift, whatever its light, and where its detail lies as x and y."""
+    reach = 2 * math.ceil(2 * blur_px) + 1
+    good = cv2.erode(good.astype(np.uint8), np.ones((reach, reach)), borderValue=(0,)) > 0
+    if good.mean() < _LEAST_GOOD:
+        return None
+    first, second = (cv2.GaussianBlur(each, (0, 0), blur_px) for each in (first, second))
+    down, across = np.gradient((first + second) / 2)
+    values = np.array([across[good], down[good], (first - second)[good]], float)
+    lighting = np.array([np.ones(good.sum()), (first + second)[good]])
+    values -= np.linalg.lstsq(lighting.T, values.T)[0].T @ lighting
+    detail = np.sum(values[:2] ** 2, axis=0)
+    if detail.mean() < _LEAST_SLOPE**2:
+        return None
+    moments = values[:2] @ values.T
+    return moments[:, :2], moments[:, 2], np.average(np.argwhere(good)[:, ::-1], axis=0, weights=detail)

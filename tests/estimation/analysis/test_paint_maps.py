@@ -125,6 +125,6 @@ def test_tints_are_known_by_their_names(rig, name, share):
 
 def test_the_slopes_of_the_tints_are_their_finite_differences(rig):
     tints = _Tints(Palette.of(Spectra(("a", "b", "c"), rig.grid, rig.chart[12:15])), rig.system.T)
-    sizes, step = np.random.default_rng(0).normal(0, [[[0.3]], [[1e-6]]], (2, 3, 4))
+    sizes, step = np.random.default_rng(0).normal(0, [[[0.3]], [[1e-6]]], (2, 3, 5))
     difference = tints.at(sizes + step)[0] - tints.at(sizes - step)[0]
     assert_allclose(tints.at(sizes)[1] @ step.ravel(), difference / 2, atol=1e-11)
