@@ -120,6 +120,11 @@ def use(page, address, path):
         time_picture_s(page, "whole", lambda: choose(page, "Show", "One wavelength")),
     )
     time_picture_s(page, "whole", lambda: choose(page, "Show", "Colour"))
+    page.mouse.move(650, 450)
+    forget(path)
+    yield "Zooming in with the wheel", time_picture_s(page, "detail", lambda: page.mouse.wheel(0, -600))
+    page.get_by_label("Fit to window").click()
+    page.locator("img.detail[src^='data:image/svg']").wait_for(state="attached")
     page.locator(".nicegui-leaflet").focus()
     for times in (2, 4, 8, 16):
         forget(path)

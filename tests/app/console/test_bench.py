@@ -4,6 +4,7 @@ import re
 import time
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from spectrarig.storage import Role, open_scan
@@ -87,6 +88,7 @@ def test_warnings_stand_beside_the_outcome(server, visit, write_plan):
     expect(tab(".ending")).not_to_have_class(re.compile("done"))
 
 
+@pytest.mark.slow
 def test_a_cancelled_capture_is_offered_after_a_restart_and_resumed(server, visit, write_plan):
     write_plan(server.folder, **NO_CHART)
     scan, tab = server.folder / "plan-scan.h5", visit(BENCH)
@@ -199,6 +201,7 @@ def test_a_mosaic_grows_and_its_end_is_announced_on_another_page(server, visit, 
     expect(tab.open("coatings?model=").news("Wrote plan-scan.h5")).to_be_visible()
 
 
+@pytest.mark.slow
 @needs_terminals
 def test_a_capture_over_serial_ports_survives_a_pulled_cable(server, visit):
     drivers = ("spectrometer.photo-research-pr655", "stage.newport-smc100", "shutter.thorlabs-sc10")

@@ -66,6 +66,7 @@ def test_another_scan_is_a_clean_slate_even_while_calibrating(server, visit, pai
     expect(tab(".verdict")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_real_captures_go_through(server, visit, reference_data):
     source, folder = reference_data / "capture", server.folder
     import_scan(source / "frames.csv", folder / "real.h5", 10)

@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from spectrarig.processing import render, verify, verify_panels
@@ -109,6 +110,7 @@ class Walk:
         expect(self.tab(".batch .toned")).to_have_text(statuses)
 
 
+@pytest.mark.slow
 def test_what_is_shown_matches_the_files(server, visit, paintings, coatings):
     server.serve(paintings, coatings)
     tab = visit("process?scan=a-scan.h5").open("coatings?file=batch.h5&tolerances=tight.toml")
