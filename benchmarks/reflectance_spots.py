@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 from common import print_table, reference_data
-from reflectance_paintings import FAMILIES, Studio, probe, random_amounts, random_palette
+from reflectance_paintings import FAMILIES, GRID, Studio, probe, random_amounts, random_palette, read_table
 
+from spectrarig.estimation import make_estimator
+from spectrarig.estimation.spots import compare_with_camera, guide, most_informative
 from spectrarig.processing import verify
 from spectrarig.processing.analysis.spots import Spot, suggest_spots
 from spectrarig.spectra import rmse
@@ -63,6 +65,32 @@ def trial(studio, truth, rng):
     return {name: score(result, truth) for name, result in results.items()}, outcomes
 
 
+def real_camera(data):
+    """Real samples stand for a painting's pixels: 24 calibrate, 16 are spots, and the rest are scored."""
+    rows = []
+    for name in ("cotton", "chart144"):
+        spectra = read_table(data / f"camera-pairs/{name}_reflectance.csv")[1]
+        channels = np.loadtxt(
+            data / f"camera-pairs/{name}_responses.csv", delimiter=",", skiprows=1, usecols=range(1, 17)
+        )
+        chart, rest = np.split(np.random.default_rng(0).permutation(len(spectra)), [24])
+        for responses in (channels[:, [2, 5, 8, 10, 13]], channels):
+            plain = make_estimator("auto", GRID).fit(responses[chart], spectra[chart])
+            even, apart = np.ones(len(rest)), np.eye(len(rest), dtype=bool)
+            spots = rest[most_informative(plain.predict(responses[rest]), 0.01 * even, 0 * even, apart, 16)]
+            agreement = compare_with_camera(plain.rig.camera, plain.scaled(responses[spots]), spectra[spots])
+            right, others = ~agreement.wrong, np.setdiff1d(rest, spots)
+            guided = guide(
+                plain, responses[rest], responses[spots[right]], agreement.spectra[right]
+            ).estimator
+            (low, high), truth = guided.interval(responses[others]), spectra[others]
+            errors = (f"{-each.score(responses[others], truth):.4f}" for each in (plain, guided))
+            rows.append(
+                [name, responses.shape[1], *errors, f"{np.mean((low <= truth) & (truth <= high)):.0%}"]
+            )
+    print_table(["Samples", "Bands", "RMSE without spots", "With 16", "Inside the 90 % intervals"], rows)
+
+
 def main():
     data, rng, trials = reference_data(), np.random.default_rng(21), []
     with tempfile.TemporaryDirectory() as folder:
@@ -86,6 +114,7 @@ def main():
     print_table(["Spots", "RMSE", "As a share of that with none", "Inside the 90 % intervals"], rows)
     counts = [[name, f"{sum(each[name] for each in outcomes)} of {len(outcomes)}"] for name in outcomes[0]]
     print_table(["With 16 spots", "Paintings"], counts)
+    real_camera(data)
 
 
 if __name__ == "__main__":
