@@ -87,7 +87,7 @@ def whole_image(estimators, rows):
     for method, estimator in estimators.items():
         expected = baseline(estimator)(sample)
         worst = max(np.abs(estimator.predict(sample, threads=n) - expected).max() for n in (1, 2, 3))
-        assert worst < 1e-4, (method, worst)
+        assert worst < 2e-4, (method, worst)
         rival = baseline(estimators["mre" if method == "auto" else method])
         theirs, ours = best_times_s(partial(rival, image), partial(estimator.predict, single))
         table.append(

@@ -32,15 +32,18 @@ class Perceptron(NamedTuple):
         first, second = (rng.normal(0, 0.4 / size**0.5, (units, size)) for size in (linear.shape[1], units))
         return cls(np.pad(linear, ((0, 0), (units, 0))), second, first)
 
-    def layers(self, inputs: Floats) -> tuple[Floats, Floats]:
-        """The first layer, and the terms that `output` multiplies: the second layer above the inputs."""
+    def layers(self, inputs: Floats, whitening: Floats | None = None) -> tuple[Floats, Floats]:
+        """The first layer, and the terms that `output` multiplies: the second layer above the whitened inputs."""
         units = len(self.second)
-        terms = np.empty((units + len(inputs), inputs.shape[1]), inputs.dtype)
-        terms[units:] = inputs
-        hidden = self.first @ inputs
-        zeros = np.zeros(
-            inputs.shape[1], inputs.dtype
-        )  # NumPy compares with a row faster than with a scalar.
+        # In one piece, the allocator keeps this memory between calls. Fresh pages would double the time.
+        rows = np.empty((2 * units + len(inputs), inputs.shape[1]), inputs.dtype)
+        hidden, terms = rows[:units], rows[units:]
+        if whitening is None:
+            terms[units:] = inputs
+        else:
+            np.matmul(whitening, inputs, out=terms[units:])
+        np.matmul(self.first, terms[units:], out=hidden)
+        zeros = np.zeros(terms.shape[1], terms.dtype)  # NumPy compares with a row faster than with a scalar.
         np.maximum(hidden, zeros, out=hidden)
         np.maximum(np.matmul(self.second, hidden, out=terms[:units]), zeros, out=terms[:units])
         return hidden, terms

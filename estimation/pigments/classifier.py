@@ -57,8 +57,7 @@ class PaintClassifier:
 
     def probabilities(self, bands: Floats) -> Floats:
         """(names, n) float32 for (bands, n). A mixture has several paints, so they need not sum to 1."""
-        inputs = self.whitening @ _inputs(bands)
-        return _logistic(self.network.output @ self.network.layers(inputs)[1])
+        return _logistic(self.network.output @ self.network.layers(_inputs(bands), self.whitening)[1])
 
     def _alike(self, bands: Floats, present: Floats) -> tuple[tuple[str, str], ...]:
         single = present.sum(axis=0) == 1

@@ -155,7 +155,7 @@ class Network(Map):
         return np.asarray(self.whitening @ network_inputs(bands, self.dark_offset))
 
     def terms(self, bands: Floats) -> Floats:
-        return self.perceptron.layers(self.inputs(bands))[1]
+        return self.perceptron.layers(network_inputs(bands, self.dark_offset), self.whitening)[1]
 
     def spread(self, bands: Floats, terms: Floats) -> Floats:
         return np.asarray(np.exp((self.log_spread @ terms).clip(*self.log_spread_range)))

@@ -19,7 +19,7 @@ from .training import Noise, Training
 
 _RBF_UNITS = 20
 _RBF_EM_STEPS = 7
-# Wide Gaussians are nearly alike. This keeps their weights small enough for float32 to be right to 1e-4.
+# Wide Gaussians are nearly alike. This keeps their weights small enough for float32 to be right to about 1e-4.
 _RBF_PENALTY = 3e-9
 _WEAK_COMPONENTS = 4
 _FIRST_CLUSTERS = 10

@@ -216,9 +216,11 @@ def _patch_fit(
     good = cv2.erode(good.astype(np.uint8), np.ones((reach, reach)), borderValue=(0,)) > 0
     if good.mean() < _LEAST_GOOD:
         return None
-    first, second = (cv2.GaussianBlur(each, (0, 0), blur_px) for each in (first, second))
+    first, second = (
+        np.asarray(cv2.GaussianBlur(each, (0, 0), blur_px), np.float64) for each in (first, second)
+    )
     down, across = np.gradient((first + second) / 2)
-    values = np.array([across[good], down[good], (first - second)[good]], float)
+    values: Floats = np.stack([across, down, first - second])[:, good]
     lighting = np.array([np.ones(good.sum()), (first + second)[good]])
     values -= np.linalg.lstsq(lighting.T, values.T)[0].T @ lighting
     detail = np.sum(values[:2] ** 2, axis=0)
