@@ -64,7 +64,7 @@ def verify(
             say()
             table(*quality_table(verdict))
             say(f"Not measured: {', '.join(verdict.not_measured)}.")
-    raise typer.Exit(verdict.status != "pass")
+    raise typer.Exit(0 if verdict.status == "pass" else 1)
 
 
 def report(

@@ -32,7 +32,7 @@ _LEAST_SPOTS_ALONE = 8
 _SHOWN_ONLY_BY = {
     "chart against white": "a chart that was lit more or less brightly than the object",
     "drift": "a lamp that changed between the chart and the object",
-    "wavelengths": "a chart's reference that is shifted in wavelength",
+    "wavelengths": "a chart that has faded, or whose reference is shifted in wavelength",
 }
 # A chart may have had other references than the object. Its own frames' faults show in its errors.
 _REFERENCE_CHECKS = ("darks", "light pattern", "flat field")
