@@ -60,7 +60,11 @@ def map_pigments(
                 return np.array([likeliest, counted.sum(axis=1), np.full(len(names), counted.shape[1])])
 
             likeliest, present, unmasked = np.sum(each_window(write, windows(opened), progress), axis=0)
-            likeliest, present = likeliest / unmasked.clip(1), present / unmasked.clip(1)
+            if not unmasked.any():
+                raise InputError(
+                    f"All of {result} is masked, so its paints cannot be mapped. See its verdict."
+                )
+            likeliest, present = likeliest / unmasked, present / unmasked
             shares = [
                 PaintShare(
                     name=paint.name,
