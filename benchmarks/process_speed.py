@@ -20,7 +20,7 @@ from spectrarig.storage import open_result
 
 def same_polynomial(model):
     """A scikit-learn regression with our MRE's coefficients, so that both sides should give one answer."""
-    responses = model.stored.arrays["chart/responses"]
+    responses = model.arrays["chart/responses"]
     near = responses.mean(axis=0) * np.random.default_rng(0).uniform(0.8, 1.2, (500, responses.shape[1]))
     spectra = model.estimator.predict(near).astype(float)
     return make_pipeline(PolynomialFeatures(2), LinearRegression()).fit(near, spectra)
