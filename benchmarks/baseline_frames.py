@@ -29,6 +29,7 @@ def planes(row):
             output_color=rawpy.ColorSpace.raw,
             gamma=(1, 1),
             no_auto_bright=True,
+            adjust_maximum_thr=0,
             user_wb=[1, 1, 1, 1],
             output_bps=16,
         )

@@ -38,7 +38,7 @@ from tests.processing.tiled import BANDS_NM, Tiling
 GRID = wavelength_grid(400, 700, 10)
 BLACK, WHITE = 512, 12_000
 PAINT_GRID = (22, 15)
-NOISE = np.random.default_rng(0).standard_normal(1 << 22, np.float32)
+HEADINGS = ["Scan", "Step", "Time, s", "Processor time, s", "Peak memory, MB", "ΔE00, pixels / squares"]
 
 # Run from a small parent: on Linux a child's peak memory starts from that of the process that forked it.
 _MEASURE = """
@@ -57,9 +57,11 @@ def measured(case, step, *command):
 
 
 def exposed(light, seed):
-    """Counts with shot noise, for 2.5 electrons a count. The noise is a pool, since drawing it all is slow."""
+    """Counts with shot noise, for 2.5 electrons a count."""
     counts = light * np.float32(WHITE)
-    counts += cv2.sqrt(counts / 2.5 + 9) * np.resize(np.roll(NOISE, 7919 * seed), light.shape)
+    counts += cv2.sqrt(counts / 2.5 + 9) * np.random.default_rng(seed).standard_normal(
+        light.shape, np.float32
+    )
     return np.clip(counts + (BLACK + 0.5), 0, 16383).astype(np.uint16)
 
 
@@ -276,11 +278,7 @@ if __name__ == "__main__":
     parser.add_argument("cases", nargs="*", default=list(cases))
     parser.add_argument("--shrink", type=int, default=1, help="divide each side by this")
     options = parser.parse_args()
-    table = []
     for name in options.cases:
         with tempfile.TemporaryDirectory() as scratch:
-            table += cases[name](Path(scratch), options.shrink)
-    print_table(
-        ["Scan", "Step", "Time, s", "Processor time, s", "Peak memory, MB", "ΔE00, pixels / squares"],
-        [[*row, ""][:6] for row in table],
-    )
+            rows = [[*row, ""][: len(HEADINGS)] for row in cases[name](Path(scratch), options.shrink)]
+        print_table(HEADINGS, rows)
