@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...base import InputError, suggest
+from ...base import InputError
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import GeometryLike, as_geometries, sweeps
+from ..parameters import Parameters
 from .checks import (
     as_reflectance,
     checked_design,
@@ -24,11 +25,10 @@ from .paper import fill_gaps
 from .saving import Arrays, Trained
 from .uncertainty import LeftOut
 
-_PARAMETERS = ("n_angles", "method", "force", "forbid", "incidence_deg", "geometries")
 _LIGHTNESS_PER_ROOT = 116.0
 
 
-class AnglePredictor:
+class AnglePredictor(Parameters):
     """A scikit-learn estimator that learns which `n_angles` to measure, and how to predict the rest.
 
     `method` is "auto" (ours); "pca" or "pca-wavelength" (Koirala et al., pooled or for each wavelength);
@@ -139,17 +139,6 @@ class AnglePredictor:
         predictor = cls(len(trained.prior.selected), str(arrays["method"]), geometries=trained.geometries)
         predictor.trained_ = trained
         return predictor
-
-    # scikit-learn's protocol. Its base class would add a second to the start of every command.
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _PARAMETERS}
-
-    def set_params(self, **parameters: Any) -> Self:
-        for name in parameters.keys() - set(_PARAMETERS):
-            raise InputError(f"'{name}' is not a parameter of AnglePredictor. {suggest(name, _PARAMETERS)}")
-        vars(self).update(parameters)
-        return self
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, Tags, TargetTags
