@@ -13,7 +13,7 @@ _RIM_PX = 8
 # Second differences across, down and along both diagonals, so that opposite directions are two places apart.
 _DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))
 # A smear can be told only where detail is this sharp along it in the other bands, and across it in its own.
-_SHARP_PX = 2.0
+_SHARP_PX = 1.5
 _SOFTEST_PX = 12.0
 
 

@@ -22,8 +22,8 @@ _EXPECTED_SHIFT_PX = 30
 # The quadratic, r⁵ and r³ terms, in the order in which they are dropped unless the squares show them.
 _OPTIONAL = (slice(AFFINE_TERMS + 2, TERMS), *(slice(AFFINE_TERMS + n, AFFINE_TERMS + n + 1) for n in (1, 0)))
 _NEEDED_CHI_SQUARE = 4
-# A bent map is slower to apply, which is not worth a smaller gain than this.
-_NEGLIGIBLE_BEND_PX = 0.08
+# A bent map is slower to apply, which is not worth a smaller gain than this. Once bent, half will do.
+_NEGLIGIBLE_BEND_PX = 0.16
 _HELD_VARIANCE = 1e-8
 
 
@@ -119,13 +119,14 @@ class Motion:
 
         is_free = np.ones(TERMS)
         terms, covariance = solve(is_free)
+        negligible_px = _NEGLIGIBLE_BEND_PX / 2 if self.is_radial else _NEGLIGIBLE_BEND_PX
         for group in _OPTIONAL[:-1] if self.is_radial else _OPTIONAL:
             chi_square = terms[group] @ np.linalg.solve(covariance[group, group], terms[group])
             without = is_free.copy()
             without[group] = 0
             simpler = solve(without)
             is_shown = chi_square > _NEEDED_CHI_SQUARE + 2 * len(terms[group])
-            if not is_shown or np.abs(design @ (terms - simpler[0])).max() < _NEGLIGIBLE_BEND_PX:
+            if not is_shown or np.abs(design @ (terms - simpler[0])).max() < negligible_px:
                 is_free, (terms, covariance) = without, simpler
         return Motion(self.shape, terms, covariance, blur_variance, self.is_radial)
 

@@ -69,7 +69,7 @@ _BAND_RULES = (
     _BandRule(
         "shake",
         lambda figures: figures.alignment.smear_px if figures.alignment else (),
-        2.0,
+        1.6,
         "Band '{band}' is smeared in one direction by {value:.1f} px.",
         "Let the easel and the camera come to rest, and retake that band.",
         "px",

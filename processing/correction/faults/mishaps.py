@@ -20,7 +20,7 @@ _ONLY_NOISE, _WELL_ABOVE_NOISE = 1.5, 20
 _LEAST_STRIPES = 5
 # Stripes are evenly spaced if one spacing is this many times stronger than those near it.
 _STANDS_OUT = 3
-_BESIDE = np.array([[1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1]], np.uint8)
+_BESIDE = np.array([[1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0]], np.uint8)
 _SAME_PICTURE = 0.02
 
 
@@ -87,7 +87,11 @@ def stripes(bands: Sequence[CorrectedBand]) -> Floats:
             others = profiles[is_other[band]].T
             own = profile - others @ np.linalg.lstsq(others, profile, rcond=0.01)[0]
             whole, spectrum = 2 * np.abs(np.fft.rfft([profile, own])) / window.sum()
-            beside = cv2.dilate(spectrum[None], _BESIDE)[0]
+            wider, finer = (
+                cv2.dilate(spectrum[None], side)[0] for side in (_BESIDE, _BESIDE[:, ::-1].copy())
+            )
+            # A picture's own shapes grow stronger with their size, so wider spacings count for less.
+            beside = np.maximum(wider / 2, finer)
             elsewhere = np.median(2 * np.abs(np.fft.rfft(others.T)) / window.sum(), axis=0)
             lines = np.minimum(spectrum, whole - elsewhere) * (spectrum > _STANDS_OUT * beside)
             amplitudes[band] = max(amplitudes[band], lines[_LEAST_STRIPES:].max())
