@@ -1,5 +1,6 @@
 """Spots paired by name with the spectra that were measured on them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -47,7 +48,7 @@ def load_spots(
     listed = read_spots(spots) if isinstance(spots, str | PathLike) else [Spot(*spot) for spot in spots]
     sources = [spot_spectra] if isinstance(spot_spectra, str | PathLike | Spectra) else spot_spectra
     measured: dict[str, list[Spectra]] = {matching_key(spot.name): [] for spot in listed}
-    notes: list[str] = []
+    file_notes: list[str] = []
     unmatched: list[str] = []
     simulated = False
     for source in sources:
@@ -56,7 +57,7 @@ def load_spots(
             simulated |= is_simulated
         else:
             table = load_spectra(source, scale=scale)
-        notes += table.notes
+        file_notes += table.notes
         for row, name in enumerate(table.names):
             names = [name] if len(table) > 1 else [Path(table.source).stem, name]
             if key := next((key for key in map(matching_key, names) if key in measured), None):
@@ -69,13 +70,22 @@ def load_spots(
             f"No spectrum is named as a spot. The spots are {some([spot.name for spot in listed])}, and the "
             f"spectra {some(unmatched)}. Give each spectrum, or its file, the name of its spot."
         )
+    notes = _merged(file_notes)
     if unmatched:
         notes.append(f"These spectra name no spot, and were not used: {some(unmatched)}.")
     if lacking := [spot.name for spot in listed if not measured[matching_key(spot.name)]]:
         notes.append(f"These spots have no spectrum: {some(lacking)}.")
     kept = tuple(spot for spot in listed if spot.name not in lacking)
     spectra = tuple(tuple(measured[matching_key(spot.name)]) for spot in kept)
-    return MeasuredSpots(kept, spectra, tuple(dict.fromkeys(notes)), simulated)
+    return MeasuredSpots(kept, spectra, tuple(notes), simulated)
+
+
+def _merged(notes: list[str]) -> list[str]:
+    """One line for the notes that differ only in their file and their numbers, since each spot may have a file."""
+    kinds: dict[str, list[str]] = {}
+    for note in dict.fromkeys(notes):
+        kinds.setdefault(re.sub(r"[\d.]+", "", note.split(": ", 1)[-1]), []).append(note)
+    return [f"{first} Likewise in {len(rest)} more." if rest else first for first, *rest in kinds.values()]
 
 
 def _from_probe(path: FilePath) -> tuple[Spectra, bool]:

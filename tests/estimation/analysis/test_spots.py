@@ -61,7 +61,8 @@ def test_the_commands_guide_the_spectra_and_name_two_swapped_spots(canvas, studi
         )
     guided = tmp_path / "guided.h5"
     options = "--model", studio.model, "--align", "off", "--spots", tmp_path / "spots.csv"
-    cli("process", canvas.scan, *options, "--spot-spectra", *files, "-o", guided)
+    printed = cli("process", canvas.scan, *options, "--spot-spectra", *files, "-o", guided)
+    assert printed.count("read as fractions") == 1
 
     (before, _), (after, covered) = (error(each, canvas.spectra) for each in (canvas.result, guided))
     assert after < 0.75 * before and 0.8 < covered < 0.96
