@@ -16,7 +16,13 @@ from ...storage.painting_records import ImageRecord, MadeFrom
 from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
-from ..quality.consistency import band_checks, brightness_checks, movement_checks, noise_checks
+from ..quality.consistency import (
+    band_checks,
+    brightness_checks,
+    movement_checks,
+    neighbour_checks,
+    noise_checks,
+)
 from ..scan_images import ScanImages
 from .effects import spectra_in_doubt
 from .glare import find_glare
@@ -135,6 +141,10 @@ class Painting:
             checks += movement_checks(self.image, chart)
         if self._white is not None:
             checks += brightness_checks(responses / self._white)
+            if isinstance(estimator, Estimator):
+                checks += neighbour_checks(
+                    responses / self._white, self.model.record.bands, estimator.rig.camera.system
+                )
             if chart and chart.shot_noise and isinstance(estimator, Estimator):
                 weights = 1 / (len(self._white) * self._white)
                 lightness = np.tensordot(weights.astype(np.float32), self.overview, 1)

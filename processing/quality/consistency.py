@@ -8,7 +8,7 @@ import numpy as np
 from ...estimation import Estimator
 from ...spectra import Floats
 from ...storage import Check
-from ...storage.painting_records import ChartTest
+from ...storage.painting_records import ChartTest, ModelBand
 from ..correction import ImageSource
 from .checks import at_most
 
@@ -31,6 +31,9 @@ _MOST_QUIETER = 2.0
 _SAME_READ_NOISE = 0.2
 # Of the picture's longer side. Changing a filter by hand moves the camera by a tenth of this.
 _MOST_MOVED_PERCENT = 3.0
+_NEIGHBOURS, _NEIGHBOUR_NM, _LEAST_FOR_NEIGHBOURS = 4, 65, 300
+# Hundreds of real paints in one picture leave 7 % through bands that overlap, and 18 % through narrow ones.
+_OVERLAP, _MOST_UNEXPLAINED_PERCENT = (0.1, 0.25), (20.0, 12.0)
 
 FEW_HUES_LIMIT = max(_LOG_ODDS)
 
@@ -51,6 +54,38 @@ def band_checks(estimator: object, responses: Floats, names: Sequence[str]) -> t
     remedy = "Check the filters' order, each band's exposure and the room's light, and retake the object."
     figure = max(fault.log_odds, 0)
     return (at_most("object's bands", figure, limit, "log odds", finding, remedy, min(_LOG_ODDS)),)
+
+
+def neighbour_checks(relative: Floats, bands: Sequence[ModelBand], system: Floats) -> tuple[Check, ...]:
+    """Whether each inner band follows from its neighbours, as it does within one painting's few paints.
+
+    A shadow or flicker in one band does not, whatever its shape. `relative` is as for `brightness_checks`,
+    and `system` holds the bands' sensitivities.
+    """
+    centres_nm = np.array([band.wavelength_nm for band in bands], float)
+    if len(bands) <= _NEIGHBOURS or len(relative) < _LEAST_FOR_NEIGHBOURS or np.isnan(centres_nm).any():
+        return ()
+    logs = np.log(np.maximum(relative, 0) + 2 * _BLACK)
+    logs -= logs.mean(axis=0)
+    unexplained = {}
+    for place, band in enumerate(bands):
+        apart_nm = centres_nm - centres_nm[place]
+        is_near = np.abs(apart_nm) <= _NEIGHBOUR_NM
+        if (is_near & (apart_nm < 0)).any() and (is_near & (apart_nm > 0)).any():
+            others = logs[:, [n for n in np.argsort(np.abs(apart_nm)) if n != place][:_NEIGHBOURS]]
+            first, second = np.triu_indices(_NEIGHBOURS)
+            terms = np.column_stack([np.ones(len(logs)), others, others[:, first] * others[:, second]])
+            fitted = terms @ np.linalg.lstsq(terms, logs[:, place])[0]
+            unexplained[band.name] = 100 * float(np.median(np.abs(logs[:, place] - fitted)))
+    if not unexplained:
+        return ()
+    name = max(unexplained, key=lambda each: unexplained[each])
+    finding = f"Band '{name}' typically differs by {unexplained[name]:.0f}% from what its neighbours imply."
+    remedy = "Look for a shadow, flicker or movement in that band and those beside it, and retake them."
+    curves = system / np.linalg.norm(system, axis=1, keepdims=True)
+    overlap = np.median(np.sort(curves @ curves.T)[:, -2])
+    limit = round(float(np.interp(overlap, _OVERLAP, _MOST_UNEXPLAINED_PERCENT)))
+    return (at_most("neighbouring bands", unexplained[name], limit, "%", finding, remedy),)
 
 
 def brightness_checks(relative: Floats) -> tuple[Check, ...]:

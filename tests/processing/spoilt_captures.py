@@ -242,6 +242,9 @@ FAULTS = {
         LIT, lambda f: 0.5 * f.light + (f.role is OBJECT) * 0.45 * FULL * spot(f, 0.2, 0.1, 0.45)
     ),
     "light leaks into the darks": Fault((Role.DARK,), lambda f: f.light + 0.03 * FULL),
+    "a shadow on half of one band": Fault(
+        (OBJECT,), in_middle_band(lambda f: f.light * np.where(f.xy[0] < 0, 0.55, 1))
+    ),
     "stray light in one band": Fault((OBJECT,), in_middle_band(lambda f: f.light + 0.1 * FULL)),
     "painting knocked during one band": Fault((OBJECT,), in_middle_band(turned)),
     "yellowed white tile": Fault((WHITE, CLOSING), lambda f: f.light * (0.75 + 0.25 * f.band / f.bands)),

@@ -30,6 +30,7 @@ def studio(tmp_path_factory):
         ("no flat, strong vignetting", "even light"),
         ("lamp sags, then one band retaken", "drift"),
         ("object 30 times underexposed", "object's light"),
+        ("a shadow on half of one band", "neighbouring bands"),
         ("object's frames smoothed", "object's noise"),
     ],
 )

@@ -1,19 +1,15 @@
-"""Dual-RGB raws and a 16-band scan, from image files to spectra: accuracy, then time and memory beside a script.
-
-python benchmarks/process_cameras.py accuracy | dual-RGB [WIDTHxHEIGHT] | 16-band [WIDTHxHEIGHT]
+"""The accuracy of dual-RGB raws at full size, beside a 3 × 6 matrix fitted to the chart.
 
 The frames are generated here, not by the project's simulator. They show 319 real paints, a ColorChecker and a white.
 """
 
-import os
-import sys
 import tempfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 import tifffile
-from common import SPECTRARIG, measure_command, print_table, reference_data
+from common import print_table, reference_data
 from reflectance_paintings import read_table
 
 from spectrarig.acquisition import import_scan
@@ -53,10 +49,6 @@ def dual_rgb():
     return {"cyan": sensor * lamp * (1 - edge(590, 22)), "yellow": sensor * lamp * edge(478, 7)}
 
 
-def sixteen_bands():
-    return {f"{nm}nm": bell(nm, 11)[None] for nm in range(400, 701, 20)}
-
-
 def real_paints():
     names = ("winsor_newton_240", "gamblin_43", "usgs_pigments_36")
     return np.vstack([read_table(reference_data() / f"paints/{name}.csv", NM)[1] for name in names])
@@ -70,7 +62,7 @@ def patch_centres(count, grid, shape):
 
 def write_frames(folder, setups, shape):
     """Each setup is shifted a little, the light is uneven, and the sensor has shot and read noise."""
-    rng, is_colour = np.random.default_rng(0), len(next(iter(setups.values()))) == 3
+    rng = np.random.default_rng(0)
     noise = rng.standard_normal(shape[0] * shape[1] + 9973, np.float32)
     y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in shape)
     light = np.outer(1 - 0.1 * y**2, 1 - 0.15 * (x - 0.1) ** 2)
@@ -91,25 +83,18 @@ def write_frames(folder, setups, shape):
                     plane[top : top + 2 * half, left : left + 2 * half] = level
                 plane = cv2.GaussianBlur(plane, (0, 0), 0.7)
                 sites = [(0, 0)], [(0, 1), (1, 0)], [(1, 1)]
-                for row, column in sites[channel] if is_colour else np.ndindex(2, 2):
+                for row, column in sites[channel]:
                     frame[row::2, column::2] = plane[row::2, column::2]
             frame *= light
             frame += np.sqrt(frame / ELECTRONS_A_COUNT + 4) * noise[rng.integers(9973) :][
                 : frame.size
             ].reshape(shape)
             path, counts = (
-                folder / f"{role}-{name}.{'dng' if is_colour else 'tif'}",
+                folder / f"{role}-{name}.dng",
                 (frame + BLACK + 0.5).astype("u2"),
             )
-            tifffile.imwrite(
-                path, counts, **({"photometric": "cfa", "extratags": _DNG_TAGS} if is_colour else {})
-            )
+            tifffile.imwrite(path, counts, photometric="cfa", extratags=_DNG_TAGS)
             lines.append(f"{path.name},{role},{name},0.25")
-    if not is_colour:
-        tifffile.imwrite(
-            folder / "dark.tif", (BLACK + 0.5 + 2 * noise[: light.size].reshape(shape)).astype("u2")
-        )
-        lines.append("dark.tif,dark,,0.25")
     (folder / "frames.csv").write_text("\n".join(lines))
     return folder / "frames.csv"
 
@@ -146,34 +131,6 @@ def accuracy(folder, shape=(1000, 1500)):
     print_table([f"Mean ΔE00 on {len(paints)} paints", "spectrarig", "3 × 6 matrix"], rows)
 
 
-def speed(folder, setups, size):
-    frames = write_frames(folder, setups, tuple(map(int, size.split("x")))[::-1])
-    scan, model, result = (folder / f"{name}.h5" for name in ("scan", "model", "result"))
-    script = Path(__file__).with_name("baseline_cameras.py")
-    commands = {
-        "`import`": [*SPECTRARIG, "import", frames, "--bit-depth", 14, "-o", scan],
-        "`calibrate`": [*SPECTRARIG, "calibrate", scan, "-o", model],
-        "`process --model`": [*SPECTRARIG, "process", scan, "--model", model, "-o", result],
-        "The plain script": [sys.executable, script, frames, result],
-    }
-    if "cyan" in setups:
-        commands["The script, demosaicing bilinearly"] = [*commands["The plain script"], "LINEAR"]
-    rows = []
-    for name, command in commands.items():
-        before = os.times()
-        seconds, megabytes = measure_command(*command)
-        cpu_s = sum(os.times()[2:4]) - sum(before[2:4])
-        rows.append([name, f"{seconds:.1f} s", f"{cpu_s:.1f} s", f"{megabytes:.0f} MB"])
-        result.unlink(missing_ok=True)
-    print_table([size, "Wall time", "CPU time", "Peak memory"], rows)
-
-
 if __name__ == "__main__":
-    trial, size = (*sys.argv[1:], None)[:2]
     with tempfile.TemporaryDirectory() as scratch:
-        if trial == "accuracy":
-            accuracy(Path(scratch))
-        elif trial == "dual-RGB":
-            speed(Path(scratch), dual_rgb(), size or "8192x5464")
-        else:
-            speed(Path(scratch), sixteen_bands(), size or "5472x3648")
+        accuracy(Path(scratch))
