@@ -22,6 +22,7 @@ from ..quality.consistency import (
     movement_checks,
     neighbour_checks,
     noise_checks,
+    tone_checks,
 )
 from ..scan_images import ScanImages
 from .effects import spectra_in_doubt
@@ -140,7 +141,7 @@ class Painting:
         if chart:
             checks += movement_checks(self.image, chart)
         if self._white is not None:
-            checks += brightness_checks(responses / self._white)
+            checks += brightness_checks(responses / self._white) + tone_checks(responses / self._white)
             if isinstance(estimator, Estimator):
                 checks += neighbour_checks(
                     responses / self._white, self.model.record.bands, estimator.rig.camera.system

@@ -34,6 +34,9 @@ _MOST_MOVED_PERCENT = 3.0
 _NEIGHBOURS, _NEIGHBOUR_NM, _LEAST_FOR_NEIGHBOURS = 4, 65, 300
 # Hundreds of real paints in one picture leave 7 % through bands that overlap, and 18 % through narrow ones.
 _OVERLAP, _MOST_UNEXPLAINED_PERCENT = (0.1, 0.25), (20.0, 12.0)
+# The sRGB curve lifts a black paint above this share of white.
+_NO_DARKS = 0.12
+_LIGHTEST_PAINT_PERCENT = 102.0
 
 FEW_HUES_LIMIT = max(_LOG_ODDS)
 
@@ -103,6 +106,19 @@ def brightness_checks(relative: Floats) -> tuple[Check, ...]:
             "No painting is so dark all over. Check the light, the shutter and the exposure, and retake the object.",
         ),
     )
+
+
+def tone_checks(relative: Floats) -> tuple[Check, ...]:
+    """Whether a picture with no darks is also lighter than paint can be, as a gamma curve leaves it.
+
+    Either alone is ordinary: a pale painting has no darks, and impasto has highlights.
+    """
+    if len(relative) < _LEAST_PIXELS or np.percentile(relative, 1) < _NO_DARKS:
+        return ()
+    lightest = 100 * float(np.percentile(relative, 99, axis=0).max())
+    finding = f"The object has no dark in any band, and its lightest parts reach {lightest:.0f}% of white."
+    remedy = "No paint is so light. Check its frames for a gamma curve, and its light and exposure."
+    return (at_most("object's tones", lightest, _LIGHTEST_PAINT_PERCENT, "%", finding, remedy),)
 
 
 def noise_checks(

@@ -10,7 +10,7 @@ from spectrarig.processing.quality.verdict import check_references
 from spectrarig.spectra import InputError
 from spectrarig.storage import Mask, open_result
 
-from .spoilt_captures import CHART, CLOSING, FAULTS, OBJECT, Fault, Studio, rewritten
+from .spoilt_captures import BLIND_SPOTS, CHART, CLOSING, FAULTS, OBJECT, Fault, Studio, rewritten
 
 
 @pytest.fixture(scope="module")
@@ -31,11 +31,12 @@ def studio(tmp_path_factory):
         ("lamp sags, then one band retaken", "drift"),
         ("object 30 times underexposed", "object's light"),
         ("a shadow on half of one band", "neighbouring bands"),
+        ("a tone curve on the object alone", "object's tones"),
         ("object's frames smoothed", "object's noise"),
     ],
 )
 def test_a_spoilt_capture_fails_and_the_cause_is_named(studio, fault, cause):
-    outcome = studio.trial(FAULTS[fault])
+    outcome = studio.trial((FAULTS | BLIND_SPOTS)[fault])
     assert outcome.error_de00 > 3
     assert outcome.status == "fail" and cause in outcome.causes
 
