@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from ...base import InputError, some
 from ...base.threads import Progress
 from ...spectra import Illuminant
@@ -79,7 +77,7 @@ def _write_picture(window: Window, shown: Channels, output: Path, kind: str, pyr
 
 def _harmless(planes: Sequence[Plane]) -> Mask:
     """The reasons for a mask that say nothing against these planes."""
-    if all(plane.layer.dtype == np.uint8 for plane in planes):
+    if all(plane.layer.name in ("mask", "kept_mask") for plane in planes):
         return ~Mask(0)
     # No model had a part in a measured band.
     return Mask.UNFAMILIAR if all(plane.layer.name == "bands" for plane in planes) else Mask(0)

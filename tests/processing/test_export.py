@@ -228,6 +228,18 @@ def test_a_kept_band_has_its_own_mask(tmp_path):
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "out.tif"), [[[np.nan, 1]], [[1, np.nan]]])
 
 
+def test_a_masked_pixel_is_unknown_in_a_yes_or_no_map(tmp_path):
+    with create_layers(
+        tmp_path / "r.h5", (1, 3), [LayerSpec("changed", dtype="u1")], simulated=False
+    ) as writer:
+        writer.write(0, 0, changed=np.array([[0, 1, 0]]), mask=np.array([[0, 0, 2]]))
+    for layer, wanted in [("changed", [0, 1, np.nan]), ("mask", [0, 0, 2])]:
+        export(tmp_path / "r.h5", tmp_path / f"{layer}.tif", layer=layer)
+        np.testing.assert_array_equal(tifffile.imread(tmp_path / f"{layer}.tif"), [wanted])
+    export(tmp_path / "r.h5", tmp_path / "changed.png")
+    assert np.asarray(Image.open(tmp_path / "changed.png")).tolist() == [[[0, 255], [255, 255], [0, 0]]]
+
+
 def test_one_band_is_grey(cli, layered, cube, tmp_path):
     cli("export", layered, "--band", "940", "-o", tmp_path / "ir.png")
     assert np.asarray(Image.open(tmp_path / "ir.png"))[0, 0].tolist() == [188, 255]
