@@ -70,6 +70,7 @@ class _Relay(Operator):
 
 
 def is_all_simulated(session: Session, dry_run: bool) -> bool:
+    """Whether a run would address no real device."""
     return dry_run or not any(session.drivers.values())
 
 

@@ -21,7 +21,7 @@ _ASSUMED_LED_WIDTH_NM = 25
 
 
 def make_bench(session: Session, clock: Clock | None = None) -> Bench:
-    """The bench shows the plan's own charts and white tile, through the rig's own optics where it has them."""
+    """A simulated bench that shows the plan's charts and white tile, through the rig's optics if it has them."""
     rig = session.rig
     if isinstance(rig, CameraRig):
         bench: Bench = _camera_bench(session, rig, clock)

@@ -1,5 +1,6 @@
 """Every example in the docs runs: each page's Python blocks and `spectrarig` commands, in order."""
 
+from importlib import import_module
 import re
 import shlex
 import shutil
@@ -41,3 +42,10 @@ def test_the_examples_run(page, demo_folder, tmp_path, monkeypatch, cli):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("package", "acquisition processing estimation spectra storage instruments simulators".split())  # noqa: SIM905
+def test_the_reference_lists_exactly_the_public_names(package):
+    section = (ROOT / "docs/api.md").read_text("utf-8").split(f"## spectrarig.{package}\n")[1].split("\n## ")[0]
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)\|", section, re.MULTILINE)))
+    assert sorted(listed) == sorted(import_module(f"spectrarig.{package}").__all__)

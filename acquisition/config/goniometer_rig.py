@@ -49,7 +49,7 @@ class Arms(Settings):
 
 
 class GoniometerRig(Rig):
-    """With no `stage` it is a probe of one geometry. A `lamp_stage` sets the angle of incidence."""
+    """A spectrometer's rig. With no `stage` it is a probe. A `lamp_stage` sets the angle of incidence."""
 
     shutter: DeviceTable
     spectrometer: DeviceTable

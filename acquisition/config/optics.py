@@ -13,7 +13,7 @@ CHANNELS: tuple[Literal["red", "green", "blue"], ...] = ("red", "green", "blue")
 
 
 class Curves(NamedTuple):
-    """`filters` and `lamps` have a row for each setup. `sensor` has one, or those of `CHANNELS`."""
+    """A rig's curves. `filters` and `lamps` have a row for each setup; `sensor` one, or those of `CHANNELS`."""
 
     filters: Spectra | None
     lamps: Spectra | None

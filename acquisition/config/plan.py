@@ -29,7 +29,7 @@ MAX_SAMPLES = 5000
 
 
 class ExposurePolicy(Settings):
-    """`target` is the share of the detector's range that the brightest part should fill.
+    """The `[exposure]` table. `target` is the share of the detector's range that the brightest part should fill.
 
     `max_ultraviolet_s` is the longest that each object may spend under ultraviolet light, in all.
     """
@@ -42,7 +42,7 @@ class ExposurePolicy(Settings):
 
 
 class References(Settings):
-    """`max_dark` is the share of the detector's range, beyond usual dark current, that counts as a light leak."""
+    """The `[references]` table. `max_dark` is the share of the range, beyond dark current, that marks a leak."""
 
     white: SpectraSource | None = None
     dark_frames: int = Field(default=4, ge=1, le=256)

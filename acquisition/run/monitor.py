@@ -6,7 +6,10 @@ from ...storage import Entry
 
 
 class Forecast(NamedTuple):
-    """`duration_s` is the devices' time at the first exposure tried; each of the `swaps` adds the operator's."""
+    """What a capture is expected to take.
+
+    `duration_s` is the devices' time at the first exposure tried; each of the `swaps` adds the operator's.
+    """
 
     readings: int
     size_bytes: int
@@ -21,7 +24,7 @@ class Forecast(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """`entries` have just reached the disk, and will survive whatever happens next."""
+    """How far a capture has come. `entries` have just reached the disk, and will survive whatever follows."""
 
     entries: list[Entry]
     frames_done: int
@@ -30,7 +33,7 @@ class Progress(NamedTuple):
 
 
 class Monitor:
-    """Override what you need. `stored` is called from the writing thread."""
+    """Follows a capture. Override what you need; `stored` is called from the writing thread."""
 
     cancelled = False
     """Set it from any thread to stop after the reading under way, as Ctrl-C would."""

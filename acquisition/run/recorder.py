@@ -13,8 +13,9 @@ _GATHER_S = 0.05
 
 
 class Recorder:
-    """`acknowledge(entries, done, planned)` is called, from the writing thread, once they are on the disk.
+    """A thread that writes readings to a scan.
 
+    It calls `acknowledge(entries, done, planned)` once they are on the disk.
     However the `with` block ends, what was handed over is written first.
     """
 

@@ -13,6 +13,8 @@ MAX_FRAME_PIXELS = 400_000_000
 
 
 class Role(StrEnum):
+    """What a reading shows."""
+
     DARK = "dark"
     FLAT = "flat"
     WHITE = "white"
