@@ -1,9 +1,9 @@
 """Every example in the docs runs: each page's Python blocks and `spectrarig` commands, in order."""
 
-from importlib import import_module
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -44,8 +44,12 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("package", "acquisition processing estimation spectra storage instruments simulators".split())  # noqa: SIM905
+@pytest.mark.parametrize(
+    "package", ["acquisition", "processing", "estimation", "spectra", "storage", "instruments", "simulators"]
+)
 def test_the_reference_lists_exactly_the_public_names(package):
-    section = (ROOT / "docs/api.md").read_text("utf-8").split(f"## spectrarig.{package}\n")[1].split("\n## ")[0]
+    section = (
+        (ROOT / "docs/api.md").read_text("utf-8").split(f"## spectrarig.{package}\n")[1].split("\n## ")[0]
+    )
     listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)\|", section, re.MULTILINE)))
     assert sorted(listed) == sorted(import_module(f"spectrarig.{package}").__all__)
