@@ -18,7 +18,8 @@ from ..instruments import (
     Selector,
     SystemClock,
 )
-from ..simulators import Bench, VirtualClock, simulated_devices
+from ..simulators import Bench, VirtualClock
+from ..simulators.devices import simulated_devices
 from ..storage import Position
 from .config.camera_rig import CameraRig
 from .config.loading import PlanLike, load_session

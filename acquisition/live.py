@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from ..base import InputError
 from ..instruments import Operator, Spectrometer
 from ..simulators import Bench
-from ..spectra import Floats, encode_srgb
-from ..storage import Position, Reading, Role, Step
+from ..spectra import Floats
+from ..spectra.colorimetry import encode_srgb
+from ..storage import Position, Reading, Role
+from ..storage.scan.readings import Step
 from .config.session import Session
 from .connect import OpenRig, open_rig
 from .run.exposure import Meter, brightest

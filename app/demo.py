@@ -13,7 +13,8 @@ import tomli_w
 from .. import acquisition, processing, storage
 from ..base import FilePath, InputError
 from ..simulators import FINE_NM, PAINTS, EaselBench, GoniometerBench, Scene, coating_named, paint_chart
-from ..spectra import Spectra, wavelength_grid, write_csv
+from ..spectra import Spectra, wavelength_grid
+from ..spectra.formats import write_csv
 from ..storage.coatings_records import AngleModelRecord
 from .report.spots import write_spots_picture
 from .report.write import write_report

@@ -27,9 +27,12 @@ from spectrarig.processing.alignment import (
 )
 from spectrarig.processing.correction.lens import fit_lens
 from spectrarig.processing.scan_images import ScanImages
-from spectrarig.simulators import PAPER_SHAPE, colour_chart, painting
+from spectrarig.simulators import painting
+from spectrarig.simulators.easel import PAPER_SHAPE
+from spectrarig.simulators.scenes import colour_chart
 from spectrarig.spectra import colorchecker_classic, delta_e2000, resample, to_lab, wavelength_grid
-from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, open_scan, write_scan
+from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, open_scan
+from spectrarig.storage.scan.writer import write_scan
 
 BANDS_NM = np.array([430.0, 490, 550, 610, 670])
 SIZE = PAPER_SHAPE[::-1]

@@ -19,8 +19,9 @@ from spectrarig.estimation.angles import Panels, fidelity
 from spectrarig.processing import open_angles
 from spectrarig.simulators.coatings import coating_named, paper_panels
 from spectrarig.simulators.goniometer import GoniometerBench
-from spectrarig.spectra import PAPER_VIEW_DEG as VIEW_DEG
-from spectrarig.spectra import Geometry, delta_e76, rmse, wavelength_grid, xyz_to_lab, xyz_weights
+from spectrarig.spectra import Geometry, delta_e76, rmse, wavelength_grid
+from spectrarig.spectra.colorimetry import xyz_to_lab, xyz_weights
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG as VIEW_DEG
 from spectrarig.spectra.geometry import as_geometries
 
 SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]).T

@@ -14,8 +14,11 @@ from pysensors.basis import SVD
 
 from spectrarig.estimation import AnglePredictor
 from spectrarig.simulators.coatings import coating_named
-from spectrarig.spectra import PAPER_VIEW_DEG, Geometry, resampling_matrix, wavelength_grid
-from spectrarig.storage import Position, Reading, Role, ScanHeader, write_scan
+from spectrarig.spectra import Geometry, wavelength_grid
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG
+from spectrarig.spectra.grid import resampling_matrix
+from spectrarig.storage import Position, Reading, Role, ScanHeader
+from spectrarig.storage.scan.writer import write_scan
 
 
 def paint_names(count):

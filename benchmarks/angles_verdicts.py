@@ -16,9 +16,10 @@ from spectrarig.acquisition.config.examples import example_files
 from spectrarig.processing import select_angles, verify_panels
 from spectrarig.processing.coatings.tolerances import Tolerances
 from spectrarig.simulators.coatings import paper_panels
-from spectrarig.spectra import PAPER_VIEW_DEG, wavelength_grid, xyz_weights
+from spectrarig.spectra import wavelength_grid
+from spectrarig.spectra.colorimetry import xyz_weights
 from spectrarig.spectra.datasets import colour_science
-from spectrarig.spectra.geometry import as_geometries, locate_geometries
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG, as_geometries, locate_geometries
 from spectrarig.storage import AngleResult
 
 NM = wavelength_grid(400, 700, 10)

@@ -13,7 +13,8 @@ from common import print_table, reference_data
 from sklearn.datasets import load_sample_images
 
 from spectrarig.processing.charts import locate_chart
-from spectrarig.spectra import InputError, arrange_reference, read_spectra
+from spectrarig.spectra import InputError, read_spectra
+from spectrarig.spectra.chart_layout import arrange_reference
 
 SIZE = (800, 540)
 TRIALS = 25

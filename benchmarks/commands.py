@@ -9,7 +9,8 @@ from common import SPECTRARIG, measure_command, print_table
 
 from spectrarig.acquisition import init
 from spectrarig.estimation.reflectance.prior import plausible_paints
-from spectrarig.spectra import wavelength_grid, write_csv
+from spectrarig.spectra import wavelength_grid
+from spectrarig.spectra.formats import write_csv
 
 GRID, RNG = wavelength_grid(400, 700, 10), np.random.default_rng(1)
 

@@ -20,9 +20,11 @@ from playwright.sync_api import sync_playwright
 from spectrarig.acquisition import capture, init
 from spectrarig.processing import process
 from spectrarig.simulators import PAINTS
-from spectrarig.spectra import write_csv
-from spectrarig.storage import LayerSpec, create_layers, open_image_result
+from spectrarig.spectra.formats import write_csv
+from spectrarig.storage import open_image_result
 from spectrarig.storage.painting_records import ImageRecord
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 SHAPE = (8660, 11548)
 CLICKS = 40

@@ -16,7 +16,8 @@ from pathlib import Path
 from common import painting_plan
 
 from spectrarig.acquisition import Monitor, capture, load_session
-from spectrarig.storage import ScanWriter, describe, open_scan
+from spectrarig.storage import describe, open_scan
+from spectrarig.storage.scan.writer import ScanWriter
 
 
 def signature(reading, counts):

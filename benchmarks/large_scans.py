@@ -30,7 +30,8 @@ from spectrarig.spectra import (
     wavelength_grid,
 )
 from spectrarig.spectra.optics import band_pass
-from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, open_result, write_scan
+from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, open_result
+from spectrarig.storage.scan.writer import write_scan
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.processing.tiled import BANDS_NM, Tiling

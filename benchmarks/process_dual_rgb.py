@@ -14,7 +14,8 @@ from reflectance_paintings import read_table
 
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import calibrate, process
-from spectrarig.spectra import colorchecker_classic, delta_e2000, xyz_to_lab, xyz_weights
+from spectrarig.spectra import colorchecker_classic, delta_e2000
+from spectrarig.spectra.colorimetry import xyz_to_lab, xyz_weights
 from spectrarig.storage import open_result
 
 NM = np.arange(380, 731, 5.0)

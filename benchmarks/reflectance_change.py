@@ -11,7 +11,9 @@ from scipy.linalg import null_space
 from scipy.optimize import brentq
 
 from spectrarig.processing.analysis.maps import map_change
-from spectrarig.spectra import cie_illuminant, delta_e2000, rmse, to_lab, xyz_weights
+from spectrarig.spectra import delta_e2000, rmse, to_lab
+from spectrarig.spectra.colorimetry import xyz_weights
+from spectrarig.spectra.datasets import cie_illuminant
 from spectrarig.storage import open_result
 
 SHAPE = (192, 256)

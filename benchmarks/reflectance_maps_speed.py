@@ -17,8 +17,10 @@ from common import SPECTRARIG, measure_command, print_table, reference_data
 from reflectance_paintings import GRID, Studio, random_amounts, random_palette
 
 from spectrarig.processing.analysis.maps import map_components, map_similarity
-from spectrarig.spectra import write_csv
-from spectrarig.storage import LayerSpec, create_layers, open_result
+from spectrarig.spectra.formats import write_csv
+from spectrarig.storage import open_result
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 
 def enlarged(source, output, megapixels):

@@ -10,7 +10,8 @@ from reflectance_paintings import FAMILIES, GRID, Studio, random_amounts, random
 from scipy.optimize import nnls
 
 from spectrarig.processing.analysis.maps import map_pigments
-from spectrarig.spectra import Spectra, absorption_ratio
+from spectrarig.spectra import Spectra
+from spectrarig.spectra.mixing import absorption_ratio
 from spectrarig.storage import open_result
 
 PAINTS, SHAPE, EACH_FAMILY = 8, (72, 96), 2

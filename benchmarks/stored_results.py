@@ -19,8 +19,11 @@ from common import SPECTRARIG, measure_command, print_table
 
 from spectrarig.processing import Region, export
 from spectrarig.processing.analysis.views import colour_view, mask_view
-from spectrarig.spectra import colorchecker_classic, rgb_weights, wavelength_grid
-from spectrarig.storage import LayerSpec, create_layers, open_result
+from spectrarig.spectra import colorchecker_classic, wavelength_grid
+from spectrarig.spectra.colorimetry import rgb_weights
+from spectrarig.storage import open_result
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 NM = wavelength_grid(400, 700, 10)
 EXPORTS = {

@@ -8,10 +8,13 @@ from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from ..base import FilePath, InputError, require_new
-from ..spectra import Floats, same_grid
-from ..storage import Parent, Role, Scan, file_kind, open_scan, read_model
+from ..spectra import Floats
+from ..spectra.grid import same_grid
+from ..storage import Role, Scan, open_scan, read_model
 from ..storage.coatings_records import AngleRecord
+from ..storage.hdf5 import file_kind
 from ..storage.painting_records import ImageRecord, MadeFrom
+from ..storage.records import Parent
 from .analysis.spots import MeasuredSpots, Spot, load_spots
 from .analysis.spots.measured import SpotSpectra
 from .coatings import process_angles

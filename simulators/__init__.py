@@ -2,33 +2,26 @@
 
 from .bench import Bench
 from .clock import VirtualClock
-from .coatings import Coating, coating_named, paper_panels
-from .devices import simulated_devices
-from .easel import PAPER_SHAPE, EaselBench
-from .faults import Fault, Faults
+from .coatings import Coating, coating_named
+from .easel import EaselBench
+from .faults import Fault
 from .goniometer import GoniometerBench
 from .optics import FINE_NM
 from .painting import painting
 from .pigments import PAINTS, paint_chart
-from .scenes import Scene, chart_corners, colour_chart
+from .scenes import Scene
 
 __all__ = [
     "FINE_NM",
     "PAINTS",
-    "PAPER_SHAPE",
     "Bench",
     "Coating",
     "EaselBench",
     "Fault",
-    "Faults",
     "GoniometerBench",
     "Scene",
     "VirtualClock",
-    "chart_corners",
     "coating_named",
-    "colour_chart",
     "paint_chart",
     "painting",
-    "paper_panels",
-    "simulated_devices",
 ]

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...base import InputError, some
 from ...base.settings import check_settings, load_settings
-from ...spectra import PAPER_VIEW_DEG, Geometry, Spectra
+from ...spectra import Geometry, Spectra
 from ...spectra.formats import find_rows
-from ...spectra.geometry import as_geometries, sweeps
+from ...spectra.geometry import PAPER_VIEW_DEG, as_geometries, sweeps
 from ...storage import Position, Role, Sample
 from .drivers import find_drivers
 from .goniometer_rig import GoniometerRig

@@ -13,7 +13,7 @@ from ...base import InputError, suggest
 from ...base.settings import Model, Settings, check_settings
 from ...instruments import BayerPattern, Device, Lab
 from ...instruments.movers import Limits
-from ...simulators import PAPER_SHAPE
+from ...simulators.easel import PAPER_SHAPE
 from .rig import DeviceTable, Rig
 
 SIMULATED = "simulated"

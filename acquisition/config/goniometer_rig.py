@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from ...base.settings import Settings
-from ...spectra import Geometry, specular_deg
+from ...spectra import Geometry
+from ...spectra.geometry import specular_deg
 from .rig import DeviceTable, Rig
 
 _BLOCKED_REACH_DEG = 10

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...base import InputError, suggest
 from ...base.settings import load_settings
-from ...spectra import Spectra, arrange_reference
+from ...spectra import Spectra
+from ...spectra.chart_layout import arrange_reference
 from ...storage import Position, Role, Tile
 from .camera_rig import CameraRig
 from .drivers import find_drivers

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from ...base.settings import RelativePath, Settings
-from ...spectra import parse_grid
+from ...spectra.chart_layout import parse_grid
 from ...storage import Sample
 from .camera_rig import CameraRig
 from .goniometer_rig import GoniometerRig

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ...base.settings import RelativePath, Settings
 from ...spectra import Spectra, load_spectra
-from ...storage import check_name
+from ...storage.scan.readings import check_name
 
 Name = Annotated[str, Field(min_length=1), AfterValidator(check_name)]
 

@@ -8,7 +8,9 @@ from typing import get_args
 from ...base import FilePath, InputError, require_new, suggest
 from ...base.text import printable
 from ...spectra import Spectra
-from ...storage import ScanHeader, is_image, write_scan
+from ...storage import ScanHeader
+from ...storage.images import is_image
+from ...storage.scan.writer import write_scan
 from .angles import AngleTable, angle_scan, read_angle_table
 from .frames import ListedFile, Signal, read_frames_list, write_camera_scan
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ...base import FilePath, InputError, require_space
 from ...instruments import Operator
 from ...simulators import Bench
-from ...storage import Reading, ScanHeader, ScanWriter, claim_scan, open_scan
+from ...storage import Reading, ScanHeader, open_scan
+from ...storage.scan.writer import ScanWriter, claim_scan
 from ..config.loading import PlanLike, load_session
 from ..connect import open_rig
 from .header import make_header, require_same_session

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...instruments import InstrumentError
-from ...storage import Entry, Reading, Role
+from ...storage import Reading, Role
+from ...storage.scan.writer import Entry
 from ..config.plan import References
 from ..connect import OpenRig
 from .exposure import brightest

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...instruments import Exposure, InstrumentError
-from ...storage import Position, Reading, Step
+from ...storage import Position, Reading
+from ...storage.scan.readings import Step
 from ..config.session import Session
 from ..connect import OpenRig
 

@@ -10,8 +10,10 @@ import numpy as np
 
 from ...base import InputError
 from ...instruments import Spectrometer
-from ...spectra import Spectra, same_grid
-from ...storage import Band, ScanHeader, check_name
+from ...spectra import Spectra
+from ...spectra.grid import same_grid
+from ...storage import Band, ScanHeader
+from ...storage.scan.readings import check_name
 from ..config.camera_rig import CameraRig, Optics
 from ..config.optics import CHANNELS
 from ..config.session import Session

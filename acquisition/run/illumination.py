@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from ...base import InputError
 from ...instruments import Clock, Device, InstrumentError, Selector, Shutter
-from ...storage import Reading, Role, Step
+from ...storage import Reading, Role
+from ...storage.scan.readings import Step
 from ..config.camera_rig import Setup
 from ..config.session import Session
 

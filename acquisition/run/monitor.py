@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...storage import Entry
+from ...storage.scan.writer import Entry
 
 
 class Forecast(NamedTuple):

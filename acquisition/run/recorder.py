@@ -5,7 +5,7 @@ from collections.abc import Callable
 from queue import Queue
 from typing import Self
 
-from ...storage import Entry, ScanWriter
+from ...storage.scan.writer import Entry, ScanWriter
 
 _QUEUE_BYTES = 64_000_000
 _GATHER_S = 0.05

@@ -7,7 +7,9 @@ from itertools import groupby, pairwise, takewhile
 from typing import TypeVar
 
 from ...instruments import InstrumentError, Request
-from ...storage import REFERENCE_ROLES, Entry, Reading, Role, ScanWriter, Step
+from ...storage import Reading, Role
+from ...storage.scan.readings import REFERENCE_ROLES, Step
+from ...storage.scan.writer import Entry, ScanWriter
 from ..config.session import Session
 from ..connect import OpenRig
 from .monitor import Forecast, Monitor, Progress

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from ...instruments import Exposure, InstrumentError
-from ...storage import Entry, Reading, Role, Step
+from ...storage import Reading, Role
+from ...storage.scan.readings import Step
+from ...storage.scan.writer import Entry
 from ..config.session import Session
 from ..connect import OpenRig
 from .darks import Darks

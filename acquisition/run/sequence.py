@@ -9,7 +9,8 @@ from itertools import product
 from typing import NamedTuple
 
 from ...base import InputError, suggest
-from ...storage import REFERENCE_ROLES, Position, Reading, Role, Step
+from ...storage import Position, Reading, Role
+from ...storage.scan.readings import REFERENCE_ROLES, Step
 from ..config.session import Session
 
 

@@ -35,7 +35,8 @@ def compare(
     from ...base import InputError
     from ...estimation.filters import filter_system
     from ...estimation.reflectance import METHODS, TYPICAL_NOISE, compare_methods
-    from ...spectra import describe_grid, load_illuminant, parse_wavelengths, read_spectra
+    from ...spectra import load_illuminant, read_spectra
+    from ...spectra.grid import describe_grid, parse_wavelengths
 
     if system and not filters and (lamp, sensor, wavelengths) == ("D65", None, DEFAULT_WAVELENGTHS):
         camera = read_spectra(system, "emission")

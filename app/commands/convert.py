@@ -24,7 +24,8 @@ def convert(
 ) -> None:
     """Gather files of spectra into one plain CSV table."""
     from ...base import InputError
-    from ...spectra import describe_grid, join_spectra, load_spectra, write_spectra
+    from ...spectra import join_spectra, load_spectra, write_spectra
+    from ...spectra.grid import describe_grid
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output} would hold CSV. End its name in .csv.")

@@ -37,7 +37,8 @@ def filters(
     """Choose the filters that give the best spectra and colours."""
     from ...base import InputError, require_new
     from ...estimation import ExposureLimits, choose_filters
-    from ...spectra import describe_grid, load_illuminant, parse_wavelengths, read_spectra
+    from ...spectra import load_illuminant, read_spectra
+    from ...spectra.grid import describe_grid, parse_wavelengths
     from ..report.filter_choice import write_filter_plot
 
     if output and require_new(output).suffix.lower() != ".png":

@@ -53,7 +53,9 @@ def calibrate(
 ) -> None:
     """Fit a model to the chart in a scan."""
     from ... import processing
-    from ...spectra import load_spectra, parse_grid, parse_wavelengths
+    from ...spectra import load_spectra
+    from ...spectra.chart_layout import parse_grid
+    from ...spectra.grid import parse_wavelengths
     from ..summaries.painting import method_table
     from .report import print_verdict
 
@@ -110,8 +112,8 @@ def process(
     """Turn scans into spectra. Into a folder, it skips what is done and carries on past a bad scan."""
     from ... import processing
     from ...base import InputError
-    from ...spectra import parse_wavelengths
-    from ...storage import HDF5_SUFFIXES
+    from ...spectra.grid import parse_wavelengths
+    from ...storage.hdf5 import HDF5_SUFFIXES
 
     scans, spot_spectra = _expanded(scans), _expanded(spot_spectra or [])
     if spot_spectra:
@@ -163,7 +165,8 @@ def _expanded(paths: list[Path]) -> list[Path]:
 
 
 def _is_camera_scan(path: Path) -> bool:
-    from ...storage import HDF5_SUFFIXES, identify
+    from ...storage import identify
+    from ...storage.hdf5 import HDF5_SUFFIXES
 
     return path.suffix.lower() in HDF5_SUFFIXES and identify(path)[:2] == ("scan", "camera")
 

@@ -16,7 +16,8 @@ from nicegui import ui
 from ...acquisition.signals import endings_as_interrupts
 from ...base import InputError
 from ...instruments import InstrumentError
-from ...spectra import rgb_weights, wavelength_grid
+from ...spectra import wavelength_grid
+from ...spectra.colorimetry import rgb_weights
 from .bench.job import stop_bench
 from .bench.page import BenchPage
 from .bench.state import BenchState

@@ -13,8 +13,9 @@ from ...processing.coatings import (
     draw_finishes,
 )
 from ...processing.coatings.verification import summarise
-from ...spectra import Geometry, Illuminant, Spectra, describe_grid
+from ...spectra import Geometry, Illuminant, Spectra
 from ...spectra.geometry import locate_geometries
+from ...spectra.grid import describe_grid
 from ...storage import AngleResult, Mask, Origin, StoredModel
 from ...storage.coatings_records import AngleModelRecord, VerificationRecord
 from ..summaries import coatings as summaries

@@ -9,8 +9,11 @@ import numpy as np
 from ...processing.imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy, has_colour
 from ...processing.quality.chart_checks import BASES
 from ...processing.quality.judging import Case, Verdict, chart_patches
-from ...spectra import Spectra, describe_grid, encode_srgb, rgb_weights
-from ...storage import ImageResult, group_of
+from ...spectra import Spectra
+from ...spectra.colorimetry import encode_srgb, rgb_weights
+from ...spectra.grid import describe_grid
+from ...storage import ImageResult
+from ...storage.arrays import group_of
 from ...storage.painting_records import Accuracy
 from ..summaries.painting import band_table, check_rows, masked_text, method_table, quality_table
 from .page import image_uri, render_page

@@ -12,7 +12,8 @@ from ...base import FilePath, new_file
 from ...processing.analysis.regions import Region
 from ...processing.analysis.spots import Spot
 from ...processing.analysis.views import colour_view
-from ...storage import ImageResult, group_of, open_image_result
+from ...storage import ImageResult, open_image_result
+from ...storage.arrays import group_of
 from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure
 
 _SHEET_IN, _SHEET_PX = 8.5, 1200

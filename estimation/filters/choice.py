@@ -7,7 +7,10 @@ import numpy as np
 
 from ...base import InputError
 from ...base.threads import Progress
-from ...spectra import Floats, Illuminant, Spectra, cie_illuminant, resampling_matrix, xyz_weights
+from ...spectra import Floats, Illuminant, Spectra
+from ...spectra.colorimetry import xyz_weights
+from ...spectra.datasets import cie_illuminant
+from ...spectra.grid import resampling_matrix
 from ...spectra.optics import band_sensitivities
 from ..reflectance import Errors, Noise, builtin_reflectances
 from ..reflectance.auto import fit_auto

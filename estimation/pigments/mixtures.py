@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, absorption_ratio, opaque_reflectance
-from ...spectra.mixing import beneath_surface, through_surface
+from ...spectra import Floats
+from ...spectra.mixing import absorption_ratio, beneath_surface, opaque_reflectance, through_surface
 from ..reflectance.camera import smooth_basis
 from ..reflectance.prior import plausible_paints
 from .palette import Palette

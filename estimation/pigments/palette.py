@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import InputError
-from ...spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, rmse
+from ...spectra import Floats, Spectra, rmse
+from ...spectra.mixing import absorption_ratio, opaque_reflectance
 from ..reflectance.prior.absorption import titanium_white_absorption
 from ..reflectance.training import as_reflectance
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...spectra import Floats, absorption_ratio, opaque_reflectance
-from ...spectra.mixing import beneath_surface, through_surface
+from ...spectra import Floats
+from ...spectra.mixing import absorption_ratio, beneath_surface, opaque_reflectance, through_surface
 from .palette import Palette
 
 MAX_OUTER, MAX_INNER = 0.04, 0.6

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, resampling_matrix
+from ...spectra import Floats
+from ...spectra.grid import resampling_matrix
 from .training import Training
 
 _FINEST_STEP_NM = 5

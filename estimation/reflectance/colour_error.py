@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...base import InputError
-from ...spectra import Floats, xyz_weights
+from ...spectra import Floats
+from ...spectra.colorimetry import xyz_weights
 
 _TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]])
 _LINEAR_BELOW = (6 / 29) ** 3

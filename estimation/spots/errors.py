@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...spectra import Floats, absorption_ratio
+from ...spectra import Floats
+from ...spectra.mixing import absorption_ratio
 from ..reflectance.camera import matern
 
 SPOT_VARIANCE = 0.02

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...spectra import Floats, absorption_ratio, opaque_reflectance, resample
-from ...spectra.mixing import beneath_surface, through_surface
+from ...spectra import Floats, resample
+from ...spectra.mixing import absorption_ratio, beneath_surface, opaque_reflectance, through_surface
 from ..reflectance import Estimator
 from ..reflectance.auto.network import new_network, trained, with_spread
 from ..reflectance.camera import working_grid

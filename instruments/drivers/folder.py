@@ -10,7 +10,8 @@ from pydantic import Field, PositiveFloat
 
 from ...base import InputError
 from ...base.settings import RelativePath
-from ...spectra import Spectra, read_spectra, same_grid
+from ...spectra import Spectra, read_spectra
+from ...spectra.grid import same_grid
 from ...storage.images import ImageFile, open_stack
 from ..detectors import BayerPattern, BitDepth, Camera, Exposure, Pixels, Spectrometer
 from ..device import Lab

@@ -10,7 +10,8 @@ from ...base import InputError
 from ...estimation import Estimator, estimator_from_arrays
 from ...spectra import Floats
 from ...spectra.optics import band_pass
-from ...storage import ImageResult, Layer, Mask, group_of
+from ...storage import ImageResult, Layer, Mask
+from ...storage.arrays import group_of
 from ...storage.painting_records import ImageRecord
 from .regions import Region, all_masked, region_windows
 

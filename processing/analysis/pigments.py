@@ -15,7 +15,8 @@ from ...estimation.pigments import (
     fit_scattering,
 )
 from ...estimation.reflectance.camera import working_grid
-from ...spectra import Floats, Spectra, describe_grid, resampling_matrix
+from ...spectra import Floats, Spectra
+from ...spectra.grid import describe_grid, resampling_matrix
 from ...spectra.optics import band_pass
 from ...storage import ImageResult
 from ...storage.painting_records import ImageRecord

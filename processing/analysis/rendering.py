@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base.threads import map_blocks
-from ...spectra import Floats, Illuminant, delta_e2000, encode_srgb, rgb_weights, xyz_to_lab
+from ...spectra import Floats, Illuminant, delta_e2000
+from ...spectra.colorimetry import encode_srgb, rgb_weights, xyz_to_lab
 from ...spectra.datasets import colour_science
 from ...storage import ImageResult
 

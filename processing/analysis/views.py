@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import FilePath
-from ...spectra import Illuminant, encode_srgb
+from ...spectra import Illuminant
+from ...spectra.colorimetry import encode_srgb
 from ...storage import ImageResult, Layer, open_scan
 from ..exporting.channels import Channels, Plane, colour, grey
 from ..scan_images import ScanImages

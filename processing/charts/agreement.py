@@ -8,7 +8,8 @@ terms to fit a wrong chart, as a free regression on 24 patches can.
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, Grid, Spectra
+from ...spectra import Floats, Spectra
+from ...spectra.chart_layout import Grid
 
 # Added before the logarithm, as a share of the light patches: flare and noise rule below it.
 _FLOOR = 0.05

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...base import InputError
-from ...spectra import Floats, Grid, Spectra
+from ...spectra import Floats, Spectra
+from ...spectra.chart_layout import Grid
 from ..alignment import Image
 from .agreement import Agreement
 from .lattice import Lattice, find_lattices, homography, project

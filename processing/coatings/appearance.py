@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, Geometry, encode_srgb
-from ...spectra.colorimetry import lab_to_linear_srgb
+from ...spectra import Floats, Geometry
+from ...spectra.colorimetry import encode_srgb, lab_to_linear_srgb
 from ...spectra.geometry import sweeps
 from .travel import ColourTravel
 

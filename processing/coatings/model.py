@@ -8,8 +8,9 @@ import numpy as np
 
 from ...base import FilePath, InputError
 from ...estimation.angles import AnglePredictor, Panels, checked_design, describe_angles, supported_angles
-from ...spectra import Floats, Geometry, describe_grid, resample
+from ...spectra import Floats, Geometry, resample
 from ...spectra.geometry import absent_geometries
+from ...spectra.grid import describe_grid
 from ...storage import AngleResult, StoredModel, read_model
 from ...storage.coatings_records import AngleModelRecord, ModelUsed
 from .filling import with_interpolated

@@ -19,9 +19,11 @@ from ...estimation.angles import (
     reconstruct,
     supported_angles,
 )
-from ...spectra import Floats, delta_e76, xyz_to_lab, xyz_weights
+from ...spectra import Floats, delta_e76
+from ...spectra.colorimetry import xyz_to_lab, xyz_weights
 from ...spectra.geometry import STANDARD_ASPECULAR_DEG, GeometryLike, locate_geometries, standard_geometries
-from ...storage import Arrays, StoredModel
+from ...storage import StoredModel
+from ...storage.arrays import Arrays
 from ...storage.coatings_records import AngleModelRecord, LeftOutError, ModelAccuracy
 from .sources import AngleSource
 from .training import read_training

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...spectra import Floats, resampling_matrix
+from ...spectra import Floats
+from ...spectra.grid import resampling_matrix
 from ...storage import Mask, Reading, Role, Scan
 from ..references import MAX_DRIFT, Darks, Whites
 

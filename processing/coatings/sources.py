@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...base import FilePath, InputError
-from ...spectra import Floats, describe_grid, resample, same_grid
-from ...storage import AngleResult, Mask, file_kind, open_result, open_scan
+from ...spectra import Floats, resample
+from ...spectra.grid import describe_grid, same_grid
+from ...storage import AngleResult, Mask, open_result, open_scan
+from ...storage.hdf5 import file_kind
 from .factors import reflectance_factors
 from .signals import Masks, flag
 

@@ -8,12 +8,13 @@ from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, mod
 
 from ...base import InputError
 from ...base.settings import RelativePath, Settings
-from ...spectra import Geometry, parse_geometry, specular_deg
+from ...spectra import Geometry, parse_geometry
 from ...spectra.geometry import (
     STANDARD_ASPECULAR_DEG,
     absent_geometries,
     as_geometries,
     locate_geometries,
+    specular_deg,
     standard_geometries,
 )
 

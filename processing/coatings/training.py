@@ -7,8 +7,9 @@ import numpy as np
 
 from ...base import InputError, some
 from ...estimation.angles import Panels, checked_panels, describe_angles
-from ...spectra import Floats, describe_grid, same_grid
+from ...spectra import Floats
 from ...spectra.geometry import locate_geometries
+from ...spectra.grid import describe_grid, same_grid
 from ...storage import AngleResult
 from ...storage.coatings_records import AngleRecord
 from .sources import AngleSource, describe_faults, open_angles, require_spectra, usable_values

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError
-from ...spectra import Floats, Geometry, Illuminant, cie_illuminant, encode_srgb, xyz_to_lab, xyz_weights
-from ...spectra.colorimetry import lab_to_lch, lab_to_linear_srgb
+from ...spectra import Floats, Geometry, Illuminant
+from ...spectra.colorimetry import encode_srgb, lab_to_lch, lab_to_linear_srgb, xyz_to_lab, xyz_weights
+from ...spectra.datasets import cie_illuminant
 from ...spectra.geometry import locate_geometries, standard_geometries
 from ...storage import AngleResult, Mask, Origin
 from .filling import with_interpolated

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...base import InputError, suggest
-from ...spectra import Floats, Illuminant, rgb_weights
+from ...spectra import Floats, Illuminant
+from ...spectra.colorimetry import rgb_weights
 from ...storage import ImageResult, Layer
 
 _LIGHT_LAYERS = ("reflectance", "bands")

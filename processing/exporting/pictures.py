@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import new_file
-from ...spectra import Floats, encode_srgb
+from ...spectra import Floats
+from ...spectra.colorimetry import encode_srgb
 from .channels import Channels
 from .metadata import describe, xmp_packet
 from .tiff import reserve_tiff, tiff_tags

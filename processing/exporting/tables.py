@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base import InputError, new_file
-from ...spectra import Floats, write_csv
-from ...spectra.formats import write_cgats
+from ...spectra import Floats
+from ...spectra.formats import write_cgats, write_csv
 from ...storage import AngleResult, ImageResult, Mask
 from ..analysis.regions import Region, region_spectrum
 from .angles.readings import panel_readings

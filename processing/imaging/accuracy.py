@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import InputError
-from ...spectra import Floats, Illuminant, Spectra, delta_e94, delta_e2000, rmse, to_lab, xyz_weights
+from ...spectra import Floats, Illuminant, Spectra, delta_e94, delta_e2000, rmse, to_lab
+from ...spectra.colorimetry import xyz_weights
 from ...storage.painting_records import Accuracy, Basis, PatchError
 
 _WORST_LISTED = 5

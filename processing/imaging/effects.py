@@ -10,7 +10,7 @@ import numpy as np
 
 from ...estimation import Noise
 from ...spectra import Floats
-from ...storage import Arrays
+from ...storage.arrays import Arrays
 from ...storage.painting_records import ChartTest
 from .model import CameraModel
 

@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from ...base import InputError
 from ...estimation import Estimator, builtin_reflectances, left_out_estimates, make_estimator
 from ...estimation.reflectance.training import as_wavelengths
-from ...spectra import Floats, Spectra, colorchecker_classic, resampling_matrix, same_grid
+from ...spectra import Floats, Spectra, colorchecker_classic
+from ...spectra.grid import resampling_matrix, same_grid
 from ...spectra.optics import system_matrix
-from ...storage import Arrays, Role, Scan
+from ...storage import Role, Scan
+from ...storage.arrays import Arrays
 from ...storage.painting_records import Accuracy, CameraModelRecord, ModelBand
 from ...storage.records import ScanIdentity
 from ..correction import Align, ImageSource

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from ...base import FilePath, InputError
 from ...base.threads import map_blocks
 from ...estimation import Estimator, estimator_from_arrays
-from ...spectra import Floats, encode_srgb, rgb_weights
-from ...storage import Arrays, Band, Scan, StoredModel, read_model
+from ...spectra import Floats
+from ...spectra.colorimetry import encode_srgb, rgb_weights
+from ...storage import Band, Scan, StoredModel, read_model
+from ...storage.arrays import Arrays
 from ...storage.painting_records import CameraModelRecord, ModelBand
 from ..correction import Align, ImageSource
 from ..scan_images import ScanImages

@@ -11,7 +11,8 @@ from ...base import InputError
 from ...base.threads import map_blocks
 from ...estimation import Estimator
 from ...spectra import Floats
-from ...storage import Arrays, Check, Mask, Sample
+from ...storage import Check, Mask, Sample
+from ...storage.arrays import Arrays
 from ...storage.painting_records import ImageRecord, MadeFrom
 from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from ...base import InputError
 from ...estimation import Noise
-from ...spectra import Floats, Grid, Spectra, arrange_reference
+from ...spectra import Floats, Spectra
+from ...spectra.chart_layout import Grid, arrange_reference
 from ...storage import Mask
 from ..charts import locate_chart
 from ..correction import ImageSource

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ...base import InputError
 from ...spectra import Floats, Spectra, colorchecker_classic
-from ...storage import Arrays, Role, group_of
+from ...storage import Role
+from ...storage.arrays import Arrays, group_of
 from ...storage.painting_records import Basis, ChartRole, ChartTest
 from ..charts import draw_overlay
 from ..correction import ImageSource

@@ -10,9 +10,14 @@ from numpy.typing import NDArray
 
 from ...base import FilePath
 from ...base.threads import map_blocks
-from ...spectra import Floats, encode_srgb
-from ...storage import Arrays, LayerSpec, LayerWriter, Parent, Role, create_layers
+from ...spectra import Floats
+from ...spectra.colorimetry import encode_srgb
+from ...storage import Role
+from ...storage.arrays import Arrays
 from ...storage.painting_records import ImageRecord, MadeFrom
+from ...storage.records import Parent
+from ...storage.result.schema import LayerSpec
+from ...storage.result.writer import LayerWriter, create_layers
 from ..correction import ImageSource
 from ..scan_images import ScanImages
 from .painting import Painting, count_mask, describe_picture

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...spectra import Geometry
-from ...storage import AngleResult, Check, Record
+from ...storage import AngleResult, Check
 from ...storage.coatings_records import AngleRecord, Status
 from ...storage.hdf5 import json_text
+from ...storage.records import Record
 from ..coatings.tolerances import Tolerances
 
 _PANEL_ARRAYS = ("wavelengths_nm", "values", "mask", "origin", "uncertainty")

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...spectra import Floats, delta_e2000
-from ...storage import Arrays, Check
+from ...storage import Check
+from ...storage.arrays import Arrays
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest
 from ..imaging.accuracy import Viewing

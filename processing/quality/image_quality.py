@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...spectra import Floats, delta_e2000
-from ...storage import Record
+from ...storage.records import Record
 from .limits import Limits
 from .slanted_edge import NYQUIST, EdgeResponse
 

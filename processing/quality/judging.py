@@ -10,9 +10,11 @@ from typing import Any, Literal
 import numpy as np
 
 from ...spectra import Floats, Spectra
-from ...storage import Arrays, Check, Record, group_of
+from ...storage import Check
+from ...storage.arrays import Arrays, group_of
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest, ImageRecord
+from ...storage.records import Record
 from ..correction.checks import capture_checks
 from ..imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
 from ..imaging.validation import stored_patches

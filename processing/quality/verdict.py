@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import FilePath, InputError
-from ...spectra import Floats, Illuminant, load_illuminant, xyz_weights
+from ...spectra import Floats, Illuminant, load_illuminant
+from ...spectra.colorimetry import xyz_weights
 from ...storage import ImageResult, Mask, Role, identify, open_image_result, open_scan
 from ...storage.painting_records import ImageRecord
 from ..coatings import Verification, verify_panels

@@ -15,8 +15,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...spectra import Floats, opaque_reflectance
+from ...spectra import Floats
 from ...spectra.geometry import Geometry
+from ...spectra.mixing import opaque_reflectance
 from .light import (
     COAT_INDEX,
     add_interface,

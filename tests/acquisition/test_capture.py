@@ -15,7 +15,8 @@ from spectrarig.app.capture_verdicts import CaptureVerdicts
 from spectrarig.instruments import InstrumentError
 from spectrarig.simulators import Fault
 from spectrarig.spectra import InputError
-from spectrarig.storage import Role, ScanWriter, StorageError, describe, open_scan
+from spectrarig.storage import Role, StorageError, describe, open_scan
+from spectrarig.storage.scan.writer import ScanWriter
 
 BANDS = ["430nm", "490nm", "550nm", "610nm", "670nm"]
 

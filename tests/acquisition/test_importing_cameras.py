@@ -7,7 +7,8 @@ from spectral.io import envi
 
 from spectrarig.acquisition import import_scan
 from spectrarig.spectra import InputError
-from spectrarig.storage import Role, open_scan, read_image
+from spectrarig.storage import Role, open_scan
+from spectrarig.storage.images import read_image
 
 MOSAICS = np.random.default_rng(0).integers(100, 3000, (3, 48, 64), np.uint16)
 NM = np.linspace(400, 1000, 24)

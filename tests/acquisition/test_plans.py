@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from spectrarig.acquisition import capture, init, load_session, write_short_plan
-from spectrarig.spectra import InputError, write_csv
+from spectrarig.spectra import InputError
+from spectrarig.spectra.formats import write_csv
 from spectrarig.storage import open_scan
 
 SIMULATED = {"driver": "simulated"}

@@ -7,7 +7,8 @@ import pytest
 
 from spectrarig.estimation import builtin_reflectances, make_estimator
 from spectrarig.estimation.reflectance.auto import fit as auto
-from spectrarig.spectra import colorchecker_classic, read_spectra, wavelength_grid, write_csv
+from spectrarig.spectra import colorchecker_classic, read_spectra, wavelength_grid
+from spectrarig.spectra.formats import write_csv
 from spectrarig.spectra.optics import band_pass
 
 

@@ -11,7 +11,8 @@ import pytest
 from spectrarig.instruments import InstrumentError
 from spectrarig.processing import process
 from spectrarig.simulators.emulators import plugged_in
-from spectrarig.spectra import PAPER_VIEW_DEG, InputError
+from spectrarig.spectra import InputError
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG
 from spectrarig.storage import Role, describe, open_scan
 
 from .wires import SkippingClock, needs_terminals, on_terminal

@@ -11,7 +11,8 @@ import tomli_w
 
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.instruments import Lab
-from spectrarig.simulators import EaselBench, painting, simulated_devices
+from spectrarig.simulators import EaselBench, painting
+from spectrarig.simulators.devices import simulated_devices
 from spectrarig.simulators.emulators import (
     ESP300Emulator,
     FW102CEmulator,

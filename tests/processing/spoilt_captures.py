@@ -14,8 +14,10 @@ import tomli_w
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import calibrate, process, verify
 from spectrarig.simulators import FINE_NM
-from spectrarig.spectra import SpectrarigError, delta_e2000, resample, xyz_to_lab, xyz_weights
-from spectrarig.storage import Role, open_result, open_scan, write_scan
+from spectrarig.spectra import SpectrarigError, delta_e2000, resample
+from spectrarig.spectra.colorimetry import xyz_to_lab, xyz_weights
+from spectrarig.storage import Role, open_result, open_scan
+from spectrarig.storage.scan.writer import write_scan
 
 OBJECT, CHART, WHITE, FLAT, CLOSING = Role.OBJECT, Role.CHART, Role.WHITE, Role.FLAT, Role.CLOSING_WHITE
 LIT = (WHITE, FLAT, CHART, OBJECT, CLOSING)

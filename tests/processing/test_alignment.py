@@ -18,7 +18,8 @@ from spectrarig.processing.alignment import (
     fit_alignment,
     measure_alignment,
 )
-from spectrarig.simulators import colour_chart, painting
+from spectrarig.simulators import painting
+from spectrarig.simulators.scenes import colour_chart
 from spectrarig.spectra import colorchecker_classic
 
 SMALL, LARGE = (300, 400), (800, 1200)

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from spectrarig.processing.charts import draw_overlay, locate_chart
 from spectrarig.simulators import paint_chart, painting
-from spectrarig.spectra import InputError, arrange_reference, colorchecker_classic, read_spectra
+from spectrarig.spectra import InputError, colorchecker_classic, read_spectra
+from spectrarig.spectra.chart_layout import arrange_reference
 
 BANDS_NM = np.array([430.0, 490, 550, 610, 670])
 CORNERS = np.array([[70.0, 60], [250, 70], [240, 170], [80, 180]])

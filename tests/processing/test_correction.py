@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from spectrarig.processing.scan_images import ScanImages
 from spectrarig.spectra import InputError, Spectra
-from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan, write_scan
+from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan
+from spectrarig.storage.scan.writer import write_scan
 
 TILE = Spectra(("tile",), np.array([400.0, 700]), np.array([[0.9, 0.9]]))
 

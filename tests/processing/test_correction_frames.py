@@ -10,7 +10,8 @@ from spectrarig.processing.correction import capture_checks
 from spectrarig.processing.scan_images import ScanImages
 from spectrarig.simulators import painting
 from spectrarig.spectra import InputError
-from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan, write_scan
+from spectrarig.storage import Band, Mask, Position, Reading, Role, ScanHeader, open_scan
+from spectrarig.storage.scan.writer import write_scan
 
 SHAPE, BIAS, WHITE, TOP = (120, 180), 200, 12_000, 16_383
 BANDS = tuple(Band(name, nm) for name, nm in (("b", 450), ("g", 550), ("r", 650)))

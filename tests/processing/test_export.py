@@ -27,13 +27,11 @@ from spectrarig.spectra import (
     wavelength_grid,
 )
 from spectrarig.spectra.datasets import colour_science
-from spectrarig.storage import (
-    LayerSpec,
-    Mask,
-    Parent,
-    create_layers,
-    open_stack,
-)
+from spectrarig.storage import Mask
+from spectrarig.storage.images import open_stack
+from spectrarig.storage.records import Parent
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(geotransform|NaN values)")
 

@@ -14,11 +14,13 @@ import pytest
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import Region, calibrate, lamp_difference, process, region_spectrum, render, verify
 from spectrarig.simulators import FINE_NM, paint_chart
-from spectrarig.spectra import InputError, rmse, write_csv
+from spectrarig.spectra import InputError, rmse
 from spectrarig.spectra.datasets import colour_science
+from spectrarig.spectra.formats import write_csv
 from spectrarig.spectra.optics import band_pass
-from spectrarig.storage import Band, Mask, Role, StorageError, open_result, open_scan, write_scan
+from spectrarig.storage import Band, Mask, Role, StorageError, open_result, open_scan
 from spectrarig.storage.painting_records import ImageRecord
+from spectrarig.storage.scan.writer import write_scan
 
 NAME = "<b>Canvas</b> $x^$"
 

@@ -8,7 +8,7 @@ from spectral.io import envi
 
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import calibrate, process, verify
-from spectrarig.simulators import colour_chart
+from spectrarig.simulators.scenes import colour_chart
 from spectrarig.spectra import InputError, colorchecker_classic
 from spectrarig.storage import open_result
 

@@ -14,9 +14,11 @@ from spectrarig.processing.analysis.views import (
     wavelength_view,
 )
 from spectrarig.processing.exporting.channels import false_colour
-from spectrarig.simulators import chart_corners
+from spectrarig.simulators.scenes import chart_corners
 from spectrarig.spectra import wavelength_grid
-from spectrarig.storage import LayerSpec, create_layers, open_image_result
+from spectrarig.storage import open_image_result
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 NM = wavelength_grid(400, 700, 50)
 SHAPE = (150, 3900)

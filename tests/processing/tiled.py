@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, Tile, write_scan
+from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, Tile
+from spectrarig.storage.scan.writer import write_scan
 
 BANDS_NM = np.array([430.0, 490, 550, 610, 670])
 BIAS, WHITE = 200, 12_000

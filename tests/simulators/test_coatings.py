@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectrarig.simulators.coatings import Coating, Flakes, Pigment, coating_named, paper_panels
-from spectrarig.spectra import PAPER_VIEW_DEG, delta_e76, to_lab, wavelength_grid
-from spectrarig.spectra.geometry import Geometry
+from spectrarig.spectra import delta_e76, to_lab, wavelength_grid
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG, Geometry
 
 NM = wavelength_grid(380, 780, 5)
 

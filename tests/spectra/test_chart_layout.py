@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.spectra import Grid, InputError, Spectra, arrange_reference, colorchecker_classic, parse_grid
+from spectrarig.spectra import InputError, Spectra, colorchecker_classic
+from spectrarig.spectra.chart_layout import Grid, arrange_reference, parse_grid
 
 
 def table(names):

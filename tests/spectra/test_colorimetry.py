@@ -8,19 +8,17 @@ from hypothesis import strategies as st
 from spectrarig.spectra import (
     InputError,
     Spectra,
-    cie_illuminant,
     colorchecker_classic,
     colorimetry,
     datasets,
     delta_e76,
     delta_e94,
     delta_e2000,
-    encode_srgb,
-    rgb_weights,
     to_lab,
     wavelength_grid,
 )
-from spectrarig.spectra.datasets import colour_science
+from spectrarig.spectra.colorimetry import encode_srgb, rgb_weights
+from spectrarig.spectra.datasets import cie_illuminant, colour_science
 
 OBSERVERS = {2: "CIE 1931 2 Degree Standard Observer", 10: "CIE 1964 10 Degree Standard Observer"}
 

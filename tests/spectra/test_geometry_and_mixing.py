@@ -3,15 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spectrarig.spectra import (
-    PAPER_VIEW_DEG,
-    InputError,
-    absorption_ratio,
-    angle_label,
-    mix_paints,
-    opaque_reflectance,
-    parse_angle,
-)
+from spectrarig.spectra import InputError, mix_paints
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG, angle_label, parse_angle
+from spectrarig.spectra.mixing import absorption_ratio, opaque_reflectance
 
 
 @pytest.mark.parametrize(

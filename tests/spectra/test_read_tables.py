@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from spectrarig.spectra import InputError, read_spectra, write_csv
+from spectrarig.spectra import InputError, read_spectra
+from spectrarig.spectra.formats import write_csv
 
 NAMES = ("Grün", "dark skin", "Grey 18 %")
 NM = [400, 450, 500, 550]

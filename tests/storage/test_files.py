@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from spectrarig.base import InputError, SpectrarigError, files, new_file
-from spectrarig.storage import LayerSpec, StoredModel, create_layers, describe, write_model
+from spectrarig.storage import StoredModel, describe, write_model
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 NM = np.array([400.0, 550, 700])
 POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from spectrarig.spectra import InputError
-from spectrarig.storage import open_stack, read_image
 from spectrarig.storage.images import cube as cube_reader
+from spectrarig.storage.images import open_stack, read_image
 
 FRAME = np.random.default_rng(0).integers(0, 4096, (24, 32), np.uint16)
 HEADER = """ENVI

@@ -8,8 +8,11 @@ import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 
 from spectrarig.base import InputError, StorageError
-from spectrarig.storage import LayerSpec, Parent, create_layers, open_result
+from spectrarig.storage import open_result
+from spectrarig.storage.records import Parent
 from spectrarig.storage.result import levels
+from spectrarig.storage.result.schema import LayerSpec
+from spectrarig.storage.result.writer import create_layers
 
 NM = np.array([450.0, 550, 650])
 

@@ -15,15 +15,13 @@ from spectrarig.storage import (
     Reading,
     Role,
     ScanHeader,
-    ScanWriter,
     StorageError,
     Tile,
-    claim_scan,
     describe,
     open_scan,
-    write_scan,
 )
 from spectrarig.storage.scan import room
+from spectrarig.storage.scan.writer import ScanWriter, claim_scan, write_scan
 
 HEADER = ScanHeader(
     instrument="camera",

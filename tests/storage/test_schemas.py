@@ -9,9 +9,10 @@ import pytest
 
 from spectrarig.processing.analysis.maps import records as map_records
 from spectrarig.processing.masters import Lot
-from spectrarig.storage import Parent, Record, ScanHeader
+from spectrarig.storage import ScanHeader
 from spectrarig.storage.coatings_records import AngleModelRecord, AngleRecord, InstrumentCheck
 from spectrarig.storage.painting_records import CameraModelRecord, ImageRecord
+from spectrarig.storage.records import Parent, Record
 
 LISTED = Path(__file__).with_name("stored-keys.txt")
 RECORDS = {

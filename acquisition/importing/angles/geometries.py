@@ -7,9 +7,9 @@ import numpy as np
 
 from ....base import InputError, suggest
 from ....base.text import quoted
-from ....spectra import Floats, Geometry, specular_deg
+from ....spectra import Floats, Geometry
 from ....spectra.formats import HEADING, keyword, parse_number
-from ....spectra.geometry import parse_geometry
+from ....spectra.geometry import parse_geometry, specular_deg
 from .table import Labels
 
 Convention: TypeAlias = Literal["stage", "aspecular", "normal"]

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....base import InputError, some
-from ....spectra import Floats, Geometry, describe_grid, same_grid
+from ....spectra import Floats, Geometry
 from ....spectra.formats import keyword
-from ....storage import Entry, Position, Reading, Role, Sample, ScanHeader
+from ....spectra.grid import describe_grid, same_grid
+from ....storage import Position, Reading, Role, Sample, ScanHeader
+from ....storage.scan.writer import Entry
 from .table import AngleTable
 
 _MAX_VALUES = 100_000_000

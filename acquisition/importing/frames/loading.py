@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ....storage import Entry, Reading
+from ....storage import Reading
 from ....storage.images import ImageFile, RawFile, open_stack
+from ....storage.scan.writer import Entry
 from .cubes import is_line_reference, spread_lines
 from .exposures import Exposures
 from .pages import Frame, subject_frame

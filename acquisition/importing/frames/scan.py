@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from ....base import FilePath, InputError
 from ....base.text import printable
 from ....spectra import Spectra
-from ....storage import Role, Sample, ScanHeader, write_scan
+from ....storage import Role, Sample, ScanHeader
+from ....storage.scan.writer import write_scan
 from . import cubes, inventory
 from .colour import one_for_each_shot, split_colours
 from .listing import ListedFile

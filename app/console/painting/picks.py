@@ -9,7 +9,9 @@ from ....processing import Region, region_spectrum
 from ....processing.analysis.pigments import PaintFinder
 from ....processing.analysis.regions import RegionSpectrum
 from ....processing.imaging.accuracy import has_colour
-from ....spectra import Floats, Illuminant, encode_srgb, load_spectra, rgb_weights, to_lab, write_csv
+from ....spectra import Floats, Illuminant, load_spectra, to_lab
+from ....spectra.colorimetry import encode_srgb, rgb_weights
+from ....spectra.formats import write_csv
 from ...summaries.maps import Summary, candidates_summary
 from ..folder import File
 from .results import kept_open

@@ -14,9 +14,12 @@ from ....processing.imaging.accuracy import has_colour
 from ....processing.quality.judging import Verdict, judge
 from ....processing.quality.limits import load_limits
 from ....processing.quality.verdict import result_case
-from ....spectra import Floats, Illuminant, illuminant_names, load_illuminant, rgb_weights
-from ....storage import Caption, open_image_result
+from ....spectra import Floats, Illuminant, load_illuminant
+from ....spectra.colorimetry import rgb_weights
+from ....spectra.datasets import illuminant_names
+from ....storage import open_image_result
 from ....storage.painting_records import ImageRecord
+from ....storage.records import Caption
 from ...summaries.maps import Summary
 from ..catalogue import Catalogue
 from ..folder import File, Folder

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from ....base import InputError
 from ....processing import calibrate, process
 from ....processing.imaging.model import CameraModel
-from ....spectra import parse_grid
+from ....spectra.chart_layout import parse_grid
 from ..coatings.state import CoatingsState
 from ..folder import Folder
 from ..jobs import Console, Job

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from ....spectra import Floats, resampling_matrix, rmse
+from ....spectra import Floats, rmse
+from ....spectra.grid import resampling_matrix
 from ..camera import ForwardModel, fit_camera, working_grid
 from ..maps import Network
 from ..prior import plausible_paints, sometimes, unlike

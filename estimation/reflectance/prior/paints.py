@@ -6,9 +6,9 @@ from importlib import import_module
 
 import numpy as np
 
-from ....spectra import Floats, Spectra, absorption_ratio, opaque_reflectance, wavelength_grid
+from ....spectra import Floats, Spectra, wavelength_grid
 from ....spectra.datasets import colour_science, tabulate
-from ....spectra.mixing import through_surface
+from ....spectra.mixing import absorption_ratio, opaque_reflectance, through_surface
 from ..camera import smooth_basis
 from .absorption import random_absorption, titanium_white_absorption
 

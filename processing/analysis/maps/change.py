@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from ....base import FilePath, InputError, require_new
 from ....base.threads import Progress
 from ....spectra import Floats
-from ....storage import ImageResult, LayerSpec, open_image_result
+from ....storage import ImageResult, open_image_result
+from ....storage.result.schema import LayerSpec
 from .difference import HALO_PX, Difference, ResultPair
 from .records import ChangeRecord
 from .streaming import Window, create_maps, each_window, windows

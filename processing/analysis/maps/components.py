@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ....base import FilePath, InputError, require_new, suggest
 from ....base.threads import Progress
 from ....spectra import Floats
-from ....storage import LayerSpec, open_image_result
+from ....storage import open_image_result
+from ....storage.result.schema import LayerSpec
 from ..channels import Channels
 from .records import ComponentsRecord
 from .streaming import create_maps, each_window, windows

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import InputError
-from ....spectra import Floats, delta_e2000, describe_grid, resampling_matrix, xyz_to_lab, xyz_weights
+from ....spectra import Floats, delta_e2000
+from ....spectra.colorimetry import xyz_to_lab, xyz_weights
+from ....spectra.grid import describe_grid, resampling_matrix
 from ....storage import ImageResult
 from ..channels import bands_within
 from .registration import register

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....estimation.pigments import Palette
-from ....spectra import encode_srgb, mix_paints, rgb_weights
+from ....spectra import mix_paints
+from ....spectra.colorimetry import encode_srgb, rgb_weights
 
 _NO_PAINT_SRGB, _MASKED_SRGB = (255, 0, 255), (138, 138, 138)
 # Dark masstones all look black, so each is shown with enough white to reach this in one channel.

@@ -8,7 +8,8 @@ from ....base import FilePath, InputError, require_new
 from ....base.threads import Progress
 from ....estimation.pigments import MAX_PAINTS
 from ....spectra import Floats, Spectra, load_spectra
-from ....storage import LayerSpec, open_image_result
+from ....storage import open_image_result
+from ....storage.result.schema import LayerSpec
 from ..pigments import PaintFinder
 from .legend import legend_colours
 from .records import PaintShare, PigmentsRecord

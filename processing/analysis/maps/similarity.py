@@ -5,7 +5,8 @@ import numpy as np
 from ....base import FilePath, InputError, require_new
 from ....base.threads import Progress
 from ....spectra import Floats
-from ....storage import LayerSpec, open_image_result
+from ....storage import open_image_result
+from ....storage.result.schema import LayerSpec
 from ..channels import Channels
 from ..regions import Region
 from .records import SimilarityRecord

@@ -8,7 +8,9 @@ from typing import TypeAlias, TypeVar
 
 from ....base import FilePath
 from ....base.threads import Progress, map_blocks
-from ....storage import ImageResult, LayerSpec, LayerWriter, create_layers
+from ....storage import ImageResult
+from ....storage.result.schema import LayerSpec
+from ....storage.result.writer import LayerWriter, create_layers
 
 Window: TypeAlias = tuple[slice, slice]
 Outcome = TypeVar("Outcome")

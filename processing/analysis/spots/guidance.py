@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from ....base import InputError
 from ....estimation import Estimator
 from ....estimation.spots import compare_with_camera, guide
-from ....spectra import Floats, Spectra, describe_grid, resample
-from ....storage import Arrays, Check, Mask
+from ....spectra import Floats, Spectra, resample
+from ....spectra.grid import describe_grid
+from ....storage import Check, Mask
+from ....storage.arrays import Arrays
 from .checks import spot_checks
 from .listing import Spot
 from .measured import MeasuredSpots

@@ -9,7 +9,8 @@ import numpy as np
 from ....base import FilePath, InputError
 from ....base.threads import Progress, map_blocks
 from ....estimation.spots import most_informative
-from ....spectra import Floats, resampling_matrix
+from ....spectra import Floats
+from ....spectra.grid import resampling_matrix
 from ....storage import ImageResult, open_image_result
 from .listing import MAX_RADIUS_PX, MAX_SPOTS, Spot
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ....base import FilePath, new_file
-from ....spectra import Floats, Geometry, write_csv
+from ....spectra import Floats, Geometry
 from ....spectra.colorimetry import lab_to_lch
+from ....spectra.formats import write_csv
 from ....spectra.geometry import absent_geometries
 from ....storage import AngleResult, Check, Mask, Origin
 from ....storage.coatings_records import PanelVerdict, Status, VerificationRecord

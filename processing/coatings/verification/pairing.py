@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....base import InputError, some, suggest
-from ....spectra import Floats, Geometry, describe_grid, same_grid
+from ....spectra import Floats, Geometry
 from ....spectra.geometry import absent_geometries, locate_geometries
+from ....spectra.grid import describe_grid, same_grid
 from ....storage import AngleResult, Mask
 from ..model import AngleModel
 from ..prediction import predict_angles

@@ -10,7 +10,8 @@ import numpy as np
 
 from ....base import InputError, new_file
 from ....base.text import printable
-from ....spectra import Floats, Geometry, describe_grid
+from ....spectra import Floats, Geometry
+from ....spectra.grid import describe_grid
 from ....storage import AngleResult, Mask
 from ..metadata import SIMULATED
 from .readings import panel_readings

@@ -11,7 +11,8 @@ import pytest
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import process, select_angles
 from spectrarig.simulators import PAINTS, coating_named
-from spectrarig.spectra import cie_illuminant, write_csv
+from spectrarig.spectra.datasets import cie_illuminant
+from spectrarig.spectra.formats import write_csv
 from spectrarig.storage import write_model
 from spectrarig.storage.coatings_records import AngleModelRecord
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import verify
 from spectrarig.processing.imaging.model import CameraModel
-from spectrarig.simulators import chart_corners
+from spectrarig.simulators.scenes import chart_corners
 from spectrarig.storage import open_image_result
 from spectrarig.storage.painting_records import ImageRecord
 

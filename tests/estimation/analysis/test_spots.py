@@ -9,7 +9,8 @@ from spectrarig.base import InputError
 from spectrarig.estimation.spots import compare_with_camera, guide
 from spectrarig.processing import verify
 from spectrarig.processing.analysis.spots import Spot, load_spots, read_spots, suggest_spots, write_spots
-from spectrarig.spectra import Spectra, rmse, write_csv
+from spectrarig.spectra import Spectra, rmse
+from spectrarig.spectra.formats import write_csv
 from spectrarig.storage import open_result
 
 

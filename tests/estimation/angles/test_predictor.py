@@ -23,8 +23,9 @@ from spectrarig.estimation.angles import (
 )
 from spectrarig.estimation.angles.search import search_angles
 from spectrarig.simulators.coatings import paper_panels
-from spectrarig.spectra import PAPER_VIEW_DEG, InputError, delta_e76, to_lab, wavelength_grid, xyz_to_lab
-from spectrarig.spectra.geometry import as_geometries
+from spectrarig.spectra import InputError, delta_e76, to_lab, wavelength_grid
+from spectrarig.spectra.colorimetry import xyz_to_lab
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG, as_geometries
 
 NM, VIEW = wavelength_grid(400, 700, 20), PAPER_VIEW_DEG
 

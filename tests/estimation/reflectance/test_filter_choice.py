@@ -5,7 +5,8 @@ import pytest
 
 from spectrarig.estimation import ExposureLimits, Noise, choose_filters
 from spectrarig.estimation.filters.search import ErrorModel, best_sets
-from spectrarig.spectra import InputError, Spectra, write_csv
+from spectrarig.spectra import InputError, Spectra
+from spectrarig.spectra.formats import write_csv
 from spectrarig.spectra.optics import band_pass
 
 pytestmark = pytest.mark.usefixtures("short_training")

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from spectrarig.base import InputError
-from spectrarig.spectra import Spectra, cie_illuminant, read_spectra, wavelength_grid
+from spectrarig.spectra import Spectra, read_spectra, wavelength_grid
+from spectrarig.spectra.datasets import cie_illuminant
 from spectrarig.spectra.optics import OPTICS_NM, band_pass, band_sensitivities, system_matrix
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from spectrarig.processing import select_angles
 from spectrarig.simulators.coatings import paper_panels
-from spectrarig.spectra import PAPER_VIEW_DEG, wavelength_grid
-from spectrarig.spectra.geometry import as_geometries
+from spectrarig.spectra import wavelength_grid
+from spectrarig.spectra.geometry import PAPER_VIEW_DEG, as_geometries
 from spectrarig.storage import AngleResult
 
 NM = wavelength_grid(380, 780, 20)

@@ -3,7 +3,8 @@ import pytest
 
 from spectrarig.processing import reflectance_factors
 from spectrarig.spectra import Geometry, InputError, Spectra, wavelength_grid
-from spectrarig.storage import Mask, Position, Reading, Role, Sample, ScanHeader, open_scan, write_scan
+from spectrarig.storage import Mask, Position, Reading, Role, Sample, ScanHeader, open_scan
+from spectrarig.storage.scan.writer import write_scan
 
 DETECTOR_NM = np.linspace(350, 800, 451)
 ANGLES = (120.0, 25.0)
