@@ -9,7 +9,7 @@ from ..simulators.optics import assumed_lamp, assumed_sensor, colour_sensor, flu
 from ..spectra import Floats, Geometry, Spectra
 from ..spectra.optics import band_pass
 from .config.camera_rig import CameraRig, Setup
-from .config.drivers import SimulatedCamera, SimulatedEasel, SimulatedFocus, borrow_settings
+from .config.drivers import CameraSettings, EaselSettings, FocusSettings, borrow_settings
 from .config.goniometer_rig import GoniometerRig
 from .config.optics import multiply, stated_curves
 from .config.session import Session
@@ -41,7 +41,7 @@ def white_certificate(bench: Bench | None, session: Session) -> Spectra | None:
 
 
 def _camera_bench(session: Session, rig: CameraRig, clock: Clock | None) -> EaselBench:
-    camera = borrow_settings(rig.camera, SimulatedCamera, session.plan.rig_name, "camera")
+    camera = borrow_settings(rig.camera, CameraSettings, session.plan.rig_name, "camera")
     filters, lamps, sensor = _curves(rig, is_colour=bool(camera.bayer_pattern))
     setups, system = list(rig.setups), multiply(list(rig.setups), filters, lamps, sensor, FINE_NM).values
     if known := session.spectra.get("system"):
@@ -108,10 +108,10 @@ def _assumed_filter_and_lamp(setup: Setup, spare_nm: float) -> tuple[Floats, Flo
 def _set_travel(bench: EaselBench, session: Session, rig: CameraRig) -> None:
     """A dry run keeps the real devices' limits, so that it refuses what they would."""
     if rig.easel:
-        easel = borrow_settings(rig.easel, SimulatedEasel, session.plan.rig_name, "easel")
+        easel = borrow_settings(rig.easel, EaselSettings, session.plan.rig_name, "easel")
         bench.axes["easel"].limits = (easel.x_limits_mm, easel.y_limits_mm)
     if rig.focus:
-        limits_mm = borrow_settings(rig.focus, SimulatedFocus, session.plan.rig_name, "focus").limits_mm
+        limits_mm = borrow_settings(rig.focus, FocusSettings, session.plan.rig_name, "focus").limits_mm
         bench.axes["focus"].limits = (limits_mm,)
         middle_mm = sum(rig.travel.focus_range_mm or limits_mm) / 2
         for name, setup in rig.setups.items():

@@ -32,7 +32,7 @@ _TILE_OVERVIEW_VALUES, _SMALLEST_OVERVIEW_PX = 8_000_000, 160
 
 
 @dataclass(frozen=True, eq=False)
-class _Subject:
+class _Target:
     """A chart or an object: for each of its tiles, the fitted bands and their maps. One frame is one tile."""
 
     name: str
@@ -66,7 +66,7 @@ class ScanImages:
         self.kept = tuple(band for band in every if band not in self.bands)
         self._references = References(scan, self.kept, unit_counts)
         self.unit_counts = self._references.unit_counts
-        self._subjects: dict[tuple[Role, str], _Subject] = {}
+        self._subjects: dict[tuple[Role, str], _Target] = {}
         self._images: dict[tuple[Role, str], ImageSource] = {}
 
     def has(self, role: Role) -> bool:
@@ -141,7 +141,7 @@ class ScanImages:
             figures = figures.model_copy(update={"lens_px": lens.radial_px})
         return FrameImage(subject.name, AlignedBands(tiles[0], warps[0]), figures)
 
-    def _reference_shown(self, role: Role, subject: _Subject) -> str | None:
+    def _reference_shown(self, role: Role, subject: _Target) -> str | None:
         """A capture's prompt can be answered without moving anything. Imported files are what their list says."""
         if role is not Role.OBJECT:
             return None
@@ -168,7 +168,7 @@ class ScanImages:
                 own.append(own[leader].then(step or Warp.scaling()))
         return notes
 
-    def _subject(self, role: Role, target: str) -> _Subject:
+    def _subject(self, role: Role, target: str) -> _Target:
         if (role, target) not in self._subjects:
             if role is Role.OBJECT:
                 self._forget_objects()
@@ -195,7 +195,7 @@ class ScanImages:
             if len(named) > 1:
                 frames = [each[registrations[0].alignment.reference] for each in bands]
                 layout = place_tiles(named, frames, self.scan.header.pixels_per_inch)
-            self._subjects[role, target] = _Subject(name, tiles, bands, registrations, layout)
+            self._subjects[role, target] = _Target(name, tiles, bands, registrations, layout)
         return self._subjects[role, target]
 
     def _forget_objects(self) -> None:

@@ -85,7 +85,7 @@ class Optics(Settings):
         return self
 
 
-class Travel(Settings):
+class TravelTable(Settings):
     """The `[travel]` table: how the easel and the focus relate to the picture.
 
     At `origin_mm` the frame's top left corner is on the object's. The view moves right and down as the
@@ -116,7 +116,7 @@ class CameraRig(Rig):
     filters: tuple[Filter, ...] = Field(default=(), max_length=32)
     bands: tuple[BandTable, ...] = Field(default=(), max_length=_MAX_BANDS)
     optics: Optics = Optics()
-    travel: Travel = Travel()
+    travel: TravelTable = TravelTable()
 
     @property
     def setups(self) -> dict[str, Setup]:

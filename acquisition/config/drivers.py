@@ -22,26 +22,26 @@ _KINDS = {"lamp_stage": "stage"}
 """The devices whose name in a rig is not their drivers' kind."""
 
 
-class SimulatedCamera(Settings):
+class CameraSettings(Settings):
     width_px: int = Field(default=PAPER_SHAPE[1], ge=48, le=20_000)
     height_px: int = Field(default=PAPER_SHAPE[0], ge=48, le=20_000)
     bit_depth: int = Field(default=14, ge=8, le=16)
     bayer_pattern: BayerPattern = ""
 
 
-class SimulatedEasel(Settings):
+class EaselSettings(Settings):
     x_limits_mm: Limits = (-2000, 2000)
     y_limits_mm: Limits = (-2000, 2000)
 
 
-class SimulatedFocus(Settings):
+class FocusSettings(Settings):
     limits_mm: Limits = (-2, 2)
 
 
 _SIMULATED_SETTINGS: dict[str, type[Settings]] = {
-    "camera": SimulatedCamera,
-    "easel": SimulatedEasel,
-    "focus": SimulatedFocus,
+    "camera": CameraSettings,
+    "easel": EaselSettings,
+    "focus": FocusSettings,
 }
 
 

@@ -12,7 +12,7 @@ from ...storage import Position, Role, Tile
 from .camera_rig import CameraRig
 from .drivers import find_drivers
 from .optics import known_sensitivities
-from .plan import Painting, PaintingPlan
+from .plan import ObjectTable, PaintingPlan
 from .session import Axis, Session
 
 _LIFETIME_MIN = 180
@@ -67,7 +67,7 @@ def painting_session(plan: PaintingPlan, where: str) -> Session:
     )
 
 
-def _tiles(painting: Painting, overlap: float, rig: CameraRig, where: str) -> tuple[Tile, ...]:
+def _tiles(painting: ObjectTable, overlap: float, rig: CameraRig, where: str) -> tuple[Tile, ...]:
     """Evenly spaced, to and fro along the rows. None if one frame shows it all."""
     if painting.size_mm is None:
         return ()

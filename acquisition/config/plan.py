@@ -78,7 +78,7 @@ class Panel(Settings):
         return Sample(**self.model_dump(include=set(Sample.model_fields)))
 
 
-class Painting(Panel):
+class ObjectTable(Panel):
     """With `size_mm`, its width and height, it is captured in as many tiles as that takes."""
 
     size_mm: tuple[PositiveFloat, PositiveFloat] | None = None
@@ -145,7 +145,7 @@ class PaintingPlan(Plan):
     chart: Chart | None = None
     verification: Chart | None = None
     objects: Annotated[
-        tuple[Painting, ...], Field(max_length=MAX_SAMPLES), AfterValidator(_names_differ)
+        tuple[ObjectTable, ...], Field(max_length=MAX_SAMPLES), AfterValidator(_names_differ)
     ] = ()
     lens_grid: bool = False
     overlap: float = Field(default=0.2, ge=0.05, le=0.8)

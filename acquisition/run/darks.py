@@ -16,7 +16,7 @@ _DARK_CURRENT_PER_S = 0.002
 """The share of its range that an uncooled CCD may gather by itself."""
 
 
-class Darks:
+class DarkSampler:
     """Knows which darks the scan has, by round, exposure and gain."""
 
     def __init__(self, rig: OpenRig, references: References, taken: Sequence[Reading]) -> None:

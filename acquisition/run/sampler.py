@@ -10,7 +10,7 @@ from ...storage.scan.readings import Step
 from ...storage.scan.writer import Entry
 from ..config.session import Session
 from ..connect import OpenRig
-from .darks import Darks
+from .darks import DarkSampler
 from .exposure import Meter, brightest
 from .focus import Autofocus
 from .overlap import OverlapCheck
@@ -33,7 +33,7 @@ class Sampler:
         self._session, self._policy, self._warn = session, session.plan.exposure, warn
         self._rig, self._detector, self._light = rig, rig.detector, rig.illumination
         self._meter = Meter(rig.detector, self._policy)
-        self._darks = Darks(rig, session.plan.references, taken)
+        self._darks = DarkSampler(rig, session.plan.references, taken)
         self._overlap = OverlapCheck(session)
         self.autofocus = Autofocus(session, rig, taken, self._look, warn)
         self._exposures_s = {

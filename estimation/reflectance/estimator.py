@@ -15,7 +15,7 @@ from ...spectra import Floats, rmse
 from ..parameters import Parameters
 from .fitting import METHODS, Fit
 from .maps import Map
-from .model import Arrays, Predictor, Rig
+from .model import Arrays, Predictor, ResponseModel
 from .plausibility import BandFault
 from .training import Noise, Training, as_reflectance, as_table, as_wavelengths
 from .uncertainty import Familiar
@@ -131,8 +131,12 @@ class Estimator(Parameters):
         return Predictor(self._fitted_map(), self._own_fit().error_scale(), self._rig_and_familiar[1])
 
     @cached_property
-    def rig(self) -> Rig:
-        return self._rig_and_familiar[0] if self._fit else Rig.behind(self.predictor, self.wavelengths_nm)
+    def rig(self) -> ResponseModel:
+        return (
+            self._rig_and_familiar[0]
+            if self._fit
+            else ResponseModel.behind(self.predictor, self.wavelengths_nm)
+        )
 
     def scaled(self, responses: ArrayLike) -> Floats:
         """(..., bands) responses as (n, bands), in the units of `predictor` and `rig`: about 1 on white."""
@@ -209,8 +213,8 @@ class Estimator(Parameters):
         return self._fit
 
     @cached_property
-    def _rig_and_familiar(self) -> tuple[Rig, Familiar]:
-        return Rig.of(self._own_fit().training)
+    def _rig_and_familiar(self) -> tuple[ResponseModel, Familiar]:
+        return ResponseModel.of(self._own_fit().training)
 
 
 def make_estimator(
@@ -242,7 +246,7 @@ def estimator_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Estimator:
         estimator._map, estimator._per_white = estimator.predictor.map, arrays["per_white"]
         estimator._black = arrays.get("black")
         if "camera_system" in arrays:
-            estimator.rig = Rig.from_arrays(arrays)
+            estimator.rig = ResponseModel.from_arrays(arrays)
     except KeyError as missing:
         raise InputError(
             f"These arrays are not a reflectance model: {missing} is unknown. Calibrate again."

@@ -50,7 +50,7 @@ class Predictor:
 
 
 @dataclass(frozen=True, eq=False)
-class Rig:
+class ResponseModel:
     """From spectra to responses: the camera, one pixel's noise, and what paints look like through them."""
 
     camera: ForwardModel
@@ -58,7 +58,7 @@ class Rig:
     density: PaintDensity
 
     @classmethod
-    def of(cls, training: Training) -> tuple["Rig", Familiar]:
+    def of(cls, training: Training) -> tuple["ResponseModel", Familiar]:
         rng, grid = np.random.default_rng(training.seed), working_grid(training.wavelengths_nm)
         camera, noise = fit_camera(training)[0], training.noise or TYPICAL_NOISE
         library = training.reflectance[:0] if training.library is None else training.library
@@ -74,7 +74,7 @@ class Rig:
         )
 
     @classmethod
-    def behind(cls, predictor: Predictor, wavelengths_nm: Floats) -> "Rig":
+    def behind(cls, predictor: Predictor, wavelengths_nm: Floats) -> "ResponseModel":
         """For a format 1 model, which does not hold its camera: the one that its own estimates imply."""
         rng, familiar = np.random.default_rng(0), predictor.familiar
         # Near the middle of the familiar responses, where every method is at its best.
@@ -84,7 +84,7 @@ class Rig:
         return cls.of(Training(responses, predictor.map(responses), wavelengths_nm))[0]
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Rig":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "ResponseModel":
         return cls(*_parts(cls, (ForwardModel, Noise, PaintDensity), arrays))
 
     def to_arrays(self) -> Arrays:
@@ -95,7 +95,7 @@ class Rig:
         return self.noise.added_to(self.camera.with_misfit(self.camera.ideal(reflectance), rng), rng)
 
 
-def _flattened(whole: Predictor | Rig) -> Arrays:
+def _flattened(whole: Predictor | ResponseModel) -> Arrays:
     return {
         f"{prefix}_{name}": np.asarray(array)
         for prefix, part in vars(whole).items()

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError
 from ...spectra import Floats, Geometry, Illuminant
-from ...spectra.colorimetry import encode_srgb, lab_to_lch, lab_to_linear_srgb, xyz_to_lab, xyz_weights
+from ...spectra.colorimetry import encode_srgb, lab_to_linear_srgb, xyz_to_lab, xyz_weights
 from ...spectra.datasets import cie_illuminant
 from ...spectra.geometry import locate_geometries, standard_geometries
 from ...storage import AngleResult, Mask, Origin
@@ -42,10 +42,6 @@ class ColourTravel:
     @property
     def measured(self) -> NDArray[np.bool_]:
         return np.asarray(self.origin == Origin.MEASURED)
-
-    @property
-    def lch(self) -> Floats:
-        return lab_to_lch(self.lab)
 
     @cached_property
     def srgb(self) -> NDArray[np.uint8]:

@@ -136,7 +136,8 @@ def test_info_names_the_damaged_layer(cli, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
-def test_a_latin_1_file_name(cli, tmp_path):
+def test_a_latin_1_file_name(cli, tmp_path, caplog):
+    caplog.set_level("ERROR", "filelock")  # pytest-xdist cannot pass on a log that holds such a name.
     path = write_result(tmp_path / os.fsdecode(b"caf\xe9.h5"))
     assert "icon" in cli("info", path)
     for suffix in ("tif", "png", "hdr"):

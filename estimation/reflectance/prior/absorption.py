@@ -13,7 +13,7 @@ from ....spectra import Floats
 _TAIL = 9
 
 
-class Band(NamedTuple):
+class AbsorptionPeak(NamedTuple):
     """A peak with Gaussian sides; a very wide side makes it an absorption edge."""
 
     centre_nm: float
@@ -29,11 +29,11 @@ class Family(NamedTuple):
     """How far its members lie to either side of the bands given."""
     floor: float
     """Absorption where it is clearest."""
-    bands: tuple[Band, ...]
+    bands: tuple[AbsorptionPeak, ...]
 
 
 def _family(share: float, shift_nm: float, floor: float, *bands: tuple[float, ...]) -> Family:
-    return Family(share, shift_nm, floor, tuple(Band(*band) for band in bands))
+    return Family(share, shift_nm, floor, tuple(AbsorptionPeak(*band) for band in bands))
 
 
 FAMILIES = {
