@@ -47,7 +47,7 @@ def test_one_output_for_several_objects_needs_a_choice(archive, tmp_path, cli):
 # Each worker stops for good with its first result half written, until the file `go` appears.
 PRELOAD = """
 import os, pathlib, time
-from spectrarig.storage import LayerWriter
+from spectrarig.storage.result.writer import LayerWriter
 here = pathlib.Path({folder!r})
 def stalling(*arguments, write=LayerWriter.write, **blocks):
     write(*arguments, **blocks)
@@ -74,7 +74,8 @@ def test_a_cluster_survives_a_worker_killed_mid_write(archive, tmp_path):
             "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
         }
         address = stack.enter_context(LocalCluster(**options)).scheduler_address
-        pool = stack.enter_context(ThreadPoolExecutor(1))
+        pool = ThreadPoolExecutor(1)
+        stack.callback(pool.shutdown, wait=False)  # If the test fails, the run may never end.
         command = [
             sys.executable,
             "-m",
@@ -105,6 +106,7 @@ def test_a_cluster_survives_a_worker_killed_mid_write(archive, tmp_path):
         )
         while not (stalled := [each for each in workers if (tmp_path / f"{each.pid}.writing").exists()]):
             assert not run.done(), run.result()
+            assert all(each.poll() is None for each in workers)
             time.sleep(0.02)
         stalled[0].kill()
         stalled[0].wait()
