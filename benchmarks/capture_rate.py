@@ -12,9 +12,11 @@ import os
 import sys
 import tempfile
 import time
+from importlib.metadata import entry_points
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import tomli_w
 import useq
 from common import print_table
@@ -29,6 +31,8 @@ WIDTH_PX, HEIGHT_PX = 3072, 2060
 BANDS = ["a", "b", "c", "d", "e"]
 SUBJECTS = 4
 ROUNDS = 3
+# Noisy, since a band of one value would be taken for clipping.
+LIT_ROWS = np.random.default_rng(0).poisson(12_000, (32, WIDTH_PX)).astype(np.uint16)
 CONFIG = f"""\
 Property,Core,Initialize,0
 Device,Hub,DemoCamera,DHub
@@ -73,7 +77,7 @@ class DemoCamera(MicroManagerCamera):
     def _expose(self, exposure_s):
         # The picture ignores the shutter, and a capture rightly stops when it sees no light.
         frame = super()._expose(exposure_s)
-        frame.values[:32] = 12_000 * self._core.getShutterOpen()
+        frame.values[:32] = LIT_ROWS * self._core.getShutterOpen()
         return frame
 
 
@@ -90,8 +94,8 @@ def ours(folder, frames, exposure_ms):
     }
     (folder / "rig.toml").write_text(tomli_w.dumps(rig))
     (folder / "plan.toml").write_text(tomli_w.dumps(plan))
-    watch = Stopwatch()
-    with patch(f"{MicroManagerCamera.__module__}.MicroManagerCamera", DemoCamera):
+    watch, driver = Stopwatch(), entry_points(group="spectrarig.drivers")["camera.micromanager"]
+    with patch(driver.value.replace(":", "."), DemoCamera):
         done = capture(folder / "plan.toml", folder / "scan.h5", operator=watch, monitor=watch).frames_done
     return None, done / (watch.ended_s - watch.began_s)
 
