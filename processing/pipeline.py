@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from ..base import FilePath, InputError, require_new
+from ..base.threads import Progress
 from ..spectra import Floats
 from ..spectra.grid import same_grid
 from ..storage import Role, Scan, open_scan, read_model
@@ -24,7 +25,7 @@ from .imaging.cubes import CUBE_METHOD, is_cube
 from .imaging.fitting import cube_model, fit_model
 from .imaging.model import CameraModel
 from .imaging.painting import Painting
-from .imaging.writing import Progress, write_bands, write_spectra
+from .imaging.writing import write_bands, write_spectra
 from .scan_images import ScanImages
 
 ResultRecord: TypeAlias = ImageRecord | AngleRecord

@@ -1,15 +1,14 @@
 """The curves that a camera's rig names, as each band's sensitivity."""
 
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...spectra import Floats, Spectra
 from ...spectra.optics import OPTICS_NM, band_sensitivities
+from ...storage.images.frame import CHANNELS
 from .camera_rig import CameraRig
-
-CHANNELS: tuple[Literal["red", "green", "blue"], ...] = ("red", "green", "blue")
 
 
 class Curves(NamedTuple):

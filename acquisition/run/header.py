@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from ...base import InputError
+from ...base.units import MM_PER_INCH
 from ...instruments import Spectrometer
 from ...spectra import Spectra
 from ...spectra.grid import same_grid
 from ...storage import Band, ScanHeader
+from ...storage.images.frame import CHANNELS
 from ...storage.scan.readings import check_name
 from ..config.camera_rig import CameraRig, Optics
-from ..config.optics import CHANNELS
 from ..config.session import Session
 from ..connect import OpenRig
 from ..simulation import white_certificate
@@ -26,7 +27,6 @@ _FREE_TO_CHANGE |= {"operator", "notes", "simulation", "max_dark", "max_ultravio
 _SAME_CURVE = 0.02
 """Of its peak: what sampling one curve on two grids can change."""
 _SAME_SCALE = 0.03
-_MM_PER_INCH = 25.4
 
 
 def make_header(session: Session, rig: OpenRig) -> ScanHeader:
@@ -81,7 +81,7 @@ def _bands(session: Session, *, is_colour: bool) -> tuple[Band, ...]:
 def _pixels_per_inch(optics: Optics, shape: tuple[int, ...], rig_name: str) -> float | None:
     if optics.field_mm is None:
         return optics.pixels_per_inch
-    across, down = (px / mm * _MM_PER_INCH for px, mm in zip(shape[::-1], optics.field_mm, strict=True))
+    across, down = (px / mm * MM_PER_INCH for px, mm in zip(shape[::-1], optics.field_mm, strict=True))
     if not all(
         math.isclose(across, each, rel_tol=_SAME_SCALE) for each in (down, optics.pixels_per_inch or down)
     ):

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from ...base import InputError
-from ...instruments import Clock, Device, InstrumentError, Selector, Shutter
+from ...instruments import Clock, Device, Selector, Shutter
 from ...storage import Reading, Role
 from ...storage.scan.readings import Step
 from ..config.camera_rig import Setup
@@ -84,8 +83,7 @@ class Illumination:
         self._lit, self._is_open, self._are_sources_on = None, None, None
         for device in (self._shutter, *self._sources.values()):
             if device:
-                with suppress(InstrumentError):
-                    device.make_safe()
+                device.make_safe()
 
     def forget(self) -> None:
         """After a fault, trust nothing that was commanded before it."""

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from ...base import FilePath, InputError, new_file, require_new
+from ...base.threads import Progress
 from ...processing.analysis.maps.records import map_record
 from ...processing.imaging.accuracy import Viewing
-from ...processing.imaging.writing import Progress
 from ...processing.pipeline import as_result
 from ...processing.quality.judging import Case, Verdict, judge
 from ...processing.quality.limits import load_limits

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...base.settings import RelativePath
+from ...base.units import MM_PER_INCH
 from ..device import InstrumentError, Lab
 from ..movers import Easel, Limits, Speed
 from ..operator import Request
@@ -25,7 +26,6 @@ _POINT = rf"{NUMBER}(?:,{NUMBER})+"
 _STATUS = rf"<(?P<state>[A-Za-z]+)(?::\d)?\|(?P<frame>[MW])Pos:(?P<point>{_POINT})(?:\|[ -;=?-~]*)?>"
 _REPORTS_PER_OFFSET = 31
 """The work offset comes in at least one of this many reports."""
-_MM_PER_INCH = 25.4
 _HOMING_GRACE_S = 30.0
 
 # Settings by number. Each axis has its own from the last three on.
@@ -184,7 +184,7 @@ class GrblEasel(SerialDevice, Easel):
                 break
         else:
             raise self.fault("reports work coordinates without their offset. Set $10=1 in it.")
-        scale = _MM_PER_INCH if self._setting(_INCHES) else 1
+        scale = MM_PER_INCH if self._setting(_INCHES) else 1
         x, y, *_others = _numbers(report["point"])
         status = _Status(report["state"], ((x + shift[0]) * scale, (y + shift[1]) * scale))
         self._require_continuity(status)

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...base import FilePath
-from ...base.threads import map_blocks
+from ...base.threads import Progress, map_blocks
 from ...spectra import Floats
 from ...spectra.colorimetry import encode_srgb
 from ...storage import Role
@@ -21,9 +20,6 @@ from ...storage.result.writer import LayerWriter, create_layers
 from ..correction import ImageSource
 from ..scan_images import ScanImages
 from .painting import Painting, count_mask, describe_picture
-
-Progress: TypeAlias = Callable[[int, int], None]
-"""Called with the steps done and the steps in all, from any thread."""
 
 # Windows this tall spend little on the margins that resampling reads twice.
 _WINDOW_ROWS = 128

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ...base.units import MM_PER_INCH
 from ...spectra import Floats
 from ...storage import Tile
 
@@ -14,7 +15,6 @@ Pair: TypeAlias = tuple[int, int]
 
 NEAR = 0.15
 """A tile lies within this share of a frame of where its position says, unless something went wrong."""
-_MM_PER_INCH = 25.4
 _MOST_NEIGHBOURS = 12
 # Each offset suggests a stage, and a few of them are enough to hold a good one.
 _MOST_GUESSES = 200
@@ -61,7 +61,7 @@ def stated_places(tiles: Sequence[Tile], shape: tuple[int, int]) -> Floats | Non
 
 def nominal_stage(tiles: Sequence[Tile], places: Floats, pixels_per_inch: float | None) -> Stage | None:
     if pixels_per_inch and all(tile.x_mm is not None for tile in tiles):
-        return Stage(places, np.eye(2) * pixels_per_inch / _MM_PER_INCH)
+        return Stage(places, np.eye(2) * pixels_per_inch / MM_PER_INCH)
     return None
 
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from ....acquisition.live import Snapshot
+from ....base.units import MM_PER_INCH
 from ....storage import Role, open_scan
 
 _LONGEST_PX = 720
-_MM_PER_INCH = 25.4
 _UNSEEN_GREY = 38
 
 
@@ -25,7 +25,7 @@ class GrowingMosaic:
             header = scan.header
             self._setup = header.bands[len(header.bands) // 2].setup_name
             places_mm = np.array([(tile.x_mm or 0, tile.y_mm or 0) for tile in header.tiles])
-            frame_mm = np.array(header.shape[::-1]) * _MM_PER_INCH / (header.pixels_per_inch or 1)
+            frame_mm = np.array(header.shape[::-1]) * MM_PER_INCH / (header.pixels_per_inch or 1)
             self._origin_mm, extent_mm = places_mm.min(axis=0), np.ptp(places_mm, axis=0) + frame_mm
             self._pixels_per_mm = _LONGEST_PX / extent_mm.max()
             self._tile_px = np.maximum(frame_mm * self._pixels_per_mm, 1).astype(int).tolist()

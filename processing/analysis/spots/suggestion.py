@@ -8,6 +8,7 @@ import numpy as np
 
 from ....base import FilePath, InputError
 from ....base.threads import Progress, map_blocks
+from ....base.units import MM_PER_INCH
 from ....estimation.spots import most_informative
 from ....spectra import Floats
 from ....spectra.grid import resampling_matrix
@@ -28,7 +29,9 @@ def default_radius_px(result: ImageResult, probe_mm: float | None = None) -> flo
     """The radius of a probe `probe_mm` across; by default 3 mm or, if the scale is unknown, 1 % of the picture."""
     per_inch = result.caption.pixels_per_inch
     if per_inch:
-        return round(max((_USUAL_PROBE_MM if probe_mm is None else probe_mm) / 2 / 25.4 * per_inch, 1), 1)
+        return round(
+            max((_USUAL_PROBE_MM if probe_mm is None else probe_mm) / 2 / MM_PER_INCH * per_inch, 1), 1
+        )
     if probe_mm is not None:
         raise InputError(
             f"{result.path} does not say how large a pixel is. Give `radius_px=`, not `probe_mm=`."

@@ -1,0 +1,3 @@
+"""Conversions between units."""
+
+MM_PER_INCH = 25.4
