@@ -17,7 +17,8 @@ from spectrarig.simulators import FINE_NM, Scene, painting
 from spectrarig.simulators.scenes import on_wall
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.processing.spoilt_captures import BLIND_SPOTS, FAULTS, RIGS, Fault, Studio
+from tests.processing.spoilt_captures import BLIND_SPOTS, FAULTS, Fault
+from tests.processing.studio import RIGS, Studio
 
 WORST_PASS_DE00 = 3
 KINDS = ("ordinary", "dark", "pale", "nearly monochrome")

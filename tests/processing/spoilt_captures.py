@@ -1,56 +1,19 @@
-"""Ways to spoil a simulated capture, and the true error of its result. benchmarks/verdicts.py runs them all."""
+"""Ways to spoil a simulated capture. benchmarks/verdicts.py runs them all."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import tomli_w
 
-from spectrarig.acquisition import capture, load_session, make_bench
-from spectrarig.processing import calibrate, process, verify
+from spectrarig.acquisition import capture
 from spectrarig.simulators import FINE_NM
-from spectrarig.spectra import SpectrarigError, delta_e2000, resample
-from spectrarig.spectra.colorimetry import xyz_to_lab, xyz_weights
-from spectrarig.storage import Role, open_result, open_scan
-from spectrarig.storage.scan.writer import write_scan
+from spectrarig.storage import Role
 
 OBJECT, CHART, WHITE, FLAT, CLOSING = Role.OBJECT, Role.CHART, Role.WHITE, Role.FLAT, Role.CLOSING_WHITE
 LIT = (WHITE, FLAT, CHART, OBJECT, CLOSING)
 BIAS, FULL = 197, 16383
-
-_SIMULATED = {"driver": "simulated"}
-_CAMERA = _SIMULATED | {"width_px": 360, "height_px": 240}
-_WHEEL = {"camera": _CAMERA, "wheel": _SIMULATED, "shutter": _SIMULATED}
-_FILTERS = [{"name": f"{370 + 60 * n}nm", "slot": n, "wavelength_nm": 370 + 60 * n} for n in range(1, 6)]
-RIGS = {
-    "wheel": _WHEEL | {"filters": _FILTERS},
-    "LED": {
-        "camera": _CAMERA,
-        "lights": _SIMULATED,
-        "bands": [{"name": f"{nm}nm", "light": nm} for nm in (420, 450, 500, 530, 560, 590, 630, 660)]
-        + [{"name": "940nm", "light": 940, "use": "keep"}],
-    },
-    "dual-RGB": _WHEEL
-    | {
-        "camera": _CAMERA | {"bayer_pattern": "RGGB", "width_px": 480, "height_px": 320},
-        "filters": [
-            {"name": "cyan", "slot": 1, "wavelength_nm": 470, "width_nm": 140},
-            {"name": "yellow", "slot": 2, "wavelength_nm": 640, "width_nm": 230},
-        ],
-    },
-    "mosaic": _WHEEL
-    | {
-        "filters": _FILTERS,
-        "easel": _SIMULATED | {"x_limits_mm": [-20, 900], "y_limits_mm": [-20, 900]},
-        "optics": {"field_mm": [90, 60]},
-        "simulation": {"stage_error_mm": 1, "rotation_deg": 0.3},
-    },
-}
 
 
 class Frame(NamedTuple):
@@ -281,133 +244,3 @@ BLIND_SPOTS = {
     "object alone dimmed by 20 %": Fault((OBJECT,), times(0.8)),
 }
 """Faults that leave the frames of some other painting, so that only spots or a slanted edge can show them."""
-
-
-class Outcome(NamedTuple):
-    """`status` is the verdict's, or "refused" with the error as its only cause. `error_de00` is the truth."""
-
-    status: str
-    causes: list
-    error_de00: float
-    verdict: object = None
-
-
-class Studio:
-    """One rig with one painting, captured cleanly once."""
-
-    def __init__(self, folder, rig="wheel", *, method="auto", scenes=None, seed=0):
-        self.folder, self.method, self.scenes = Path(folder), method, scenes or {}
-        size = {"size_mm": [150, 100]} if rig == "mosaic" else {}
-        simulation = RIGS[rig].get("simulation", {}) | {"seed": seed}
-        plan = {
-            "rig": "rig.toml",
-            "chart": {"reference": "colorchecker"},
-            "references": {"dark_frames": 2},
-            "objects": [{"name": name} | size for name in self.scenes or ["painting"]],
-        }
-        (self.folder / "rig.toml").write_text(tomli_w.dumps(RIGS[rig] | {"simulation": simulation}))
-        self.plan = self.folder / "plan.toml"
-        self.plan.write_text(tomli_w.dumps(plan))
-        self.bench, self.scan = self._capture("clean.h5", Fault())
-
-    @cached_property
-    def model(self):
-        return calibrate(self.scan, self.folder / "model.h5", method=self.method)
-
-    def trial(self, fault):
-        for path in self.folder.glob("trial-*"):
-            path.unlink()
-        source = self._capture("trial-capture.h5", fault)[1] if fault.bench else self.scan
-        scan = rewritten(source, self.folder / "trial-scan.h5", fault)
-        model = None
-        if fault.saved_model and fault.without:
-            clean_day = Fault(without=fault.without, header=fault.header)
-            earlier = rewritten(self.scan, self.folder / "trial-earlier.h5", clean_day)
-            model = calibrate(earlier, self.folder / "trial-model.h5", method=self.method)
-        elif fault.saved_model or fault == Fault((OBJECT,), fault.edit):
-            # With its chart and references untouched, the scan would only fit the same model again.
-            model = self.model
-        return self.judge(scan, model)
-
-    def judge(self, scan, model, name="painting"):
-        result = self.folder / "trial-result.h5"
-        result.unlink(missing_ok=True)
-        try:
-            process(
-                scan, result, model=model, method=None if model else self.method, object_name=name, threads=1
-            )
-        except SpectrarigError as error:
-            return Outcome("refused", [str(error)], np.nan)
-        verdict = verify(result)
-        causes = [check.name for check in verdict.checks if check.status in ("fail", "undecided")]
-        return Outcome(verdict.status, causes, true_error(result, self.bench.scene("object", name)), verdict)
-
-    def _capture(self, name, fault):
-        bench = make_bench(load_session(self.plan))
-        for target, scene in self.scenes.items():
-            bench.set_scene("object", target, scene)
-        if fault.bench:
-            fault.bench(bench)
-        capture(self.plan, self.folder / name, bench=bench)
-        if fault.afterwards:
-            fault.afterwards(self.plan, self.folder / name, bench)
-        return bench, self.folder / name
-
-
-def rewritten(source, path, fault):
-    with open_scan(source) as scan:
-        setups = list(dict.fromkeys(band.setup_name for band in scan.header.bands if band.use == "estimate"))
-        readings = [each for each in scan.readings if each.role not in (*fault.without, *fault.dropped)]
-
-        def light_of(reading):
-            return scan.read(reading).astype(np.float32) - BIAS
-
-        def spoilt(reading):
-            setup = reading.position.setup
-            if reading.role not in fault.roles or (setup and setup not in setups):
-                return fault.counts(light_of(reading))
-
-            def seen_through(band):
-                position = reading.position._replace(setup=setups[band])
-                return light_of(
-                    next(each for each in scan.current(reading.role) if each.position == position)
-                )
-
-            band = setups.index(setup) if setup else 0
-            return fault.counts(
-                fault.edit(Frame(reading.role, band, light_of(reading), len(setups), seen_through))
-            )
-
-        header = scan.header.model_copy(update=fault.header(scan.header) | fault.today(scan.header))
-        write_scan(path, header, ((each, spoilt(each)) for each in readings), len(readings))
-    return path
-
-
-def true_error(result_path, scene):
-    """The mean ΔE00 of the unmasked pixels, against the scene as a sharp lens would show it."""
-    with open_result(result_path) as result:
-        weights = xyz_weights(result.wavelengths_nm, "D50")
-        estimate = np.moveaxis(result.reflectance.project(slice(None), weights), 0, -1)
-        good = result.mask[:, :] == 0
-        colours = resample(scene.palette, FINE_NM, result.wavelengths_nm) @ weights
-    truth = cv2.GaussianBlur(colours.astype(np.float32)[scene.index], (0, 0), 0.6)
-    placed = _placement(np.cbrt(estimate[..., 1]), np.cbrt(truth[..., 1]))
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    truth = cv2.warpAffine(truth, placed, good.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    good = (good if good.any() else ~good)[4:-4:3, 4:-4:3]
-    labs = (xyz_to_lab(each[4:-4:3, 4:-4:3][good], weights.sum(axis=0)) for each in (truth, estimate))
-    return float(delta_e2000(*labs).mean())
-
-
-def _placement(estimate, truth, margin_px=40):
-    """The affine map from the result's pixels to the scene's, fitted away from the result's ragged border."""
-    middle = np.ascontiguousarray(estimate[margin_px:-margin_px, margin_px:-margin_px])
-    x, y = cv2.minMaxLoc(cv2.matchTemplate(truth, middle, cv2.TM_CCOEFF_NORMED))[3]
-    placed = np.array([[1, 0, x], [0, 1, y]], np.float32)
-    enough = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-5)
-    for sigma_px in (5, 0.8):
-        smooth = (cv2.GaussianBlur(each, (0, 0), sigma_px) for each in (middle, truth))
-        with suppress(cv2.error):
-            placed = cv2.findTransformECC(*smooth, placed.copy(), cv2.MOTION_AFFINE, enough, None, 1)[1]
-    placed[:, 2] -= placed[:, :2] @ [margin_px, margin_px]
-    return placed

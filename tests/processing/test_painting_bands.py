@@ -12,7 +12,7 @@ from spectrarig.simulators.scenes import colour_chart
 from spectrarig.spectra import InputError, colorchecker_classic
 from spectrarig.storage import open_result
 
-from .spoilt_captures import Studio
+from .studio import Studio
 
 CUBE_NM = np.linspace(400, 1000, 204)
 

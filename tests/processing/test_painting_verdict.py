@@ -10,7 +10,8 @@ from spectrarig.processing.quality.verdict import check_references
 from spectrarig.spectra import InputError
 from spectrarig.storage import Mask, open_result
 
-from .spoilt_captures import BLIND_SPOTS, CHART, CLOSING, FAULTS, OBJECT, Fault, Studio, rewritten
+from .spoilt_captures import BLIND_SPOTS, CHART, CLOSING, FAULTS, OBJECT, Fault
+from .studio import Studio, rewritten
 
 
 @pytest.fixture(scope="module")
