@@ -12,10 +12,22 @@ from numpy.typing import NDArray
 from ...base import FilePath
 from ...spectra import Illuminant
 from ...spectra.colorimetry import encode_srgb
-from ...storage import ImageResult, Layer, open_scan
+from ...storage import ImageResult, Layer, Mask, open_scan
 from ..exporting.channels import Channels, Plane, colour, grey
 from ..scan_images import ScanImages
 from .regions import Region
+
+MASK_COLOURS = {
+    Mask.UNFAMILIAR: (170, 90, 220),
+    Mask.BORDER: (60, 60, 60),
+    Mask.DRIFT: (230, 160, 0),
+    Mask.MISSING: (0, 170, 150),
+    Mask.WEAK: (40, 110, 230),
+    Mask.GLARE: (255, 120, 200),
+    Mask.SATURATED: (225, 40, 40),
+}
+"""The sRGB of each reason for masking a pixel, with the gravest last."""
+UNMASKED_GREY = (235, 235, 235)
 
 _ALL = slice(None)
 _ROUGH_NM = {"red": 610, "green": 545, "blue": 455}
@@ -51,6 +63,14 @@ def channels_view(channels: Channels, region: Region, step: int) -> NDArray[np.u
 def mask_view(result: ImageResult, region: Region, step: int) -> NDArray[np.uint8]:
     """Every reason found in each block, so that no masked pixel is lost from a reduced view."""
     return np.asarray(planes_view(result.mask, region, step)[0])
+
+
+def colour_mask(mask: NDArray[np.uint8], under: NDArray[np.uint8] | None = None) -> NDArray[np.uint8]:
+    """Each masked pixel in the colour of its gravest reason, over a picture or pale grey."""
+    picture = np.full((*mask.shape, 3), UNMASKED_GREY, np.uint8) if under is None else under.copy()
+    for reason, colour_of_reason in MASK_COLOURS.items():
+        picture[mask & reason.value > 0] = colour_of_reason
+    return picture
 
 
 def planes_view(layer: Layer, region: Region, step: int, planes: slice = _ALL) -> NDArray[Any]:

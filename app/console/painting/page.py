@@ -8,8 +8,8 @@ from nicegui import ui
 from ....processing import Region
 from ....processing.analysis.regions import parse_region
 from ....processing.analysis.spots import Spot
+from ....processing.analysis.views import MASK_COLOURS
 from ....processing.quality.judging import Verdict
-from ...report.painting_figures import MASK_COLOURS
 from ..jobs import Console, Job
 from ..page import Page
 from ..widgets.basic import Redrawn, box, button, css_colour, hint, section, swatch, text_box

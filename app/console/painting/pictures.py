@@ -4,23 +4,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
-from matplotlib import colormaps
 from numpy.typing import NDArray
 
 from ....processing import Region
 from ....processing.analysis.maps.records import map_record
-from ....processing.analysis.views import channels_view, planes_view
+from ....processing.analysis.views import channels_view, colour_mask, planes_view
 from ....processing.exporting import channels
 from ....spectra import Illuminant
 from ....storage import ImageResult, Layer
-from ...report.painting_figures import colour_mask
 from ...summaries.maps import Summary, map_summary
 from ..folder import File
 from .results import kept_open
 
 LIKELIEST = "Likeliest paint"
-_SCALE = np.rint(255 * colormaps["viridis"](np.arange(256))[:, :3]).astype(np.uint8)
+_SCALE = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS).reshape(256, 3)[:, ::-1]
 _SCALE_STOPS = 9
 _FLAG_RGB = (255, 0, 255)
 
