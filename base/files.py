@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -24,6 +25,16 @@ _WINDOWS_FILE_IN_USE = (5, 32, 33)
 """Access denied, sharing violation and lock violation: what Windows says of a file that is open elsewhere."""
 
 
+def require_file(path: FilePath, remedy: str = "Check the path.") -> Path:
+    """Refuse an input that is missing, is a folder, or may not be read."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. {remedy}")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"You may not read {path}. Check its permissions.")
+    return path
+
+
 def require_new(path: FilePath) -> Path:
     """Refuse an output that cannot be made, before any work is spent on it."""
     path = Path(path)
@@ -31,7 +42,15 @@ def require_new(path: FilePath) -> Path:
         raise InputError(f"{path} already exists, and nothing is ever overwritten. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"The folder {path.parent.absolute()} is read-only. Write {path.name} to another.")
     return path
+
+
+def unused_name(path: Path) -> Path:
+    """`path` if it is free, or else the first free one of `name-2`, `name-3` and so on."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(each for each in chain([path], numbered) if not each.exists())
 
 
 def require_space(path: Path, needed_bytes: int) -> None:

@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from pathlib import Path
 
 from .errors import InputError
-from .files import FilePath
+from .files import FilePath, require_file
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -16,11 +15,8 @@ _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 
 
 def read_bytes(path: FilePath, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
-    path = Path(path)
+    path = require_file(path)
     try:
-        if not path.is_file():
-            problem = "is not a file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {problem}. Check the path.")
         if (size := path.stat().st_size) > limit_bytes:
             raise InputError(
                 f"{path} is {size / 1e6:,.0f} MB, and the limit for such a file is "
@@ -62,6 +58,11 @@ def error_at(source: FilePath, line: int, problem: str) -> InputError:
 def quoted(text: str) -> str:
     """A user's text, short and harmless enough for a message."""
     return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def slug(name: str) -> str:
+    """A user's name, as a part of a file's name."""
+    return re.sub(r"\W", "_", name)[:40]
 
 
 def printable(text: str) -> str:
