@@ -1,8 +1,9 @@
 """Wavelength grids, tables of spectra and their files, colorimetry and paint mixing."""
 
 from ..base import InputError, SpectrarigError
-from .colorimetry import Illuminant, delta_e76, delta_e94, delta_e2000, rmse, to_lab
+from .colorimetry import Illuminant, to_lab
 from .datasets import colorchecker_classic
+from .differences import delta_e76, delta_e94, delta_e2000, rmse
 from .formats import read_spectra, write_spectra
 from .geometry import Geometry, parse_geometry
 from .grid import Floats, resample, wavelength_grid

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import InputError
+from ..base import InputError, some
 from .grid import Floats
 from .table import Spectra
 
@@ -119,5 +119,4 @@ def _by_name(
 
 def _listed(positions: list[tuple[int, int]]) -> str:
     names = [f"{_LETTERS[letter]}{number + 1}" for letter, number in sorted(positions)]
-    more = f" and {len(names) - 12} more" if len(names) > 12 else ""
-    return f"{'patches' if len(names) > 1 else 'patch'} {', '.join(names[:12])}{more}"
+    return f"{'patches' if len(names) > 1 else 'patch'} {some(names, 12)}"

@@ -10,6 +10,8 @@ from ..base import InputError
 from ..base.text import quoted
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.intp]
+Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 MAX_WAVELENGTHS = 20_000
 _SAME_NM = 1e-6
@@ -79,17 +81,41 @@ def _bands(source_nm: Floats, target_nm: Floats, hold_ends: bool) -> tuple[Float
 
 
 def _band_means(source_nm: Floats, centres: Floats, half_widths: Floats) -> Floats:
+    """The (source, bands) matrix of each band's mean over the straight pieces that join the source's points."""
     matrix = np.zeros((len(source_nm), len(centres)))
-    for column, centre, half in zip(matrix.T, centres, half_widths, strict=True):
-        inside = source_nm[np.abs(source_nm - centre) < half]
-        knots = np.concatenate([[centre - half], inside, [centre + half]])
-        spans = np.diff(knots) / (2 * half) if half > 0 else np.ones(1)
-        # The mean of a straight piece is its value half way along.
-        position = np.interp((knots[:-1] + knots[1:]) / 2, source_nm, np.arange(len(source_nm)))
-        below = position.astype(int)
-        np.add.at(column, below, spans * (1 - position + below))
-        np.add.at(column, np.minimum(below + 1, len(source_nm) - 1), spans * (position - below))
+    if len(source_nm) == 1:
+        return matrix + 1
+    low_nm, high_nm = centres - half_widths, centres + half_widths
+    first, last = np.searchsorted(source_nm[1:-1], [low_nm, high_nm])
+    # One entry for each piece that each band overlaps.
+    band = np.repeat(np.arange(len(centres)), last - first + 1)
+    piece = first[band] + np.arange(len(band)) - np.searchsorted(band, band)
+    start_nm = np.maximum(low_nm[band], source_nm[piece])
+    end_nm = np.minimum(high_nm[band], source_nm[piece + 1])
+    width_nm = (high_nm - low_nm)[band]
+    share = np.divide(end_nm - start_nm, width_nm, out=np.ones(len(band)), where=width_nm > 0)
+    # The mean of a straight piece is its value half way along.
+    along = ((start_nm + end_nm) / 2 - source_nm[piece]) / np.diff(source_nm)[piece]
+    matrix[piece, band] = share * (1 - along)
+    matrix[piece + 1, band] += share * along
     return matrix
+
+
+def spline_matrix(source: Floats, target: Floats) -> Floats:
+    """The (source, target) matrix of the not-a-knot cubic spline through four or more ascending points.
+
+    It equals SciPy's `CubicSpline`, which takes half a second to import.
+    """
+    unit, steps = np.eye(len(source)), np.diff(source)[:, None]
+    bends = np.diff(np.diff(unit, axis=0) / steps, axis=0)
+    smooth = (steps[:-1] * (unit[:-2] + 2 * unit[1:-1]) + steps[1:] * (2 * unit[1:-1] + unit[2:])) / 6
+    # The slope is continuous at every inner point, and the third derivative at the first and last of them.
+    curvature = np.linalg.solve(np.vstack([bends[0], smooth, bends[-1]]), np.pad(bends, ((1, 1), (0, 0))))
+    piece = np.searchsorted(source[1:-1], target)
+    after = (target - source[piece])[:, None] / steps[piece]
+    before = 1 - after
+    bow = (before**3 - before) * curvature[piece] + (after**3 - after) * curvature[piece + 1]
+    return np.asarray((before * unit[piece] + after * unit[piece + 1] + steps[piece] ** 2 / 6 * bow).T)
 
 
 def resample(values: Floats, source_nm: Floats, target_nm: Floats, *, hold_ends: bool = False) -> Floats:

@@ -54,12 +54,15 @@ class Spectra:
 
     def row_of(self, name: str) -> int:
         """The row with this name; letter case matters only where it tells two rows apart."""
-        if name in self.names:
-            return self.names.index(name)
-        for row, candidate in enumerate(self.names):
-            if candidate.casefold() == name.casefold():
-                return row
-        raise InputError(f"{self.source} has no spectrum named '{name}'. {suggest(name, self.names)}")
+        rows = [row for row, each in enumerate(self.names) if each == name]
+        rows = rows or [row for row, each in enumerate(self.names) if each.casefold() == name.casefold()]
+        if not rows:
+            raise InputError(f"{self.source} has no spectrum named '{name}'. {suggest(name, self.names)}")
+        if not np.array_equal(self.values[rows[1:]], self.values[rows[:-1]], equal_nan=True):
+            raise InputError(
+                f"{self.source} has {len(rows)} different spectra named '{name}'. Give each its own name."
+            )
+        return rows[0]
 
 
 def join_spectra(tables: Sequence[Spectra]) -> Spectra:

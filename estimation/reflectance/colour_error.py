@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from ...base import InputError
 from ...spectra import Floats
-from ...spectra.colorimetry import xyz_weights
+from ...spectra.colorimetry import LAB_KNEE, ROOTS_TO_LAB, has_colour, xyz_weights
 
-_TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]])
-_LINEAR_BELOW = (6 / 29) ** 3
+_TO_LAB = ROOTS_TO_LAB.T
+_LINEAR_BELOW = LAB_KNEE**3
 
 
 def relative_xyz_weights(wavelengths_nm: Floats) -> Floats:
     """(wavelengths, 3) to X/Xn, Y/Yn and Z/Zn under D65; zero for a range too narrow to have a colour."""
-    try:
-        weights = xyz_weights(wavelengths_nm)
-    except InputError:
+    if not has_colour(wavelengths_nm):
         return np.zeros((len(wavelengths_nm), 3))
+    weights = xyz_weights(wavelengths_nm)
     return np.asarray(weights / weights.sum(axis=0))
 
 

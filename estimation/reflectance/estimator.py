@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from ...base import InputError, suggest
 from ...base.threads import map_blocks
 from ...spectra import Floats, rmse
+from ...spectra.grid import Arrays
 from ..parameters import Parameters
 from .fitting import METHODS, Fit
 from .maps import Map
-from .model import Arrays, Predictor, ResponseModel
+from .model import Predictor, ResponseModel
 from .plausibility import BandFault
 from .training import Noise, Training, as_reflectance, as_table, as_wavelengths
 from .uncertainty import Familiar

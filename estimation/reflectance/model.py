@@ -5,20 +5,19 @@ Responses here are scaled to about 1 on white.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats, resample
+from ...spectra.grid import Arrays
 from .camera import ForwardModel, fit_camera, working_grid
 from .maps import Linear, Map, Network, Piecewise, Polynomial, RadialBasis
 from .plausibility import PaintDensity
 from .prior import plausible_paints
 from .training import TYPICAL_NOISE, Noise, Training
 from .uncertainty import ErrorScale, Familiar
-
-Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _MAPS = {kind.__name__: kind for kind in (Linear, Network, Piecewise, Polynomial, RadialBasis)}
 _KNOWN_PAINTS = 6000

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from spectrarig.spectra import (
     InputError,
     Spectra,
-    colorchecker_classic,
     colorimetry,
     datasets,
     delta_e76,
@@ -19,6 +18,7 @@ from spectrarig.spectra import (
 )
 from spectrarig.spectra.colorimetry import encode_srgb, rgb_weights
 from spectrarig.spectra.datasets import cie_illuminant, colour_science
+from spectrarig.spectra.differences import delta_e99, delta_e_cmc
 
 OBSERVERS = {2: "CIE 1931 2 Degree Standard Observer", 10: "CIE 1964 10 Degree Standard Observer"}
 
@@ -104,23 +104,36 @@ def test_what_cannot_give_a_colour_is_refused():
         cie_illuminant("D66")
 
 
-@pytest.mark.parametrize("scale", ["1", "100"])
-def test_colour_sciences_scale_changes_no_number(scale):
-    chart = colorchecker_classic()
+@given(st.integers(0, 1000))
+def test_colour_differences_agree_with_colour_science(seed):
+    rng, theirs = np.random.default_rng(seed), colour_science().difference
+    first = rng.uniform([0, -120, -120], [160, 120, 120], (2, 40, 3))
+    second = first + rng.normal(size=first.shape) * np.logspace(-3, 2, 40)[:, None] * [0.1, 1, 1]
+    first[0, :5, 1:], second[0, 3:8, 1:] = 0, 0
+    for ours, oracle in (
+        (delta_e94, theirs.delta_E_CIE1994),
+        (delta_e2000, theirs.delta_E_CIE2000),
+        (delta_e_cmc, theirs.delta_E_CMC),
+        (delta_e99, theirs.delta_E_DIN99),
+    ):
+        np.testing.assert_allclose(ours(first, second), oracle(first, second), atol=1e-9)
+        np.testing.assert_allclose(ours(first[1, 0], second), oracle(first[1, 0], second), atol=1e-9)
+        assert ours(first[1, 0], first[1, 0]) == 0 and np.isnan(ours(first[1, 0], [50, np.nan, 0]))
 
-    def figures():
-        lab = to_lab(chart.values, chart.wavelengths_nm)
-        formulas = (delta_e94, delta_e2000, colorimetry.delta_e_cmc, colorimetry.delta_e99)
-        return [
-            lab,
-            colorimetry.rgb_weights(chart.wavelengths_nm),
-            *(each(lab, lab + 1) for each in formulas),
-        ]
 
-    with datasets.colour_science().domain_range_scale(scale):
-        changed = figures()
-    for first, second in zip(figures(), changed, strict=True):
-        np.testing.assert_allclose(first, second, atol=1e-10)
+@pytest.mark.parametrize(("illuminant", "space"), [("A", "sRGB"), ("D65", "ProPhoto RGB")])
+def test_rgb_agrees_with_colour_science(illuminant, space):
+    colour, nm = colour_science(), wavelength_grid(400, 700, 10)
+    to_xyz = colorimetry.xyz_weights(nm, illuminant)
+    white_xy = colour.XYZ_to_xy(to_xyz.sum(axis=0))
+    expected = colour.XYZ_to_RGB(paints(nm) @ to_xyz, colour.RGB_COLOURSPACES[space], white_xy, "Bradford")
+    np.testing.assert_allclose(paints(nm) @ rgb_weights(nm, illuminant, space), expected, atol=1e-9)
+
+
+def test_colour_sciences_scale_changes_no_table():
+    with colour_science().domain_range_scale("1"):
+        tables = datasets._read_tables()
+    np.testing.assert_equal(tables, datasets._tables())
 
 
 @given(st.integers(0, 1000))
@@ -151,10 +164,10 @@ def test_trade_names_of_lamps(name, cie):
 
 def test_the_cie_tables_survive_a_damaged_cache(tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
-    load = datasets._cie_tables.__wrapped__
-    expected = load()["D65"]
+    load = datasets._tables.__wrapped__
+    expected = load()["illuminant D65"]
     [cached] = tmp_path.iterdir()
-    assert np.array_equal(load()["D65"], expected)
+    assert np.array_equal(load()["illuminant D65"], expected)
     cached.write_bytes(cached.read_bytes()[:999])
-    assert np.array_equal(load()["D65"], expected)
+    assert np.array_equal(load()["illuminant D65"], expected)
     assert set(datasets.illuminant_names()) == set(datasets.colour_science().SDS_ILLUMINANTS)

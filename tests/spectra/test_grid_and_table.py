@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.interpolate import CubicSpline
 
 from spectrarig.spectra import InputError, Spectra, resample, wavelength_grid
+from spectrarig.spectra.grid import spline_matrix
 
 FINE, COARSE = wavelength_grid(380, 720, 1), wavelength_grid(400, 700, 10)
 
@@ -23,6 +25,14 @@ def test_a_straight_line_survives_any_resampling(steps, count):
     source = 400 + np.cumsum(steps)
     target = np.linspace(source[0], source[-1], count)
     np.testing.assert_allclose(resample(source / 1000, source, target), target / 1000)
+
+
+@given(st.lists(st.floats(0.5, 30), min_size=4, max_size=40))
+def test_the_spline_is_scipys(steps):
+    source = 400 + np.cumsum(steps)
+    target = np.linspace(source[0], source[-1], 50)
+    expected = CubicSpline(source, np.eye(len(source)))(target).T
+    np.testing.assert_allclose(spline_matrix(source, target), expected, atol=1e-8)
 
 
 def test_a_coarser_grid_keeps_the_energy_of_a_line_between_its_points():
@@ -48,6 +58,13 @@ def test_rows_by_name():
     assert table.take([2, 0]).values[:, 0].tolist() == [2, 0]
     with pytest.raises(InputError, match="Did you mean 'blue'"):
         table.row_of("bleu")
+
+
+def test_a_name_that_two_different_spectra_share_is_refused():
+    table = Spectra(("red", "red", "blue", "blue"), COARSE, np.array([[1.0], [2], [3], [3]]) * np.ones(31))
+    assert table.row_of("blue") == 2
+    with pytest.raises(InputError, match="2 different spectra named 'red'"):
+        table.row_of("red")
 
 
 def test_a_malformed_table_is_refused():

@@ -1,18 +1,15 @@
 """Simulated paints, made from a model of pigments and from measured spectra."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib import import_module
 
 import numpy as np
 
-from ....spectra import Floats, Spectra, wavelength_grid
-from ....spectra.datasets import colour_science, tabulate
+from ....spectra import Floats, Spectra
+from ....spectra.datasets import measured_reflectances
 from ....spectra.mixing import absorption_ratio, opaque_reflectance, through_surface
 from ..camera import smooth_basis
 from .absorption import random_absorption, titanium_white_absorption
 
-_GRID_NM = wavelength_grid(380, 780, 5)
 _MODELLED_SHARE = 0.7
 _RESEMBLANCE = 0.08
 _BATCH = 6000
@@ -20,7 +17,7 @@ _BATCH = 6000
 
 def builtin_reflectances(wavelengths_nm: Floats) -> Spectra:
     """The measured reflectances that colour-science ships: CIE 2017 and CQS samples, and two charts."""
-    return _measured().resampled(np.asarray(wavelengths_nm, dtype=float), hold_ends=True)
+    return measured_reflectances().resampled(np.asarray(wavelengths_nm, dtype=float), hold_ends=True)
 
 
 def plausible_paints(
@@ -73,8 +70,6 @@ def _modelled(count: int, wavelengths_nm: Floats, rng: np.random.Generator) -> F
 
 def _variations(measured: Floats, count: int, wavelengths_nm: Floats, rng: np.random.Generator) -> Floats:
     """Measured paints with their edges shifted, mixed in pairs, and made stronger or weaker."""
-    from scipy.ndimage import map_coordinates
-
     if not count:
         return measured[:0]
     paints = measured[rng.integers(len(measured), size=count)]
@@ -82,12 +77,18 @@ def _variations(measured: Floats, count: int, wavelengths_nm: Floats, rng: np.ra
     # The white's cut near 400 nm belongs to the white, and stays where it is.
     shift_nm = rng.normal(0, 10, (count, 1)) * np.clip((wavelengths_nm - 400) / 50, 0, 1)
     columns = np.interp(wavelengths_nm + shift_nm, wavelengths_nm, np.arange(len(wavelengths_nm)))
-    places = np.broadcast_arrays(np.arange(count)[:, None], columns)
-    ratio = np.exp(map_coordinates(np.log(absorption_ratio(paints - surface) + 1e-5), places, order=1))
+    ratio = np.exp(_between_columns(np.log(absorption_ratio(paints - surface) + 1e-5), columns))
     # Measured spectra end near 750 nm. Beyond it most colourants go on clearing, each at its own pace.
     ratio *= np.exp(-sometimes(0.7, rng, count, 0.1, 3) * np.tanh(np.maximum(wavelengths_nm - 750, 0) / 120))
     ratio += np.roll(ratio, 1, axis=0) * sometimes(0.3, rng, count, 0.03, 1)
     return _painted(ratio * rng.lognormal(0, 0.7, (count, 1)), 1.0, wavelengths_nm, rng)
+
+
+def _between_columns(rows: Floats, columns: Floats) -> Floats:
+    """Each row, interpolated linearly at its own fractional column numbers."""
+    left = np.minimum(columns.astype(np.intp), rows.shape[1] - 2)
+    below, above = np.take_along_axis(rows, left, 1), np.take_along_axis(rows, left + 1, 1)
+    return np.asarray(below + (columns - left) * (above - below))
 
 
 def _painted(
@@ -112,26 +113,13 @@ def sometimes(
 
 def unlike(measured: Floats, unseen: Floats | None) -> Floats:
     """The rows far from all of `unseen` in shape: a chart's reference may be on another scale."""
-    from scipy.spatial import KDTree
-
     if unseen is None or not len(measured):
         return measured
     shapes, avoided = (
         rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12) for rows in (measured, unseen)
     )
-    return np.asarray(measured[KDTree(avoided).query(shapes)[0] > _RESEMBLANCE])
-
-
-@cache
-def _measured() -> Spectra:
-    colour = colour_science()
-    samples = import_module("colour.quality.cfi2017").load_TCS_CIE2017(colour.SpectralShape(380, 780, 5))
-    sets = {
-        "CIE 2017": {curve.name: curve for curve in samples.to_sds()},
-        "CQS": colour.quality.SDS_VS["NIST CQS 9.0"],
-        "CRI": colour.quality.SDS_TCS["CIE 1995"],
-        "ColorChecker": colour.SDS_COLOURCHECKERS["BabelColor Average"],
-        "PMC": colour.SDS_COLOURCHECKERS["PMC"],
-    }
-    curves = {f"{title} {name}": curve for title, group in sets.items() for name, curve in group.items()}
-    return tabulate(curves, _GRID_NM, "colour-science's reflectances")
+    # Between unit vectors, the squared distance is 2 - 2 cos.
+    nearest = np.concatenate(
+        [(block @ avoided.T).max(axis=1) for block in np.array_split(shapes, 1 + len(shapes) // 500)]
+    )
+    return np.asarray(measured[2 - 2 * nearest > _RESEMBLANCE**2])
