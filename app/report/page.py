@@ -1,6 +1,5 @@
 """The frame that every report shares: one HTML file, with its pictures inside and users' text escaped."""
 
-import base64
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,12 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cv2
 import jinja2
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+
+from .uris import data_uri
+from .uris import image_uri as image_uri
 
 MEASURED, ESTIMATED, MUTED = "#222222", "#c8501e", "#8a8a8a"
 PLOT_IN = (4.2, 3.1)
@@ -48,23 +47,7 @@ def styled_figure(width_in: float, height_in: float, layout: Any = "constrained"
 def figure_uri(figure: Figure) -> str:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png")
-    return _uri("png", buffer.getvalue())
-
-
-def image_uri(pixels: NDArray[np.uint8]) -> str:
-    """Grey (y, x) or sRGB (y, x, 3)."""
-    in_opencv_order = pixels[..., ::-1] if pixels.ndim == 3 else pixels
-    options = [
-        cv2.IMWRITE_JPEG_QUALITY,
-        92,
-        cv2.IMWRITE_JPEG_SAMPLING_FACTOR,
-        cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444,
-    ]
-    return _uri("jpeg", cv2.imencode(".jpg", in_opencv_order, options)[1].tobytes())
-
-
-def _uri(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return data_uri("png", buffer.getvalue())
 
 
 @cache

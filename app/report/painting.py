@@ -16,9 +16,10 @@ from ...storage import ImageResult
 from ...storage.arrays import group_of
 from ...storage.painting_records import Accuracy
 from ..summaries.painting import band_table, check_rows, masked_text, method_table, quality_table
-from .page import image_uri, render_page
+from .page import render_page
 from .painting_figures import MAX_PATCHES, edge_plot, patch_spectra, pixel_maps
 from .spots import spot_spectra_uri
+from .uris import image_uri
 
 _CHARTS = {"chart": "chart", "verification": "second chart"}
 _PICTURE_PX, _THUMBNAIL_PX = 1000, 320

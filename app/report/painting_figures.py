@@ -13,23 +13,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
+from ...processing.analysis.views import MASK_COLOURS, UNMASKED_GREY, colour_mask
 from ...processing.quality.slanted_edge import NYQUIST, EdgeResponse
 from ...spectra import Floats, Spectra, rmse
-from ...storage import ImageResult, Mask
+from ...storage import ImageResult
 from .page import MUTED, PLOT_IN, figure_uri, styled_figure
 
 MAX_PATCHES = 24
-MASK_COLOURS = {
-    Mask.UNFAMILIAR: (170, 90, 220),
-    Mask.BORDER: (60, 60, 60),
-    Mask.DRIFT: (230, 160, 0),
-    Mask.MISSING: (0, 170, 150),
-    Mask.WEAK: (40, 110, 230),
-    Mask.GLARE: (255, 120, 200),
-    Mask.SATURATED: (225, 40, 40),
-}
 
-_UNMASKED = (235, 235, 235)
 _MAP_PX = 500
 # Okabe and Ito's, which stay apart for colour-blind readers.
 _CURVE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#222222")
@@ -78,7 +69,7 @@ def pixel_maps(result: ImageResult, masked: Mapping[str, float]) -> dict[str, st
         }
         keys = [
             Patch(color=f"#{bytes(rgb).hex()}", label=name)
-            for name, rgb in ({"good": _UNMASKED} | present).items()
+            for name, rgb in ({"good": UNMASKED_GREY} | present).items()
         ]
         figure.legend(handles=keys, loc="outside lower center", ncols=3)
         maps["Map of the mask"] = figure_uri(figure)
@@ -101,14 +92,6 @@ def _map_axes(shape: tuple[int, int], title: str) -> Iterator[tuple[Figure, Axes
     with styled_figure(PLOT_IN[0], min(1.4 + 3.5 * shape[0] / shape[1], 6)) as figure:
         axes = figure.add_subplot(title=title, xlabel="x (px)", ylabel="y (px)")
         yield figure, axes, (0, shape[1], shape[0], 0)
-
-
-def colour_mask(mask: NDArray[np.uint8], under: NDArray[np.uint8] | None = None) -> NDArray[np.uint8]:
-    """Each masked pixel in the colour of its gravest reason, over a picture or pale grey."""
-    picture = np.full((*mask.shape, 3), _UNMASKED, np.uint8) if under is None else under.copy()
-    for reason, colour in MASK_COLOURS.items():
-        picture[mask & reason.value > 0] = colour
-    return picture
 
 
 def draw_lamp_difference(figure: Figure, pictures: dict[str, NDArray[np.uint8]], difference: Floats) -> None:

@@ -8,6 +8,7 @@ from ...processing.quality.judging import Verdict
 from ...storage import Check
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy
+from .tables import Table as Table
 
 METHOD_NAMES = {
     "auto": "Automatic",
@@ -21,11 +22,6 @@ METHOD_NAMES = {
 }
 
 _MOST_BANDS = 24
-
-
-class Table(NamedTuple):
-    header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
 
 
 class CheckRow(NamedTuple):
@@ -55,7 +51,7 @@ def check_rows(checks: Sequence[Check]) -> list[CheckRow]:
 
 def method_table(left_out: Mapping[str, Accuracy], used: str) -> Table:
     """Each method's errors on the left-out patches of the calibration chart."""
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (
             METHOD_NAMES.get(method, method) + (", used" if method == used else ""),
             f"{errors.mean_rmse:.4f}",

@@ -10,8 +10,8 @@ from ...storage import Check
 from ...storage.arrays import Arrays
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest
+from ..checks import at_most, not_measured, undecided
 from ..imaging.accuracy import Viewing
-from .checks import at_most, not_measured, undecided
 from .diagnosis import LINEAR_GAMMA
 from .limits import COLOUR_MEASURES, Limits
 

@@ -9,8 +9,8 @@ from ...estimation import Estimator
 from ...spectra import Floats
 from ...storage import Check
 from ...storage.painting_records import ChartTest, ModelBand
+from ..checks import at_most
 from ..correction import ImageSource
-from .checks import at_most
 
 _LEAST_PIXELS = 20
 # Tints of one odd pigment look like a common pigment with one band wrong, so a painting of few hues gets more

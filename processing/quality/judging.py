@@ -15,12 +15,12 @@ from ...storage.arrays import Arrays, group_of
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest, ImageRecord
 from ...storage.records import Record
+from ..checks import not_measured, undecided
 from ..correction.checks import capture_checks
 from ..imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
 from ..imaging.validation import stored_patches
 from . import image_quality
 from .chart_checks import BASES, chart_checks, colour_figures, effect_checks
-from .checks import not_measured, undecided
 from .consistency import FEW_HUES_LIMIT
 from .image_quality import Figures, Measure
 from .limits import Limits

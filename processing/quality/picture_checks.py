@@ -7,7 +7,7 @@ import numpy as np
 from ...storage import Check, Mask
 from ...storage.capture_records import CaptureFigures
 from ..alignment import UNSURE_PX
-from .checks import at_most, not_measured
+from ..checks import at_most, not_measured
 from .limits import Requirements
 
 _NOTABLE_DRIFT = 0.005

@@ -2,7 +2,7 @@
 
 import math
 
-from ...storage import Check
+from ..storage import Check
 
 
 def at_most(
