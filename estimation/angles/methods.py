@@ -8,6 +8,7 @@ import numpy as np
 from ...base import InputError, suggest
 from ...spectra import Floats
 from . import gaussian, gloss, paper
+from .interpolation import Cubic
 from .panels import Indices, Panels
 
 
@@ -37,7 +38,7 @@ ANGLE_METHODS = {
     "pca": Method(paper.choose_angles, paper.pooled_map),
     "pca-wavelength": Method(paper.choose_angles, paper.wavelength_map),
     "qr": Method(paper.pivot_angles, paper.pooled_map),
-    "cubic": Method(paper.choose_angles, paper.Cubic.fit),
+    "cubic": Method(paper.choose_angles, Cubic.fit),
 }
 
 

@@ -60,6 +60,11 @@ class Panels:
         return Panels(np.delete(self.reflectance, rows, axis=0), self.geometries)
 
     @cached_property
+    def geometry_rows(self) -> Floats:
+        """(angles, 3): the fields of each geometry."""
+        return np.array(self.geometries)
+
+    @cached_property
     def mean(self) -> Floats:
         """Over panels and channels, at each angle (Eq. 8)."""
         return np.asarray(self.reflectance.mean(axis=(0, 2), dtype=float))

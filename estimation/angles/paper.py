@@ -49,38 +49,6 @@ def wavelength_map(panels: Panels, selected: Indices) -> LinearMap:
     return LinearMap.from_basis(basis, mean, selected)
 
 
-@dataclass(frozen=True, eq=False)
-class Cubic:
-    """Shape-preserving cubics between the measured angles, held flat beyond the outermost.
-
-    A cubic spline would be a straw man: it swings far below zero beside the specular lobe. Each geometry
-    follows the measured ones at the nearest incidence, by its angle from specular.
-    """
-
-    geometries: Floats
-    selected: Indices
-
-    @classmethod
-    def fit(cls, panels: Panels, selected: Indices) -> Self:
-        return cls(np.array(panels.geometries), selected)
-
-    def predict(self, measured: Floats) -> Floats:
-        from scipy.interpolate import PchipInterpolator
-
-        view_deg, incidence_deg, _ = self.geometries.T
-        place_deg, measured_at = view_deg - incidence_deg, incidence_deg[self.selected]
-        nearest = measured_at[np.abs(incidence_deg[:, None] - measured_at).argmin(axis=1)]
-        predicted = np.empty((len(measured), len(view_deg), measured.shape[2]))
-        for each in np.unique(nearest):
-            known_deg, first = np.unique(place_deg[self.selected][measured_at == each], return_index=True)
-            known = measured[:, measured_at == each][:, first]
-            if len(known_deg) > 1:
-                inside_deg = np.clip(place_deg[nearest == each], known_deg[0], known_deg[-1])
-                known = PchipInterpolator(known_deg, known, axis=1)(inside_deg)
-            predicted[:, nearest == each] = known
-        return predicted
-
-
 def fidelity(panels: Panels) -> Floats:
     """The share of the variance that the first 1, 2, … pooled components hold (Eq. 4)."""
     variances, _ = panels.components
@@ -155,22 +123,6 @@ def pivot_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> 
         pivot = rows[chosen[step]]
         rows = rows - np.outer(rows @ pivot, pivot) / (pivot @ pivot + 1e-30)
     return np.sort(np.array(chosen, np.intp))
-
-
-def fill_gaps(reflectance: Floats, view_deg: Floats, wanted_deg: Floats) -> Floats:
-    """At angles that were never scanned: a spline across gaps, and a straight line beyond the ends.
-
-    Both are linear, so this is the same as interpolating and extrapolating the basis, as the paper does.
-    """
-    from scipy.interpolate import CubicSpline
-
-    spline = CubicSpline(view_deg, np.eye(len(view_deg)), bc_type="natural")
-    inside_deg = np.clip(wanted_deg, view_deg[0], view_deg[-1])
-    beyond_deg = wanted_deg - inside_deg
-    # The slope is taken over a few degrees, since noise rules the last one.
-    reach_deg = min(_CANDIDATE_STEP_DEG, view_deg[-1] - view_deg[0])
-    rise = spline(inside_deg) - spline(inside_deg - np.sign(beyond_deg) * reach_deg)
-    return np.asarray((spline(inside_deg) + rise * np.abs(beyond_deg[:, None]) / reach_deg) @ reflectance)
 
 
 def _wavelength_components(panels: Panels, count: int) -> tuple[Floats, Floats]:

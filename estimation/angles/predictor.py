@@ -21,7 +21,7 @@ from .checks import (
 from .gaussian import LocalGaussian
 from .methods import method_named, predict_with
 from .panels import Indices, blocks, to_root
-from .paper import fill_gaps
+from .interpolation import fill_gaps
 from .saving import Arrays, Trained
 from .uncertainty import LeftOut
 

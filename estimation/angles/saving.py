@@ -11,7 +11,8 @@ from ...spectra import Geometry
 from .gaussian import LocalGaussian, smooth_kernel
 from .gloss import GlossBlend
 from .methods import Filler
-from .paper import Cubic, LinearMap
+from .interpolation import Cubic
+from .paper import LinearMap
 from .uncertainty import LeftOut
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
