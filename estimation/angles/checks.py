@@ -22,7 +22,7 @@ MAX_ANGLES = 1000
 
 
 def as_reflectance(reflectance: ArrayLike) -> Floats:
-    """Single precision is kept, since a thousand dense scans are large."""
+    """A finite (samples, angles, channels) array. Single precision is kept, to save memory."""
     values = np.asarray(reflectance)
     values = values if values.dtype == np.float32 else np.asarray(values, float)
     if values.ndim != 3 or 0 in values.shape[1:]:
@@ -48,10 +48,9 @@ def checked_panels(reflectance: ArrayLike, geometries: Sequence[Geometry]) -> Pa
         )
     if not 2 <= len(geometries) <= MAX_ANGLES:
         raise InputError(f"The scan has {len(geometries)} angles. Train on a scan of 2 to {MAX_ANGLES:,}.")
-    for index in np.flatnonzero(locate_geometries(geometries, geometries) != np.arange(len(geometries))):
-        raise InputError(
-            f"{describe_angles([geometries[int(index)]])} is listed twice. List each angle once."
-        )
+    for index, first in enumerate(locate_geometries(geometries, geometries).tolist()):
+        if first != index:
+            raise InputError(f"{describe_angles([geometries[index]])} is listed twice. List each angle once.")
     order = sorting_order(geometries)
     in_order = values if np.all(np.diff(order) > 0) else values[:, order]
     return Panels(in_order, tuple(geometries[index] for index in order))
@@ -110,7 +109,8 @@ def require_support(panels: Panels, design: Design) -> None:
 
 def _scanned(panels: Panels, angles: Iterable[GeometryLike]) -> Indices:
     wanted = as_geometries([angles] if isinstance(angles, str) else angles, among=panels.geometries)
-    for absent in absent_geometries(wanted, panels.geometries):
+    if lacking := absent_geometries(wanted, panels.geometries):
+        absent = lacking[0]
         closeness = view_directions(panels.geometries) @ view_directions([absent])[0]
         closeness -= [abs(each.incidence_deg - absent.incidence_deg) for each in panels.geometries]
         raise InputError(

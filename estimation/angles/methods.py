@@ -63,22 +63,17 @@ def predict_with(filler: Filler, selected: Indices, measured: Floats) -> Floats:
     return predicted
 
 
-def left_out_trials(
-    panels: Panels, designs: Sequence[Design], folds: Sequence[Indices]
-) -> Iterator[tuple[int, Indices, Floats]]:
-    """For each fold and design: the design's index, the panels left out, and their predictions.
+def left_out_trials(panels: Panels, designs: Sequence[Design], rows: Indices) -> Iterator[Floats]:
+    """For each design, its predictions of the panels in `rows`, from the other panels alone.
 
-    Each fold chooses its angles afresh. Methods that choose alike share the work.
+    The angles are chosen afresh. Methods that choose alike share that work.
     """
-    for rows in folds:
-        training, left_out = panels.without(rows), panels.reflectance[rows].astype(float)
-        choices: dict[object, Indices] = {}
-        for index, (name, count, forced, free) in enumerate(designs):
-            choose, fit = method_named(name)
-            key = (choose, count, forced.tobytes(), free.tobytes())
-            if key not in choices:
-                choices[key] = (
-                    np.sort(forced) if len(forced) == count else choose(training, count, forced, free)
-                )
-            selected = choices[key]
-            yield index, rows, predict_with(fit(training, selected), selected, left_out[:, selected])
+    training, left_out = panels.without(rows), panels.reflectance[rows].astype(float)
+    choices: dict[object, Indices] = {}
+    for name, count, forced, free in designs:
+        choose, fit = method_named(name)
+        key = (choose, count, forced.tobytes(), free.tobytes())
+        if key not in choices:
+            choices[key] = np.sort(forced) if len(forced) == count else choose(training, count, forced, free)
+        selected = choices[key]
+        yield predict_with(fit(training, selected), selected, left_out[:, selected])

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base.threads import slices
 from ...spectra import Floats, Geometry
 
 Indices: TypeAlias = NDArray[np.intp]
@@ -46,7 +47,7 @@ def products(curves: Floats, columns: Indices) -> Floats:
 
 def blocks(count: int) -> list[slice]:
     """Panels a few at a time, so that work in double precision never holds a copy of them all."""
-    return [slice(start, start + _BLOCK_PANELS) for start in range(0, count, _BLOCK_PANELS)]
+    return slices(count, _BLOCK_PANELS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The method of Koirala, Hauta-Kasari, Hiltunen and Parkkinen, and the baselines that stand beside it."""
+"""The method of Koirala, Hauta-Kasari, Hiltunen and Parkkinen, and the QR pivots of its basis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,7 +69,7 @@ def error_curve(panels: Panels, count: int) -> Floats:
     basis, total = panels.components[1][:, :count], np.zeros(len(panels.geometries))
     for residual in panels.centred():
         residual -= basis @ (basis.T @ residual)
-        total += np.sqrt(np.einsum("pac,pac->pa", residual, residual) / residual.shape[2]).sum(axis=0)
+        total += np.sqrt(np.vecdot(residual, residual) / residual.shape[2]).sum(axis=0)
     return total / len(panels.reflectance)
 
 
@@ -115,11 +115,12 @@ def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) ->
 
 def pivot_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
     """Sparse sensor placement: the pivots of a QR factorisation of the basis, with `forced` taken first."""
-    rows, chosen = panels.components[1][:, :count].copy(), forced.tolist()
+    rows, chosen = panels.components[1][:, :count], forced.tolist()
     for step in range(count):
         if step >= len(chosen):
-            others = np.setdiff1d(free, chosen)
-            chosen.append(int(others[(rows[others] ** 2).sum(axis=1).argmax()]))
+            lengths = (rows**2).sum(axis=1)
+            lengths[chosen] = -1
+            chosen.append(int(free[lengths[free].argmax()]))
         pivot = rows[chosen[step]]
         rows = rows - np.outer(rows @ pivot, pivot) / (pivot @ pivot + 1e-30)
     return np.sort(np.array(chosen, np.intp))
@@ -137,15 +138,15 @@ def _mean_rmse(panels: Panels, sets: Indices, gains: Floats) -> Floats:
     """For each set of angles and its (angles, set) gain, from second moments and not from every channel."""
     used = np.unique(sets)
     count, angles, channels = panels.reflectance.shape
-    across, own = np.empty((angles, len(used), count)), np.empty((angles, count))
+    cross, powers = np.empty((angles, len(used), count)), np.empty((angles, count))
     for block, centred in zip(blocks(count), panels.centred(), strict=True):
-        across[..., block] = products(centred, used).transpose(1, 2, 0)
-        own[:, block] = np.einsum("pac,pac->ap", centred, centred) / channels
-    among = across[used]
+        cross[..., block] = products(centred, used).transpose(1, 2, 0)
+        powers[:, block] = np.vecdot(centred, centred).T / channels
+    among_used = cross[used]
     errors = []
     for places, gain in zip(np.searchsorted(used, sets), gains, strict=True):
         pairs = (gain[:, :, None] * gain[:, None]).reshape(len(gain), -1)
-        squares = own + pairs @ among[places[:, None], places].reshape(pairs.shape[1], -1)
-        squares -= 2 * (gain[:, None] @ across[:, places])[:, 0]
+        squares = powers + pairs @ among_used[places[:, None], places].reshape(pairs.shape[1], -1)
+        squares -= 2 * (gain[:, None] @ cross[:, places])[:, 0]
         errors.append(np.sqrt(np.abs(squares)).mean())
     return np.array(errors)

@@ -19,9 +19,9 @@ from .checks import (
     sorting_order,
 )
 from .gaussian import LocalGaussian
+from .interpolation import fill_gaps
 from .methods import method_named, predict_with
 from .panels import Indices, blocks, to_root
-from .interpolation import fill_gaps
 from .saving import Arrays, Trained
 from .uncertainty import LeftOut
 

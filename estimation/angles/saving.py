@@ -1,7 +1,7 @@
 """A trained predictor's state, and its form as plain arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -10,14 +10,24 @@ from numpy.typing import NDArray
 from ...spectra import Geometry
 from .gaussian import LocalGaussian, smooth_kernel
 from .gloss import GlossBlend
-from .methods import Filler
 from .interpolation import Cubic
+from .methods import Filler
 from .paper import LinearMap
 from .uncertainty import LeftOut
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
-_FILLERS = {"blend": GlossBlend, "cubic": Cubic, "linear": LinearMap}
+# The stored layout: an array "part/name" for each name. Saved models rely on it, so no name may change.
+_LAYOUT: dict[str, tuple[type, tuple[str, ...]]] = {
+    "prior": (
+        LocalGaussian,
+        ("selected", "smooth", "constants", "tones", "colour_products", "colour_powers", "generic"),
+    ),
+    "left_out": (LeftOut, ("tested", "distances", "misses", "channel_shares", "limits")),
+    "blend": (GlossBlend, ("moments", "constants", "share")),
+    "cubic": (Cubic, ("geometries", "selected")),
+    "linear": (LinearMap, ("gain", "offset")),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,28 +40,32 @@ class Trained:
     left_out: LeftOut
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        parts: dict[str, Any] = {"prior": self.prior, "left_out": self.left_out}
-        parts |= {name: self.filler for name, kind in _FILLERS.items() if isinstance(self.filler, kind)}
+        parts = {type(each): each for each in (self.filler, self.prior, self.left_out)}
         return {"geometries": np.array(self.geometries)} | {
-            f"{part}/{name}": np.asarray(array)
-            for part in parts
-            for name, array in vars(parts[part]).items()
-            if not isinstance(array, LocalGaussian)
+            f"{part}/{name}": np.asarray(getattr(parts[kind], name))
+            for part, (kind, names) in _LAYOUT.items()
+            if kind in parts
+            for name in names
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        def load(kind: Any, part: str, **given: Any) -> Any:
-            stored = [each.name for each in fields(kind) if each.name not in given]
-            return kind(**{name: arrays[f"{part}/{name}"] for name in stored}, **given)
+        def load(part: str, **given: Any) -> Any:
+            kind, names = _LAYOUT[part]
+            return kind(**{name: arrays[f"{part}/{name}"] for name in names}, **given)
 
         if "geometries" not in arrays:
             arrays = _from_format_1(arrays)
-        prior = filler = load(LocalGaussian, "prior")
-        for part in _FILLERS.keys() & {name.partition("/")[0] for name in arrays}:
-            filler = load(_FILLERS[part], part, **({"gaussian": prior} if part == "blend" else {}))
+        stored = {name.partition("/")[0] for name in arrays}
+        filler = prior = load("prior")
+        if "blend" in stored:
+            filler = load("blend", gaussian=prior)
+        elif "cubic" in stored:
+            filler = load("cubic")
+        elif "linear" in stored:
+            filler = load("linear")
         geometries = tuple(Geometry(*each) for each in arrays["geometries"].tolist())
-        return cls(geometries, filler, prior, load(LeftOut, "left_out"))
+        return cls(geometries, filler, prior, load("left_out"))
 
 
 def _from_format_1(arrays: Arrays) -> Arrays:

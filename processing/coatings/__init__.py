@@ -2,12 +2,13 @@
 
 from ...storage.coatings_records import PanelVerdict
 from .appearance import draw_finishes
-from .comparison import PredictionTest, Review, compare_predictions, review_angles
 from .factors import process_angles, reflectance_factors
 from .filling import interpolate_angles
-from .model import AngleModel
-from .prediction import predict_angles
-from .selection import METHOD_TITLES, paper_tables, select_angles
+from .models.comparison import PredictionTest, Review, compare_predictions, review_angles
+from .models.model import AngleModel
+from .models.paper import paper_tables
+from .models.prediction import predict_angles
+from .models.selection import METHOD_TITLES, select_angles
 from .sources import open_angles
 from .travel import ColourTravel, colour_travel, flop_index
 from .verification import Verification, verify_panels

@@ -15,7 +15,7 @@ from ....spectra.geometry import absent_geometries, locate_geometries
 from ....storage import AngleResult, Check, Origin, Sample
 from ....storage.coatings_records import Lamp, VerificationRecord
 from ..filling import with_interpolated
-from ..model import AngleModel, ModelSource
+from ..models.model import AngleModel, ModelSource
 from ..sources import AngleSource
 from ..tolerances import Limits, Tolerances
 from ..travel import colour_travel, flop_geometries, lamp_name

@@ -6,7 +6,7 @@ from ....base import FilePath, InputError, some
 from ....storage import AngleResult, Check
 from ....storage.coatings_records import InstrumentCheck
 from ...masters import Difference, Lot, Master, MasterDatabase, open_masters
-from ..model import AngleModel, ModelSource
+from ..models.model import AngleModel, ModelSource
 from ..sources import AngleSource, open_angles
 from ..tolerances import Tolerances
 from .batch import Verification

@@ -12,8 +12,8 @@ from ....spectra import Floats, Geometry
 from ....spectra.geometry import absent_geometries, locate_geometries
 from ....spectra.grid import describe_grid, same_grid
 from ....storage import AngleResult, Mask
-from ..model import AngleModel
-from ..prediction import predict_angles
+from ..models.model import AngleModel
+from ..models.prediction import predict_angles
 from ..sources import AngleSource, covers, on_grid, open_angles, require_colour
 
 

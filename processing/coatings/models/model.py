@@ -6,16 +6,16 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from ...base import FilePath, InputError
-from ...estimation.angles import AnglePredictor, Panels, checked_design, describe_angles, supported_angles
-from ...spectra import Floats, Geometry, resample
-from ...spectra.geometry import absent_geometries
-from ...spectra.grid import describe_grid
-from ...storage import AngleResult, StoredModel, read_model
-from ...storage.coatings_records import AngleModelRecord, ModelUsed
-from .filling import with_interpolated
-from .selection import study_designs
-from .sources import covers, require_spectra
+from ....base import FilePath, InputError
+from ....estimation.angles import AnglePredictor, Panels, checked_design, describe_angles, supported_angles
+from ....spectra import Floats, Geometry, resample
+from ....spectra.geometry import absent_geometries
+from ....spectra.grid import describe_grid
+from ....storage import AngleResult, StoredModel, read_model
+from ....storage.coatings_records import AngleModelRecord, ModelUsed
+from ..filling import with_interpolated
+from ..sources import covers, require_spectra
+from .study import study_designs
 
 ModelSource: TypeAlias = FilePath | StoredModel
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...base import InputError, some
-from ...estimation.angles import Panels, checked_panels, describe_angles
-from ...spectra import Floats
-from ...spectra.geometry import locate_geometries
-from ...spectra.grid import describe_grid, same_grid
-from ...storage import AngleResult
-from ...storage.coatings_records import AngleRecord
-from .sources import AngleSource, describe_faults, open_angles, require_spectra, usable_values
+from ....base import InputError, some
+from ....estimation.angles import Panels, checked_panels, describe_angles
+from ....spectra import Floats
+from ....spectra.geometry import locate_geometries
+from ....spectra.grid import describe_grid, same_grid
+from ....storage import AngleResult
+from ....storage.coatings_records import AngleRecord
+from ..sources import AngleSource, describe_faults, open_angles, require_spectra, usable_values
 
 # An angle that fails for more than this share of the panels is given up, rather than all those panels.
 _BAD_ANGLE_SHARE = 0.25

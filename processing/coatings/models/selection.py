@@ -1,31 +1,25 @@
-"""The angle study: which angles to measure, and what each further one is worth."""
+"""Training an angle model: which angles to measure, and what each further one is worth."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from ...base import InputError
-from ...estimation.angles import (
+from ....base import InputError
+from ....base.threads import Progress, no_progress, one_thread
+from ....estimation.angles import (
     AnglePredictor,
     Design,
     Panels,
     candidate_angles,
     checked_design,
     error_curve,
-    fidelity,
-    left_out_rows,
-    left_out_trials,
-    reconstruct,
     supported_angles,
 )
-from ...spectra import Floats, delta_e76
-from ...spectra.colorimetry import xyz_to_lab, xyz_weights
-from ...spectra.geometry import STANDARD_ASPECULAR_DEG, GeometryLike, locate_geometries, standard_geometries
-from ...storage import StoredModel
-from ...storage.arrays import Arrays
-from ...storage.coatings_records import AngleModelRecord, LeftOutError, ModelAccuracy
-from .sources import AngleSource
+from ....spectra.geometry import STANDARD_ASPECULAR_DEG, GeometryLike, locate_geometries, standard_geometries
+from ....storage import StoredModel
+from ....storage.coatings_records import AngleModelRecord, LeftOutError
+from ..sources import AngleSource
+from .study import Study, study_designs
 from .training import read_training
 
 METHOD_TITLES = {
@@ -42,17 +36,9 @@ _POOR_DE = 10.0
 
 _RIVALS = ("auto", "pca", "qr", "cubic")
 _FURTHER_ANGLES = 2
-_ENOUGH_PANELS = 200
 
 
-class Study(NamedTuple):
-    """The `errors` of several designs; and of the first, its `accuracy` and the colours of its `left_out` panels."""
-
-    errors: list[LeftOutError]
-    accuracy: ModelAccuracy
-    left_out: Arrays
-
-
+@one_thread()
 def select_angles(
     sources: AngleSource | Sequence[AngleSource],
     n_angles: int = 7,
@@ -62,7 +48,7 @@ def select_angles(
     forbid: Sequence[GeometryLike] = (),
     check_angle: bool = False,
     folds: int = 10,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = no_progress,
 ) -> StoredModel:
     """Train on dense scans. The model is for `predict_angles`, and `storage.write_model` saves it.
 
@@ -113,64 +99,6 @@ def select_angles(
     return StoredModel.of(record, arrays | {"panels": np.asarray(panels.reflectance, np.float32)})
 
 
-def study_designs(
-    panels: Panels,
-    wavelengths_nm: Floats,
-    designs: Sequence[Design],
-    folds: int,
-    progress: Callable[[int, int], None] | None = None,
-) -> Study:
-    weights, tested = (
-        xyz_weights(wavelengths_nm),
-        left_out_rows(len(panels.reflectance), folds, _ENOUGH_PANELS),
-    )
-    errors: list[list[Floats]] = [[] for _ in designs]
-    colours = []
-    for done, (index, rows, predicted) in enumerate(left_out_trials(panels, designs, tested), 1):
-        errors[index].append(_errors(panels.reflectance[rows], predicted, weights))
-        if index == 0:
-            colours.append(_lab(predicted, weights))
-        if progress:
-            progress(done, len(designs) * len(tested))
-    table = [
-        LeftOutError(method=design.method, n_angles=design.n_angles, **_summary(np.concatenate(each)))
-        for design, each in zip(designs, errors, strict=True)
-    ]
-    rows = np.concatenate(tested)
-    basis = f"{len(rows)} left-out panels"
-    if len(designs[0].forced) < designs[0].n_angles:
-        basis += f", with the angles chosen again in each of {len(tested)} folds"
-    left_out = {
-        "rows": rows,
-        "measured_lab": _lab(panels.reflectance[rows], weights),
-        "predicted_lab": np.concatenate(colours),
-    }
-    return Study(table, ModelAccuracy(**dict(table[0]), basis=basis), left_out)
-
-
-def paper_tables(
-    sources: AngleSource | Sequence[AngleSource], up_to: int = 7, per_wavelength: bool = False
-) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Tables 1 (reconstruction) and 2 (prediction) of Koirala et al. Like theirs, these are training errors."""
-    training = read_training(sources)
-    panels, weights = training.panels, xyz_weights(training.wavelengths_nm)
-    truth, method = panels.reflectance, "pca-wavelength" if per_wavelength else "pca"
-    reconstructions, predictions = [], []
-    for count in range(1, min(up_to, supported_angles(panels, method)) + 1):
-        errors = _summary(_errors(truth, reconstruct(panels, count, per_wavelength), weights))
-        reconstructions.append(
-            {"components": count, "fidelity": float(fidelity(panels)[count - 1]), **errors}
-        )
-        predictor = AnglePredictor(count, method).fit(truth, panels.geometries)
-        errors = _summary(_errors(truth, predictor.predict(truth[:, predictor.selected_]), weights))
-        selected = {
-            "selected": [panels.geometries[index].label for index in predictor.selected_],
-            "selected_deg": predictor.selected_deg_.tolist(),
-        }
-        predictions.append({"n_angles": count, **selected, **errors})
-    return reconstructions, predictions
-
-
 def _rivals(panels: Panels, chosen: Design) -> list[Design]:
     """The other methods and numbers of angles."""
     offered = len(chosen.forced) + len(chosen.free)
@@ -209,20 +137,3 @@ def _why_useless(study: Study) -> str:
         f"This model misses left-out panels by a mean ΔE*ab of {study.accuracy.mean_de:.0f}, which is too much "
         f"to be of use, so it has no plan. {remedy}"
     )
-
-
-def _errors(truth: Floats, estimate: Floats, weights: Floats) -> Floats:
-    """(panels, 2): ΔE*ab (D65, 2°) and RMSE, each as a panel's mean over angles."""
-    misses = estimate - truth
-    spectral = np.sqrt(np.einsum("pac,pac->pa", misses, misses) / misses.shape[2])
-    colour = delta_e76(_lab(truth, weights), _lab(estimate, weights))
-    return np.column_stack([colour.mean(axis=1), spectral.mean(axis=1)])
-
-
-def _lab(reflectance: Floats, weights: Floats) -> Floats:
-    return xyz_to_lab(reflectance @ weights, weights.sum(axis=0))
-
-
-def _summary(errors: Floats) -> dict[str, float]:
-    names = ("mean_de", "mean_rmse", "worst_de", "worst_rmse")
-    return dict(zip(names, [*errors.mean(axis=0).tolist(), *errors.max(axis=0).tolist()], strict=True))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...estimation.angles import blocks
-from ...spectra import Floats, Geometry, Illuminant, delta_e76, to_lab
-from ...spectra.geometry import absent_geometries, locate_geometries
-from ...storage import AngleResult
+from ....estimation.angles import blocks
+from ....spectra import Floats, Geometry, Illuminant, delta_e76, to_lab
+from ....spectra.geometry import absent_geometries, locate_geometries
+from ....storage import AngleResult
+from ..sources import AngleSource, open_angles, usable_values
+from ..travel import ColourTravel, colour_travel
 from .model import AngleModel, ModelSource
 from .prediction import matched, predict_angles
-from .sources import AngleSource, open_angles, usable_values
-from .travel import ColourTravel, colour_travel
 
 # Storing a spectrum in single precision moves its colour by less than this, and measuring it again by more.
 _SAME_READING_DE = 1e-3

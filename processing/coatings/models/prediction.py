@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import InputError, some
-from ...estimation.angles import blocks
-from ...spectra import Floats, delta_e76, rmse, to_lab
-from ...spectra.geometry import locate_geometries
-from ...storage import AngleResult, Mask, Origin
-from .filling import with_angles
+from ....base import InputError, some
+from ....estimation.angles import blocks
+from ....spectra import Floats, delta_e76, rmse, to_lab
+from ....spectra.geometry import locate_geometries
+from ....storage import AngleResult, Mask, Origin
+from ..filling import with_angles
+from ..signals import flag
+from ..sources import AngleSource, describe_faults, on_grid, open_angles, usable_spots, usable_values
 from .model import AngleModel, ModelSource
-from .signals import flag
-from .sources import AngleSource, describe_faults, on_grid, open_angles, usable_spots, usable_values
 
 # A further measured angle refutes a prediction that misses it visibly, and by far more than its uncertainty.
 _REFUTING_UNCERTAINTIES = 4.0

@@ -1,0 +1,1 @@
+"""Angle models: training one, predicting with it, and testing its predictions."""
