@@ -17,6 +17,11 @@ def group_of(arrays: Arrays, group: str) -> Arrays:
     return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
 
+def in_group(arrays: Arrays, group: str) -> Arrays:
+    """The inverse of `group_of`."""
+    return {f"{group}/{name}": array for name, array in arrays.items()}
+
+
 def store_arrays(group: h5py.Group, arrays: Mapping[str, NDArray[Any]]) -> None:
     for name, array in arrays.items():
         if array.dtype.kind == "U":

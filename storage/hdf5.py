@@ -8,10 +8,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import h5py
 import numpy as np
+from numpy.typing import DTypeLike
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from ..base import FilePath, InputError, SpectrarigError, StorageError
+from ..base import FilePath, InputError, SpectrarigError, StorageError, require_file
 from ..base.text import printable
 from ..spectra import Spectra
 from .records import Record
@@ -51,12 +52,24 @@ def create_hdf5(
         yield file
 
 
+def reserve_dataset(
+    file: h5py.File,
+    name: str,
+    shape: tuple[int, ...],
+    dtype: DTypeLike,
+    chunks: tuple[int, ...] | None = None,
+) -> h5py.Dataset:
+    """A dataset that has its place in the file at once, so that plain writes can fill it."""
+    properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    properties.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    return file.create_dataset(name, shape, dtype, chunks=chunks, dcpl=properties, fill_time="never")
+
+
 def open_hdf5(path: FilePath, kind: str | None = None) -> ReadOnlyFile:
     """A file of ours, read-only. It must hold all its own data, and be of `kind` if that is given."""
     path = Path(path)
     wanted = f"Give a file made by {_MADE_BY[kind]}." if kind else "Give a scan, model or result."
-    if not path.is_file():
-        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. {wanted}")
+    require_file(path, wanted)
     try:
         if not h5py.is_hdf5(path):
             raise InputError(f"{path} is not a spectrarig {kind or 'file'}: it is not HDF5. {wanted}")

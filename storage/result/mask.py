@@ -2,6 +2,9 @@
 
 from enum import IntFlag
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Mask(IntFlag):
     SATURATED = 1
@@ -19,3 +22,14 @@ class Mask(IntFlag):
 
     def describe(self) -> str:
         return ", ".join(str(reason.name).lower() for reason in self)
+
+    def where(self, condition: NDArray[np.bool_]) -> NDArray[np.uint8]:
+        """A mask that gives these reasons where `condition` holds."""
+        return np.asarray(condition * np.uint8(self))
+
+    def found_in(self, mask: NDArray[np.uint8]) -> NDArray[np.bool_]:
+        """Where a mask gives any of these reasons."""
+        return np.asarray(mask & np.uint8(self) != 0)
+
+    def removed_from(self, mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return np.asarray(mask & ~np.uint8(self))
