@@ -112,9 +112,9 @@ class LiveView:
         light.switch_on(step)
         try:
             if exposure_s is None and detector.signal == "counts":
-                values, self._last_s = self._meter.find(self._last_s, offset=0)
+                values, self._last_s, _ = self._meter.find(self._last_s, offset=0)
             else:
-                values, self._last_s = self._meter.expose(
+                values, self._last_s, _ = self._meter.expose(
                     detector.nearest_exposure_s(exposure_s or self._last_s)
                 )
         finally:

@@ -91,7 +91,6 @@ def main(wanted):
                     writing = check(scan, log)
                     if not finished:
                         tally.update({"kills": 1, "during a write": writing, "during a resume": resuming})
-                        retake = []
                 assert describe(scan)["complete"]
             assert sorted(path.name for path in folder.iterdir()) == [
                 "log",

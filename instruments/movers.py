@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from contextlib import suppress
+from functools import cached_property
 from typing import Annotated, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, Field, FiniteFloat
@@ -42,11 +43,12 @@ class Mover(Device, Generic[Place]):
     def check(self, target: Place) -> None:
         """Raise InputError if `target` is outside the limits."""
         limits = self.travel.limits
-        if not all(
-            low <= each <= high for each, (low, high) in zip(coordinates(target), limits, strict=True)
-        ):
-            allowed = " by ".join(f"{low:g}{self.unit} to {high:g}{self.unit}" for low, high in limits)
-            raise InputError(f"{self._words(target)} is outside the {self.title}'s travel. Choose {allowed}.")
+        for coordinate, (low, high) in zip(coordinates(target), limits, strict=True):
+            if not low <= coordinate <= high:
+                allowed = " by ".join(f"{low:g}{self.unit} to {high:g}{self.unit}" for low, high in limits)
+                raise InputError(
+                    f"{self._words(target)} is outside the {self.title}'s travel. Choose {allowed}."
+                )
 
     def move_to(self, target: Place) -> Place:
         """An absolute move, so that no error adds up. Returns the place read back."""
@@ -108,9 +110,10 @@ class Mover(Device, Generic[Place]):
                 raise self.fault(f"was still moving after {deadline_s:.3g} s. Check its path and its speed.")
             clock.sleep(self.poll_s)
 
-    @property
+    @cached_property
     @abstractmethod
-    def travel(self) -> Travel: ...
+    def travel(self) -> Travel:
+        """Fixed by the time that the device is connected."""
 
     @abstractmethod
     def position(self) -> Place: ...
@@ -145,7 +148,7 @@ class RotationStage(Mover[float]):
     speed_deg_per_s = 20.0
     tolerance_deg = 0.05
 
-    @property
+    @cached_property
     def travel(self) -> Travel:
         return Travel((self.limits_deg,), self.speed_deg_per_s, self.tolerance_deg)
 
@@ -169,7 +172,7 @@ class Focus(Mover[float]):
     speed_mm_per_s = 2.0
     tolerance_mm = 0.005
 
-    @property
+    @cached_property
     def travel(self) -> Travel:
         return Travel((self.limits_mm,), self.speed_mm_per_s, self.tolerance_mm)
 
@@ -184,7 +187,7 @@ class Easel(Mover[tuple[float, float]]):
     speed_mm_per_s = 20.0
     tolerance_mm = 0.05
 
-    @property
+    @cached_property
     def travel(self) -> Travel:
         return Travel((self.x_limits_mm, self.y_limits_mm), self.speed_mm_per_s, self.tolerance_mm)
 

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts2, chebvander
 
+from ..base.threads import one_thread
 from ..instruments import Clock
 from ..spectra import Floats, Spectra
 from ..spectra.geometry import Geometry, as_geometries
@@ -105,15 +106,18 @@ class GoniometerBench(Bench):
         lit_s = np.float32(self.light() * exposure_s)
         signal = self._counts_per_s() * lit_s if lit_s else np.zeros(len(DETECTOR_NM), np.float32)
         signal += _DARK_PER_S * exposure_s
-        counts = np.sqrt(signal / _ELECTRONS_PER_COUNT + _READ_NOISE**2)
+        # Shot and read noise, in place: a dry run comes here a hundred thousand times.
+        counts = signal + _READ_NOISE**2 * _ELECTRONS_PER_COUNT
+        np.sqrt(counts, out=counts)
         counts *= next(self._noise)
         counts += signal
         counts += _BIAS
-        return np.asarray(np.minimum(np.rint(counts), FULL_SCALE))
+        return np.asarray(np.minimum(np.rint(counts, out=counts), FULL_SCALE, out=counts))
 
     def _noise_rows(self) -> Iterator[Floats]:
         while True:
-            yield from self._random.standard_normal((_NOISE_ROWS, len(DETECTOR_NM)), np.float32)
+            normal = self._random.standard_normal((_NOISE_ROWS, len(DETECTOR_NM)), np.float32)
+            yield from normal / np.float32(_ELECTRONS_PER_COUNT**0.5)
 
     def _counts_per_s(self) -> Floats:
         """The coating model is most of a dry run's work, and far quicker for many geometries at once.
@@ -136,12 +140,16 @@ class GoniometerBench(Bench):
         if self._panel is None:
             factors = np.array([self._white(each, DETECTOR_NM + shift_nm) for each in geometries])
         else:
-            factors = np.maximum(self._panel.at(geometries, _NODES_NM + shift_nm) @ _from_nodes(), 0)
+            at_nodes = self._panel.at(geometries, _NODES_NM + shift_nm).astype(np.float32)
+            with one_thread():  # The product is small, and the library's idle threads would spin.
+                factors = np.maximum(at_nodes @ _from_nodes(), 0)
             factors += _GLARE * band_pass(90 + incidence_deg - view_deg, 0, _GLARE_WIDTH_DEG)
         # The detector shades the panel when it is before the lamp.
         shadow = np.where(azimuth_deg, 0, np.exp(-(((view_deg - (90 - incidence_deg)) / 6) ** 6)))
         response = np.interp(DETECTOR_NM + shift_nm, DETECTOR_NM, _RESPONSE)
-        return np.asarray(factors * (1 - shadow) * response, np.float32)
+        factors *= (1 - shadow).astype(factors.dtype)
+        factors *= response.astype(factors.dtype)
+        return factors.astype(np.float32, copy=False)
 
     def _white(self, geometry: Geometry, wavelengths_nm: Floats) -> Floats:
         if self.white is None:
@@ -160,7 +168,7 @@ def _from_nodes() -> Floats:
     nodes, pixels = (
         chebvander(each, len(_NODES) - 1) for each in (_NODES, np.linspace(-1, 1, len(DETECTOR_NM)))
     )
-    return np.asarray(np.linalg.solve(nodes.T, pixels.T))
+    return np.asarray(np.linalg.solve(nodes.T, pixels.T), np.float32)
 
 
 @lru_cache(maxsize=1024)

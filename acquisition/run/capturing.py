@@ -55,13 +55,18 @@ def capture(
     session, path, monitor = load_session(plan), Path(output), monitor or Monitor()
     retakes = find_retakes(session, retake)
     with claim_scan(path):
-        stored, taken = _read_so_far(path, resume, is_retake=bool(retakes))
+        stored, taken, readings_left = _read_so_far(path, resume, is_retake=bool(retakes))
         last_s = taken[-1].time_s if taken else 0
         with open_rig(session, dry_run=dry_run, operator=operator, bench=bench, not_before_s=last_s) as rig:
             header = make_header(session, rig)
             if stored:
                 require_same_session(stored, header, session, path)
             runner = Runner(session, rig, monitor, taken, retakes)
+            if not retakes and runner.was_retake_cut_short(readings_left):
+                raise InputError(
+                    f"A retake in {path} was cut short, and resuming would leave new readings mixed with old "
+                    "ones. Give the same `retake=` again."
+                )
             forecast = runner.forecast(header.reading_bytes)
             require_space(path, forecast.size_bytes)
             for note in header.notes:
@@ -83,10 +88,11 @@ def capture(
             )
 
 
-def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader | None, list[Reading]]:
+def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader | None, list[Reading], int]:
+    """The header, the readings, and how many more were planned."""
     # A run that died before its first reading left no file, and resuming it simply starts it.
     if not path.exists() and not is_retake:
-        return None, []
+        return None, [], 0
     if not resume and not is_retake:
         raise InputError(
             f"{path} already exists, and nothing is ever overwritten. "
@@ -95,4 +101,4 @@ def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader 
     with open_scan(path) as scan:
         if scan.header.plan is None:
             raise InputError(f"{path} was imported, so it has no capture to continue. Choose another name.")
-        return scan.header, scan.readings
+        return scan.header, scan.readings, scan.frames_planned - scan.frames_done

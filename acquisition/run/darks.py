@@ -62,7 +62,8 @@ class DarkSampler:
         return darks
 
     def keep(self, darks: Sequence[Entry]) -> None:
-        self._counts.update(_setting(dark) for dark, _ in darks)
+        for dark, _ in darks:
+            self._counts[_setting(dark)] += 1
 
     def _leak(self, share: float, exposure_s: float) -> InstrumentError:
         return InstrumentError(

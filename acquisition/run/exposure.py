@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...instruments import Detector, Exposure
+from ...instruments import Detector
 from ...storage.images import clipping_level
 from ..config.plan import ExposurePolicy
 
@@ -26,12 +27,21 @@ def brightest(values: NDArray[Any]) -> float:
     if values.ndim == 1:
         # The median of each three neighbours: a lamp's line is wider than that, a hot pixel is not.
         before, here, after = values[:-2], values[1:-1], values[2:]
-        return float(np.maximum(np.minimum(before, here), np.minimum(np.maximum(before, here), after)).max())
+        medians = np.maximum(np.minimum(before, here), np.minimum(np.maximum(before, here), after))
+        return float(medians[medians.argmax()])
     # An odd step visits every colour of a mosaic.
     step = math.isqrt(values.size // _SAMPLED_VALUES) | 1
     sample = values[::step, ::step].ravel()
     rank = int(_BRIGHTEST_RANK * sample.size)
     return float(np.partition(sample, rank)[rank])
+
+
+class Metered(NamedTuple):
+    """A lit frame or spectrum, and the `level` of its brightest part."""
+
+    values: NDArray[Any]
+    exposure_s: float
+    level: float
 
 
 class Meter:
@@ -42,18 +52,20 @@ class Meter:
         self.saturation = detector.saturation
         self.allow: Callable[[float], None] = lambda exposure_s: None
         """Called before each exposure, which it may refuse by raising."""
+        self._offered_s = cache(self._nearest_offered_s)
 
-    def expose(self, exposure_s: float) -> Exposure:
+    def expose(self, exposure_s: float) -> Metered:
         self.allow(exposure_s)
-        reading = self._detector.expose(exposure_s)
+        values, used_s = self._detector.expose(exposure_s)
         if self._detector.signal != "counts":
-            return reading
+            return Metered(values, used_s, math.nan)
+        level = brightest(values)
         # Spectra come by the thousand, and few have the flat top that is worth a closer look.
-        if reading.values.ndim > 1 or np.count_nonzero(reading.values == reading.values.max()) > 2:
-            self.saturation = clipping_level(reading.values, self.saturation, from_sensor=True)
-        return reading._replace(exposure_s=exposure_s)
+        if values.ndim > 1 or np.count_nonzero(values == level) > 2:
+            self.saturation = clipping_level(values, self.saturation, from_sensor=True)
+        return Metered(values, exposure_s, level)
 
-    def find(self, start_s: float, offset: float, *, coarse: bool = False) -> Exposure:
+    def find(self, start_s: float, offset: float, *, coarse: bool = False) -> Metered:
         """The first reading that is well exposed, or the best that the detector's range allows.
 
         `offset` is what the detector reads with no light. `coarse` keeps to exposures that double, so that a
@@ -61,23 +73,23 @@ class Meter:
         """
         target = self._policy.target
         floor, ceiling = target * (0.45 if coarse else 0.88), min(target * 1.1, _CEILING)
-        too_dim: dict[float, Exposure] = {}
+        longest_dim: Metered | None = None
         tried: set[float] = set()
-        exposure_s = self._allowed_s(start_s, coarse)
+        exposure_s = self._offered_s(start_s, coarse)
         while exposure_s not in tried and len(tried) < _MAX_TRIALS:
             reading = self.expose(exposure_s)
-            level, black = brightest(reading.values) / self.saturation, offset / self.saturation
+            level, black = reading.level / self.saturation, offset / self.saturation
             if floor <= level <= ceiling:
                 return reading
             tried.add(exposure_s)
-            if level < floor:
-                too_dim[exposure_s] = reading
+            if level < floor and (longest_dim is None or exposure_s > longest_dim.exposure_s):
+                longest_dim = reading
             # A clipped reading says only "shorter", and one lost in the noise only "much longer".
             factor = 1 / 8 if level > _CLIPPED else (target - black) / max(level - black, _LOST_IN_NOISE)
-            exposure_s = self._allowed_s(exposure_s * factor, coarse)
-        return too_dim[max(too_dim)] if too_dim else reading
+            exposure_s = self._nearest_offered_s(exposure_s * factor, coarse)
+        return longest_dim or reading
 
-    def _allowed_s(self, wanted_s: float, coarse: bool) -> float:
+    def _nearest_offered_s(self, wanted_s: float, coarse: bool) -> float:
         wanted_s = min(max(wanted_s, self._detector.exposure_range_s[0]), self._policy.max_s)
         if coarse:
             wanted_s = 2.0 ** math.floor(math.log2(wanted_s * 1000) + 1e-9) / 1000

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...instruments import Exposure, InstrumentError
+from ...instruments import InstrumentError
 from ...storage import Position, Reading
 from ...storage.scan.readings import Step
 from ..config.session import Session
 from ..connect import OpenRig
+from .exposure import Metered
 
 _FIRST_PLANES = 9
 _MAX_HALVINGS = 10
@@ -27,9 +28,8 @@ def sharpness(frame: NDArray[Any], *, is_mosaic: bool = False) -> float:
     """A frame's RMS gradient, in percent of its mean a pixel: highest at best focus, whatever the exposure."""
     grey = frame.astype(np.float32)
     if is_mosaic:
-        grey = np.asarray(cv2.blur(grey, (2, 2)), np.float32)[
-            1:, 1:
-        ]  # Any 2 × 2 sites hold the same colours.
+        # Any 2 × 2 sites hold the same colours.
+        grey = np.asarray(cv2.blur(grey, (2, 2)), np.float32)[1:, 1:]
     # The median removes hot pixels and the blur most of the noise. Both are sharp however the lens is set.
     smooth = cv2.GaussianBlur(cv2.medianBlur(grey, 3), (0, 0), 0.8)
     energy = sum(np.mean(cv2.Sobel(smooth, -1, x, 1 - x, scale=1 / 8) ** 2) for x in (0, 1))
@@ -67,7 +67,7 @@ class Autofocus:
         session: Session,
         rig: OpenRig,
         taken: Sequence[Reading],
-        look: Callable[[Step, float | None], Exposure],
+        look: Callable[[Step, float | None], Metered],
         warn: Callable[[str], None],
     ) -> None:
         self._setups, self._rig, self._look, self._warn = session.setups, rig, look, warn
@@ -97,7 +97,7 @@ class Autofocus:
         def sharpness_at(focus_mm: float) -> float:
             nonlocal exposure_s
             position = target.position._replace(setup=setup, focus_mm=focus_mm)
-            frame, exposure_s = self._look(target._replace(position=position), exposure_s)
+            frame, exposure_s, _ = self._look(target._replace(position=position), exposure_s)
             centre = tuple(
                 slice(max(size - _CENTRE_PX, 0) // 2, (size + _CENTRE_PX) // 2) for size in frame.shape
             )

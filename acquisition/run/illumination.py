@@ -30,6 +30,9 @@ class Illumination:
             raise InputError(
                 "Nothing in the rig can keep the light out for darks. Add a [shutter], or name a `dark` preset."
             )
+        self.reads_back = all(each.reads_back for each in self._sources.values())
+        """If not, only a frame can tell whether a light obeyed."""
+        self.switch_s = sum(each.move_s for each in self._sources.values())
         self.lit_s: dict[str, float] = defaultdict(float)
         self.ultraviolet_s: dict[str, float] = defaultdict(float)
         # None where it is not known: at the start, and after a fault.
@@ -37,15 +40,6 @@ class Illumination:
         self._are_sources_on: bool | None = None
         self._lit: Step | None = None
         self._counted_s = 0.0
-
-    @property
-    def reads_back(self) -> bool:
-        """If not, only a frame can tell whether a light obeyed."""
-        return all(each.reads_back for each in self._sources.values())
-
-    @property
-    def switch_s(self) -> float:
-        return sum(each.move_s for each in self._sources.values())
 
     def switch_on(self, step: Step) -> None:
         self._count()

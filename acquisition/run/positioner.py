@@ -47,20 +47,22 @@ class Positioner:
 
     def go_to(self, position: Position) -> dict[str, float]:
         """Returns what was commanded, by axis."""
-        commanded = _numbers(
-            {name: self._selectors[name].select(to) for name, to in self._settings(position)}
-        )
+        commanded: dict[str, float] = {}
+        for name, setting in self._settings(position):
+            if isinstance(slot := self._selectors[name].select(setting), int):
+                commanded[name] = slot
         for drive in self._drives.values():
-            commanded |= drive.go_to(position)
+            commanded.update(drive.go_to(position))
         return commanded
 
     def confirm(self, position: Position) -> dict[str, float]:
         """Returns what the devices read back, by axis, or raises if any has left `position`."""
-        read_back = _numbers(
-            {name: self._selectors[name].confirm(at) for name, at in self._settings(position)}
-        )
+        read_back: dict[str, float] = {}
+        for name, setting in self._settings(position):
+            if isinstance(slot := self._selectors[name].confirm(setting), int):
+                read_back[name] = slot
         for drive in self._drives.values():
-            read_back |= drive.confirm(position)
+            read_back.update(drive.confirm(position))
         return read_back
 
     def travel_s(self, start: Position, end: Position) -> float:
@@ -135,7 +137,3 @@ class _Drive:
 
     def _by_axis(self, place: Any) -> dict[str, float]:
         return dict(zip(self.axes, coordinates(place), strict=True))
-
-
-def _numbers(settings: dict[str, Setting]) -> dict[str, float]:
-    return {name: setting for name, setting in settings.items() if isinstance(setting, int)}

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from queue import Queue
 from typing import Self
 
 from ...storage.scan.writer import Entry, ScanWriter
 
-_QUEUE_BYTES = 64_000_000
+_QUEUE_BYTES = 32_000_000
 _GATHER_S = 0.05
 """How long a spectrum waits for others to share its sync. A frame is worth a sync of its own."""
 
@@ -21,54 +20,70 @@ class Recorder:
 
     def __init__(self, writer: ScanWriter, acknowledge: Callable[[list[Entry], int, int], None]) -> None:
         self._writer, self._acknowledge = writer, acknowledge
-        self._queue: Queue[tuple[Entry, int] | None] = Queue(
-            max(_QUEUE_BYTES // writer.header.reading_bytes, 2)
-        )
-        self._thread = threading.Thread(target=self._write, name="recorder")
+        self._capacity = max(_QUEUE_BYTES // writer.header.reading_bytes, 1)
+        self._gather_s = _GATHER_S if len(writer.header.shape) == 1 else 0
+        self._thread = threading.Thread(target=self._write_until_closed, name="recorder")
         self._error: BaseException | None = None
-        self._awaited = threading.Event()
+        self._changed = threading.Condition()
+        """Guards the rest."""
+        self._waiting: list[Entry] = []
+        self._remaining = 0
+        self._is_writing = self._is_awaited = self._is_closed = False
 
     def __enter__(self) -> Self:
         self._thread.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._awaited.set()
-        self._queue.put(None)
+        with self._changed:
+            self._is_awaited = self._is_closed = True
+            self._changed.notify_all()
         self._thread.join()
         if exception[0] is None:
             self._raise_if_failed()
 
-    def record(self, entry: Entry, remaining: int) -> None:
+    def record(self, entries: list[Entry], remaining: int) -> None:
+        """Hand over readings, which are stored all together or not at all. `remaining` more are planned."""
         self._raise_if_failed()
-        self._queue.put((entry, remaining))
+        with self._changed:
+            if not self._waiting:
+                self._changed.notify_all()
+            self._waiting += entries
+            self._remaining = remaining
+            while len(self._waiting) > self._capacity:
+                self._changed.wait()
 
     def flush(self) -> None:
-        self._awaited.set()
-        self._queue.join()
-        self._awaited.clear()
+        """Return once all that was handed over is on the disk."""
+        with self._changed:
+            self._is_awaited = True
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not (self._waiting or self._is_writing))
+            self._is_awaited = False
         self._raise_if_failed()
 
     def _raise_if_failed(self) -> None:
         if self._error is not None:
             raise self._error
 
-    def _write(self) -> None:
-        while True:
-            # All that is waiting goes out together: a sync costs more than many spectra do.
-            first = self._queue.get()
-            self._awaited.wait(_GATHER_S if len(self._writer.header.shape) == 1 else 0)
-            waiting = [first, *(self._queue.get() for _ in range(self._queue.qsize()))]
-            batch = [item for item in waiting if item is not None]
-            try:
-                if batch and self._error is None:
-                    entries, remaining = [entry for entry, _ in batch], batch[-1][1]
-                    self._writer.append(entries, remaining)
-                    self._acknowledge(entries, self._writer.frames_done, self._writer.frames_done + remaining)
-            except BaseException as error:
-                self._error = error
-            if waiting[-1] is None:
-                return
-            for _ in waiting:
-                self._queue.task_done()
-            del waiting, batch
+    def _write_until_closed(self) -> None:
+        while self._write_waiting():
+            pass
+
+    def _write_waiting(self) -> bool:
+        """All that is waiting goes out together, since a sync costs more than many spectra do."""
+        with self._changed:
+            self._is_writing = False
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            self._changed.wait_for(lambda: self._is_awaited, self._gather_s)
+            entries, remaining = self._waiting, self._remaining
+            self._waiting, self._is_writing = [], True
+            self._changed.notify_all()
+        try:
+            if entries and self._error is None:
+                self._writer.append(entries, remaining)
+                self._acknowledge(entries, self._writer.frames_done, self._writer.frames_done + remaining)
+        except BaseException as error:
+            self._error = error
+        return bool(entries)

@@ -1,21 +1,22 @@
 """The one loop that runs every capture: real or simulated, of either instrument, fresh or resumed."""
 
-from collections import deque
+import math
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby, pairwise, takewhile
+from itertools import pairwise
 from typing import TypeVar
 
 from ...instruments import InstrumentError, Request
 from ...storage import Reading, Role
-from ...storage.scan.readings import REFERENCE_ROLES, Step
+from ...storage.scan.readings import REFERENCE_ROLES
 from ...storage.scan.writer import Entry, ScanWriter
 from ..config.session import Session
 from ..connect import OpenRig
 from .monitor import Forecast, Monitor, Progress
 from .recorder import Recorder
 from .sampler import Sampler
-from .sequence import Placement, latest_round, remaining_steps
+from .sequence import Ledger, Placement, Shot, Visit
 
 Outcome = TypeVar("Outcome")
 
@@ -35,87 +36,100 @@ class Runner:
     """Takes the steps that a scan still lacks, prompting for each target and retrying passing faults."""
 
     def __init__(
-        self, session: Session, rig: OpenRig, monitor: Monitor, taken: Sequence[Reading], retakes: set[Step]
+        self,
+        session: Session,
+        rig: OpenRig,
+        monitor: Monitor,
+        taken: Sequence[Reading],
+        retakes: dict[Placement, set[Shot]],
     ) -> None:
         self._session, self._rig, self._monitor = session, rig, monitor
         self._clock = rig.lab.clock
-        self._taken, self._retakes = list(taken), set(retakes)
-        self._round = latest_round(taken)
+        self._ledger = Ledger(session, taken, retakes)
         self._sampler = Sampler(session, rig, taken, monitor.warn)
-        self._steps = deque(remaining_steps(session, taken, self._clock.now_s(), retakes))
         self._readings_done, self._busy_s = 0, 0.0
+        self._schedule()
+
+    def was_retake_cut_short(self, readings_left: int) -> bool:
+        """A scan does not store which retakes were asked for, but it does count the readings that were to come."""
+        if not self._ledger.ends_in_retake:
+            return False
+        visits = self._ledger.remaining_steps(now_s=-math.inf)  # With the references that were valid then.
+        return readings_left > _count_steps(visits) + self._darks_ahead(visits)
 
     def forecast(self, reading_bytes: int) -> Forecast:
         detector, policy = self._rig.detector, self._session.plan.exposure
-        readings = self._remaining()
+        readings = self._steps_left + self._darks_ahead(self._visits)
         exposure_s = max([policy.start_s, *policy.fixed_s.values()])
         each_s = (exposure_s + detector.readout_s) * (1 + detector.stale_readings)
         trials = _TRIALS_PER_SETUP * len(self._session.setups)
-        travel_s = sum(
-            self._rig.positioner.travel_s(a.position, b.position) for a, b in pairwise(self._steps)
-        )
-        switching_s = len(self._steps) * self._rig.illumination.switch_s
+        moves = Counter(pairwise(position for visit in self._visits for position, _ in visit.shots))
+        travel_s = sum(count * self._rig.positioner.travel_s(*move) for move, count in moves.items())
+        switching_s = self._steps_left * self._rig.illumination.switch_s
         return Forecast(
             readings,
             readings * reading_bytes,
             (readings + trials) * each_s + travel_s + switching_s,
-            swaps=len(list(groupby(self._steps, Placement.of))),
+            swaps=len(self._visits),
             simulated_devices=self._rig.simulated,
         )
 
     def run(self, writer: ScanWriter) -> None:
         with Recorder(writer, self._acknowledge) as recorder:
             try:
-                if self._steps:
+                if self._visits:
                     self._retrying(self._rig.illumination.switch_off)
                     self._retrying(self._rig.positioner.home)
                     self._focus()
-                while self._steps:
-                    self._take_placement(recorder)
+                while self._visits:
+                    self._take_visit(recorder)
             except BaseException:
                 # The object is made safe before anything waits for the disk.
                 self._rig.make_safe()
                 raise
         writer.append([], 0)
 
+    def _schedule(self) -> None:
+        self._visits = deque(self._ledger.remaining_steps(self._clock.now_s()))
+        self._steps_left = _count_steps(self._visits)
+
     def _focus(self) -> None:
         """Before the references, which hold only for the focus that they were taken at."""
         setups = self._sampler.autofocus.lacking
-        target = next((each.step for each in self._steps if each.role not in REFERENCE_ROLES), None)
-        if not setups or not target:
+        visit = next((each for each in self._visits if each.placement.role not in REFERENCE_ROLES), None)
+        if not setups or not visit:
             return
-        request = self._request(target)
+        request = self._request(visit.placement)
         self._rig.lab.operator.ask(request._replace(text=f"{request.text} It is for focusing."))
         for setup in setups:
             self._stop_if_cancelled()
-            self._retrying(partial(self._sampler.autofocus.find, setup, target))
+            self._retrying(partial(self._sampler.autofocus.find, setup, visit.placement.step(visit.shots[0])))
         self._retrying(self._rig.illumination.switch_off)
 
-    def _take_placement(self, recorder: Recorder) -> None:
-        placement = Placement.of(self._steps[0])
-        steps = list(takewhile(lambda step: Placement.of(step) == placement, self._steps))
+    def _take_visit(self, recorder: Recorder) -> None:
+        visit = self._visits.popleft()
+        steps, role = visit.steps(), visit.placement.role
         self._stop_if_cancelled()
         self._sampler.check_ahead(steps)
-        self._rig.lab.operator.ask(self._request(steps[0].step))
+        self._rig.lab.operator.ask(self._request(visit.placement))
+        readings: list[Reading] = []
         for step in steps:
             self._stop_if_cancelled()
             started_s = self._clock.now_s()
             entries = self._retrying(partial(self._sampler.take, step))
-            self._retakes.discard(self._steps.popleft().step)
             self._busy_s += self._clock.now_s() - started_s
             self._readings_done += len(entries)
-            for index, (reading, values) in enumerate(entries, 1):
-                self._taken.append(reading._replace(row=len(self._taken)))
-                self._round = self._round.after(reading)
-                recorder.record((reading, values), self._remaining() + len(entries) - index)
+            self._steps_left -= 1
+            readings += [reading for reading, _ in entries]
+            recorder.record(entries, self._steps_left + self._sampler.darks_ahead(visit.round))
         self._retrying(self._rig.illumination.switch_off)
+        self._ledger.add(readings)
         # Nobody is asked to take the painting down while its frames are only in memory.
         recorder.flush()
 
-        now_s = self._clock.now_s()
-        if placement.role not in REFERENCE_ROLES and self._round.has_expired(self._session, now_s):
-            self._steps = deque(remaining_steps(self._session, self._taken, now_s, self._retakes))
-        if placement.role is not Role.OBJECT and self._steps and self._steps[0].role is Role.OBJECT:
+        if role not in REFERENCE_ROLES and self._ledger.have_references_expired(self._clock.now_s()):
+            self._schedule()
+        if role is not Role.OBJECT and self._visits and self._visits[0].placement.role is Role.OBJECT:
             self._monitor.references_stored()
 
     def _retrying(self, action: Callable[[], Outcome]) -> Outcome:
@@ -130,14 +144,14 @@ class Runner:
                 self._monitor.warn(f"{error} Trying again.")
         return action()
 
-    def _request(self, step: Step) -> Request:
+    def _request(self, placement: Placement) -> Request:
         spots = self._session.spots
-        spot = f", spot {step.spot + 1} of {spots}" if spots > 1 else ""
-        text = _REQUESTS.get(step.role) or self._session.placing.format(f"'{step.target}'{spot}")
-        return Request(text, step.role, step.target, step.spot)
+        spot = f", spot {placement.spot + 1} of {spots}" if spots > 1 else ""
+        text = _REQUESTS.get(placement.role) or self._session.placing.format(f"'{placement.target}'{spot}")
+        return Request(text, *placement)
 
-    def _remaining(self) -> int:
-        return len(self._steps) + (self._sampler.darks_ahead(self._steps[0].round) if self._steps else 0)
+    def _darks_ahead(self, visits: Sequence[Visit]) -> int:
+        return self._sampler.darks_ahead(visits[0].round) if visits else 0
 
     def _stop_if_cancelled(self) -> None:
         if self._monitor.cancelled:
@@ -146,3 +160,7 @@ class Runner:
     def _acknowledge(self, entries: list[Entry], done: int, planned: int) -> None:
         left_s = (planned - done) * self._busy_s / max(self._readings_done, 1)
         self._monitor.stored(Progress(entries, done, planned, left_s))
+
+
+def _count_steps(visits: Sequence[Visit]) -> int:
+    return sum(len(each.shots) for each in visits)

@@ -1,17 +1,19 @@
 """Taking one step: move, light, expose, check, and add the darks that its exposure needs."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...instruments import Exposure, InstrumentError
+from ...instruments import InstrumentError
 from ...storage import Reading, Role
 from ...storage.scan.readings import Step
 from ...storage.scan.writer import Entry
 from ..config.session import Session
 from ..connect import OpenRig
 from .darks import DarkSampler
-from .exposure import Meter, brightest
+from .exposure import Meter, Metered, brightest
 from .focus import Autofocus
 from .overlap import OverlapCheck
 
@@ -44,6 +46,8 @@ class Sampler:
 
     def darks_ahead(self, round_: int) -> int:
         """Darks that setups with no exposure yet will need. Those of an angle scan cannot be foreseen."""
+        if not self._session.setups:
+            return 0
         exposed = {setup for each_round, setup, _ in self._exposures_s if each_round == round_}
         return self._session.plan.references.dark_frames * len(self._session.setups.keys() - exposed)
 
@@ -58,31 +62,39 @@ class Sampler:
         """Darks come first, so that no stored reading ever lacks them. Safe to call again after a fault."""
         position = self.autofocus.focused(step.position)
         commanded = self._rig.positioner.go_to(position)
-        values, exposure_s = self._lit_exposure(step)
-        reading = step._replace(
-            position=position,
-            exposure_s=exposure_s,
-            gain=self._detector.gain,
-            time_s=self._rig.lab.clock.now_s(),
-            commanded=commanded,
-            # Asked again afterwards: a button or an interlock may have acted during the exposure.
-            read_back=self._rig.positioner.confirm(position),
+        values, exposure_s, level = self._lit_exposure(step)
+        time_s = self._rig.lab.clock.now_s()
+        # Asked again afterwards: a button or an interlock may have acted during the exposure.
+        read_back = self._rig.positioner.confirm(position)
+        reading = Reading(
+            step.role,
+            step.target,
+            position,
+            step.spot,
+            step.repeat,
+            step.round,
+            exposure_s,
+            self._detector.gain,
+            time_s,
+            commanded,
+            read_back,
         )
         self._light.confirm()
         if self._detector.signal != "counts":
-            self._judge_radiance(reading, bool(np.isnan(values).all()))
+            self._check_radiance(reading, values)
             return [(reading, values)]
 
-        level = brightest(values)
         self._rest_the_light(reading, level)
         darks = self._darks.take_for(reading)
-        self._judge(reading, level, brightest(darks[0][1]) if darks else self._darks.offset())
+        self._check_level(reading, level, brightest(darks[0][1]) if darks else self._darks.offset())
         self._overlap.check(reading, values)
         self._darks.keep(darks)
-        self._exposures_s[self._exposure_key(reading)] = self._last_s = exposure_s
+        self._last_s = exposure_s
+        if position.setup:
+            self._exposures_s[self._exposure_key(reading)] = exposure_s
         return [*darks, (reading, values)]
 
-    def _look(self, step: Step, exposure_s: float | None) -> Exposure:
+    def _look(self, step: Step, exposure_s: float | None) -> Metered:
         """A reading that is not stored, at a good exposure unless one is given."""
         self._rig.positioner.go_to(step.position)
         offset = self._switch_on(step)
@@ -101,7 +113,7 @@ class Sampler:
         self._light.switch_on(step)
         return offset
 
-    def _lit_exposure(self, step: Reading) -> Exposure:
+    def _lit_exposure(self, step: Reading) -> Metered:
         offset, start_s = self._switch_on(step.step), self._policy.start_s
         if self._detector.signal != "counts":
             return self._meter.expose(self._detector.nearest_exposure_s(start_s))
@@ -144,42 +156,47 @@ class Sampler:
                 retryable=True,
             )
 
-    def _judge_radiance(self, reading: Reading, is_empty: bool) -> None:
-        if is_empty and reading.role in _REFERENCE_NAMES and reading.position not in self._session.in_glare:
+    def _reference_name(self, reading: Reading) -> str | None:
+        """What messages call a reference that must be well exposed. Under fluorescence or in glare, none must."""
+        name = _REFERENCE_NAMES.get(reading.role)
+        if name is None or self._is_fluorescence(reading) or reading.position in self._session.in_glare:
+            return None
+        return name
+
+    def _check_radiance(self, reading: Reading, values: NDArray[Any]) -> None:
+        if self._reference_name(reading) and np.isnan(values).all():
             raise InstrumentError(
                 f"The {self._detector.kind} found too much or too little light on the white tile at "
                 f"{reading.position.label}. Check the lamp and the aim."
             )
 
-    def _judge(self, reading: Reading, level: float, dark_level: float) -> None:
+    def _check_level(self, reading: Reading, level: float, dark_level: float) -> None:
         kind, saturation = self._detector.kind, self._meter.saturation
-        name = _REFERENCE_NAMES.get(reading.role)
-        if self._is_fluorescence(reading) or reading.position in self._session.in_glare:
-            name = None
-        where = f"at {reading.position.label} in {reading.exposure_s:g} s"
-        must_be_lit = name is not None or not (self._light.reads_back or self._is_fluorescence(reading))
-        if level >= saturation and name:
-            raise InstrumentError(
-                f"The {name} saturates the {kind} {where}. Dim the lamp or stop down, shorten a fixed "
-                "exposure, or use a board no brighter than the tile."
-            )
+        name = self._reference_name(reading)
         if level >= saturation:
+            if name:
+                raise InstrumentError(
+                    f"The {name} saturates the {kind} {_where(reading)}. Dim the lamp or stop down, shorten a "
+                    "fixed exposure, or use a board no brighter than the tile."
+                )
             self._warn(
                 f"The {reading.describe()} is partly saturated, and will be masked there. Look for glare."
             )
-        elif must_be_lit and level - dark_level < _NO_LIGHT * saturation:
+            return
+        must_be_lit = name or not (self._light.reads_back or self._is_fluorescence(reading))
+        if must_be_lit and level - dark_level < _NO_LIGHT * saturation:
             raise InstrumentError(
-                f"No light from the {name or 'target'} reaches the {kind} {where}. Check the lamp, the lens "
-                "cap and the filter.",
+                f"No light from the {name or 'target'} reaches the {kind} {_where(reading)}. Check the lamp, "
+                "the lens cap and the filter.",
                 retryable=not self._light.reads_back,
             )
-        elif (
-            name
-            and reading.role is Role.WHITE
-            and not reading.repeat
-            and level < _DIM_WHITE * self._policy.target * saturation
-        ):
+        is_first_white = name and reading.role is Role.WHITE and not reading.repeat
+        if is_first_white and level < _DIM_WHITE * self._policy.target * saturation:
             self._warn(
-                f"The white fills only {level / saturation:.0%} of the range {where}, so it will be noisy. "
-                "Add light, or allow a longer exposure."
+                f"The white fills only {level / saturation:.0%} of the range {_where(reading)}, so it will be "
+                "noisy. Add light, or allow a longer exposure."
             )
+
+
+def _where(reading: Reading) -> str:
+    return f"at {reading.position.label} in {reading.exposure_s:g} s"

@@ -3,15 +3,20 @@
 Darks are not steps: each exposure brings its own.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from functools import lru_cache, reduce
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ...base import InputError, suggest
 from ...storage import Position, Reading, Role
 from ...storage.scan.readings import REFERENCE_ROLES, Step
 from ..config.session import Session
+
+Shot: TypeAlias = tuple[Position, int]
+"""A position, and which repeat it is there."""
 
 
 class Placement(NamedTuple):
@@ -21,110 +26,161 @@ class Placement(NamedTuple):
     target: str = ""
     spot: int = 0
 
-    @classmethod
-    def of(cls, step: Step | Reading) -> "Placement":
-        return cls(step.role, step.target, step.spot)
-
-    def steps(self, positions: Iterable[Position], frames: int) -> list[Step]:
-        return [
-            Step(self.role, self.target, at, self.spot, repeat)
-            for at in positions
-            for repeat in range(frames)
-        ]
+    def step(self, shot: Shot) -> Step:
+        position, repeat = shot
+        return Step(self.role, self.target, position, self.spot, repeat)
 
 
-@lru_cache(maxsize=1)
-def planned_steps(session: Session) -> dict[Placement, list[Step]]:
+@dataclass(frozen=True)
+class Visit:
+    """The shots that are taken of one placement, after one prompt, in one round of references."""
+
+    placement: Placement
+    shots: Sequence[Shot]
+    round: int
+
+    def steps(self) -> list[Reading]:
+        role, target, spot = self.placement
+        return [Reading(role, target, position, spot, repeat, self.round) for position, repeat in self.shots]
+
+    @cached_property
+    def reference_positions(self) -> set[Position]:
+        """Where it needs references. Those of one tile serve all."""
+        return {Position(position.setup, geometry=position.geometry) for position, _ in self.shots}
+
+
+def planned_shots(session: Session) -> dict[Placement, list[Shot]]:
     """Those of the charts and objects. References depend on the time, and `remaining_steps` adds them."""
-    positions: dict[Placement, Sequence[Position]] = {
-        Placement(Role(role)): session.positions for role in session.grids
-    }
+    frames = session.plan.frames
+    whole = _shots(session.positions, frames)
+    planned = {Placement(Role(role)): whole for role in session.grids}
     if session.lens_grid:
-        positions[Placement(Role.GRID)] = [session.lens_grid]
+        planned[Placement(Role.GRID)] = _shots([session.lens_grid], frames)
     for sample, spot in product(session.samples, range(session.spots)):
-        positions[Placement(Role.OBJECT, sample.name, spot)] = session.positions_of(sample.name)
-    return {placement: placement.steps(each, session.plan.frames) for placement, each in positions.items()}
+        is_tiled = sample.name in session.tiles
+        shots = _shots(session.positions_of(sample.name), frames) if is_tiled else whole
+        planned[Placement(Role.OBJECT, sample.name, spot)] = shots
+    return planned
 
 
-def find_retakes(session: Session, wishes: Sequence[str]) -> set[Step]:
+def _shots(positions: Iterable[Position], frames: int) -> list[Shot]:
+    return list(product(positions, range(frames)))
+
+
+def find_retakes(session: Session, wishes: Sequence[str]) -> dict[Placement, set[Shot]]:
     """Each wish is an object or a chart's role, alone or with `:BAND`, `:TILE` or `:TILE:BAND` after it.
 
     With just one object, its name may be left out.
     """
-    choices: dict[str, list[Step]] = {}
-    for (role, target, _), steps in planned_steps(session).items() if wishes else ():
-        is_only_object = role is Role.OBJECT and len(session.samples) == 1
-        for step in steps:
-            setup, tile = step.position.setup, step.position.tile
-            parts = [setup] if setup else []
-            if tile:
-                parts += [tile.label, f"{tile.label}:{setup}"]
-            names = [target or str(role), *(f"{target or role}:{part}" for part in parts)]
-            for name in names + parts if is_only_object else names:
-                choices.setdefault(name, []).append(step)
+    if not wishes:
+        return {}
+    choices: dict[str, list[tuple[Placement, Sequence[Shot]]]] = defaultdict(list)
+    for placement, shots in planned_shots(session).items():
+        name = placement.target or str(placement.role)
+        choices[name].append((placement, shots))
+        for shot in shots if session.setups else ():
+            setup, tile = shot[0].setup, shot[0].tile
+            for part in [setup, tile.label, f"{tile.label}:{setup}"] if tile else [setup]:
+                choices[f"{name}:{part}"].append((placement, [shot]))
+                if placement.role is Role.OBJECT and len(session.samples) == 1:
+                    choices[str(part)].append((placement, [shot]))
+    retakes: dict[Placement, set[Shot]] = defaultdict(set)
     for wish in wishes:
         if wish not in choices:
             raise InputError(f"The plan has no '{wish}' to retake. {suggest(wish, choices)}")
-    return {step for wish in wishes for step in choices[wish]}
+        for placement, chosen in choices[wish]:
+            retakes[placement].update(chosen)
+    return retakes
 
 
-class Round(NamedTuple):
-    """The latest round of references, and when its first white was taken."""
+class Ledger:
+    """What a scan holds so far, set against its plan. It is told of each reading, and forgets finished objects."""
 
-    number: int = 0
-    opened_s: float | None = None
+    def __init__(
+        self, session: Session, taken: Iterable[Reading], retakes: dict[Placement, set[Shot]]
+    ) -> None:
+        self._session = session
+        self._unfinished = planned_shots(session)
+        self._rounds: dict[Placement, dict[Shot, int]] = defaultdict(dict)
+        """The round in which each shot of a chart or an object was last taken."""
+        self._reference_rows: dict[tuple[Role, int], dict[Shot, int]] = defaultdict(dict)
+        self._rows, self._last_target_row = 0, -1
+        self._round = 0
+        self._round_opened_s: float | None = None
+        self._retakes: dict[Placement, set[Shot]] = {}
+        self.ends_in_retake = False
+        """Whether the last reading of a chart or an object superseded another."""
+        self.add(taken)
+        self._retakes = retakes
 
-    def after(self, reading: Reading) -> "Round":
-        opened_s = self.opened_s if reading.round == self.number else None
-        if opened_s is None and reading.role is Role.WHITE:
-            opened_s = reading.time_s
-        return Round(reading.round, opened_s)
+    def add(self, readings: Iterable[Reading]) -> None:
+        for reading in readings:
+            role = reading.role
+            if reading.round != self._round:
+                self._round, self._round_opened_s = reading.round, None
+            if role is Role.WHITE and self._round_opened_s is None:
+                self._round_opened_s = reading.time_s
+            shot = (reading.position.without_focus(), reading.repeat)
+            if role in REFERENCE_ROLES:
+                self._reference_rows[role, reading.round][shot] = self._rows
+            else:
+                placement = Placement(role, reading.target, reading.spot)
+                self.ends_in_retake = shot in self._rounds[placement]
+                self._rounds[placement][shot] = reading.round
+                self._last_target_row = self._rows
+                if placement in self._retakes:
+                    self._retakes[placement].discard(shot)
+            self._rows += 1
 
-    def has_expired(self, session: Session, now_s: float) -> bool:
-        return self.opened_s is not None and now_s - self.opened_s > session.lifetime_s
+    def have_references_expired(self, now_s: float) -> bool:
+        return self._round_opened_s is not None and now_s - self._round_opened_s > self._session.lifetime_s
 
+    def remaining_steps(self, now_s: float) -> list[Visit]:
+        """The references that are lacking or have expired, the charts and objects, and the closing white."""
+        self._forget_finished()
+        has_retakes = any(self._retakes.values())
+        is_renewed = has_retakes and self._session.retakes_renew_references and self._rows > 0
+        is_expired = bool(self._unfinished) and self.have_references_expired(now_s)
+        round_ = self._round + 1 if is_renewed or is_expired else self._round
 
-def latest_round(taken: Iterable[Reading]) -> Round:
-    return reduce(Round.after, taken, Round())
-
-
-def remaining_steps(
-    session: Session, taken: Sequence[Reading], now_s: float, retakes: Set[Step] = frozenset()
-) -> list[Reading]:
-    """Readings yet to be made: references that are lacking or have expired, the targets, the closing white."""
-    latest = {reading.key: reading for reading in taken}
-    planned, current = planned_steps(session).values(), latest_round(taken)
-    is_due = bool(retakes) or any(step not in latest for steps in planned for step in steps)
-    round_ = current.number
-    is_renewed = bool(retakes) and session.retakes_renew_references and bool(taken)
-    if is_renewed or (is_due and current.has_expired(session, now_s)):
-        round_ += 1
-
-    targets: list[Step] = []
-    for steps in planned:
-        # New references mean that an unfinished object left the easel, so its earlier frames no longer match.
-        is_unfinished = any(step not in latest for step in steps)
-        targets += [
-            step
-            for step in steps
-            if step not in latest or step in retakes or (is_unfinished and latest[step].round != round_)
+        targets = [Visit(each, self._lacking(each, round_), round_) for each in self._unfinished]
+        needed = [
+            at for at in self._session.positions if any(at in each.reference_positions for each in targets)
         ]
-
-    def for_each_setting(role: Role, frames: int, of: Sequence[Step | Reading]) -> list[Reading]:
-        wanted = {(each.position.setup, each.position.geometry) for each in of}
-        positions = [each for each in session.positions if (each.setup, each.geometry) in wanted]
-        return [Reading(*step, round=round_) for step in Placement(role).steps(positions, frames)]
-
-    opening = [
-        step
-        for role, frames in session.reference_frames.items()
-        for step in for_each_setting(role, frames, targets)
-        if step.key not in latest
-    ]
-    whites = [each for each in taken if each.role is Role.WHITE and each.round == round_]
-    closing = for_each_setting(Role.CLOSING_WHITE, session.reference_frames[Role.WHITE], [*targets, *whites])
-    if not targets:
+        opening = [
+            self._references(role, _shots(needed, frames), round_, since_row=0)
+            for role, frames in self._session.reference_frames.items()
+        ]
+        with_whites = {*needed, *(position for position, _ in self._reference_rows[Role.WHITE, round_])}
+        closing_shots = _shots(
+            [each for each in self._session.positions if each in with_whites],
+            self._session.reference_frames[Role.WHITE],
+        )
         # A closing white counts only if it came after everything that it is meant to close.
-        last_row = max((each.row for each in taken if each.role not in REFERENCE_ROLES), default=-1)
-        closing = [step for step in closing if step.key not in latest or latest[step.key].row < last_row]
-    return [*opening, *(Reading(*step, round=round_) for step in targets), *closing]
+        since_row = self._rows if targets else self._last_target_row
+        closing = self._references(Role.CLOSING_WHITE, closing_shots, round_, since_row)
+        return [visit for visit in (*opening, *targets, closing) if visit.shots]
+
+    def _forget_finished(self) -> None:
+        for placement, rounds in list(self._rounds.items()):
+            is_whole = all(shot in rounds for shot in self._unfinished.get(placement, ()))
+            if is_whole and not self._retakes.get(placement):
+                self._unfinished.pop(placement, None)
+                del self._rounds[placement]
+
+    def _lacking(self, placement: Placement, round_: int) -> Sequence[Shot]:
+        shots = self._unfinished[placement]
+        if placement not in self._rounds:
+            return shots
+        rounds = self._rounds[placement]
+        retakes: Set[Shot] = self._retakes.get(placement, frozenset())
+        if all(shot in rounds for shot in shots):
+            return [shot for shot in shots if shot in retakes]
+        # New references mean that an unfinished object left the easel, so its earlier frames no longer match.
+        return [shot for shot in shots if shot in retakes or rounds.get(shot) != round_]
+
+    def _references(self, role: Role, shots: list[Shot], round_: int, since_row: int) -> Visit:
+        rows = self._reference_rows[role, round_]
+        return Visit(
+            Placement(role), [shot for shot in shots if rows.get(shot, -1) < max(since_row, 0)], round_
+        )

@@ -10,20 +10,28 @@ from ...spectra import Floats
 from ...spectra.geometry import Geometry, view_directions
 
 COAT_INDEX = 1.5
-_INDEX_AT_550_NM = {"aluminium": 0.96 + 6.69j, "titania": 2.4, "silica": 1.46, "mica": 1.58}
+_INDEX_AT_550_NM: dict[str, complex] = {
+    "aluminium": 0.96 + 6.69j,
+    "titania": 2.4,
+    "silica": 1.46,
+    "mica": 1.58,
+}
 
 
 def refractive_index(material: str, wavelengths_nm: Floats) -> NDArray[Any]:
     """Refractive indices, with power laws for the two that change much across the visible."""
-    index, relative = complex(_INDEX_AT_550_NM[material]), wavelengths_nm / 550
+    index, relative = _INDEX_AT_550_NM[material], wavelengths_nm / 550
     if material == "aluminium":
         return np.asarray(index.real * relative**2.4 + 1j * index.imag * relative**0.95)
     return np.asarray(index + (0.2 if material == "titania" else 0.0) * (relative**-2 - 1))
 
 
 def admittances(index: complex | NDArray[Any], invariant: Floats) -> NDArray[Any]:
-    """A medium's optical admittance for s and p light, given Snell's invariant n sin θ."""
-    normal = np.sqrt(index**2 - invariant**2 + 0j)
+    """A medium's optical admittance for s and p light, given Snell's invariant n sin θ.
+
+    Light from the air is never totally reflected, so it is real wherever the index is.
+    """
+    normal = np.sqrt(index**2 - invariant**2)
     return np.stack([normal, index**2 / normal])
 
 

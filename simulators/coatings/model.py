@@ -126,7 +126,9 @@ class Coating:
         haze = self.haze.lobe(*outside) * (1 - transmittance(half_angle_rad(*outside)))
 
         local_rad = half_angle_rad(lit, seen)
-        glitter = sum(each.lobe(lit, seen) * each.mirror(local_rad, wavelengths_nm) for each in self.flakes)
+        builds = {(each.core, each.films): each for each in self.flakes}
+        mirrors = {build: each.mirror(local_rad, wavelengths_nm) for build, each in builds.items()}
+        glitter = sum(each.lobe(lit, seen) * mirrors[each.core, each.films] for each in self.flakes)
         path = 1 / lit[2] + 1 / seen[2]
         tinted = np.exp(-path * self.tint.absorption(wavelengths_nm))
 

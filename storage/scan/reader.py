@@ -16,7 +16,7 @@ from ..hdf5 import format_version, load_spectra, open_hdf5, read_details, report
 from . import format1
 from .header import ScanHeader
 from .readings import Reading, Role
-from .rows import Rows, begin_checksum, from_rows
+from .rows import Rows, begin_checksum, checksums, from_rows
 
 _STRIP_BYTES = 1 << 20
 
@@ -121,7 +121,8 @@ class Scan:
             strip = self.read(reading, slice(top, top + step))
             digest.update(strip.data)
             yield strip
-        self._check_digest(reading, digest)
+        if digest.intdigest() != self.rows["checksum"][reading.row]:
+            raise self._damage(reading)
 
     def verify(self, reading: Reading) -> None:
         for _ in self.strips(reading):
@@ -133,18 +134,17 @@ class Scan:
         first = rows.min(initial=self.frames_done)
         with reporting_damage(self.path):
             counts: NDArray[Any] = self._counts[first : rows.max(initial=first - 1) + 1][rows - first]
-        for reading, values in zip(readings, counts, strict=True):
-            digest = begin_checksum(self.rows, reading.row)
-            digest.update(values.data)
-            self._check_digest(reading, digest)
+        described = self.rows[rows]
+        is_damaged = np.array(checksums(described, counts), np.uint64) != described["checksum"]
+        if is_damaged.any():
+            raise self._damage(readings[is_damaged.argmax()])
         return counts
 
-    def _check_digest(self, reading: Reading, digest: xxhash.xxh3_64) -> None:
-        if digest.intdigest() != self.rows["checksum"][reading.row]:
-            raise StorageError(
-                f"{self.path}: reading {reading.row} ({reading.describe()}) no longer matches its checksum, "
-                "so the file was damaged after capture. Restore it from a backup, or retake that reading."
-            )
+    def _damage(self, reading: Reading) -> StorageError:
+        return StorageError(
+            f"{self.path}: reading {reading.row} ({reading.describe()}) no longer matches its checksum, "
+            "so the file was damaged after capture. Restore it from a backup, or retake that reading."
+        )
 
     def _read_header(self) -> ScanHeader:
         details = read_details(self._file)

@@ -66,6 +66,10 @@ class Position(NamedTuple):
         parts = (self.setup, self.geometry and self.geometry.label, self.tile and f"tile {self.tile.label}")
         return ", ".join(part for part in parts if part)
 
+    def without_focus(self) -> "Position":
+        """As a plan gives it. A run finds the focus for itself."""
+        return self if self.focus_mm is None else self._replace(focus_mm=None)
+
 
 class Step(NamedTuple):
     """One thing to measure, and what a retake supersedes. Only an object has a `target`, which is its name."""
@@ -103,9 +107,7 @@ class Reading(NamedTuple):
 
     @property
     def step(self) -> Step:
-        """Without the focus, which a run finds for itself."""
-        position = self.position if self.position.focus_mm is None else self.position._replace(focus_mm=None)
-        return Step(self.role, self.target, position, self.spot, self.repeat)
+        return Step(self.role, self.target, self.position.without_focus(), self.spot, self.repeat)
 
     @property
     def key(self) -> tuple[object, ...]:

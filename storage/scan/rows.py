@@ -5,7 +5,7 @@ every row, so older scans are read, and added to, by the same code.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import repeat
 from typing import Any, TypeAlias
@@ -20,6 +20,7 @@ from .readings import MAX_NAME_BYTES, Position, Reading, Role, check_name
 
 Rows: TypeAlias = NDArray[np.void]
 
+_CHECKSUM_BYTES = 8
 _NO_TILE = -1
 _NO_GEOMETRY = Geometry(0, 0, 0)
 """Nothing is viewed from along the surface."""
@@ -44,20 +45,32 @@ def row_dtype(header: ScanHeader) -> np.dtype[np.void]:
 
 def begin_checksum(rows: Rows, index: int) -> xxhash.xxh3_64:
     """XXH3 of a row's other bytes. Its counts are still to be added."""
-    return xxhash.xxh3_64(rows[index : index + 1].tobytes()[:-8])
+    return xxhash.xxh3_64(rows[index : index + 1].tobytes()[:-_CHECKSUM_BYTES])
+
+
+def checksums(rows: Rows, counts: Iterable[NDArray[Any]]) -> list[int]:
+    """XXH3 of each row's other bytes, followed by its counts."""
+    table, size = rows.tobytes(), rows.itemsize
+    sums = []
+    for start, values in zip(range(0, len(table), size), counts, strict=True):
+        digest = xxhash.xxh3_64(table[start : start + size - _CHECKSUM_BYTES])
+        digest.update(values.data)
+        sums.append(digest.intdigest())
+    return sums
 
 
 def to_rows(
     readings: Sequence[Reading], counts: Sequence[NDArray[Any]], header: ScanHeader, dtype: np.dtype[np.void]
 ) -> Rows:
+    encoded = cache(lambda name: check_name(name).encode())
     tile_numbers = {None: _NO_TILE} | {tile: number for number, tile in enumerate(header.tiles)}
     positions = [each.position for each in readings]
     geometries = [each.geometry or _NO_GEOMETRY for each in positions]
     axes = header.axes or ("",)
     columns: dict[str, list[Any]] = {
-        "role": [each.role.encode() for each in readings],
-        "target": [check_name(each.target).encode() for each in readings],
-        "band": [check_name(each.setup or "").encode() for each in positions],
+        "role": [encoded(each.role) for each in readings],
+        "target": [encoded(each.target) for each in readings],
+        "band": [encoded(each.setup or "") for each in positions],
         "view_deg": [each.view_deg for each in geometries],
         "incidence_deg": [each.incidence_deg for each in geometries],
         "azimuth_deg": [each.azimuth_deg for each in geometries],
@@ -74,11 +87,8 @@ def to_rows(
     }
     rows = np.zeros(len(readings), dtype)
     for name in columns.keys() & set(dtype.names or ()):
-        rows[name] = np.reshape(columns[name], rows[name].shape)
-    for index, values in enumerate(counts):
-        digest = begin_checksum(rows, index)
-        digest.update(values.data)
-        rows["checksum"][index] = digest.intdigest()
+        rows[name].flat = columns[name]
+    rows["checksum"] = checksums(rows, counts)
     return rows
 
 

@@ -25,6 +25,9 @@ from .rows import row_dtype, to_rows
 
 Entry: TypeAlias = tuple[Reading, NDArray[Any]]
 
+_BUFFER_BYTES = 1 << 18
+"""Spectra go out a hundred to a write. Frames are larger, and pass it by."""
+
 
 @contextmanager
 def claim_scan(path: FilePath) -> Iterator[None]:
@@ -50,6 +53,7 @@ class ScanWriter:
         self.path = Path(path).resolve()
         with open_scan(path) as scan:
             self.header, self._id, self.frames_done = scan.header, scan.id, scan.frames_done
+        self._dtype = np.dtype(self.header.dtype)
         self._room = find_room(self.path)
         remove_abandoned(self.path)
 
@@ -69,7 +73,7 @@ class ScanWriter:
         try:
             if done > self._room.readings:
                 self._grow(done + remaining)
-            with self.path.open("r+b") as file:
+            with self.path.open("r+b", buffering=_BUFFER_BYTES) as file:
                 file.seek(self._room.counts_at + self.frames_done * self.header.reading_bytes)
                 file.writelines(array.data for array in arrays)
                 file.seek(self._room.rows_at + self.frames_done * rows.itemsize)
@@ -91,12 +95,13 @@ class ScanWriter:
         self.frames_done = done
 
     def _as_stored(self, reading: Reading, counts: NDArray[Any]) -> NDArray[Any]:
-        if counts.shape != self.header.shape or not np.can_cast(counts.dtype, self.header.dtype):
+        fits = counts.dtype == self._dtype or np.can_cast(counts.dtype, self._dtype)
+        if counts.shape != self.header.shape or not fits:
             raise StorageError(
                 f"The {reading.describe()} is {counts.dtype} {counts.shape}, but the scan holds "
                 f"{self.header.dtype} {self.header.shape}. Restore the device's settings and use `resume=True`."
             )
-        return np.ascontiguousarray(counts, self.header.dtype)
+        return np.ascontiguousarray(counts, self._dtype)
 
     def _grow(self, readings: int) -> None:
         self._room = extend(self.path, self._room, self.header, readings) or move_to_larger(

@@ -113,6 +113,31 @@ def test_one_band_or_panel_can_be_retaken(lab, instrument, wish, count):
     assert [each.time_s for each in lab.readings()[: len(before)]] == [each.time_s for each in before]
 
 
+@pytest.mark.parametrize(
+    ("instrument", "name", "device", "after"),
+    [("camera", "canvas", "wheel", 2), ("goniometer", "pearl-01", "stage", 6)],
+)
+def test_a_retake_that_was_cut_short_is_never_resumed_into_a_mixture(lab, instrument, name, device, after):
+    bench = lab.plan(instrument)
+    lab.run()
+    first_run = len(lab.readings())
+    bench.faults.inject(device, Fault.NO_MOVE, after=after, times=math.inf)
+    with pytest.raises(InstrumentError):
+        lab.run(retake=[name])
+    bench.faults.clear()
+
+    def are_new():
+        return {each.row >= first_run for each in lab.readings(Role.OBJECT) if each.target == name}
+
+    assert are_new() == {True, False}
+    with pytest.raises(InputError, match="same `retake=` again"):
+        lab.run(resume=True)
+    with pytest.raises(KeyboardInterrupt):
+        lab.run(retake=[name], stop_at="tile again")
+    assert lab.run(resume=True).prompts == ["closing_white"]
+    assert are_new() == {True}
+
+
 def test_an_existing_scan_is_not_touched_by_a_new_or_different_run(lab, tmp_path, unchanged):
     lab.plan()
     with pytest.raises(KeyboardInterrupt):
