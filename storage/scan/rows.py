@@ -87,7 +87,7 @@ def to_rows(
     }
     rows = np.zeros(len(readings), dtype)
     for name in columns.keys() & set(dtype.names or ()):
-        rows[name].flat = columns[name]
+        rows[name].flat[:] = columns[name]
     rows["checksum"] = checksums(rows, counts)
     return rows
 
