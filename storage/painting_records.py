@@ -125,7 +125,15 @@ class CameraModelRecord(Record):
         # Format 1 kept the figures of one chart only: the second, if there was one.
         if accuracy := details.get("accuracy"):
             role = "verification" if accuracy["basis"] == "second chart" else "chart"
-            upgraded["charts"] = [{"role": role, "accuracy": accuracy, "gamma": details.get("gamma")}]
+            left_out = sum("was left out" in note for note in details.get("notes", ()))
+            upgraded["charts"] = [
+                {
+                    "role": role,
+                    "accuracy": accuracy,
+                    "gamma": details.get("gamma"),
+                    "patches_left_out": left_out,
+                }
+            ]
         return upgraded
 
 

@@ -8,9 +8,9 @@ from ...base.threads import Progress
 from ...processing.analysis.maps.records import map_record
 from ...processing.imaging.accuracy import Viewing
 from ...processing.pipeline import as_result
-from ...processing.quality.judging import Case, Verdict, judge
+from ...processing.quality.judging import Verdict, VerdictInput, judge
 from ...processing.quality.limits import load_limits
-from ...processing.quality.verdict import Rectangle, choose_viewing, open_case, verify
+from ...processing.verdicts import Rectangle, choose_viewing, open_input, verify
 from ...spectra import Illuminant
 from ...storage import AngleResult, identify, open_image_result, open_result, read_model
 from .maps import maps_page
@@ -47,7 +47,7 @@ def write_report(
             observer_deg=observer_deg,
         )
         text = json.dumps(verdict.to_json(), indent=2, ensure_ascii=False)
-    elif identify(path)[1] != "camera":
+    elif identify(path).instrument != "camera":
         if limits or object_name or edges:
             raise InputError(f"{path} holds coatings. Leave out `limits=`, `object_name=` and `edges=`.")
         with as_result(path) as source:
@@ -59,21 +59,21 @@ def write_report(
     else:
         viewing, loaded = choose_viewing(illuminant, observer_deg), load_limits(limits)
         with as_result(path, object_name, progress) as source:
-            case = open_case(source, None, object_name, edges)
-            text = _painting_page(source, case, judge(case, loaded, viewing), viewing)
+            judged = open_input(source, None, object_name, edges)
+            text = _painting_page(source, judged, judge(judged, loaded, viewing), viewing)
     with new_file(output) as partial:
         partial.write_text(text, "utf-8")
 
 
-def _painting_page(path: FilePath, case: Case, verdict: Verdict, viewing: Viewing) -> str:
-    if case.picture is None:
-        return camera_model_page(case, verdict, viewing)
+def _painting_page(path: FilePath, judged: VerdictInput, verdict: Verdict, viewing: Viewing) -> str:
+    if judged.picture is None:
+        return camera_model_page(judged, verdict, viewing)
     with open_image_result(path) as result:
-        return image_result_page(result, case, verdict, viewing)
+        return image_result_page(result, judged, verdict, viewing)
 
 
 def _maps_page(path: FilePath) -> str | None:
-    if identify(path)[0] != "result":
+    if identify(path).kind != "result":
         return None
     with open_image_result(path) as result:
         record = map_record(result)
@@ -83,7 +83,7 @@ def _maps_page(path: FilePath) -> str | None:
 def _coatings_page(path: FilePath, illuminant: Illuminant | None, observer_deg: int | None) -> str:
     from .coatings import angle_model_page, angle_result_page
 
-    if identify(path)[0] == "model":
+    if identify(path).kind == "model":
         return angle_model_page(read_model(path), illuminant=illuminant, observer_deg=observer_deg)
     with open_result(path) as result:
         assert isinstance(result, AngleResult)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base import InputError
 from ...spectra import Floats, Illuminant, Spectra, delta_e94, delta_e2000, rmse, to_lab
-from ...spectra.colorimetry import xyz_weights
+from ...spectra.colorimetry import has_colour as has_colour
+from ...spectra.colorimetry import lamp_name
 from ...storage.painting_records import Accuracy, Basis, PatchError
 
 _WORST_LISTED = 5
@@ -19,23 +19,13 @@ class Viewing(NamedTuple):
     observer_deg: int = 2
 
     def describe(self) -> str:
-        lamp = self.illuminant if isinstance(self.illuminant, str) else self.illuminant.source
-        return f"{lamp}, {self.observer_deg}° observer"
+        return f"{lamp_name(self.illuminant)}, {self.observer_deg}° observer"
 
     def lab(self, reflectance: Floats, wavelengths_nm: Floats) -> Floats:
         return to_lab(reflectance, wavelengths_nm, *self)
 
 
 STANDARD_VIEWING = Viewing()
-
-
-def has_colour(wavelengths_nm: Floats) -> bool:
-    """Whether spectra on this grid span enough of the visible range to have a colour."""
-    try:
-        xyz_weights(wavelengths_nm)
-    except InputError:
-        return False
-    return True
 
 
 def accuracy(

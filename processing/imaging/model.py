@@ -11,13 +11,12 @@ from ...base import FilePath, InputError
 from ...base.threads import map_blocks
 from ...estimation import Estimator, estimator_from_arrays
 from ...spectra import Floats
-from ...spectra.colorimetry import encode_srgb, rgb_weights
+from ...spectra.colorimetry import encode_srgb, has_colour, rgb_weights
 from ...storage import Band, Scan, StoredModel, read_model
 from ...storage.arrays import Arrays
 from ...storage.painting_records import CameraModelRecord, ModelBand
 from ..correction import Align, ImageSource
 from ..scan_images import ScanImages
-from .accuracy import has_colour
 from .cubes import MeasuredSpectra
 
 _SCALES = {"white": "a white reference", "flat": "a flat but no white", "exposure": "neither flat nor white"}

@@ -17,14 +17,7 @@ from ...storage.painting_records import ImageRecord, MadeFrom
 from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
-from ..quality.consistency import (
-    band_checks,
-    brightness_checks,
-    movement_checks,
-    neighbour_checks,
-    noise_checks,
-    tone_checks,
-)
+from ..quality import object_checks
 from ..scan_images import ScanImages
 from .effects import spectra_in_doubt
 from .glare import find_glare
@@ -138,20 +131,22 @@ class Painting:
     def _object_checks(self, responses: Floats, is_paint: NDArray[np.bool_]) -> tuple[Check, ...]:
         """From a sample of the overview's (pixels, bands), and where the overview is unmasked."""
         estimator, chart = self.model.estimator, self.charts[0].figures if self.charts else None
-        checks = band_checks(estimator, responses, self.model.band_names)
+        is_fitted, checks = isinstance(estimator, Estimator), []
+        if isinstance(estimator, Estimator):
+            checks.append(object_checks.band_check(estimator, responses, self.model.band_names))
         if chart:
-            checks += movement_checks(self.image, chart)
+            checks.append(object_checks.movement_check(self.image, chart))
         if self._white is not None:
-            checks += brightness_checks(responses / self._white) + tone_checks(responses / self._white)
+            relative = responses / self._white
+            checks += [object_checks.brightness_check(relative), object_checks.tone_check(relative)]
             if isinstance(estimator, Estimator):
-                checks += neighbour_checks(
-                    responses / self._white, self.model.record.bands, estimator.rig.camera.system
-                )
-            if chart and chart.shot_noise and isinstance(estimator, Estimator):
+                system = estimator.rig.camera.system
+                checks.append(object_checks.neighbour_check(relative, self.model.record.bands, system))
+            if chart and chart.shot_noise and is_fitted:
                 weights = 1 / (len(self._white) * self._white)
                 lightness = np.tensordot(weights.astype(np.float32), self.overview, 1)
-                checks += noise_checks(self.image, self._order, chart, lightness * is_paint)
-        return checks
+                checks.append(object_checks.noise_check(self.image, self._order, chart, lightness * is_paint))
+        return tuple(filter(None, checks))
 
     def _fitted_estimator(self) -> Estimator:
         if not isinstance(self.model.estimator, Estimator):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...base import InputError
 from ...spectra import Floats, Spectra, colorchecker_classic
+from ...spectra.colorimetry import has_colour
 from ...storage import Role
 from ...storage.arrays import Arrays, group_of
 from ...storage.painting_records import Basis, ChartRole, ChartTest
@@ -15,7 +16,7 @@ from ..charts import draw_overlay
 from ..correction import ImageSource
 from ..quality.chart_light import chart_light
 from ..scan_images import ScanImages
-from .accuracy import STANDARD_VIEWING, accuracy, has_colour
+from .accuracy import STANDARD_VIEWING, accuracy
 from .cubes import MeasuredSpectra
 from .model import CameraModel
 from .patches import Patches, measure_noise, read_patches
@@ -109,6 +110,15 @@ def stored_patches(arrays: Arrays, role: ChartRole, wavelengths_nm: Floats) -> t
     return Spectra(tuple(kept["name"].tolist()), grid_nm, kept["reference"], f"the {role}"), kept["estimate"]
 
 
+def stored_reference(arrays: Arrays, role: ChartRole) -> Spectra | None:
+    """A tested chart's whole reference, on its own wavelengths. Format 1 did not keep it."""
+    if not (kept := group_of(arrays, f"{role}/layout")):
+        return None
+    return Spectra(
+        tuple(kept["name"].tolist()), kept["wavelengths_nm"], kept["reference"], "the model's chart"
+    )
+
+
 def _recheck(
     model: CameraModel,
     images: ScanImages,
@@ -134,11 +144,11 @@ def _layout(
     header = images.scan.header
     if role in header.spectra:
         return header.spectra[role], header.grids.get(role)
-    if kept := group_of(model.arrays, f"{role}/layout"):
-        names, (columns, rows) = tuple(kept["name"].tolist()), kept["grid"].tolist()
-        return Spectra(names, kept["wavelengths_nm"], kept["reference"], "the model's chart"), (columns, rows)
+    if reference := stored_reference(model.arrays, role):
+        columns, rows = model.arrays[f"{role}/layout/grid"].tolist()
+        return reference, (columns, rows)
     usable = stored_patches(model.arrays, role, model.estimator.wavelengths_nm)
-    if usable and not any("was left out" in note for note in model.record.notes):
+    if usable and not any(chart.patches_left_out for chart in model.record.charts):
         return usable[0], None
     return (colorchecker_classic(), None) if role == "chart" else None
 

@@ -5,26 +5,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...spectra import Floats, delta_e2000
+from ...spectra import Floats, Spectra, delta_e2000
 from ...storage import Check
 from ...storage.arrays import Arrays
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest
 from ..checks import at_most, not_measured, undecided
 from ..imaging.accuracy import Viewing
-from .diagnosis import LINEAR_GAMMA
-from .limits import COLOUR_MEASURES, Limits
+from .limits import COLOUR_MEASURES, Limits, Requirements
+from .reference_shift import reference_shift
 
+AGAINST_WHITE, WAVELENGTHS, REFERENCE_WAVELENGTHS = "chart against white", "wavelengths", "chart's reference"
 BASES = {
     "cross-validated": "left-out patches of the chart",
     "second chart": "a chart that the model has not seen",
     "recheck": "the model's own chart as this scan shows it",
 }
 _NEARLY_LINEAR = 0.12
-# The slope of lamp and sensor moves a filter's effective centre by up to about half of this.
-_MAX_SHIFT_NM = 13
-# Without a flat, only a chart that spans this share of the frame says enough about the light elsewhere.
-_LEAST_COVERAGE = 0.2
+LEAST_COVERAGE = 0.2
+"""A chart that spans less of the frame says too little about the light on the rest."""
 
 
 def colour_figures(accuracy: Accuracy) -> dict[str, tuple[float, ...]]:
@@ -32,8 +31,8 @@ def colour_figures(accuracy: Accuracy) -> dict[str, tuple[float, ...]]:
     return {name: (figure,) for name, figure in figures.items()}
 
 
-def chart_checks(chart: ChartTest, limits: Limits) -> list[Check]:
-    """Of the model on one chart."""
+def chart_checks(chart: ChartTest, reference: Spectra | None, limits: Limits) -> list[Check]:
+    """Of the model on one chart, and of that chart's reference if it was stored."""
     suffix = ", second chart" if chart.role == "verification" else ""
     if chart.accuracy is None:
         finding = f"The {'second ' if suffix else ''}chart could not be read, so it vouches for nothing."
@@ -54,17 +53,29 @@ def chart_checks(chart: ChartTest, limits: Limits) -> list[Check]:
         ),
     ]
     if chart.gamma is not None:
-        checks.append(_linearity_check(f"linearity{suffix}", chart.gamma))
+        checks.append(_linearity_check(f"linearity{suffix}", chart.gamma, limits.require))
     if chart.light and chart.light.shift_nm is not None:
-        checks.append(_shift_check(f"wavelengths{suffix}", chart.light.shift_nm))
+        checks.append(_shift_check(WAVELENGTHS + suffix, chart.light.shift_nm, limits.require))
+    if reference and (shift := reference_shift(reference)):
+        checks.append(
+            at_most(
+                REFERENCE_WAVELENGTHS + suffix,
+                abs(shift.nm),
+                limits.require.max_reference_shift_nm,
+                "nm",
+                f"By {shift.standard}, the reference's spectra lie {shift.nm:+.0f} nm from their true wavelengths.",
+                "Check that the file's columns are under the right wavelengths, and the spectrophotometer that "
+                "measured it. Then calibrate again.",
+            )
+        )
     return checks
 
 
-def _shift_check(name: str, shift_nm: float) -> Check:
+def _shift_check(name: str, shift_nm: float, require: Requirements) -> Check:
     return at_most(
         name,
         abs(shift_nm),
-        _MAX_SHIFT_NM,
+        require.max_band_shift_nm,
         "nm",
         f"By the chart, the bands lie {shift_nm:+.0f} nm from their stated wavelengths.",
         "Check which filter is in which slot, and the wavelengths in the rig and in the chart's reference.",
@@ -96,11 +107,11 @@ def _colour_check(name: str, accuracy: Accuracy, limits: Limits, remedy: str) ->
     )
 
 
-def _linearity_check(name: str, gamma: float) -> Check:
+def _linearity_check(name: str, gamma: float, require: Requirements) -> Check:
     return at_most(
         name,
         abs(gamma - 1),
-        round(1 - LINEAR_GAMMA[0] if gamma < 1 else LINEAR_GAMMA[1] - 1, 6),
+        round(1 - require.min_gamma if gamma < 1 else require.max_gamma - 1, 6),
         "",
         f"The greys follow reflectance to the power {gamma:.2f}, where 1 is linear.",
         "If the frames have a gamma or tone curve, export linear ones and import those.",
@@ -127,20 +138,20 @@ def effect_checks(
     shifts = {name: float(delta_e2000(labs["measured"], lab).mean()) for name, lab in labs.items()}
     lights = [each.light for each in (*charts, *model.charts) if each.light]
 
-    def effect(name: str, story: str, cause: str, remedy: str) -> Check:
-        finding = f"{cause}, which moves the colours by ΔE00 {shifts[story]:.1f}."
+    def effect(name: str, effect_name: str, cause: str, remedy: str) -> Check:
+        finding = f"{cause}, which moves the colours by ΔE00 {shifts[effect_name]:.1f}."
         limit = limits.require.max_effect_de00
-        return at_most(name, shifts[story], limit, "ΔE00", finding, remedy, limit / 2)
+        return at_most(name, shifts[effect_name], limit, "ΔE00", finding, remedy, limit / 2)
 
     def worst(values: Sequence[Sequence[float]], neutral: float) -> tuple[float, str]:
         chart, band = divmod(int(np.abs(np.subtract(values, neutral)).argmax()), len(model.bands))
         return values[chart][band], model.bands[band].name
 
-    checks = [not_measured("chart against white", "There is no white reference to compare the chart with.")]
+    checks = [not_measured(AGAINST_WHITE, "There is no white reference to compare the chart with.")]
     if "level" in shifts:
         level, band = worst([light.level for light in lights], 1)
         checks[0] = effect(
-            "chart against white",
+            AGAINST_WHITE,
             "level",
             f"The chart is {level:.0%} as bright as the white reference says it should be (in '{band}')",
             "Hang chart and white in the painting's plane under the same light, clean the tile, and give its "
@@ -163,7 +174,7 @@ def effect_checks(
         black = black.model_copy(update={"status": "undecided", "finding": finding, "remedy": remedy})
         del shifts["flare"]
     checks.append(black)
-    if None in capture.unevenness and max(light.coverage for light in lights) < _LEAST_COVERAGE:
+    if None in capture.unevenness and max(light.coverage for light in lights) < LEAST_COVERAGE:
         why = "There is no flat field, and the chart is too small to show how the light falls on the rest."
         checks.append(undecided("even light", why, "Capture a flat field."))
     else:

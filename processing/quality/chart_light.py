@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...spectra import Floats, Spectra
 from ...spectra.optics import band_pass
@@ -28,6 +29,8 @@ _NARROW_NM = 34
 _LEAST_PLACED = 3
 # A band-pass up to 100 nm wide has this share of its light this near, and none twice as far.
 _CORE_NM, _LEAST_IN_CORE = 55, 0.65
+# Even a colour camera's channel, behind a filter, is blind over 120 nm. Three bare channels may not be (Foveon).
+_STOP_BAND_LOBES, _LEAST_FILTERED = 120 // _LOBE_STEP_NM, 4
 _FAR_RED_NM, _RED_BAND_NM = 715, 600
 # Scatter of 2 % in the patches puts up to this share of a band's light there.
 _CHANCE_INFRARED = 0.05
@@ -124,14 +127,27 @@ def _wavelength_shift(
 
 
 def _dullness(stated_nm: Sequence[float | None], lobes_nm: Floats, sensitivities: list[Floats]) -> float:
-    """The share of grey that most of the narrow bands seem to see, from their response far outside the band."""
-    shares = []
-    for nm, sensitivity in zip(stated_nm, sensitivities, strict=True):
-        distance_nm = np.abs(lobes_nm - (nm or np.inf))
-        if sensitivity[distance_nm < _CORE_NM].sum() > _LEAST_IN_CORE * sensitivity.sum():
-            is_far = distance_nm > 2 * _CORE_NM
-            shares.append(sensitivity[is_far].sum() / sensitivity.sum() / max(is_far.mean(), 0.1))
-    return float(np.percentile(shares, 25)) if len(shares) >= _LEAST_PLACED else 0.0
+    """The share of grey that most bands seem to see, from their response where their filters block the light.
+
+    A patch that has gone greyer than its reference looks to every band like a leak at all wavelengths.
+    """
+    if len(sensitivities) < _LEAST_FILTERED or len(lobes_nm) < 2 * _STOP_BAND_LOBES:
+        return 0.0
+    leaks = [
+        _stop_band(nm, lobes_nm, sensitivity) / sensitivity.mean()
+        for nm, sensitivity in zip(stated_nm, sensitivities, strict=True)
+        if sensitivity.any()
+    ]
+    return float(np.percentile(leaks or [0], 25))
+
+
+def _stop_band(stated_nm: float | None, lobes_nm: Floats, sensitivity: Floats) -> float:
+    """The mean sensitivity far from a narrow band's wavelength, or over the stretch where a broad band has least."""
+    distance_nm = np.abs(lobes_nm - (stated_nm or np.inf))
+    is_narrow = sensitivity[distance_nm < _CORE_NM].sum() > _LEAST_IN_CORE * sensitivity.sum()
+    if is_narrow and (is_far := distance_nm > 2 * _CORE_NM).any():
+        return float(sensitivity[is_far].mean())
+    return float(sliding_window_view(sensitivity, _STOP_BAND_LOBES).mean(axis=1).min())
 
 
 def _light_terms(points: Floats, shape: tuple[int, int]) -> Floats:

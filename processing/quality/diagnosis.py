@@ -7,9 +7,7 @@ import numpy as np
 from ...base import InputError
 from ...spectra import Floats, Spectra
 from ...storage import Band
-
-LINEAR_GAMMA = (0.72, 1.4)
-"""Uneven light and a generic reference move a linear camera's exponent this far; sRGB gives 0.45."""
+from .limits import shipped_limits
 
 _GAMMAS = np.geomspace(0.2, 3, 137)
 _HIGHEST_MATTE = 1.01
@@ -36,7 +34,8 @@ def grey_exponent(responses: Floats, reference: Spectra) -> float | None:
 
 def require_linear(gamma: float | None, where: str) -> None:
     """Refuse a gamma-encoded image: an estimator would bend to fit the chart, and be wrong everywhere else."""
-    if gamma is not None and not LINEAR_GAMMA[0] <= gamma <= LINEAR_GAMMA[1]:
+    require = shipped_limits().require
+    if gamma is not None and not require.min_gamma <= gamma <= require.max_gamma:
         raise InputError(
             f"{where} is not linear: its greys follow reflectance to the power {gamma:.2f}, as in a "
             "gamma-encoded image. Export linear frames (gamma 1.0, no tone curve) and import those."

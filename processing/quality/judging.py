@@ -16,28 +16,20 @@ from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest, ImageRecord
 from ...storage.records import Record
 from ..checks import not_measured, undecided
-from ..correction.checks import capture_checks
 from ..imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
-from ..imaging.validation import stored_patches
+from ..imaging.validation import stored_patches, stored_reference
 from . import image_quality
-from .chart_checks import BASES, chart_checks, colour_figures, effect_checks
-from .consistency import FEW_HUES_LIMIT
+from .blind_spots import blind_spots
+from .chart_checks import BASES, LEAST_COVERAGE, chart_checks, colour_figures, effect_checks
+from .frame_checks import frame_checks, reference_checks
 from .image_quality import Figures, Measure
 from .limits import Limits
 from .picture_checks import alignment_checks, drift_check, focus_checks, mask_checks
 from .slanted_edge import EdgeResponse
+from .stored_checks import SPOT_ERROR, with_limits
 
 _GOOD_RMSE = 0.02
-# A smaller chart says too little about the light over the rest of the frame.
-_UNIFORMITY_FROM_COVERAGE = 0.2
 _LEAST_SPOTS_ALONE = 8
-_SHOWN_ONLY_BY = {
-    "chart against white": "a chart that was lit more or less brightly than the object",
-    "drift": "a lamp that changed between the chart and the object",
-    "wavelengths": "a chart that has faded, or whose reference is shifted in wavelength",
-}
-# A chart may have had other references than the object. Its own frames' faults show in its errors.
-_REFERENCE_CHECKS = ("darks", "light pattern", "flat field")
 
 
 class Verdict(Record):
@@ -70,7 +62,7 @@ class Verdict(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class VerdictInput:
     """All that is judged. `picture` is None for a model on its own, and `model` for bands without one."""
 
     model: CameraModelRecord | None
@@ -86,24 +78,24 @@ class Case:
         return subject
 
 
-def judge(case: Case, limits: Limits, viewing: Viewing = STANDARD_VIEWING) -> Verdict:
-    subject, picture = case.subject, case.picture
-    charts = [_as_viewed(chart, case, viewing) for chart in subject.charts]
+def judge(judged: VerdictInput, limits: Limits, viewing: Viewing = STANDARD_VIEWING) -> Verdict:
+    subject, picture = judged.subject, judged.picture
+    charts = [_as_viewed(chart, judged, viewing) for chart in subject.charts]
     best = next((chart for chart in reversed(charts) if chart.accuracy), None)
     errors = best.accuracy if best and best.accuracy and best.accuracy.mean_de00 is not None else None
-    checks = [*_accuracy_checks(case, charts, limits, viewing), *_picture_checks(case, limits)]
+    checks = [*_accuracy_checks(judged, charts, limits, viewing), *_picture_checks(judged, limits)]
     problems = [check for check in checks if check.status == "fail"]
     gaps = [check for check in checks if check.status == "undecided"]
-    figures = _quality_figures(case, best if errors else None, viewing)
+    figures = _quality_figures(judged, best if errors else None, viewing)
     grades = {each.name: each.grade(colour_figures(errors)) for each in limits.standards} if errors else {}
-    notes = [*subject.notes, *subject.capture.notes, *(case.model.notes if case.model else ())]
+    notes = [*subject.notes, *subject.capture.notes, *(judged.model.notes if judged.model else ())]
     return Verdict(
         status="fail" if problems else "invalid" if gaps else "pass",
         summary=_summary(problems, gaps, errors, grades, limits.require.max_rmse),
         simulated=subject.simulated,
         viewing=viewing.describe(),
         checks=tuple(checks),
-        blind_spots=_blind_spots(case, checks),
+        blind_spots=blind_spots(picture, checks, has_edge=bool(judged.edges)),
         problems=tuple(f"{check.finding} {check.remedy}" for check in (*problems, *gaps)),
         notes=tuple(dict.fromkeys([*notes, *(note for chart in charts for note in chart.notes)])),
         accuracy=errors,
@@ -118,61 +110,69 @@ def judge(case: Case, limits: Limits, viewing: Viewing = STANDARD_VIEWING) -> Ve
     )
 
 
-def _as_viewed(chart: ChartTest, case: Case, viewing: Viewing) -> ChartTest:
+def _as_viewed(chart: ChartTest, judged: VerdictInput, viewing: Viewing) -> ChartTest:
     """Stored colour errors are under the standard viewing; for another, they come from the stored patches."""
     if chart.accuracy is None or viewing == STANDARD_VIEWING:
         return chart
-    patches = chart_patches(case, chart)
+    patches = chart_patches(judged, chart)
     if patches is None:
         return ChartTest(role=chart.role, problem="Its patches were not kept. Process the scan again.")
     return chart.model_copy(update={"accuracy": accuracy(*patches, chart.accuracy.basis, viewing)})
 
 
-def chart_patches(case: Case, chart: ChartTest) -> tuple[Spectra, Floats] | None:
+def chart_patches(judged: VerdictInput, chart: ChartTest) -> tuple[Spectra, Floats] | None:
     """The reference and estimates behind a chart's figures. Format 1 kept another scan's in place of a recheck's."""
     if chart.accuracy is None or (chart.accuracy.basis == "recheck" and chart.light is None):
         return None
-    return stored_patches(case.arrays, chart.role, case.wavelengths_nm)
+    return stored_patches(judged.arrays, chart.role, judged.wavelengths_nm)
 
 
-def _accuracy_checks(case: Case, charts: list[ChartTest], limits: Limits, viewing: Viewing) -> list[Check]:
-    if case.model is None:
+def _accuracy_checks(
+    judged: VerdictInput, charts: list[ChartTest], limits: Limits, viewing: Viewing
+) -> list[Check]:
+    if judged.model is None:
         why = "These are measured bands, with no spectra to judge."
         return [undecided("colour error", why, "For a verdict, process the scan with a chart or a model.")]
-    if not charts and _spots_vouch(case):
+    if not charts and _spots_vouch(judged):
         return [not_measured("colour error", "This scan holds no chart. Its spots vouch for it instead.")]
     if not charts:
         why = "This scan holds no chart, so nothing in it vouches for these spectra."
         return [undecided("colour error", why, "Capture a chart in each scan, under the object's light.")]
-    effects = group_of(case.arrays, "effects")
+    effects = group_of(judged.arrays, "effects")
     return [
-        *(check for chart in charts for check in chart_checks(chart, limits)),
+        *(
+            check
+            for chart in charts
+            for check in chart_checks(chart, stored_reference(judged.arrays, chart.role), limits)
+        ),
         *effect_checks(
-            charts, case.model, case.subject.capture, effects, case.wavelengths_nm, limits, viewing
+            charts, judged.model, judged.subject.capture, effects, judged.wavelengths_nm, limits, viewing
         ),
     ]
 
 
-def _spots_vouch(case: Case) -> bool:
-    is_tested = case.picture is not None and any(
-        check.name == "error at spots" for check in case.picture.checks
+def _spots_vouch(judged: VerdictInput) -> bool:
+    is_tested = judged.picture is not None and any(
+        check.name == SPOT_ERROR.name for check in judged.picture.checks
     )
-    return is_tested and np.sum(case.arrays["spots/state"] == "agrees") >= _LEAST_SPOTS_ALONE
+    return is_tested and np.sum(judged.arrays["spots/state"] == "agrees") >= _LEAST_SPOTS_ALONE
 
 
-def _picture_checks(case: Case, limits: Limits) -> list[Check]:
-    subject, picture, require = case.subject, case.picture, limits.require
+def _picture_checks(judged: VerdictInput, limits: Limits) -> list[Check]:
+    subject, picture, require = judged.subject, judged.picture, limits.require
     captures = [subject.capture, *(chart.capture for chart in subject.charts if chart.capture)]
     checks = []
     if picture:
-        checks += [*picture.checks, *mask_checks(picture.masked, require, has_model=case.model is not None)]
+        checks += with_limits(picture.checks, require)
+        checks += mask_checks(picture.masked, require, has_model=judged.model is not None)
     checks += [drift_check(captures, require), *alignment_checks(subject.capture, require)]
     checks += focus_checks(subject.capture, captures[1:], require)
-    own = capture_checks(subject.capture)
-    raw = {check.name: check for check in own if picture or check.name in _REFERENCE_CHECKS}
-    for check in (check for chart in captures[1:] for check in capture_checks(chart)):
-        if check.name in _REFERENCE_CHECKS and check.status == "fail":
-            raw[check.name] = check
+    raw = {
+        each.name: each for each in (frame_checks if picture else reference_checks)(subject.capture, require)
+    }
+    # A chart may have had other references than the object. Its own frames' faults show in its errors.
+    for chart in captures[1:]:
+        raw |= {each.name: each for each in reference_checks(chart, require) if each.status == "fail"}
     checks += raw.values()
     if picture and not picture.complete:
         why = "The scan is unfinished, so no closing white shows that the light held."
@@ -180,50 +180,23 @@ def _picture_checks(case: Case, limits: Limits) -> list[Check]:
     return checks
 
 
-def _quality_figures(case: Case, chart: ChartTest | None, viewing: Viewing) -> Figures:
-    figures = image_quality.edge_figures(case.edges)
+def _quality_figures(judged: VerdictInput, chart: ChartTest | None, viewing: Viewing) -> Figures:
+    figures = image_quality.edge_figures(judged.edges)
     if chart and chart.accuracy:
         figures |= colour_figures(chart.accuracy)
-        if patches := chart_patches(case, chart):
+        if patches := chart_patches(judged, chart):
             reference, estimates = patches
             wanted, got = viewing.lab(np.array([reference.values, estimates]), reference.wavelengths_nm)
             figures |= image_quality.grey_figures(
-                wanted, got, case.arrays.get(f"{chart.role}/lightness_noise")
+                wanted, got, judged.arrays.get(f"{chart.role}/lightness_noise")
             )
-        if chart.light and chart.light.coverage >= _UNIFORMITY_FROM_COVERAGE:
+        if chart.light and chart.light.coverage >= LEAST_COVERAGE:
             figures |= image_quality.uniformity_figures(chart.light.spread)
-    if alignment := case.subject.capture.alignment:
-        figures["misregistration_px"] = (np.nan_to_num(alignment.corner_residual_px).max(),)
-    if case.picture and case.picture.pixels_per_inch:
-        figures["pixels_per_inch"] = (case.picture.pixels_per_inch,)
+    if alignment := judged.subject.capture.alignment:
+        figures["misregistration_px"] = (max(alignment.corner_residual_px),)
+    if judged.picture and judged.picture.pixels_per_inch:
+        figures["pixels_per_inch"] = (judged.picture.pixels_per_inch,)
     return figures
-
-
-def _blind_spots(case: Case, checks: Sequence[Check]) -> tuple[str, ...]:
-    """The faults that no check could have shown. Spots would show most of them."""
-    if case.picture is None:
-        return ("any fault in the capture of an object, since only the chart and references were judged",)
-    made = {check.name: check for check in checks if check.figure is not None}
-    faults = []
-    if "brightness at spots" not in made:
-        faults.append(
-            "the object alone dimmed, brightened, veiled, tinted or given a tone curve across its bands, as by "
-            "another distance from the lamp, the room's light or a sheen on the varnish (spots would show it)"
-        )
-        if "object's bands" not in made:
-            faults.append("bands of the object that are swapped or wrongly exposed")
-        elif (made["object's bands"].limit or 0) >= FEW_HUES_LIMIT:
-            faults.append("one band of the object wrongly exposed, since it has so few hues")
-        else:
-            faults.append("one band of the object wrong by less than about a quarter")
-        faults += [fault for name, fault in _SHOWN_ONLY_BY.items() if name not in made]
-    if None in case.picture.capture.unevenness:
-        faults.append("glare that does not clip, since there is no flat field")
-    if "misregistration" not in made:
-        faults.append("bands that are out of register")
-    if not case.edges:
-        faults.append("the object alone out of focus (a slanted edge in its plane would show it)")
-    return tuple(faults)
 
 
 def _largest(values: Sequence[float | None]) -> float | None:

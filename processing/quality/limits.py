@@ -1,11 +1,12 @@
 """The limits that a painting's capture is judged and graded against. They are data: see configs/limits.toml."""
 
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from ...base import FilePath, suggest
 from ...base.settings import Settings, check_settings
@@ -87,16 +88,43 @@ class Standard(Settings):
 
 
 class Requirements(Settings):
+    """The limit of every check. limits.toml gives each one's meaning and reason."""
+
     level: str
-    max_rmse: float
-    max_drift: float
-    max_masked: float
-    max_unfamiliar: float
-    max_effect_de00: float
-    max_combined_de00: float
-    max_misregistration_px: float
-    max_blur_px: float
-    max_defocus_px: float
+    max_rmse: NonNegativeFloat
+    min_gamma: NonNegativeFloat
+    max_gamma: NonNegativeFloat
+    max_band_shift_nm: NonNegativeFloat
+    max_reference_shift_nm: NonNegativeFloat
+    max_effect_de00: NonNegativeFloat
+    max_combined_de00: NonNegativeFloat
+    max_band_log_odds: NonNegativeFloat
+    max_unexplained: NonNegativeFloat
+    max_movement: NonNegativeFloat
+    max_highlight_density: NonNegativeFloat
+    max_lightest: NonNegativeFloat
+    max_quieter: NonNegativeFloat
+    max_masked: NonNegativeFloat
+    max_unfamiliar: NonNegativeFloat
+    max_drift: NonNegativeFloat
+    max_misregistration_px: NonNegativeFloat
+    max_blur_px: NonNegativeFloat
+    max_defocus_px: NonNegativeFloat
+    max_light_in_darks: NonNegativeFloat
+    max_below_dark: NonNegativeFloat
+    max_white_tilt: NonNegativeFloat
+    max_flat_step: NonNegativeFloat
+    max_flicker: NonNegativeFloat
+    max_shake_px: NonNegativeFloat
+    max_seam_px: NonNegativeFloat
+    max_tile_mismatch: NonNegativeFloat
+    max_tile_light: NonNegativeFloat
+    max_off_stage: NonNegativeFloat
+    max_uncovered: NonNegativeFloat
+    max_spot_gain: NonNegativeFloat
+    max_spot_flare: NonNegativeFloat
+    max_probe_gloss: NonNegativeFloat
+    max_spot_de00: NonNegativeFloat
 
 
 class Limits(Settings):
@@ -121,13 +149,17 @@ class Limits(Settings):
         return self
 
 
+@cache
+def shipped_limits() -> Limits:
+    with as_file(files("spectrarig.configs") / "limits.toml") as path:
+        return check_settings(read_toml(path), Limits, path)
+
+
 def load_limits(path: FilePath | None = None) -> Limits:
     """The shipped limits, with whatever the file at `path` gives in their place."""
-    with as_file(files("spectrarig.configs") / "limits.toml") as shipped:
-        values = read_toml(shipped)
     if path is None:
-        return check_settings(values, Limits, shipped)
-    given = _in_lower_case(read_toml(path))
+        return shipped_limits()
+    values, given = shipped_limits().model_dump(exclude_none=True), _in_lower_case(read_toml(path))
     if isinstance(given.get("require"), dict):
         given["require"] = values["require"] | _in_lower_case(given["require"])
     return check_settings(values | given, Limits, Path(path))

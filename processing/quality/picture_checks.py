@@ -8,9 +8,11 @@ from ...storage import Check, Mask
 from ...storage.capture_records import CaptureFigures
 from ..alignment import UNSURE_PX
 from ..checks import at_most, not_measured
+from ..references import NOTABLE_DRIFT
 from .limits import Requirements
 
-_NOTABLE_DRIFT = 0.005
+DRIFT, MISREGISTRATION = "drift", "misregistration"
+
 _NOTABLE_UNFAMILIAR = 0.01
 _NOTABLE_BLUR_PX = 1.5
 _REMEDIES = {
@@ -57,20 +59,20 @@ def drift_check(captures: Sequence[CaptureFigures], require: Requirements) -> Ch
     """Of the first picture's readings, and of the others' that it rests on."""
     if all(drift is None for drift in captures[0].drift):
         return not_measured(
-            "drift", "No white followed these readings.", "End each session with a closing white."
+            DRIFT, "No white followed these readings.", "End each session with a closing white."
         )
     measured = [
         (drift, band) for each in captures for drift, band in zip(each.drift, each.bands, strict=True)
     ]
     drift, band = max(((each or 0, band) for each, band in measured), key=lambda pair: abs(pair[0]))
     return at_most(
-        "drift",
+        DRIFT,
         100 * abs(drift),
         100 * require.max_drift,
         "%",
         f"The white changed by {drift:+.1%} around the readings (in '{band}').",
         "Let the lamp warm up, then capture the chart and the object again in a new scan.",
-        100 * _NOTABLE_DRIFT,
+        100 * NOTABLE_DRIFT,
     )
 
 
@@ -78,11 +80,11 @@ def alignment_checks(capture: CaptureFigures, require: Requirements) -> list[Che
     alignment = capture.alignment
     if alignment is None:
         why = "The picture has no detail to measure it on."
-        return [not_measured("misregistration", why), not_measured("blur", why)]
-    residual_px, blur_px = np.nan_to_num(alignment.corner_residual_px), np.nan_to_num(alignment.blur_px)
+        return [not_measured(MISREGISTRATION, why), not_measured("blur", why)]
+    residual_px, blur_px = np.array(alignment.corner_residual_px), np.array(alignment.blur_px)
     return [
         at_most(
-            "misregistration",
+            MISREGISTRATION,
             residual_px.max(),
             require.max_misregistration_px,
             "px",

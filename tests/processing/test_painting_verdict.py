@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from spectrarig.processing import calibrate, process, verify
-from spectrarig.processing.quality.verdict import check_references
+from spectrarig.processing.verdicts import check_references
 from spectrarig.spectra import InputError
 from spectrarig.storage import Mask, open_result
 

@@ -3,19 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ....base import InputError, some
+from ....base import some
 from ....estimation.spots import MIN_SPOTS, Guidance, ProbeAgreement
 from ....spectra import Floats, delta_e2000, rmse, to_lab
+from ....spectra.colorimetry import has_colour
 from ....storage import Check
+from ...checks import not_measured
+from ...quality.stored_checks import SPOT_BRIGHTNESS, SPOT_ERROR, SPOT_FLARE, SPOT_GLOSS
 
-# A probe's geometry and white can explain a difference in brightness up to this. It is about ΔE00 3.
-_MAX_GAIN_PERCENT = 12.0
-# In per cent of white. Light added to the picture is flare or glare. Light added to the probe is the varnish's
-# reflection, at most about 5 %, which some probes collect.
-_MAX_VEIL_PERCENT, _MAX_PROBE_GLOSS_PERCENT = 1.8, 6.0
-# One veiled spot may be a light grey with a dark grey's name.
-_MAX_VEILED_SPOTS = 1
-_MAX_MEAN_DE00 = 3.0
 _MOST_NAMED = 12
 
 
@@ -34,7 +29,7 @@ def spot_checks(
     return (
         identity,
         _brightness(agreement),
-        _veil(names, agreement),
+        _glare(names[agreement.veiled].tolist()) or _black(agreement),
         _error(measured, guidance, wavelengths_nm),
     )
 
@@ -63,49 +58,33 @@ def _identity(names: NDArray[np.str_], masked: NDArray[np.str_], agreement: Prob
 
 def _brightness(agreement: ProbeAgreement) -> Check:
     percent = 100 * (agreement.gain - 1)
-    is_off = abs(percent) > _MAX_GAIN_PERCENT
-    return Check(
-        name="brightness at spots",
-        status="fail" if is_off else "pass",
-        figure=abs(percent),
-        limit=_MAX_GAIN_PERCENT,
-        unit="%",
-        finding=f"The painting is {abs(percent):.1f} % {'lighter' if percent > 0 else 'darker'} in the picture "
-        "than its spots measure.",
-        remedy="Light the painting as the white and chart were lit, in the same plane, and check the probe's white."
-        if is_off
-        else "",
+    finding = (
+        f"The painting is {abs(percent):.1f} % {'lighter' if percent > 0 else 'darker'} in the picture "
+        "than its spots measure."
     )
+    return SPOT_BRIGHTNESS.made(abs(percent), finding)
 
 
-def _veil(names: NDArray[np.str_], agreement: ProbeAgreement) -> Check:
-    percent, veiled = 100 * agreement.offset, names[agreement.veiled].tolist()
-    limit = _MAX_VEIL_PERCENT if percent > 0 else _MAX_PROBE_GLOSS_PERCENT
-    brighter, other = ("picture", "probe") if percent > 0 else ("probe", "picture")
+def _black(agreement: ProbeAgreement) -> Check:
+    """Light added to the picture is flare or glare. Light added to the probe is mostly the varnish's reflection."""
+    percent = 100 * agreement.offset
+    rule, brighter, other = (
+        (SPOT_GLOSS, "probe", "picture") if percent < 0 else (SPOT_FLARE, "picture", "probe")
+    )
     finding = f"On black, the {brighter} has {abs(percent):.1f} % of white more light than the {other}."
-    remedy = ""
-    if len(veiled) > _MAX_VEILED_SPOTS:
-        finding += f" The picture is veiled by glare at {some(veiled, _MOST_NAMED)}."
-        remedy = "Move the lamps or cross polarisers until the varnish reflects nothing, and capture again."
-    elif percent > limit:
-        remedy = "Shade the lens from flare, keep the varnish from reflecting the lamps, and capture again."
-    elif -percent > limit:
-        remedy = (
-            "Shield the probe from the room's light and take its dark again, or check the camera's darks."
-        )
-    return Check(
-        name="flare at spots",
-        status="fail" if remedy else "pass",
-        figure=abs(percent),
-        limit=limit,
-        unit="%",
-        finding=finding,
-        remedy=remedy,
-    )
+    return rule.made(abs(percent), finding)
+
+
+def _glare(veiled: list[str]) -> Check | None:
+    # One veiled spot may be a light grey with a dark grey's name.
+    if len(veiled) < 2:
+        return None
+    finding = f"The picture is veiled by glare at {some(veiled, _MOST_NAMED)}."
+    remedy = "Move the lamps or cross polarisers until the varnish reflects nothing, and capture again."
+    return Check(name=SPOT_FLARE.name, status="fail", finding=finding, remedy=remedy)
 
 
 def _error(measured: Floats, guidance: Guidance, wavelengths_nm: Floats) -> Check:
-    name = "error at spots"
     before, after = (rmse(measured, each).mean() for each in (guidance.unguided, guidance.left_out))
     if guidance.weight:
         finding = f"Each left out in turn, the spots are estimated to an RMSE of {after:.4f}; with none, {before:.4f}."
@@ -114,17 +93,7 @@ def _error(measured: Floats, guidance: Guidance, wavelengths_nm: Floats) -> Chec
         finding = (
             f"The spots are estimated to an RMSE of {before:.4f}. They did not guide the spectra: {why}."
         )
-    try:
-        labs = to_lab(np.array([measured, guidance.left_out]), wavelengths_nm, "D50")
-    except InputError:  # The wavelengths do not span enough of the visible to have a colour.
-        return Check(name=name, status="not measured", finding=finding)
-    figure = float(delta_e2000(*labs).mean())
-    check = Check(
-        name=name, status="pass", figure=figure, limit=_MAX_MEAN_DE00, unit="mean ΔE00", finding=finding
-    )
-    if figure > _MAX_MEAN_DE00:
-        remedy = (
-            "Check the probe's white, and that the painting was lit as the chart was. Then capture again."
-        )
-        return check.model_copy(update={"status": "fail", "remedy": remedy})
-    return check
+    if not has_colour(wavelengths_nm):
+        return not_measured(SPOT_ERROR.name, finding)
+    labs = to_lab(np.array([measured, guidance.left_out]), wavelengths_nm, "D50")
+    return SPOT_ERROR.made(float(delta_e2000(*labs).mean()), finding)

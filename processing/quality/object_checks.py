@@ -9,65 +9,62 @@ from ...estimation import Estimator
 from ...spectra import Floats
 from ...storage import Check
 from ...storage.painting_records import ChartTest, ModelBand
-from ..checks import at_most
 from ..correction import ImageSource
+from .stored_checks import (
+    MOVEMENT,
+    NEIGHBOURING_BANDS,
+    OBJECT_BANDS,
+    OBJECT_LIGHT,
+    OBJECT_NOISE,
+    OBJECT_TONES,
+)
 
 _LEAST_PIXELS = 20
-# Tints of one odd pigment look like a common pigment with one band wrong, so a painting of few hues gets more
-# benefit of the doubt. About one clean painting of real paints in a hundred exceeds these limits.
-_VARIETY, _LOG_ODDS = (0.06, 0.12), (3.0, 1.3)
+# Tints of one odd pigment look like a common pigment with one band wrong, so a painting of few hues gets a higher
+# limit. About one clean painting of real paints in a hundred exceeds it.
+_VARIETY, _FEW_HUES_ALLOWANCE = (0.06, 0.12), (2.3, 1.0)
 # A band at either end has one neighbour to be compared with, and paints differ most there.
 _END_BAND_ALLOWANCE = 1.5
 _BLACK = 0.01
 _COLOURS_STEP = 0.05
 
-# Of white. Even a painting all in blacks has a highlight, a speck or an edge as light as this.
-_DARKEST_PAINTING = 0.035
 # The brighter half of a chart's patches, where its noise was measured, start about here.
 _AS_LIGHT_AS_CHART = 0.25
 _NOISE_WINDOWS = 32
-# Texture only adds to the noise that is measured. The chart's own grain can add as much again as the sensor's.
-_MOST_QUIETER = 2.0
 _SAME_READ_NOISE = 0.2
-# Of the picture's longer side. Changing a filter by hand moves the camera by a tenth of this.
-_MOST_MOVED_PERCENT = 3.0
 _NEIGHBOURS, _NEIGHBOUR_NM, _LEAST_FOR_NEIGHBOURS = 4, 65, 300
 # Hundreds of real paints in one picture leave 7 % through bands that overlap, and 18 % through narrow ones.
-_OVERLAP, _MOST_UNEXPLAINED_PERCENT = (0.1, 0.25), (20.0, 12.0)
+_OVERLAP, _NARROW_ALLOWANCE = (0.1, 0.25), (5 / 3, 1.0)
 # The sRGB curve lifts a black paint above this share of white.
 _NO_DARKS = 0.12
-_LIGHTEST_PAINT_PERCENT = 102.0
-
-FEW_HUES_LIMIT = max(_LOG_ODDS)
 
 
-def band_checks(estimator: object, responses: Floats, names: Sequence[str]) -> tuple[Check, ...]:
-    """For (pixels, bands) responses. A cube has no estimator, and so nothing to contradict."""
-    if not isinstance(estimator, Estimator) or len(responses) < _LEAST_PIXELS:
-        return ()
+def band_check(estimator: Estimator, responses: Floats, names: Sequence[str]) -> Check | None:
+    """Whether (pixels, bands) responses would be far likelier as paints with one fault undone."""
+    if len(responses) < _LEAST_PIXELS:
+        return None
     fault = estimator.band_fault(responses)
-    limit = float(np.interp(_variety(estimator.scaled(responses)), _VARIETY, _LOG_ODDS))
+    allowance = float(np.interp(_variety(estimator.scaled(responses)), _VARIETY, _FEW_HUES_ALLOWANCE))
     if fault.bands in ((0,), (len(names) - 1,)):
-        limit *= _END_BAND_ALLOWANCE
-    finding = "The object's bands are those of paints, as the model knows them."
-    if fault.log_odds > limit:
-        finding = f"The object contradicts the model: {fault.describe(names)}."
-    elif fault.log_odds > min(_LOG_ODDS):
-        finding = f"The object has too few hues to be sure, but {fault.describe(names)}."
-    remedy = "Check the filters' order, each band's exposure and the room's light, and retake the object."
-    figure = max(fault.log_odds, 0)
-    return (at_most("object's bands", figure, limit, "log odds", finding, remedy, min(_LOG_ODDS)),)
+        allowance *= _END_BAND_ALLOWANCE
+    check = OBJECT_BANDS.made(max(fault.log_odds, 0), "", allowance, warns=True)
+    finding = {
+        "pass": "The object's bands are those of paints, as the model knows them.",
+        "warn": f"The object has too few hues to be sure, but {fault.describe(names)}.",
+        "fail": f"The object contradicts the model: {fault.describe(names)}.",
+    }[check.status]
+    return check.model_copy(update={"finding": finding})
 
 
-def neighbour_checks(relative: Floats, bands: Sequence[ModelBand], system: Floats) -> tuple[Check, ...]:
+def neighbour_check(relative: Floats, bands: Sequence[ModelBand], system: Floats) -> Check | None:
     """Whether each inner band follows from its neighbours, as it does within one painting's few paints.
 
-    A shadow or flicker in one band does not, whatever its shape. `relative` is as for `brightness_checks`,
+    A shadow or flicker in one band does not, whatever its shape. `relative` is as for `brightness_check`,
     and `system` holds the bands' sensitivities.
     """
     centres_nm = np.array([band.wavelength_nm for band in bands], float)
     if len(bands) <= _NEIGHBOURS or len(relative) < _LEAST_FOR_NEIGHBOURS or np.isnan(centres_nm).any():
-        return ()
+        return None
     logs = np.log(np.maximum(relative, 0) + 2 * _BLACK)
     logs -= logs.mean(axis=0)
     unexplained = {}
@@ -81,49 +78,39 @@ def neighbour_checks(relative: Floats, bands: Sequence[ModelBand], system: Float
             fitted = terms @ np.linalg.lstsq(terms, logs[:, place])[0]
             unexplained[band.name] = 100 * float(np.median(np.abs(logs[:, place] - fitted)))
     if not unexplained:
-        return ()
+        return None
     name = max(unexplained, key=lambda each: unexplained[each])
     finding = f"Band '{name}' typically differs by {unexplained[name]:.0f}% from what its neighbours imply."
-    remedy = "Look for a shadow, flicker or movement in that band and those beside it, and retake them."
     curves = system / np.linalg.norm(system, axis=1, keepdims=True)
     overlap = np.median(np.sort(curves @ curves.T)[:, -2])
-    limit = round(float(np.interp(overlap, _OVERLAP, _MOST_UNEXPLAINED_PERCENT)))
-    return (at_most("neighbouring bands", unexplained[name], limit, "%", finding, remedy),)
+    allowance = float(np.interp(overlap, _OVERLAP, _NARROW_ALLOWANCE))
+    return NEIGHBOURING_BANDS.made(unexplained[name], finding, allowance)
 
 
-def brightness_checks(relative: Floats) -> tuple[Check, ...]:
+def brightness_check(relative: Floats) -> Check | None:
     """For (pixels, bands) responses as shares of a perfect white's."""
     if len(relative) < _LEAST_PIXELS:
-        return ()
+        return None
     lightest = float(np.percentile(relative.max(axis=1), 99.5))
-    return (
-        at_most(
-            "object's light",
-            -np.log10(max(lightest, 1e-6)),
-            -np.log10(_DARKEST_PAINTING),
-            "density",
-            f"The object's lightest parts reflect {lightest:.1%} in their brightest band.",
-            "No painting is so dark all over. Check the light, the shutter and the exposure, and retake the object.",
-        ),
-    )
+    finding = f"The object's lightest parts reflect {lightest:.1%} in their brightest band."
+    return OBJECT_LIGHT.made(-np.log10(max(lightest, 1e-6)), finding)
 
 
-def tone_checks(relative: Floats) -> tuple[Check, ...]:
+def tone_check(relative: Floats) -> Check | None:
     """Whether a picture with no darks is also lighter than paint can be, as a gamma curve leaves it.
 
     Either alone is ordinary: a pale painting has no darks, and impasto has highlights.
     """
     if len(relative) < _LEAST_PIXELS or np.percentile(relative, 1) < _NO_DARKS:
-        return ()
+        return None
     lightest = 100 * float(np.percentile(relative, 99, axis=0).max())
     finding = f"The object has no dark in any band, and its lightest parts reach {lightest:.0f}% of white."
-    remedy = "No paint is so light. Check its frames for a gamma curve, and its light and exposure."
-    return (at_most("object's tones", lightest, _LIGHTEST_PAINT_PERCENT, "%", finding, remedy),)
+    return OBJECT_TONES.made(lightest, finding)
 
 
-def noise_checks(
+def noise_check(
     image: ImageSource, order: Sequence[int], chart: ChartTest, lightness: Floats
-) -> tuple[Check, ...]:
+) -> Check | None:
     """Whether the object has the photon noise that the chart has, at the same level and exposure.
 
     Light cannot be quieter, whatever it shows: frames that are have been smoothed, scaled down or given a tone
@@ -135,29 +122,23 @@ def noise_checks(
         expected > 0
     )
     if len(places) < _NOISE_WINDOWS / 2 or not comparable.any():
-        return ()
+        return None
     measured = image.shot_noise(places)[list(order)]
     ratio = max(float(np.median(measured[comparable] / expected[comparable])), 0.01)
     finding = f"At the same brightness, the object's noise has {ratio:.0%} of the variance of the chart's."
-    remedy = "Its frames were treated otherwise. Import them linear, with no tone curve, scaling or noise reduction."
-    return (at_most("object's noise", 1 / ratio, _MOST_QUIETER, "× quieter", finding, remedy),)
+    return OBJECT_NOISE.made(1 / ratio, finding)
 
 
-def movement_checks(image: ImageSource, chart: ChartTest) -> tuple[Check, ...]:
+def movement_check(image: ImageSource, chart: ChartTest) -> Check | None:
     """Whether the object's bands lay further apart than the rig alone puts them, as the chart shows."""
     own, rig = image.figures.alignment, chart.capture and chart.capture.alignment
     if not own or not rig:
-        return ()
+        return None
     moved_px = max(max(own.shift_px) - max(rig.shift_px), 0)
     finding = (
         f"The object's bands lay {moved_px:.1f} px further apart than the chart's, before they were aligned."
     )
-    remedy = (
-        "The object or the camera was knocked, which also changes light and perspective. Retake the object."
-    )
-    return (
-        at_most("movement", 100 * moved_px / max(image.shape), _MOST_MOVED_PERCENT, "%", finding, remedy),
-    )
+    return MOVEMENT.made(100 * moved_px / max(image.shape), finding)
 
 
 def _plain_light_places(lightness: Floats) -> Floats:
