@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from ..base import FilePath, InputError, require_new
-from ..base.threads import Progress
+from ..base.threads import Progress, no_progress
 from ..spectra import Floats
 from ..spectra.grid import same_grid
 from ..storage import Role, Scan, open_scan, read_model
@@ -131,7 +131,7 @@ def process(
     measured = load_spots(spots, spot_spectra, scale) if spots or spot_spectra or scale else None
     recipe = Recipe(model, method, wavelengths_nm, align, bands_only, measured)
     with open_scan(scan) as opened:
-        return write_results(opened, {output: object_name}, recipe, threads, progress)[0]
+        return write_results(opened, {output: object_name}, recipe, threads, progress or no_progress)[0]
 
 
 def write_results(
@@ -139,7 +139,7 @@ def write_results(
     outputs: Mapping[FilePath, str | None],
     recipe: Recipe,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> list[ResultRecord]:
     """One result for each output's object. The references are reduced, and the model is fitted, once for all."""
     if scan.header.instrument == "goniometer":

@@ -32,16 +32,17 @@ _COMMON_KEYS = ("instrument", "simulated")
 
 @contextmanager
 def create_hdf5(
-    path: Path, kind: str, details: Details, *, version: int | None = None, libver: Any = "earliest"
+    path: Path, kind: str, details: Details, *, version: int | None = None, **options: Any
 ) -> Iterator[h5py.File]:
     """A new file of ours. `details` must hold `simulated`, which passes to all that is made from the file.
 
-    Scans need the earliest `libver`, whose headers have no checksums, since they grow by patching theirs.
+    `options` are h5py's. Scans need the default, earliest `libver`, whose headers have no checksums, since
+    they grow by patching theirs.
     """
     from importlib import metadata
 
     plain = as_json(details)
-    with writable_hdf5(path, "x", libver) as file:
+    with writable_hdf5(path, "x", **options) as file:
         file.attrs.update(
             kind=kind,
             format_version=version or FORMAT_VERSIONS[kind],

@@ -121,10 +121,12 @@ class _WriteStream(io.FileIO):
 
 
 @contextmanager
-def writable_hdf5(path: Path, mode: Literal["x", "r+"], libver: Any = "earliest") -> Iterator[h5py.File]:
+def writable_hdf5(
+    path: Path, mode: Literal["x", "r+"], libver: Any = "earliest", **options: Any
+) -> Iterator[h5py.File]:
     """A write that the system refused is raised as an `OSError`, once the file is safely closed."""
     with _WriteStream(path, "x+" if mode == "x" else mode) as stream:
-        with h5py.File(stream, "w" if mode == "x" else mode, libver=libver) as file:
+        with h5py.File(stream, "w" if mode == "x" else mode, libver=libver, **options) as file:
             yield file
         if stream.error:
             raise stream.error

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...base import FilePath
-from ...base.threads import Progress, map_blocks
+from ...base.threads import Progress, map_blocks, no_progress
 from ...spectra import Floats
 from ...spectra.colorimetry import encode_srgb
 from ...storage import Role
@@ -19,6 +18,7 @@ from ...storage.result.schema import LayerSpec
 from ...storage.result.writer import LayerWriter, create_layers
 from ..correction import ImageSource
 from ..scan_images import ScanImages
+from ..windows import Window, grid_windows
 from .painting import Painting, count_mask, describe_picture
 
 # Windows this tall spend little on the margins that resampling reads twice.
@@ -35,7 +35,7 @@ def write_spectra(
     made_from: MadeFrom,
     parents: Sequence[Parent],
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> ImageRecord:
     """A spectrum for every pixel, and the bands that were kept beside them."""
     images, image, model = painting.images, painting.image, painting.guided
@@ -48,13 +48,10 @@ def write_spectra(
         def write(rows: slice, columns: slice) -> NDArray[np.uint8]:
             planes, mask = painting.read(rows, columns)
             # A tile at a time, whose spectra are written while they are still in the processor's cache.
-            for top in range(0, mask.shape[0], writer.tile[0]):
-                for left in range(0, mask.shape[1], writer.tile[1]):
-                    tile = np.s_[top : top + writer.tile[0], left : left + writer.tile[1]]
-                    spectra, uncertainty = painting.estimate(planes[:, *tile], mask[tile])
-                    writer.write(
-                        rows.start + top, columns.start + left, reflectance=spectra, uncertainty=uncertainty
-                    )
+            for tile in grid_windows(mask.shape, writer.tile):
+                spectra, uncertainty = painting.estimate(planes[:, *tile], mask[tile])
+                top, left = rows.start + tile[0].start, columns.start + tile[1].start
+                writer.write(top, left, reflectance=spectra, uncertainty=uncertainty)
             if kept:
                 bands, kept_mask = kept.read(rows, columns)
                 writer.write(rows.start, columns.start, bands=bands, kept_mask=kept_mask)
@@ -78,7 +75,7 @@ def write_bands(
     made_from: MadeFrom,
     parents: Sequence[Parent],
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> ImageRecord:
     """Every band, corrected and aligned, in the scan's order. The kept bands have a mask of their own."""
     shown, header = images.choose_object(object_name), images.scan.header
@@ -125,32 +122,27 @@ def _each_window(
     bands: int,
     write: Callable[[slice, slice], NDArray[np.uint8]],
     threads: int | None,
-    progress: Progress | None,
+    progress: Progress,
 ) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
     """Call `write` on windows of whole tiles and store the masks that it returns.
 
     Returns how many pixels have each mask value, and a small copy of the mask.
     """
-    (height, width), (tile_rows, tile_columns) = writer.shape, writer.tile
+    tile_rows, tile_columns = writer.tile
     rows = tile_rows * max(min(_WINDOW_ROWS, _WINDOW_VALUES // (bands * tile_columns)) // tile_rows, 1)
     columns = tile_columns * max(_WINDOW_VALUES // (bands * rows * tile_columns), 1)
-    corners = [(top, left) for top in range(0, height, rows) for left in range(0, width, columns)]
-    step = math.ceil(max(height, width) / _ROUGH_MASK_PX)
-    rough_mask, done = np.zeros((math.ceil(height / step), math.ceil(width / step)), np.uint8), count(1)
+    step = math.ceil(max(writer.shape) / _ROUGH_MASK_PX)
+    rough_mask = np.zeros([math.ceil(size / step) for size in writer.shape], np.uint8)
 
-    def window(corner: tuple[int, int]) -> NDArray[np.intp]:
-        top, left = corner
-        mask = write(slice(top, min(top + rows, height)), slice(left, min(left + columns, width)))
+    def write_window(window: Window) -> NDArray[np.intp]:
+        mask, top, left = write(*window), window[0].start, window[1].start
         writer.write(top, left, mask=mask)
-        rough = mask[-top % step :: step, -left % step :: step]
-        rough_mask[math.ceil(top / step) :, math.ceil(left / step) :][: rough.shape[0], : rough.shape[1]] = (
-            rough
-        )
-        if progress:
-            progress(next(done), len(corners))
+        rough = tuple(slice(math.ceil(part.start / step), math.ceil(part.stop / step)) for part in window)
+        rough_mask[rough] = mask[-top % step :: step, -left % step :: step]
         return count_mask(mask)
 
-    return np.sum(map_blocks(window, corners, threads), axis=0), rough_mask
+    counts = map_blocks(write_window, grid_windows(writer.shape, (rows, columns)), threads, progress)
+    return np.sum(counts, axis=0), rough_mask
 
 
 def _bands_layer(sources: Sequence[ImageSource], order: Sequence[int] | None = None) -> LayerSpec:

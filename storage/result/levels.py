@@ -14,13 +14,17 @@ from numpy.typing import NDArray
 from ...spectra import Floats
 
 _FACTORS = (4, 8, 16)
+_NARROWEST_PX = 64
 _REDUCED_FROM_PIXELS = 4_000_000
 """A smaller picture is read whole in a fraction of a second."""
 
 
+def is_large(shape: tuple[int, ...]) -> bool:
+    return shape[0] * shape[1] >= _REDUCED_FROM_PIXELS and min(shape[:2]) >= _NARROWEST_PX
+
+
 def level_factors(shape: tuple[int, ...]) -> tuple[int, ...]:
-    is_large = shape[0] * shape[1] >= _REDUCED_FROM_PIXELS and min(shape[:2]) >= max(_FACTORS)
-    return _FACTORS if is_large else ()
+    return _FACTORS if is_large(shape) else ()
 
 
 def shrink(planes: NDArray[Any], factor: int) -> NDArray[Any]:

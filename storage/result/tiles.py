@@ -14,23 +14,29 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from .levels import level_factors
+from .levels import is_large
 
 _TILE_COLUMNS = 512
 _TILE_ROWS = (16, 128)
 _STRIP_PIXELS = 400_000
+# Such a tile reduces by 16 without a remainder, and in float32 fills whole pages.
+_LARGE_TILE_STEPS = (16, 64)
 
 
 def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    """Tiles that divide the image nearly evenly, in strips that stay small however wide it is."""
+    """Tiles that divide the picture nearly evenly, in strips that stay small however wide it is."""
     height, width = shape[:2]
-    multiple = max(level_factors(shape), default=1)
-    most_rows = min(max(_STRIP_PIXELS // width, _TILE_ROWS[0]), _TILE_ROWS[1]) // multiple * multiple
+    most_rows = min(max(_STRIP_PIXELS // width, _TILE_ROWS[0]), _TILE_ROWS[1])
+    if not is_large(shape):
+        return _even_part(height, most_rows), _even_part(width, _TILE_COLUMNS)
+    row_step, column_step = _LARGE_TILE_STEPS
+    rows = row_step * min(_even_part(math.ceil(height / row_step), most_rows // row_step), height // row_step)
+    widest = range(column_step, min(width, _TILE_COLUMNS) + 1, column_step)[::-1][:3]
+    return rows, min(widest, key=lambda columns: -width % columns)
 
-    def even(size: int, most: int) -> int:
-        return multiple * min(math.ceil(size / math.ceil(size / most) / multiple), size // multiple)
 
-    return even(height, most_rows), even(width, _TILE_COLUMNS)
+def _even_part(size: int, most: int) -> int:
+    return math.ceil(size / math.ceil(size / most))
 
 
 def tile_grid(shape: tuple[int, ...], tile: tuple[int, int]) -> tuple[int, int, int]:

@@ -110,7 +110,7 @@ def test_a_reduced_view_is_the_mean_of_each_block_and_loses_no_flag(tmp_path, mo
 
 def test_damage_anywhere_is_noticed(tmp_path, monkeypatch):
     monkeypatch.setattr(levels, "_REDUCED_FROM_PIXELS", 1)
-    whole = write(tmp_path / "whole.h5", random_cube(40, 600))
+    whole = write(tmp_path / "whole.h5", random_cube(70, 600))
     for name in ("reflectance", "mask", "wavelength_nm", "levels/8/reflectance", "checksums/mask"):
         with h5py.File(shutil.copy(whole, tmp_path / "r.h5"), "r+") as file:
             file[name][(0,) * file[name].ndim] = 7
@@ -119,7 +119,7 @@ def test_damage_anywhere_is_noticed(tmp_path, monkeypatch):
 
 
 def test_a_damaged_pixel_is_never_returned(tmp_path):
-    cube = random_cube(40, 600)
+    cube = random_cube(70, 600)
     with h5py.File(write(tmp_path / "r.h5", cube), "r+") as file:
         file["reflectance"][:, 300:] = 0
     with open_result(tmp_path / "r.h5") as result:
