@@ -152,17 +152,17 @@ class _Reference:
             return self._polish(fits)
         frames = self._frames
         template = Template(frames.survey(self._band), _SURVEY_SQUARES)
-        windows = {band: frames.survey(band, fit.motion) for band, fit in fits.items()}
+        windows = {self._band: template.windows}
 
         def survey(band: int) -> _Fit:
+            windows[band] = frames.survey(band, fits[band].motion)
             fit = _Fit(*template.refine(windows[band], replace(fits[band].motion, is_radial=True), 0.02))
             return fit if _is_match(fit.matches, fit.motion, template, _USELESS_PX) else fits[band]
 
         fits = dict(zip(fits, map_blocks(survey, list(fits)), strict=True))
         motions = [fits[band].motion if band in fits else Motion.shift(frames.shape) for band in frames.bands]
         if 2 < len(motions) <= _MOST_SURVEYED_TOGETHER:
-            every = [windows.get(band, template.windows) for band in frames.bands]
-            motions = refine_together(template, every, motions, self._band)
+            motions = refine_together(template, [windows[band] for band in frames.bands], motions, self._band)
         return {band: fit._replace(motion=motions[band]) for band, fit in fits.items()}
 
     def _polish(self, fits: dict[int, _Fit]) -> dict[int, _Fit]:

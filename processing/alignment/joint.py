@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...base.threads import map_blocks, slices
 from ...spectra import Floats
 from .motion import AFFINE_TERMS, SCATTER_FACTOR, TERMS, Motion
 from .squares import FREEDOM, Image, Template, Windows, derivatives
@@ -16,6 +17,7 @@ from .squares import FREEDOM, Image, Template, Windows, derivatives
 _MAX_ROUNDS = 4
 _TOLERANCE_PX = 0.02
 _FLOOR_PX = 0.02
+_SQUARES_AT_ONCE = 400
 
 
 def refine_together(
@@ -42,9 +44,8 @@ def refine_together(
 
     for _ in range(_MAX_ROUNDS):
         cuts = [template.cut(*each, border=1) for each in zip(bands, smooth, motions, strict=True)]
-        rows = np.stack([derivatives(squares) for squares, _, _ in cuts], axis=1)
         used = design * np.all([whole for _, _, whole in cuts], axis=0)[:, None, None]
-        sides, matrices = _square_equations(rows[:, :, 0], rows[:, :, 2:], noise)
+        sides, matrices = _equations(np.stack([squares for squares, _, _ in cuts], axis=1), noise)
         scores = (sides.reshape(-1, count, 2) @ used).reshape(len(used), -1)[:, free]
         halves = (matrices.reshape(len(used), -1, 2) @ used).reshape(len(used), count, 2, -1)
         normal = np.tensordot(used, halves, ((0, 1), (0, 2))).transpose(1, 0, 2)
@@ -61,6 +62,21 @@ def refine_together(
         if np.abs(design @ step.T).max() < _TOLERANCE_PX:
             break
     return motions
+
+
+def _equations(squares: Image, noise: Floats) -> tuple[Floats, Floats]:
+    """Those of all (squares, bands, y, x), a few squares at a time, whose derivatives then fit in the cache."""
+    bands = squares.shape[1]
+
+    def of_block(block: slice) -> tuple[Floats, Floats]:
+        rows = derivatives(squares[block].reshape(-1, *squares.shape[2:]))
+        rows = rows.reshape(-1, bands, *rows.shape[1:])
+        return _square_equations(rows[:, :, 0], rows[:, :, 2:], noise)
+
+    sides, matrices = zip(
+        *map_blocks(of_block, slices(len(squares), max(_SQUARES_AT_ONCE // bands, 1))), strict=True
+    )
+    return np.concatenate(sides), np.concatenate(matrices)
 
 
 def _square_equations(values: Image, slopes: Image, noise: Floats) -> tuple[Floats, Floats]:

@@ -113,7 +113,7 @@ class _StoredLayer:
 
     def _write_levels(self, place: tuple[int, int], planes: NDArray[Any]) -> None:
         """From the tile at its first reduction."""
-        index = place[0] * self.written.shape[1] + place[1]
+        index = place[0] * self._offsets.shape[1] + place[1]
         previous = min(self._level_offsets)
         for factor, offset in self._level_offsets.items():
             planes = shrink(planes, factor // previous)
@@ -126,7 +126,7 @@ class _StoredLayer:
 
 def _fill_padded(padded: NDArray[Any], planes: NDArray[Any]) -> NDArray[Any]:
     """Copy planes into a whole tile, and repeat their edges to fill it. Returns the part that is theirs."""
-    _, height, width = planes.shape
+    height, width = planes.shape[1:]
     padded[:, :height, :width] = planes
     padded[:, :height, width:] = planes[:, :, -1:]
     padded[:, height:] = padded[:, height - 1 : height]
