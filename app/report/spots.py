@@ -9,9 +9,9 @@ from matplotlib.patches import Circle
 from matplotlib.patheffects import withStroke
 
 from ...base import FilePath, new_file
-from ...processing.analysis.regions import Region
 from ...processing.analysis.spots import Spot
 from ...processing.analysis.views import colour_view
+from ...processing.windows import Region
 from ...storage import ImageResult, open_image_result
 from ...storage.arrays import group_of
 from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure

@@ -12,7 +12,7 @@ from ...processing.analysis.maps.records import (
     SimilarityRecord,
 )
 from ...processing.analysis.pigments import PIGMENT_CAUTION, Candidate, name_mixture
-from ...processing.analysis.regions import Region
+from ...processing.windows import Region
 
 _MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.02
 _MOST_COMPONENTS = 10

@@ -109,11 +109,15 @@ def _masstone_name(name: str, known: set[str]) -> str:
 
 
 def _share(words: str) -> float:
-    """Of the paint, from "10%", "90% white" or "1:9"."""
+    """Of the paint, from "10%", "10% in white", "90% white" or "1:9". NaN if the words leave it open."""
     words = words.replace(",", ".").casefold()
     share = np.nan
-    if percent := re.search(_NUMBER + r"\s*%", words):
-        share = 1 - float(percent[1]) / 100 if "white" in words else float(percent[1]) / 100
+    if white := re.search(_NUMBER + r"\s*%\s*(of\s+)?(?!in |with |and |plus |on )(\w+\s+)?white", words):
+        share = 1 - float(white[1]) / 100
+    elif re.search(r"white\s+" + _NUMBER + r"\s*%", words):
+        share = np.nan  # "Indigo + white 10%" may be either paint's share.
+    elif percent := re.search(_NUMBER + r"\s*%", words):
+        share = float(percent[1]) / 100
     elif (parts := re.search(_NUMBER + r"\s*:\s*" + _NUMBER, words)) and float(parts[1]):
         share = float(parts[1]) / (float(parts[1]) + float(parts[2]))
     return share if 0 < share < 1 else np.nan

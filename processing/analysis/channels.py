@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...base import InputError
 from ...estimation import Estimator, estimator_from_arrays
@@ -13,7 +12,8 @@ from ...spectra.optics import band_pass
 from ...storage import ImageResult, Layer, Mask
 from ...storage.arrays import group_of
 from ...storage.painting_records import ImageRecord
-from .regions import Region, all_masked, region_windows
+from ..windows import MaskedPlanes, Region
+from .regions import unmasked_pixels
 
 _SAMPLED_ROWS = 24
 # Without a stored camera, broad bands stand in for one: many for a cube, few for spectra that were estimated.
@@ -29,7 +29,7 @@ class _Part(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Channels:
+class ChannelReader:
     """Each channel is a weighted sum of planes from one or more of a result's layers."""
 
     result: ImageResult
@@ -38,7 +38,7 @@ class Channels:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of_layer(cls, result: ImageResult, name: str | None = None) -> "Channels":
+    def of_layer(cls, result: ImageResult, name: str | None = None) -> "ChannelReader":
         """The planes of the named layer, or of the main one."""
         layer = result.layer(name)
         if len(layer.labels) < 2:
@@ -49,12 +49,12 @@ class Channels:
         return cls(result, names, (_Part(layer, None),))
 
     @classmethod
-    def of_spectra(cls, result: ImageResult, names: tuple[str, ...], weights: Floats) -> "Channels":
+    def of_spectra(cls, result: ImageResult, names: tuple[str, ...], weights: Floats) -> "ChannelReader":
         """Reflectance times (wavelengths, channels) weights."""
         return cls(result, names, (_Part(result.reflectance, weights),))
 
     @classmethod
-    def measured(cls, result: ImageResult) -> "Channels":
+    def measured(cls, result: ImageResult) -> "ChannelReader":
         """Every band that the camera took. Those that spectra were estimated from are worked back from these."""
         channels = cls.of_layer(result)
         if "reflectance" not in result.layers:
@@ -64,16 +64,14 @@ class Channels:
         elif result.format_version == 1:
             note = "This result does not hold its camera, so its spectra stood in for its bands. Process it again."
             channels = replace(channels, notes=(note,))
-        return (
-            channels.with_kept_bands(list(range(len(kept.labels))))
-            if (kept := result.layers.get("bands"))
-            else channels
-        )
+        if kept := result.layers.get("bands"):
+            channels = channels.with_kept_bands(list(range(len(kept.labels))))
+        return channels
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def with_kept_bands(self, planes: list[int]) -> "Channels":
+    def with_kept_bands(self, planes: list[int]) -> "ChannelReader":
         """These channels, followed by some of the bands that were kept beside the spectra."""
         layer, widened = self.result.layer("bands"), []
         for part in self.parts:
@@ -84,14 +82,14 @@ class Channels:
             self, names=(*self.names, *(layer.labels[plane] for plane in planes)), parts=(*widened, kept)
         )
 
-    def times(self, matrix: Floats) -> "Channels":
+    def times(self, matrix: Floats) -> "ChannelReader":
         """Combinations of these channels, by a (channels, combinations) matrix."""
         parts = tuple(
             _Part(layer, matrix if weights is None else weights @ matrix) for layer, weights in self.parts
         )
         return replace(self, names=tuple(map(str, range(matrix.shape[1]))), parts=parts)
 
-    def read(self, rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
         """A window as (channel, y, x), and its mask. Safe from any thread."""
         planes, *others = (
             layer.planes(rows, columns) if weights is None else layer.project(rows, weights, columns)
@@ -102,8 +100,7 @@ class Channels:
         mask = self.result.mask.planes(rows, columns)[0]
         if "kept_mask" in self.result.layers and any(part.layer.name == "bands" for part in self.parts):
             mask |= self.result.layers["kept_mask"].planes(rows, columns)[0]
-        mask[np.isnan(planes.sum(axis=0))] |= np.uint8(Mask.MISSING)
-        return planes, mask
+        return planes, mask | Mask.MISSING.where(np.isnan(planes.sum(axis=0)))
 
     def sample(self, count: int) -> Floats:
         """Up to `count` unmasked pixels as (n, channels), from evenly spread rows."""
@@ -115,14 +112,10 @@ class Channels:
 
     def mean(self, region: Region) -> Floats:
         """Over the unmasked pixels. A region with none is refused."""
-        total, pixels, reasons = np.zeros(len(self)), 0, 0
-        for rows, columns in region_windows(self.result, region):
-            planes, mask = self.read(rows, columns)
-            total += planes[:, mask == 0].sum(axis=1, dtype=float)
-            pixels += int(np.sum(mask == 0))
-            reasons |= int(np.bitwise_or.reduce(mask, axis=None))
-        if not pixels:
-            raise all_masked(region, reasons)
+        total, pixels = np.zeros(len(self)), 0
+        for values in unmasked_pixels(self.result, region, self.read):
+            total += values.sum(axis=1, dtype=float)
+            pixels += values.shape[1]
         return total / pixels
 
 
@@ -141,11 +134,10 @@ def bands_within(
         names, weights = [band.name for band in model.bands], estimator.rig.camera.system.T
     else:
         count = _ESTIMATED_BANDS if result.format_version == 1 else _CUBE_BANDS
-        start_nm, span_nm = max(grid[0], first_nm), min(grid[-1], last_nm) - max(grid[0], first_nm)
-        centres_nm, width_nm = (
-            start_nm + span_nm * (np.arange(count) + 0.5) / count,
-            max(span_nm / count, *np.diff(grid)),
-        )
+        start_nm = max(grid[0], first_nm)
+        step_nm = (min(grid[-1], last_nm) - start_nm) / count
+        centres_nm = start_nm + step_nm * (np.arange(count) + 0.5)
+        width_nm = max(step_nm, *np.diff(grid))
         names = [f"{nm:.0f} nm" for nm in centres_nm]
         weights = np.array([band_pass(grid, nm, width_nm) * inside for nm in centres_nm]).T
     sizes = np.abs(weights)

@@ -20,8 +20,8 @@ from ...spectra.grid import describe_grid, resampling_matrix
 from ...spectra.optics import band_pass
 from ...storage import ImageResult
 from ...storage.painting_records import ImageRecord
-from .channels import Channels, bands_within, stored_estimator
-from .regions import Region
+from ..windows import Region
+from .channels import ChannelReader, bands_within, stored_estimator
 
 PIGMENT_CAUTION = (
     "Candidates only: a few bands cannot identify a pigment. Take them as a lead for other analysis."
@@ -55,7 +55,7 @@ class PaintFinder:
                 f"{palette.source} covers {describe_grid(known_nm)}, too little of the result's "
                 f"{describe_grid(self._grid)}. Give a palette with a wider range."
             )
-        self.channels = Channels.of_spectra(result, names, self._weights)
+        self.channels = ChannelReader.of_spectra(result, names, self._weights)
         infrared = _infrared_bands(result, known_nm[-1])
         if infrared:
             self.channels = self.channels.with_kept_bands(list(infrared))
@@ -84,7 +84,7 @@ class PaintFinder:
         if len(self.palette.paints) <= MAX_PAINTS:
             classifier = self.classifier
         else:
-            spectrum = Channels.of_layer(self.channels.result, "reflectance").mean(region)
+            spectrum = ChannelReader.of_layer(self.channels.result, "reflectance").mean(region)
             nearest = self.palette.nearest(
                 np.interp(self.palette.wavelengths_nm, self._grid, spectrum), _SHORTLIST
             )

@@ -1,6 +1,7 @@
 """The mean spectrum of part of a picture."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,22 +9,14 @@ import numpy as np
 from ...base import InputError
 from ...spectra import Floats
 from ...storage import ImageResult, Mask
-
-
-class Region(NamedTuple):
-    left: int
-    top: int
-    width: int = 1
-    height: int = 1
-
-    def __str__(self) -> str:
-        return ",".join(map(str, self))
+from ..windows import MaskedPlanes, WindowReader
+from ..windows import Region as Region
 
 
 class RegionSpectrum(NamedTuple):
     """`spread` is the standard deviation over the `pixels` used; `masked` more were left out.
 
-    `uncertainty` is the expected RMSE, and `half_width_90` the reach of a 90 % interval at each wavelength.
+    `uncertainty` is the expected RMSE, and `half_width_90` the half width of a 90 % interval at each wavelength.
     Neighbours share the estimator's error, so averaging them is not taken to shrink it.
     """
 
@@ -43,46 +36,36 @@ def parse_region(text: str) -> Region:
     return Region(*map(int, compact.split(",")))
 
 
-def region_windows(result: ImageResult, region: Region) -> list[tuple[slice, slice]]:
-    """The region's rows and columns, in pieces small enough to read. It must lie inside the picture."""
-    left, top, width, height = region
-    if (
-        min(left, top, width - 1, height - 1) < 0
-        or top + height > result.shape[0]
-        or left + width > result.shape[1]
-    ):
-        raise InputError(
-            f"The region {Region(*region)} is not inside the {result.shape[1]} × {result.shape[0]} picture. "
-            "Give x,y,width,height from its top left corner."
-        )
-    strips = (slice(max(strip.start, top), min(strip.stop, top + height)) for strip in result.strips())
-    return [(rows, slice(left, left + width)) for rows in strips if rows.start < rows.stop]
-
-
-def all_masked(region: Region, reasons: int) -> InputError:
-    return InputError(f"All of {region} is masked ({Mask(reasons).describe()}). Choose another region.")
+def unmasked_pixels(result: ImageResult, region: Region, read: WindowReader) -> Iterator[Floats]:
+    """A region's unmasked pixels as (planes, n), a strip at a time. A region with none is refused."""
+    region.require_inside(result.shape)
+    pixels, reasons = 0, 0
+    for rows in region.strips(result):
+        planes, mask = read(rows, region.columns)
+        yield planes.reshape(len(planes), -1).compress(mask.ravel() == 0, axis=1)
+        pixels += mask.size - int(np.count_nonzero(mask))
+        reasons |= int(np.bitwise_or.reduce(mask, axis=None))
+    if not pixels:
+        raise InputError(f"All of {region} is masked ({Mask(reasons).describe()}). Choose another region.")
 
 
 def region_spectrum(result: ImageResult, region: Region) -> RegionSpectrum:
     """Masked pixels are left out, and a region with nothing else is refused."""
+
+    def read(rows: slice, columns: slice) -> MaskedPlanes:
+        layers = result.reflectance, result.uncertainty
+        return np.concatenate([layer.planes(rows, columns) for layer in layers]), result.mask[rows, columns]
+
     region = Region(*region)
-    total, squares = np.zeros((2, len(result.wavelengths_nm)))
-    pixels, uncertainty, reasons = 0, 0.0, 0
-    for rows, columns in region_windows(result, region):
-        mask = result.mask[rows, columns]
-        good = (mask == 0).ravel()
-        for index, plane in enumerate(result.reflectance.planes(rows, columns)):
-            values = plane.ravel()[good].astype(float)
-            total[index] += values.sum()
-            squares[index] += values @ values
-        uncertainty += float(result.uncertainty[rows, columns].ravel()[good].sum(dtype=float))
-        pixels += int(good.sum())
-        reasons |= int(np.bitwise_or.reduce(mask, axis=None))
-    if not pixels:
-        raise all_masked(region, reasons)
-    mean, uncertainty = total / pixels, uncertainty / pixels
-    spread = np.sqrt(np.maximum(squares / pixels - mean**2, 0))
-    reach = uncertainty * result.half_width_90
+    totals, squares = np.zeros((2, len(result.wavelengths_nm) + 1))
+    pixels = 0
+    for values in unmasked_pixels(result, region, read):
+        totals += values.sum(axis=1, dtype=float)
+        squares += np.einsum("wn,wn->w", values, values, dtype=float)
+        pixels += values.shape[1]
+    mean, uncertainty = totals[:-1] / pixels, float(totals[-1] / pixels)
+    spread = np.sqrt(np.maximum(squares[:-1] / pixels - mean**2, 0))
+    masked = region.width * region.height - pixels
     return RegionSpectrum(
-        result.wavelengths_nm, mean, spread, pixels, region.width * region.height - pixels, uncertainty, reach
+        result.wavelengths_nm, mean, spread, pixels, masked, uncertainty, uncertainty * result.half_width_90
     )

@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import FilePath, InputError, require_new
-from ....base.threads import Progress
+from ....base.threads import Progress, no_progress
 from ....spectra import Floats
 from ....storage import ImageResult, open_image_result
 from ....storage.result.schema import LayerSpec
-from .difference import HALO_PX, Difference, ResultPair
+from ...windows import with_margin
+from .difference import HALO_PX, ResultPair, WindowDifference
 from .records import ChangeRecord
-from .streaming import Window, create_maps, each_window, windows
+from .streaming import create_maps, each_window, sampled_windows, windows
 
 _LAYERS = (
     LayerSpec("delta_e", title="Colour difference", units="ΔE00"),
@@ -55,7 +56,7 @@ class _Scatter:
         excess = np.sqrt(np.mean(np.diag(covariance))) / np.median(uncertainty)
         return cls(drift, covariance / max(excess, 1) ** 2)
 
-    def exceeded(self, difference: Difference) -> NDArray[np.bool_]:
+    def exceeded(self, difference: WindowDifference) -> NDArray[np.bool_]:
         drift = (
             np.tensordot(self.drift[:, 1:].astype(np.float32), difference.colours, 1)
             + self.drift[:, :1, None]
@@ -74,7 +75,7 @@ class _Scatter:
 
 
 def map_change(
-    before: FilePath, after: FilePath, output: FilePath, *, progress: Progress | None = None
+    before: FilePath, after: FilePath, output: FilePath, *, progress: Progress = no_progress
 ) -> ChangeRecord:
     """Write, on the pixels of `before`, the ΔE00 (D50) and spectral difference of `after`, and what has changed."""
     require_new(output)
@@ -84,7 +85,7 @@ def map_change(
         with create_maps(output, _LAYERS, first, second) as writer:
 
             def write(rows: slice, columns: slice) -> Floats:
-                wide, core = _with_halo((rows, columns), first.shape)
+                wide, core = with_margin((rows, columns), HALO_PX, first.shape)
                 difference = pair.difference(*wide)
                 delta_e, changed = pair.delta_e(difference)[core], scatter.exceeded(difference)[core]
                 rmse, mask = pair.rmse(difference)[core], difference.mask[core]
@@ -95,7 +96,7 @@ def map_change(
                 )
 
             compared, changed, total, changed_total = np.sum(
-                each_window(write, windows(first), progress), axis=0
+                each_window(write, windows(first.shape), progress), axis=0
             )
             writer.details = record = ChangeRecord(
                 **dict(first.caption),
@@ -112,14 +113,6 @@ def map_change(
     return record
 
 
-def _with_halo(window: Window, shape: tuple[int, int]) -> tuple[Window, Window]:
-    """A wider window, and the place of the first one in it."""
-    (rows, columns), (height, width) = window, shape
-    top, left = max(rows.start - HALO_PX, 0), max(columns.start - HALO_PX, 0)
-    wide = slice(top, min(rows.stop + HALO_PX, height)), slice(left, min(columns.stop + HALO_PX, width))
-    return wide, (slice(rows.start - top, rows.stop - top), slice(columns.start - left, columns.stop - left))
-
-
 def _usual_scatter(pair: ResultPair, before: ImageResult) -> _Scatter:
     def sample(rows: slice, columns: slice) -> Floats:
         difference = pair.difference(rows, columns)
@@ -127,7 +120,7 @@ def _usual_scatter(pair: ResultPair, before: ImageResult) -> _Scatter:
         planes = np.concatenate([bands, difference.colours, difference.uncertainty[None]])
         return np.asarray(planes[:, difference.mask == 0][:, ::_SAMPLE_STRIDE], float)
 
-    samples = np.hstack(each_window(sample, windows(before, _SAMPLED_PX)))
+    samples = np.hstack(each_window(sample, sampled_windows(before.shape, _SAMPLED_PX)))
     if samples.shape[1] * _SAMPLE_STRIDE < _LEAST_COMPARED * min(
         before.shape[0] * before.shape[1], _SAMPLED_PX
     ):

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import FilePath, InputError, require_new, suggest
-from ....base.threads import Progress
+from ....base.threads import Progress, no_progress
 from ....spectra import Floats
 from ....storage import open_image_result
 from ....storage.result.schema import LayerSpec
-from ..channels import Channels
+from ..channels import ChannelReader
 from .records import ComponentsRecord
-from .streaming import create_maps, each_window, windows
+from .streaming import create_maps, each_window, sampled_windows, windows
 
 _METHODS = {"pca": "Principal components", "mnf": "Minimum noise fraction"}
 _DEFAULT_COUNT = 10
@@ -27,7 +27,7 @@ def map_components(
     method: Literal["pca", "mnf"] = "pca",
     count: int | None = None,
     layer: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> ComponentsRecord:
     """Write the first `count` components (by default up to 10) of the measured bands, or of a `layer`.
 
@@ -38,17 +38,15 @@ def map_components(
     if method not in _METHODS:
         raise InputError(f"'{method}' is not a kind of component. {suggest(method, _METHODS)}")
     with open_image_result(result) as opened:
-        channels = Channels.of_layer(opened, layer) if layer else Channels.measured(opened)
+        channels = ChannelReader.of_layer(opened, layer) if layer else ChannelReader.measured(opened)
         count = min(len(channels), _DEFAULT_COUNT) if count is None else count
         if not 1 <= count <= len(channels):
             raise InputError(
                 f"{result} has {len(channels)} bands. Give a `count=` from 1 to {len(channels)}."
             )
         mean, eigenvalues, loadings = _decompose(channels, method)
-        projected, offsets = (
-            channels.times(loadings[:, :count]),
-            (mean @ loadings[:, :count]).astype(np.float32),
-        )
+        projected = channels.times(loadings[:, :count])
+        offsets = (mean @ loadings[:, :count]).astype(np.float32)
         names = [f"{'PC' if method == 'pca' else 'MNF'} {number}" for number in range(1, count + 1)]
         with create_maps(
             output, [LayerSpec("components", "component", names, _METHODS[method])], opened
@@ -59,7 +57,7 @@ def map_components(
                 planes -= offsets[:, None, None]
                 writer.write(rows.start, columns.start, components=planes, mask=mask)
 
-            each_window(write, windows(opened), progress)
+            each_window(write, windows(opened.shape), progress)
             writer.details = record = ComponentsRecord(
                 **dict(opened.caption),
                 simulated=opened.simulated,
@@ -72,7 +70,7 @@ def map_components(
     return record
 
 
-def _decompose(channels: Channels, method: str) -> tuple[Floats, Floats, Floats]:
+def _decompose(channels: ChannelReader, method: str) -> tuple[Floats, Floats, Floats]:
     """The mean, the eigenvalues from the largest, and the (bands, components) loadings."""
 
     def moments(rows: slice, columns: slice) -> list[Floats]:
@@ -83,7 +81,7 @@ def _decompose(channels: Channels, method: str) -> tuple[Floats, Floats, Floats]
         differences = planes[:, :-1, :-1] - planes[:, 1:, 1:]
         return [_moments(planes, good), _moments(differences, good[:-1, :-1] & good[1:, 1:])]
 
-    totals = np.sum(each_window(moments, windows(channels.result, _SAMPLED_PX)), axis=0)
+    totals = np.sum(each_window(moments, sampled_windows(channels.result.shape, _SAMPLED_PX)), axis=0)
     if totals[:, 0, 0].min() <= len(channels):
         raise InputError(f"Nearly all of {channels.result.path} is masked, so it has no components.")
     mean, covariance = _mean_and_covariance(totals[0])

@@ -34,7 +34,7 @@ _LEAST_SHIFT_PX, _DEFOCUS_PX = 0.12, 0.8
 _WORST_PER_MEDIAN = 5
 
 
-class Difference(NamedTuple):
+class WindowDifference(NamedTuple):
     """Of a window, slightly smoothed. `bands` is after less before; `edges` and `uncertainty` are in its units."""
 
     bands: Floats
@@ -73,7 +73,7 @@ class ResultPair:
         first, second = (weights[:, :1] / np.sqrt(self._count) for weights in self._weights)
         self.registration = register(before, after, (first, second))
 
-    def difference(self, rows: slice, columns: slice) -> Difference:
+    def difference(self, rows: slice, columns: slice) -> WindowDifference:
         first = np.nan_to_num(self._before.reflectance.project(rows, self._weights[0], columns), copy=False)
         second, other_uncertainty, mask = self.registration.resample(
             self._after, self._weights[1], rows, columns
@@ -94,14 +94,14 @@ class ResultPair:
         )
         # The blur has spread masked values this far.
         mask = np.where(mask > 0, mask, cv2.dilate(mask, np.ones((5, 5))))
-        return Difference(
+        return WindowDifference(
             later - colours, colours, edges, np.fmax(uncertainty, _LEAST_UNCERTAINTY), (first, second), mask
         )
 
-    def rmse(self, difference: Difference) -> Floats:
+    def rmse(self, difference: WindowDifference) -> Floats:
         return np.asarray(np.linalg.norm(np.subtract(*difference.terms), axis=0) / np.sqrt(self._count))
 
-    def delta_e(self, difference: Difference) -> Floats:
+    def delta_e(self, difference: WindowDifference) -> Floats:
         labs = (
             xyz_to_lab(np.tensordot(each, self._to_xyz, (0, 0)), self._white_xyz) for each in difference.terms
         )

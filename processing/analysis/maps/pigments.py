@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ....base import FilePath, InputError, require_new
-from ....base.threads import Progress
+from ....base.threads import Progress, no_progress, slices
 from ....estimation.pigments import MAX_PAINTS
 from ....spectra import Floats, Spectra, load_spectra
 from ....storage import open_image_result
@@ -25,7 +25,7 @@ def map_pigments(
     palette: FilePath | Spectra,
     *,
     scale: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> PigmentsRecord:
     """Write a layer `probability`, with a plane for each paint and a last one for "none of these".
 
@@ -50,9 +50,8 @@ def map_pigments(
                 planes, mask = finder.channels.read(rows, columns)
                 pixels, good = planes.reshape(len(planes), -1), mask.ravel() == 0
                 probability = np.empty((len(names), mask.size), np.float32)
-                for start in range(0, mask.size, _CACHE_PX):
-                    block = np.s_[:, start : start + _CACHE_PX]
-                    probability[block] = classifier.probabilities(pixels[block])
+                for block in slices(mask.size, _CACHE_PX):
+                    probability[:, block] = classifier.probabilities(pixels[:, block])
                 writer.write(
                     rows.start, columns.start, probability=probability.reshape(-1, *mask.shape), mask=mask
                 )
@@ -60,7 +59,7 @@ def map_pigments(
                 likeliest = np.count_nonzero(counted == counted.max(axis=0), axis=1)
                 return np.array([likeliest, counted.sum(axis=1), np.full(len(names), counted.shape[1])])
 
-            likeliest, present, unmasked = np.sum(each_window(write, windows(opened), progress), axis=0)
+            likeliest, present, unmasked = np.sum(each_window(write, windows(opened.shape), progress), axis=0)
             if not unmasked.any():
                 raise InputError(
                     f"All of {result} is masked, so its paints cannot be mapped. See its verdict."

@@ -34,7 +34,7 @@ class Resampled(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Registration:
+class Overlay:
     """A homography, and before it a small polynomial shift over a picture of `shape`."""
 
     homography: Floats
@@ -97,10 +97,10 @@ class Registration:
         return np.asarray(places[:, 1:] - places[:, :1])
 
 
-def register(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats]) -> Registration:
+def register(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats]) -> Overlay:
     """`greys` are each result's (wavelengths, 1) weights for one and the same grey picture."""
     return _refined(
-        before, after, greys, Registration(_coarse(before, after, greys), before.shape, np.zeros((2, 10)))
+        before, after, greys, Overlay(_coarse(before, after, greys), before.shape, np.zeros((2, 10)))
     )
 
 
@@ -164,8 +164,8 @@ def _fitted(first: Floats, second: Floats, start: Floats) -> Floats | None:
 
 
 def _refined(
-    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], registration: Registration
-) -> Registration:
+    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], registration: Overlay
+) -> Overlay:
     """With the shifts that remain at full size, fitted to all of some patches at once (Lucas and Kanade)."""
     size = min(_PATCH_PX, max(min(before.shape) // 5, 16), *before.shape)
     tops, lefts = (np.linspace(0, each - size, _PATCHES).astype(int).tolist() for each in before.shape)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ....base import FilePath, InputError, require_new
-from ....base.threads import Progress
+from ....base.threads import Progress, no_progress
 from ....spectra import Floats
 from ....storage import open_image_result
 from ....storage.result.schema import LayerSpec
-from ..channels import Channels
-from ..regions import Region
+from ...windows import Region
+from ..channels import ChannelReader
 from .records import SimilarityRecord
 from .streaming import create_maps, each_window, windows
 
@@ -28,7 +28,7 @@ def map_similarity(
     *,
     within_deg: float = DEFAULT_WITHIN_DEG,
     layer: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> SimilarityRecord:
     """Write how like `region` each pixel is, in the result's main layer or in `layer`.
 
@@ -39,7 +39,7 @@ def map_similarity(
         raise InputError(f"A spectral angle of {within_deg:g}° is no limit. Give `within_deg=` from 0 to 90.")
     region = Region(*region)
     with open_image_result(result) as opened:
-        channels = Channels.of_layer(opened, layer)
+        channels = ChannelReader.of_layer(opened, layer)
         target = channels.mean(region).astype(np.float32)
         if not (length := np.linalg.norm(target)):
             raise InputError(
@@ -59,7 +59,7 @@ def map_similarity(
                 writer.write(rows.start, columns.start, mask=mask, **maps)
                 return np.array([np.count_nonzero(similar), mask.size - np.count_nonzero(mask)], float)
 
-            similar, unmasked = np.sum(each_window(write, windows(opened), progress), axis=0)
+            similar, unmasked = np.sum(each_window(write, windows(opened.shape), progress), axis=0)
             writer.details = record = SimilarityRecord(
                 **dict(opened.caption),
                 simulated=opened.simulated,

@@ -1,11 +1,9 @@
 """A painting's spots put to work: an estimator adapted to it, and checks made on the object itself."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ....base import InputError
 from ....estimation import Estimator
@@ -13,13 +11,11 @@ from ....estimation.spots import compare_with_camera, guide
 from ....spectra import Floats, Spectra, resample
 from ....spectra.grid import describe_grid
 from ....storage import Check, Mask
-from ....storage.arrays import Arrays
+from ....storage.arrays import Arrays, in_group
+from ...windows import WindowReader
 from .checks import spot_checks
 from .listing import Spot
 from .measured import MeasuredSpots
-
-Read: TypeAlias = Callable[[slice, slice], tuple[Floats, NDArray[np.uint8]]]
-"""From rows and columns to (bands, y, x) responses in the estimator's order, and their mask."""
 
 _STRIPS = 40
 # Means of this many pixels each way have a third of the noise, and seldom straddle two paints.
@@ -39,9 +35,12 @@ class SpotGuidance(NamedTuple):
 
 
 def guide_by_spots(
-    estimator: Estimator, measured: MeasuredSpots, read: Read, shape: tuple[int, int]
+    estimator: Estimator, measured: MeasuredSpots, read: WindowReader, shape: tuple[int, int]
 ) -> SpotGuidance:
-    """Spots that disagree with the camera are named and left out. If many do, none is followed."""
+    """Spots that disagree with the camera are named and left out. If many do, none is followed.
+
+    `read` gives the picture's responses, with the bands in the estimator's order.
+    """
     responses = np.array([_mean_response(spot, read, shape) for spot in measured.spots])
     unguided = estimator.predict(responses).astype(float)
     spectra = np.array(
@@ -56,7 +55,8 @@ def guide_by_spots(
     names = np.array([spot.name for spot in measured.spots])
     agreement = compare_with_camera(estimator.rig.camera, estimator.scaled(responses[seen]), spectra[seen])
     right = np.flatnonzero(seen)[~agreement.wrong]
-    spectra[right], left_out = agreement.spectra[~agreement.wrong], unguided.copy()
+    spectra[right] = agreement.spectra[~agreement.wrong]
+    left_out = unguided.copy()
     guidance = None
     if agreement.is_sound:
         pixels = np.vstack([_sample(read, shape), responses[right]])
@@ -77,11 +77,11 @@ def guide_by_spots(
         guidance.estimator if guidance else estimator,
         spot_checks(names[seen], names[~seen], agreement, guidance, estimator.wavelengths_nm),
         measured.notes,
-        {f"spots/{name}": array for name, array in arrays.items()},
+        in_group(arrays, "spots"),
     )
 
 
-def _mean_response(spot: Spot, read: Read, shape: tuple[int, int]) -> Floats:
+def _mean_response(spot: Spot, read: WindowReader, shape: tuple[int, int]) -> Floats:
     """NaN if much of the spot is masked."""
     if not (-0.5 <= spot.x < shape[1] - 0.5 and -0.5 <= spot.y < shape[0] - 0.5):
         raise InputError(
@@ -97,7 +97,7 @@ def _mean_response(spot: Spot, read: Read, shape: tuple[int, int]) -> Floats:
     y, x = np.ogrid[rows, columns]
     inside = np.hypot(x - spot.x, y - spot.y) <= radius_px
     # Glare stays in: a spot can show that it is there.
-    good = inside & (mask & ~np.uint8(Mask.GLARE | Mask.UNFAMILIAR) == 0)
+    good = inside & ((Mask.GLARE | Mask.UNFAMILIAR).removed_from(mask) == 0)
     if good.sum() < _LEAST_UNMASKED * inside.sum():
         return np.full(len(planes), np.nan)
     return np.asarray(planes[:, good].mean(axis=1, dtype=float))
@@ -123,7 +123,7 @@ def _on_grid(probe: Spectra, wavelengths_nm: Floats, estimate: Floats) -> Floats
     )
 
 
-def _sample(read: Read, shape: tuple[int, int]) -> Floats:
+def _sample(read: WindowReader, shape: tuple[int, int]) -> Floats:
     """(n, bands) means of small unmasked blocks, along evenly spread strips."""
     block = min(_BLOCK, *shape)
     width, means = shape[1] // block * block, []

@@ -1,18 +1,19 @@
 """Choosing the places on a result where a probe's spectra would teach the most."""
 
 import math
-from itertools import count as counter
+from itertools import product
 
 import cv2
 import numpy as np
 
 from ....base import FilePath, InputError
-from ....base.threads import Progress, map_blocks
+from ....base.threads import Progress, map_blocks, no_progress
 from ....base.units import MM_PER_INCH
 from ....estimation.spots import most_informative
 from ....spectra import Floats
 from ....spectra.grid import resampling_matrix
 from ....storage import ImageResult, open_image_result
+from ...windows import Window, grid_windows, with_margin
 from .listing import MAX_RADIUS_PX, MAX_SPOTS, Spot
 
 _PLACES = 900
@@ -45,7 +46,7 @@ def suggest_spots(
     *,
     radius_px: float | None = None,
     probe_mm: float | None = None,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> list[Spot]:
     """Even, unmasked places that cover the painting's paints, the most useful first."""
     if not 1 <= count <= MAX_SPOTS:
@@ -74,7 +75,7 @@ def suggest_spots(
     ]
 
 
-def _evenest_places(result: ImageResult, radius_px: float, progress: Progress | None) -> Floats:
+def _evenest_places(result: ImageResult, radius_px: float, progress: Progress) -> Floats:
     """For each cell of a grid, its evenest place as x, y, roughness, uncertainty and spectrum."""
     (height, width), grid = result.shape, result.wavelengths_nm
     step = max(each for each in (1, 4, 8, 16) if each <= max(radius_px / 2, 1))
@@ -82,11 +83,10 @@ def _evenest_places(result: ImageResult, radius_px: float, progress: Progress | 
     cell = max(round(math.sqrt(height * width / _PLACES) / step), math.ceil(radius_px / step))
     size = step * cell * max(_WINDOW_PX // cell, 1)
     weights = resampling_matrix(grid, np.linspace(grid[0], grid[-1], min(_WAVELENGTHS, len(grid))))
-    corners = [(top, left) for top in range(0, height, size) for left in range(0, width, size)]
-    box, done = (2 * reach + 1,) * 2, counter(1)
+    box = (2 * reach + 1,) * 2
 
-    def search(corner: tuple[int, int]) -> list[Floats]:
-        rows, columns = (slice(max(start - reach * step, 0), start + size + reach * step) for start in corner)
+    def search(window: Window) -> list[Floats]:
+        (rows, columns), inner = with_margin(window, reach * step, result.shape)
         planes = np.nan_to_num(result.reflectance.reduced(rows, columns, step, weights=weights), copy=False)
         uncertainty = result.uncertainty.reduced(rows, columns, step)[0]
         masked = result.mask.reduced(rows, columns, step)[0]
@@ -100,16 +100,14 @@ def _evenest_places(result: ImageResult, radius_px: float, progress: Progress | 
         roughness[near_mask > 0] = np.inf
 
         places = []
-        top, left = (corner[0] - rows.start) // step, (corner[1] - columns.start) // step
-        for cell_top in range(top, min(top + size // step, masked.shape[0]), cell):
-            for cell_left in range(left, min(left + size // step, masked.shape[1]), cell):
-                part = roughness[cell_top : cell_top + cell, cell_left : cell_left + cell]
-                y, x = np.add(divmod(part.argmin(), part.shape[1]), (cell_top, cell_left))
-                if np.isfinite(roughness[y, x]):
-                    centre = columns.start + x * step + step // 2, rows.start + y * step + step // 2
-                    places.append(np.array([*centre, roughness[y, x], uncertainty[y, x], *planes[:, y, x]]))
-        if progress:
-            progress(next(done), len(corners))
+        tops, lefts = (range(span.start // step, math.ceil(span.stop / step), cell) for span in inner)
+        for cell_top, cell_left in product(tops, lefts):
+            part = roughness[cell_top : cell_top + cell, cell_left : cell_left + cell]
+            y, x = np.add(divmod(part.argmin(), part.shape[1]), (cell_top, cell_left))
+            if np.isfinite(roughness[y, x]):
+                centre = columns.start + x * step + step // 2, rows.start + y * step + step // 2
+                places.append(np.array([*centre, roughness[y, x], uncertainty[y, x], *planes[:, y, x]]))
         return places
 
-    return np.array([place for places in map_blocks(search, corners) for place in places])
+    found = map_blocks(search, grid_windows(result.shape, (size, size)), progress=progress)
+    return np.array([place for places in found for place in places])

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from spectrarig.base import InputError
 from spectrarig.processing import process
 from spectrarig.processing.analysis.maps import map_change, map_components, map_similarity
+from spectrarig.processing.analysis.maps.streaming import sampled_windows
 from spectrarig.spectra import delta_e2000, to_lab
 from spectrarig.storage import open_result
 
@@ -125,6 +126,14 @@ def test_a_released_result_is_analysed_reported_and_exported(arguments, cli, tmp
     cli("report", tmp_path / "m.h5", "-o", tmp_path / "m.html")
     assert "Simulated." in (tmp_path / "m.html").read_text("utf-8")
     cli("export", tmp_path / "m.h5", "-o", tmp_path / "m.hdr")
+
+
+@pytest.mark.parametrize("shape", [(8000, 12_000), (20_000, 30_000), (1000, 90_000)])
+def test_a_large_picture_is_sampled_all_over(shape):
+    chosen = sampled_windows(shape, 1_500_000)
+    assert sum((rows.stop - rows.start) * (columns.stop - columns.start) for rows, columns in chosen) > 1e6
+    quarters = {(2 * rows.start >= shape[0], 2 * columns.start >= shape[1]) for rows, columns in chosen}
+    assert len(quarters) == 4
 
 
 def test_options_that_cannot_apply_are_refused(canvas, bands, cli, tmp_path):

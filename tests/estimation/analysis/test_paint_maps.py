@@ -8,7 +8,7 @@ from spectrarig.estimation.pigments import Palette, classifier
 from spectrarig.estimation.pigments.scattering import _Tints
 from spectrarig.processing.analysis.maps import map_pigments
 from spectrarig.processing.analysis.pigments import PaintFinder
-from spectrarig.processing.analysis.regions import Region
+from spectrarig.processing.windows import Region
 from spectrarig.spectra import Spectra, read_spectra, wavelength_grid
 from spectrarig.storage import open_result
 
@@ -112,6 +112,11 @@ def test_spectrum_shortlists_a_large_library(primaries, reference_data, cli, tmp
         ("Indigo 10%", 0.1),
         ("Indigo (2,5 %)", 0.025),
         ("Indigo + 80% white", 0.2),
+        ("Indigo + 80% titanium white", 0.2),
+        ("Indigo 10% in white", 0.1),
+        ("Indigo 10% + white", 0.1),
+        ("Indigo 10% + 90% white", 0.1),
+        ("Indigo + white 10%", np.nan),
         ("Indigo + white 1:3", 0.25),
     ],
 )
