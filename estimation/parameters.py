@@ -14,7 +14,8 @@ class Parameters:
 
     def set_params(self, **parameters: Any) -> Self:
         known = self.get_params()
-        for name in parameters.keys() - known.keys():
+        if unknown := parameters.keys() - known.keys():
+            name = min(unknown)
             raise InputError(f"'{name}' is not a parameter of {type(self).__name__}. {suggest(name, known)}")
         vars(self).update(parameters)
         return self

@@ -10,13 +10,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ..base.threads import one_thread
 from ..spectra import Floats
 
 Batch = TypeVar("Batch", bound=Sequence[Floats])
 
 _BATCH = 384
 _WARM_UP_STEPS = 20
-_REFRESH_STEPS = 20
+_REFRESH_STEPS = 60
 _RAMP = 0.04
 
 
@@ -71,16 +72,13 @@ class Perceptron(NamedTuple):
         `examples` is the whitened inputs, in random order, then whatever else `by_outputs` needs to give the
         loss's gradient. `rates` is the root mean square of each layer's steps.
         """
-        from threadpoolctl import threadpool_limits
-
         # Cut once, since gathering columns at every step would cost as much as the arithmetic.
         count = max(examples[0].shape[1] // _BATCH, 1)
         parts = zip(*(np.array_split(array, count, axis=-1) for array in examples), strict=True)
         batches = [[np.ascontiguousarray(array, np.float32) for array in batch] for batch in parts]
         network = Perceptron(*(layer.astype(np.float32) for layer in self))
         descents = [_Descent(layer, rate) for layer, rate in zip(network, rates, strict=True)]
-        # The matrices are so small that sharing them between threads is several times slower.
-        with threadpool_limits(1):
+        with one_thread():
             for step in range(steps):
                 pace = min((step + 1) / _WARM_UP_STEPS, 1 - step / steps)
                 factors = network.gradients(batches[step % count], by_outputs)

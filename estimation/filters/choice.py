@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base import InputError
-from ...base.threads import Progress
+from ...base.threads import Progress, no_progress
 from ...spectra import Floats, Illuminant, Spectra
 from ...spectra.colorimetry import xyz_weights
 from ...spectra.datasets import cie_illuminant
@@ -79,7 +79,7 @@ def choose_filters(
     exposure: ExposureLimits | None = None,
     wavelengths_nm: Floats | None = None,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> list[FilterSet]:
     """The best set of each size up to `count`, smallest first. Every set holds the `owned` filters.
 
@@ -116,8 +116,7 @@ def choose_filters(
         system = _named_system(chosen, sensor, grid, systems[rows])
         errors = _simulated_errors(system, exposure.noise(throughput[rows]), own, for_test, seed)
         sets.append(FilterSet(chosen.names, system, exposure.times(throughput[rows]), *errors))
-        if progress:
-            progress(len(rows), count)
+        progress(len(rows), count)
     return sets
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats
 from ...spectra.mixing import absorption_ratio, beneath_surface, opaque_reflectance, through_surface
-from ..reflectance.camera import smooth_basis
+from ..kernels import smooth_basis
 from ..reflectance.prior import plausible_paints
 from .palette import Palette
 from .scattering import MAX_INNER, MAX_OUTER, Scattering, curves

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats
 from ...spectra.grid import resampling_matrix
+from ..kernels import smooth_basis
 from .training import Training
 
 _FINEST_STEP_NM = 5
@@ -45,18 +46,6 @@ class ForwardModel:
 def noise_growth(responses: Floats) -> Floats:
     """How errors grow with brightness, as a column."""
     return np.asarray(np.sqrt(np.abs(responses).mean(axis=1, keepdims=True) + 0.05))
-
-
-def matern(distance: Floats) -> Floats:
-    """The Matérn 5/2 correlation, at a distance given in length scales."""
-    scaled = 5**0.5 * np.abs(distance)
-    return np.asarray((1 + scaled + scaled**2 / 3) * np.exp(-scaled))
-
-
-def smooth_basis(wavelengths_nm: Floats, over_nm: float) -> Floats:
-    """The matrix that turns white noise into a smooth curve of unit variance."""
-    correlation = matern((wavelengths_nm[:, None] - wavelengths_nm) / over_nm)
-    return np.linalg.cholesky(correlation + 1e-6 * np.eye(len(wavelengths_nm)))
 
 
 def working_grid(wavelengths_nm: Floats) -> Floats:

@@ -8,7 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from ...base import InputError
-from ...base.threads import Progress
+from ...base.threads import Progress, no_progress
 from ...spectra import Floats, Spectra, delta_e94, rmse, to_lab
 from .estimator import make_estimator
 from .fitting import METHODS
@@ -57,7 +57,7 @@ def compare_methods(
     *,
     noise: Noise | None = None,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> MethodComparison:
     """Fit each method to `training` and score it on `tests`, with responses computed through `system`.
 
@@ -105,6 +105,5 @@ def compare_methods(
                 predicted_s - fitted_s,
             )
         )
-        if progress:
-            progress(len(scores), len(estimators))
+        progress(len(scores), len(estimators))
     return MethodComparison(grid, tuple(scores))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError, suggest
-from ...base.threads import map_blocks
+from ...base.threads import map_blocks, slices
 from ...spectra import Floats, rmse
 from ...spectra.grid import Arrays
 from ..parameters import Parameters
@@ -18,13 +18,14 @@ from .fitting import METHODS, Fit
 from .maps import Map
 from .model import Predictor, ResponseModel
 from .plausibility import BandFault
+from .schema import stored_arrays, stored_predictor, stored_rig
 from .training import Noise, Training, as_reflectance, as_table, as_wavelengths
 from .uncertainty import Familiar
 
-# Not a power of two: rows that far apart fall in the same few cache lines, which costs a tenth of the speed.
-# Smaller blocks would fit a nearer cache, but leave the threads queueing for the interpreter.
-_CACHE_PIXELS = 16_400
-_THREAD_PIXELS = 4 * _CACHE_PIXELS
+# A block stays in the processor's cache; smaller ones would leave the threads queueing for the interpreter.
+# It is not a power of two, since rows that far apart would fall in the same few cache lines.
+_CACHE_PIXELS = 8208
+_THREAD_PIXELS = 16 * _CACHE_PIXELS
 
 
 @dataclass(eq=False, repr=False)
@@ -52,10 +53,8 @@ class Estimator(Parameters):
     def fit(self, responses: ArrayLike, reflectance: ArrayLike) -> Self:
         """Learn from responses (pairs, bands) and their measured reflectance (pairs, wavelengths)."""
         grid, system, library = self._checked_tables()
-        responses, reflectance = (
-            as_table(responses, "responses"),
-            as_reflectance(reflectance, "reflectance", len(grid)),
-        )
+        responses = as_table(responses, "responses")
+        reflectance = as_reflectance(reflectance, "reflectance", len(grid))
         training = Training(responses, reflectance, grid, system, self.noise, library, self.seed).checked()
         black = training.black_level
         training = training.less(black)
@@ -71,7 +70,7 @@ class Estimator(Parameters):
         """(..., bands) to float32 (..., wavelengths) in [0, 1]. A pixel with a NaN gives NaN."""
         pixels, shape = self._pixels(responses)
         out = np.empty((len(pixels), len(self.wavelengths_nm)), np.float32)
-        blocks = _blocks(len(pixels), _THREAD_PIXELS)
+        blocks = slices(len(pixels), _THREAD_PIXELS)
         map_blocks(lambda rows: self.predict_planes(pixels[rows].T, out[rows].T), blocks, threads)
         return out.reshape(shape)
 
@@ -89,7 +88,7 @@ class Estimator(Parameters):
         """
         fitted = self._fitted_map()
         with np.errstate(invalid="ignore", over="ignore", under="ignore"):
-            for block in _blocks(bands.shape[1], _CACHE_PIXELS):
+            for block in slices(bands.shape[1], _CACHE_PIXELS):
                 scaled = self._scaled(bands[:, block])
                 terms = fitted.terms(scaled)
                 np.matmul(fitted.weights, terms, out=out[:, block]).clip(0, 1, out=out[:, block])
@@ -124,20 +123,18 @@ class Estimator(Parameters):
     @property
     def left_out(self) -> Floats:
         """Each training pair's spectrum, as estimated by a fit that saw neither it nor its like."""
-        return self._own_fit().left_out
+        return self._required_fit().left_out
 
     # Two threads may both compute one of these; they get the same thing.
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self._fitted_map(), self._own_fit().error_scale(), self._rig_and_familiar[1])
+        return Predictor(self._fitted_map(), self._required_fit().error_scale(), self._rig_and_familiar[1])
 
     @cached_property
     def rig(self) -> ResponseModel:
-        return (
-            self._rig_and_familiar[0]
-            if self._fit
-            else ResponseModel.behind(self.predictor, self.wavelengths_nm)
-        )
+        if self._fit is None:
+            return ResponseModel.implied_by(self.predictor, self.wavelengths_nm)
+        return self._rig_and_familiar[0]
 
     def scaled(self, responses: ArrayLike) -> Floats:
         """(..., bands) responses as (n, bands), in the units of `predictor` and `rig`: about 1 on white."""
@@ -146,7 +143,8 @@ class Estimator(Parameters):
     def with_predictor(self, predictor: Predictor, description: str) -> Self:
         """A copy for the same rig that predicts in another way."""
         other = copy(self)
-        other.rig, other.predictor, other.description = self.rig, predictor, description
+        other.rig = self.rig
+        other.predictor, other.description = predictor, description
         other._map, other._fit = predictor.map, None
         return other
 
@@ -157,8 +155,7 @@ class Estimator(Parameters):
             "wavelengths_nm": np.asarray(self.wavelengths_nm, dtype=float),
             "per_white": self._per_white,
             **({} if self._black is None else {"black": self._black}),
-            **self.predictor.to_arrays(),
-            **self.rig.to_arrays(),
+            **stored_arrays(self.predictor, self.rig),
         }
 
     def score(self, responses: ArrayLike, reflectance: ArrayLike) -> float:
@@ -187,8 +184,8 @@ class Estimator(Parameters):
         return grid, system, library
 
     def _scaled(self, bands: Floats) -> Floats:
-        lit = bands if self._black is None else bands - self._black
-        return np.multiply(lit, self._per_white, dtype=np.float32, order="C")
+        above_black = bands if self._black is None else bands - self._black
+        return np.multiply(above_black, self._per_white, dtype=np.float32, order="C")
 
     def _pixels(self, responses: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
         """The responses as (n, bands), and the shape of their spectra."""
@@ -206,7 +203,7 @@ class Estimator(Parameters):
             raise InputError("The estimator has not been fitted. Call fit(responses, reflectance) first.")
         return self._map
 
-    def _own_fit(self) -> Fit:
+    def _required_fit(self) -> Fit:
         if self._fit is None:
             raise InputError(
                 "This estimator holds no training pairs. Call fit(responses, reflectance) first."
@@ -215,7 +212,7 @@ class Estimator(Parameters):
 
     @cached_property
     def _rig_and_familiar(self) -> tuple[ResponseModel, Familiar]:
-        return ResponseModel.of(self._own_fit().training)
+        return ResponseModel.of(self._required_fit().training)
 
 
 def make_estimator(
@@ -243,14 +240,16 @@ def estimator_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Estimator:
     """The inverse of `Estimator.to_arrays`. Loading and predicting need NumPy alone."""
     try:
         estimator = Estimator(str(arrays["method"]), arrays["wavelengths_nm"])
-        estimator.description, estimator.predictor = str(arrays["description"]), Predictor.from_arrays(arrays)
-        estimator._map, estimator._per_white = estimator.predictor.map, arrays["per_white"]
+        estimator.description = str(arrays["description"])
+        estimator.predictor = stored_predictor(arrays)
+        estimator._map = estimator.predictor.map
+        estimator._per_white = arrays["per_white"]
         estimator._black = arrays.get("black")
-        if "camera_system" in arrays:
-            estimator.rig = ResponseModel.from_arrays(arrays)
+        if rig := stored_rig(arrays):
+            estimator.rig = rig
     except KeyError as missing:
         raise InputError(
-            f"These arrays are not a reflectance model: {missing} is unknown. Calibrate again."
+            f"These arrays are not a reflectance model: {missing} is missing or unknown. Calibrate again."
         ) from None
     return estimator
 
@@ -267,7 +266,3 @@ def left_out_estimates(
     """Cross-validated spectra for each pair. An estimator that is already fitted has them as `left_out`."""
     estimator = make_estimator(method, wavelengths_nm, system, noise=noise, library=library)
     return estimator.fit(responses, reflectance).left_out
-
-
-def _blocks(count: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...base import InputError
+from ...base.threads import one_thread
 from ...spectra import Floats
 from .camera import ForwardModel, fit_camera, given_camera, noise_growth
 from .maps import DARK_OFFSET, Linear, Map, Piecewise, Polynomial, RadialBasis, monomials, with_constant
@@ -179,9 +180,8 @@ def _mixture(points: Floats, n_components: int, seed: int, **options: Any) -> An
 
 def _fitted(mixture: Any, points: Floats) -> Any:
     from sklearn.exceptions import ConvergenceWarning
-    from threadpoolctl import threadpool_limits
 
-    with warnings.catch_warnings(), threadpool_limits(1):
+    with warnings.catch_warnings(), one_thread():
         # The paper stops EM early on purpose, and a partition need not be the best one.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return mixture.fit(points[:: -(-len(points) // _MAX_CLUSTERED)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...spectra import Floats
 from ...spectra.mixing import absorption_ratio
-from ..reflectance.camera import matern
+from ..kernels import distances, matern
 
 SPOT_VARIANCE = 0.02
 """What a spot's error has of its own, as a share of what all colours have."""
@@ -46,11 +46,9 @@ class Colours:
         return np.asarray(1 + _COMMON_VARIANCE + _LINEAR_VARIANCE * np.sum(self.places[:, :-1] ** 2, axis=1))
 
     def covariances(self, other: "Colours") -> Floats:
-        from scipy.spatial.distance import cdist
-
         linear = self.places[:, :-1] @ other.places[:, :-1].T
         return np.asarray(
-            matern(cdist(self.places, other.places)) + _COMMON_VARIANCE + _LINEAR_VARIANCE * linear
+            matern(distances(self.places, other.places)) + _COMMON_VARIANCE + _LINEAR_VARIANCE * linear
         )
 
 

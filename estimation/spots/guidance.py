@@ -21,7 +21,7 @@ MIN_SPOTS = 4
 _PIXELS, _MIXTURES = 8000, 5000
 # Other paints stay among the examples, for a small retouching that the sample of pixels has missed.
 _OTHER_PAINTS = 3000
-_STEPS = 1400
+_STEPS = 1100
 # A spot that is left out takes its whole colour with it, so the others predict less of it than of a pixel.
 _LEFT_OUT_ALLOWANCE = 2.0
 # A probe that misses the bands by some amount may miss what lies between them by this multiple.
@@ -68,8 +68,9 @@ def guide(
     seen, taught = rig.noise.added_to(estimator.scaled(pixels), rng), estimates + weight * corrections
 
     mixtures, shares = _mixtures(spectra, rng)
-    # What the camera's model misses at the spots, it misses in their mixtures.
-    mixed = rig.camera.ideal(mixtures) + shares @ (estimator.scaled(responses) - rig.camera.ideal(spectra))
+    # What the camera's model misses at the filtered spots, it misses in their mixtures.
+    misfit_left = estimator.scaled(responses) - rig.camera.ideal(spectra)
+    mixed = rig.camera.ideal(mixtures) + shares @ misfit_left
     mixtures = weight * mixtures + (1 - weight) * estimator.predictor.map(mixed)
     others = resample(plausible_paints(_OTHER_PAINTS, working_grid(grid), rng), working_grid(grid), grid)
     others_seen = rig.pixels(others, rng)

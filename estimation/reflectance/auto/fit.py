@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from ....base.threads import one_thread
 from ....spectra import Floats, rmse
 from ....spectra.grid import resampling_matrix
+from ...kernels import distances
 from ..camera import ForwardModel, fit_camera, working_grid
 from ..maps import Network
 from ..prior import plausible_paints, sometimes, unlike
@@ -15,7 +17,7 @@ from .gaussian_process import fit_gaussian_process, with_families_left_out
 from .network import new_network, trained, with_spread
 
 _PAINTS = 48_000
-_STEPS = 2200
+_STEPS = 1500
 _ERROR_STRIDE = 4
 
 # So many measured spectra count as much as all the built-in knowledge of paint.
@@ -46,10 +48,7 @@ class AutoFit:
 
 def fit_auto(training: Training, effort: float = 1.0) -> AutoFit:
     """`effort` scales the number of simulated paints and of training steps."""
-    from threadpoolctl import threadpool_limits
-
-    # The matrices are so small that sharing them between threads is several times slower.
-    with threadpool_limits(1):
+    with one_thread():
         coarse, up = _on_working_grid(training)
         fit = _fit(coarse, int(_PAINTS * effort), int(_STEPS * effort))
     network = replace(fit.network, weights=up.T @ fit.network.weights)
@@ -122,14 +121,12 @@ def _lessons(
 
     Elsewhere the simulated paints are the only teachers, so the network falls back on them.
     """
-    from scipy.spatial import KDTree
-
     chosen, further = np.split(rng.permutation(len(training)), [_MAX_PROCESS_PAIRS])
     known = training.responses[chosen]
     process = fit_gaussian_process(known, training.reflectance[chosen])
 
     roots = np.sqrt(np.abs(known))
-    neighbours = KDTree(roots).query(roots, min(_NEIGHBOURS + 1, len(roots)))[1][:, 1:]
+    neighbours = np.argsort(distances(roots, roots), axis=1)[:, 1 : 1 + _NEIGHBOURS]
     anchors = rng.integers(len(known), size=count)
     towards = neighbours[anchors, rng.integers(neighbours.shape[1], size=(3, count))]
     moves = rng.normal(0.1, 0.3, (3, count, 1)) * (known[towards] - known[anchors])

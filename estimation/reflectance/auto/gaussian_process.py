@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 
 from ....spectra import Floats
-from ..camera import matern, noise_growth
+from ...kernels import distances, matern
+from ..camera import noise_growth
 
 _LENGTHS = (0.8, 2.0, 5.0)
 _AMPLITUDES = np.array([0.003, 0.1, 3.0])
@@ -78,14 +79,12 @@ def _averaged(responses: Floats, reflectance: Floats, noise: Floats) -> Gaussian
 
 def _kernels(responses: Floats, known: Floats) -> tuple[Floats, Floats]:
     """The linear kernel, and a Matérn kernel of each length."""
-    from scipy.spatial.distance import cdist
-
     roots, known_roots = np.sqrt(np.abs(responses)), np.sqrt(np.abs(known))
     linear = (responses @ known.T + 0.1 * roots @ known_roots.T) / known.shape[1] + 0.01
     # Half-way to whitening: weak differences between bands say much about a spectrum, but are noisier.
     power, directions = np.linalg.eigh(np.atleast_2d(np.cov(known_roots.T)))
     stretch = directions * (power + 1e-4 * power[-1]) ** -0.25
     stretch /= np.sqrt(np.var(known_roots @ stretch, axis=0).sum())
-    distance = cdist(roots @ stretch, known_roots @ stretch)
+    distance = distances(roots @ stretch, known_roots @ stretch)
     brightness = noise_growth(responses) * noise_growth(known).T
     return linear, np.array([brightness * matern(distance / length) for length in _LENGTHS])

@@ -12,8 +12,8 @@ from ..colour_error import colour_error_matrices, relative_xyz_weights
 from ..maps import DARK_OFFSET, LOG_SPREAD_RANGE, Network, network_inputs
 
 _UNITS = 48
-# Steps twice as large make the training chaotic: each machine's rounding then leads to another network.
-_RATES = (0.00005, 0.0004, 0.0008)
+# Much larger steps make the training chaotic: each machine's rounding then leads to another network.
+_RATES = (0.000065, 0.00052, 0.00104)
 _RMSE_PER_DELTA_E = 0.02
 # Errors below these count by their squares, so that the loss is smooth at zero.
 _SOFT_ERROR, _SOFT_DELTA_E = 1e-3, 0.05

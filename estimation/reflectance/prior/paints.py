@@ -7,7 +7,7 @@ import numpy as np
 from ....spectra import Floats, Spectra
 from ....spectra.datasets import measured_reflectances
 from ....spectra.mixing import absorption_ratio, opaque_reflectance, through_surface
-from ..camera import smooth_basis
+from ...kernels import smooth_basis
 from .absorption import random_absorption, titanium_white_absorption
 
 _MODELLED_SHARE = 0.7

@@ -95,7 +95,7 @@ def test_a_model_keeps_its_numbers_when_the_constants_change(fitted, rig, monkey
     before = planes(fitted, responses)
     for name in ("maps.DARK_OFFSET", "maps.LOG_SPREAD_RANGE", "uncertainty._DARK_OFFSET"):
         monkeypatch.setattr(f"spectrarig.estimation.reflectance.{name}", None)
-    monkeypatch.setattr("spectrarig.estimation.reflectance.model._FORMAT_1_CONSTANTS", {})
+    monkeypatch.setattr("spectrarig.estimation.reflectance.schema._FORMAT_1_CONSTANTS", {})
     for old, new in zip(before, planes(estimator_from_arrays(arrays), responses), strict=True):
         assert_array_equal(old, new)
 
