@@ -56,7 +56,9 @@ def main(moments=3, *drivers):
     print(
         f"{sum(row[2] + row[3] for row in rows)} captures, {sum(row[5] for row in rows)} readings, {failures} failed."
     )
-    print(f"Besides, {misplaced} stored misplaced tiles after a stall on the way to the first tile.")
+    print(
+        f"Besides, {misplaced} stored misplaced tiles when an easel with no homing stalled before its first."
+    )
     return bool(failures)
 
 

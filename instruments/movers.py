@@ -39,6 +39,8 @@ class Mover(Device, Generic[Place]):
     grace_s = 5.0
     """What a move is allowed beyond twice its travel time."""
     poll_s = 0.02
+    has_home_switch = True
+    """Whether homing finds a fixed place, and so undoes any lost steps."""
 
     def check(self, target: Place) -> None:
         """Raise InputError if `target` is outside the limits."""

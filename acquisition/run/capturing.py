@@ -1,8 +1,11 @@
 """Running a plan into a scan file."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from ...base import FilePath, InputError, require_space
 from ...instruments import Operator
@@ -61,7 +64,7 @@ def capture(
             header = make_header(session, rig)
             if stored:
                 require_same_session(stored, header, session, path)
-            runner = Runner(session, rig, monitor, taken, retakes)
+            runner = Runner(session, rig, monitor, taken, retakes, partial(_read_stored, path))
             if not retakes and runner.was_retake_cut_short(readings_left):
                 raise InputError(
                     f"A retake in {path} was cut short, and resuming would leave new readings mixed with old "
@@ -102,3 +105,8 @@ def _read_so_far(path: Path, resume: bool, is_retake: bool) -> tuple[ScanHeader 
         if scan.header.plan is None:
             raise InputError(f"{path} was imported, so it has no capture to continue. Choose another name.")
         return scan.header, scan.readings, scan.frames_planned - scan.frames_done
+
+
+def _read_stored(path: Path, reading: Reading) -> NDArray[Any]:
+    with open_scan(path) as scan:
+        return scan.read(reading)

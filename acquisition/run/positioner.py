@@ -45,6 +45,12 @@ class Positioner:
         for drive in self._drives.values():
             drive.home()
 
+    def can_home(self, name: str) -> bool:
+        return self._drives[name].device.has_home_switch
+
+    def home_again(self, name: str) -> None:
+        self._drives[name].home_again()
+
     def go_to(self, position: Position) -> dict[str, float]:
         """Returns what was commanded, by axis."""
         commanded: dict[str, float] = {}
@@ -87,7 +93,7 @@ class _Drive:
     """One device that travels, and where it last arrived."""
 
     def __init__(self, device: Mover[Any], axis: Axis) -> None:
-        self._device, self._axis = device, axis
+        self.device, self._axis = device, axis
         is_planar = len(device.travel.limits) == 2
         self.axes = (f"{device.name}_x", f"{device.name}_y") if is_planar else (device.name,)
         self._arrived: Any = None
@@ -95,16 +101,20 @@ class _Drive:
 
     def check(self, position: Position) -> None:
         if (place := self._axis.place(position)) is not None:
-            self._device.check(place)
+            self.device.check(place)
             if self._axis.run_up:
-                self._device.check(place - self._axis.run_up)
+                self.device.check(place - self._axis.run_up)
 
     def home(self) -> None:
-        if not self._is_homed and not self._device.is_homed():
-            warning = f"The {self._device.title} will now move to its home position. Keep it clear."
-            self._device.lab.operator.ask(Request(warning))
-            self._device.home()
+        if not self._is_homed and not self.device.is_homed():
+            self.home_again()
         self._is_homed = True
+
+    def home_again(self) -> None:
+        self._arrived = None
+        warning = f"The {self.device.title} will now move to its home position. Keep it clear."
+        self.device.lab.operator.ask(Request(warning))
+        self.device.home()
 
     def go_to(self, position: Position) -> dict[str, float]:
         place, run_up = self._axis.place(position), self._axis.run_up
@@ -114,26 +124,26 @@ class _Drive:
         if previous != place:
             self.home()
             if run_up and (previous is None or (place - previous) * run_up < 0):
-                self._device.move_to(place - run_up)
-            self._device.move_to(place)
-            self._device.lab.clock.sleep(self._axis.settle_s)
+                self.device.move_to(place - run_up)
+            self.device.move_to(place)
+            self.device.lab.clock.sleep(self._axis.settle_s)
         self._arrived = place
         return self._by_axis(place)
 
     def confirm(self, position: Position) -> dict[str, float]:
         place = self._axis.place(position)
-        return {} if place is None else self._by_axis(self._device.confirm(place))
+        return {} if place is None else self._by_axis(self.device.confirm(place))
 
     def travel_s(self, start: Position, end: Position) -> float:
         before, after = self._axis.place(start), self._axis.place(end)
         if before is None or after is None or before == after:
             return 0.0
-        return self._device.travel_s(before, after) + self._axis.settle_s
+        return self.device.travel_s(before, after) + self._axis.settle_s
 
     def halt(self) -> None:
         # The fault may have cost it its position, so it is asked again.
         self._arrived, self._is_homed = None, False
-        self._device.make_safe()
+        self.device.make_safe()
 
     def _by_axis(self, place: Any) -> dict[str, float]:
         return dict(zip(self.axes, coordinates(place), strict=True))

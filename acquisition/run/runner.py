@@ -5,7 +5,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
 
 from ...instruments import InstrumentError, Request
 from ...storage import Reading, Role
@@ -14,6 +16,7 @@ from ...storage.scan.writer import Entry, ScanWriter
 from ..config.session import Session
 from ..connect import OpenRig
 from .monitor import Forecast, Monitor, Progress
+from .overlap import OverlapCheck
 from .recorder import Recorder
 from .sampler import Sampler
 from .sequence import Ledger, Placement, Shot, Visit
@@ -42,11 +45,13 @@ class Runner:
         monitor: Monitor,
         taken: Sequence[Reading],
         retakes: dict[Placement, set[Shot]],
+        read_stored: Callable[[Reading], NDArray[Any]],
     ) -> None:
         self._session, self._rig, self._monitor = session, rig, monitor
         self._clock = rig.lab.clock
         self._ledger = Ledger(session, taken, retakes)
-        self._sampler = Sampler(session, rig, taken, monitor.warn)
+        self._overlap = OverlapCheck(session, taken, read_stored)
+        self._sampler = Sampler(session, rig, taken, self._overlap, monitor.warn)
         self._readings_done, self._busy_s = 0, 0.0
         self._schedule()
 
@@ -112,6 +117,7 @@ class Runner:
         self._stop_if_cancelled()
         self._sampler.check_ahead(steps)
         self._rig.lab.operator.ask(self._request(visit.placement))
+        self._prepare_tile_checks(steps)
         readings: list[Reading] = []
         for step in steps:
             self._stop_if_cancelled()
@@ -131,6 +137,14 @@ class Runner:
             self._schedule()
         if role is not Role.OBJECT and self._visits and self._visits[0].placement.role is Role.OBJECT:
             self._monitor.references_stored()
+
+    def _prepare_tile_checks(self, steps: Sequence[Reading]) -> None:
+        """Homing forgets any lost steps, so the moves before and after it agree only if neither stalled."""
+        self._overlap.begin(steps)
+        step = self._overlap.check_picture()
+        if step and self._rig.positioner.can_home("easel"):
+            self._overlap.keep_check_picture(step, self._retrying(partial(self._sampler.look, step)))
+            self._retrying(partial(self._rig.positioner.home_again, "easel"))
 
     def _retrying(self, action: Callable[[], Outcome]) -> Outcome:
         for _ in range(_TRIES - 1):

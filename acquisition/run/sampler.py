@@ -30,13 +30,18 @@ class Sampler:
     """Turns steps into readings, and remembers the exposure and focus that suit each setup."""
 
     def __init__(
-        self, session: Session, rig: OpenRig, taken: Sequence[Reading], warn: Callable[[str], None]
+        self,
+        session: Session,
+        rig: OpenRig,
+        taken: Sequence[Reading],
+        overlap: OverlapCheck,
+        warn: Callable[[str], None],
     ) -> None:
         self._session, self._policy, self._warn = session, session.plan.exposure, warn
         self._rig, self._detector, self._light = rig, rig.detector, rig.illumination
         self._meter = Meter(rig.detector, self._policy)
         self._darks = DarkSampler(rig, session.plan.references, taken)
-        self._overlap = OverlapCheck(session)
+        self._overlap = overlap
         self.autofocus = Autofocus(session, rig, taken, self._look, warn)
         self._exposures_s = {
             self._exposure_key(each): each.exposure_s for each in taken if each.position.setup
@@ -93,6 +98,13 @@ class Sampler:
         if position.setup:
             self._exposures_s[self._exposure_key(reading)] = exposure_s
         return [*darks, (reading, values)]
+
+    def look(self, step: Reading) -> NDArray[Any]:
+        """A frame that is not stored, taken as `step` would be. The light goes off after it."""
+        focused = step.step._replace(position=self.autofocus.focused(step.position))
+        frame = self._look(focused, self._known_exposure_s(step)).values
+        self._light.switch_off()
+        return frame
 
     def _look(self, step: Step, exposure_s: float | None) -> Metered:
         """A reading that is not stored, at a good exposure unless one is given."""

@@ -177,7 +177,10 @@ class Ledger:
         if all(shot in rounds for shot in shots):
             return [shot for shot in shots if shot in retakes]
         # New references mean that an unfinished object left the easel, so its earlier frames no longer match.
-        return [shot for shot in shots if shot in retakes or rounds.get(shot) != round_]
+        lacking = {shot for shot in shots if rounds.get(shot) != round_}
+        # Nor is the easel sure to come back to the same place, so an unfinished tile is taken again whole.
+        tiles = {position.tile for position, _ in lacking} - {None}
+        return [shot for shot in shots if shot in retakes or shot in lacking or shot[0].tile in tiles]
 
     def _references(self, role: Role, shots: list[Shot], round_: int, since_row: int) -> Visit:
         rows = self._reference_rows[role, round_]

@@ -110,6 +110,7 @@ class GrblEasel(SerialDevice, Easel):
                 )
             self.speed_mm_per_s = min(self.speed_mm_per_s, self._setting(_FASTEST_MM_PER_MIN + axis) / 60)
             self.tolerance_mm = max(self.tolerance_mm, 1 / self._setting(_STEPS_PER_MM + axis))
+        self.has_home_switch = bool(self._setting(_HOMING))
         gentlest = min(self._setting(_ACCELERATION + axis) for axis in (0, 1))
         self.grace_s = Easel.grace_s + self.speed_mm_per_s / gentlest
 
@@ -155,7 +156,7 @@ class GrblEasel(SerialDevice, Easel):
 
     def _start_homing(self) -> None:
         self._homed, self._resting_mm = False, None
-        if self._setting(_HOMING):
+        if self.has_home_switch:
             travel_mm = sum(self._settings.get(_TRAVEL_MM + axis, 0) for axis in range(3))
             self._seeking = True
             self._command("$H", 2 * 60 * travel_mm / self._setting(_SEEK_MM_PER_MIN) + _HOMING_GRACE_S)

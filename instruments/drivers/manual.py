@@ -105,6 +105,7 @@ class ManualShutter(_Manual, Shutter):
 class _ManualMover(_Manual, Mover[Place], Generic[Place]):
     """A device that is moved by hand, to places on its own scale."""
 
+    has_home_switch = False
     _unknown: Place
     _confirmed: Place | None = None
 

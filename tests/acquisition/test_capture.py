@@ -296,7 +296,7 @@ def test_a_killed_capture_loses_nothing_and_resumes(tmp_path, write_plan, cli, k
     capture(plan, scan, resume=True)
     session = load_session(plan)
     with open_scan(scan) as stored:
-        taken = Counter((each.target, each.position) for each in stored.readings if each.role is Role.OBJECT)
+        taken = Counter((each.target, each.position) for each in stored.current(Role.OBJECT))
     assert taken == {
         (each.name, at): keys["frames"] for each in session.samples for at in session.positions_of(each.name)
     }

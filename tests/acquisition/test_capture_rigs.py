@@ -139,16 +139,45 @@ def test_a_painting_beyond_the_easels_limits_is_refused_before_any_move(lab):
     assert not bench.axes["easel"].homed and not lab.scan.exists()
 
 
-@pytest.mark.parametrize("mistake", ["stall", "reversed"])
-def test_an_easel_that_is_not_where_it_reports_is_caught_by_the_picture(lab, mistake):
-    bench = lab.plan(rig=EASEL, objects=LARGE, chart=None)
-    if mistake == "stall":
-        bench.faults.inject("easel", Fault.STALL, after=2)
-    else:
-        bench.easel_signs = (-1, 1)
+FAR_ORIGIN = EASEL | {"travel": {"origin_mm": [60, 40]}}
+
+
+@pytest.mark.parametrize(
+    ("moves_made", "stalls", "tiles_stored"), [(0, 1, 0), (1, 1, 0), (0, math.inf, 0), (3, 1, 2)]
+)
+def test_an_easel_that_stalls_on_any_move_is_caught_by_the_picture(lab, moves_made, stalls, tiles_stored):
+    bench = lab.plan(rig=FAR_ORIGIN, objects=LARGE, chart=None)
+    bench.faults.inject("easel", Fault.STALL, after=moves_made, times=stalls)
     with pytest.raises(InstrumentError, match="not where it reports"):
         lab.run()
-    assert {each.position.tile.row for each in lab.readings(Role.OBJECT)} == {0}
+    assert len({each.position.tile for each in lab.readings(Role.OBJECT)}) == tiles_stored
+
+
+def test_an_easel_that_runs_the_other_way_is_caught_by_the_picture(lab):
+    lab.plan(rig=EASEL, objects=LARGE, chart=None).easel_signs = (-1, 1)
+    with pytest.raises(InstrumentError, match="not where it reports"):
+        lab.run()
+
+
+def test_a_resumed_or_retaken_tile_is_checked_against_a_stored_neighbour(lab):
+    bench = lab.plan(rig=FAR_ORIGIN, objects=LARGE, chart=None)
+    bench.faults.inject("wheel", Fault.NO_MOVE, after=6, times=3)
+    with pytest.raises(InstrumentError, match="wheel"):
+        lab.run()
+    half_done = [each.position.label for each in lab.readings(Role.OBJECT)]
+    assert half_done == ["green, tile r1c1", "red, tile r1c1", "green, tile r1c2"]
+
+    for options, first in (
+        ({"resume": True}, "green, tile r1c2"),
+        ({"retake": ["r2c1:red"]}, "red, tile r2c1"),
+    ):
+        before = lab.readings()
+        bench.axes["easel"].lost = (20, 0)
+        with pytest.raises(InstrumentError, match="not where it reports"):
+            lab.run(**options)
+        assert lab.readings() == before
+        bench.axes["easel"].lost = (0, 0)
+        assert lab.run(**options).entries[0][0].position.label == first
 
 
 def test_plain_paint_is_not_taken_for_a_stall(lab):

@@ -57,7 +57,7 @@ class Trial(NamedTuple):
     readings: int
     complaints: list[str]
     misplaced_start: bool
-    """The easel stalled on its way to the first tile, which has no neighbour to be checked against."""
+    """An easel that cannot be homed stalled on its way to the first tile, and so nothing could show it."""
 
 
 def stall_limit_s(driver):
@@ -114,7 +114,7 @@ def run_trial(folder, driver, fault, after, times, late_s=2.5):
         with open_scan(shop.scan) as scan:
             checks["did not finish"], readings = scan.complete, scan.frames_done
         wrong = shop.wrong_readings()
-        misplaced_start = bool(wrong) and fault is Fault.STALL and after == 0
+        misplaced_start = bool(wrong) and (driver, fault, after) == ("easel.micromanager", Fault.STALL, 0)
         checks[f"stored {[(reading.describe(), truth) for reading, truth in wrong[:1]]}"] = (
             not wrong or misplaced_start
         )

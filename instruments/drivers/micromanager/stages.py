@@ -15,6 +15,8 @@ _STOP_S = 1.0
 
 
 class _Stage(MicroManagerDevice, Mover[Place], Generic[Place]):
+    has_home_switch = False
+
     def is_homed(self) -> bool:
         """Micro-Manager cannot say. Its stages keep their own reference, and a search may be unwelcome."""
         return True
