@@ -1,44 +1,120 @@
-"""The `spectrarig` command."""
+"""The `spectrarig` command: what it holds, and how every run begins and ends."""
 
 import os
 import sys
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from ..base import SpectrarigError
-from .commands import (
-    analyse,
-    angles,
-    capture,
-    compare,
-    console,
-    convert,
-    demo,
-    export,
-    filters,
-    import_,
-    info,
-    look,
-    masters,
-    process,
-    report,
-    spots,
-)
-from .terminal import for_terminal, use_utf8
+from .commands import design, export, info, report, start
+from .commands.capturing import capture, importing
+from .commands.coatings import angles, masters
+from .commands.coatings import verify as verify_coatings
+from .commands.paintings import analyse, calibrate, look, process, spots, verify
+from .progress_line import progress_line
+from .terminal import naming_commands, say, use_utf8
 
 _DEBUG = "SPECTRARIG_DEBUG"
+_HELP_WIDTH = 110
 
-_JOBS = {
-    "Start here": ("demo", "init", "console"),
-    "Capturing and importing": ("check", "capture", "import", "convert"),
-    "Paintings: from scan to spectra": ("calibrate", "process", "verify"),
-    "Paintings: using the spectra": ("spectrum", "relight", "spots", "analyse"),
-    "Coatings": ("angles", "masters"),
-    "Any scan, model or result": ("info", "report", "export"),
-    "Designing a rig": ("filters", "compare"),
+
+class _Command(TyperCommand):
+    """Shows progress, and reports a failure in terms of its own options."""
+
+    def invoke(self, ctx: Any) -> None:
+        # The console runs until it is stopped, and shows its progress in the browser.
+        progress = nullcontext() if self.name == "console" else progress_line.shown()
+        with naming_commands(self._options_of_others(ctx.find_root().command)):
+            try:
+                with progress:
+                    super().invoke(ctx)
+            except SpectrarigError as error:
+                _fail(str(error), error.exit_status)
+            except KeyboardInterrupt:
+                say("Stopped.", stderr=True)
+                raise
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*(str(each.metavar) for each in self.params if isinstance(each, TyperArgument)), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """As Typer's, but without Python's types, and with every default in the same words."""
+        arguments = [(each.metavar, each.help) for each in self.params if isinstance(each, TyperArgument)]
+        options = [_option_row(each, ctx) for each in self.get_params(ctx) if isinstance(each, TyperOption)]
+        for heading, rows in (("Arguments", arguments), ("Options", options)):
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
+    def _options_of_others(self, root: TyperGroup) -> dict[str, str]:
+        """The command for each option that only one command has, and this one lacks."""
+        holders = defaultdict(list)
+        for name, command in all_commands(root):
+            for flag in (flag for parameter in command.params for flag in parameter.opts):
+                holders[flag].append(None if command is self else name)
+        return {flag: names[0] for flag, names in holders.items() if len(names) == 1 and names[0]}
+
+
+def _option_row(option: Any, ctx: Any) -> tuple[str, str]:
+    meaning = option.help
+    if option.required:
+        meaning += " Required."
+    elif option.default is not None and not option.is_flag:
+        meaning += f" Default: {option.default}."
+    return option.get_help_record(ctx)[0], meaning
+
+
+def all_commands(group: TyperGroup) -> Iterator[tuple[str, Any]]:
+    """Each command with the words that run it, such as "angles select"."""
+    for name, command in group.commands.items():
+        if isinstance(command, TyperGroup):
+            yield from ((f"{name} {inner}", each) for inner, each in all_commands(command))
+        else:
+            yield name, command
+
+
+def _name(command: Callable[..., None] | typer.Typer) -> str:
+    return str(command.info.name) if isinstance(command, typer.Typer) else command.__name__.rstrip("_")
+
+
+def _group(name: str, purpose: str, *commands: Callable[..., None] | typer.Typer, **more: Any) -> typer.Typer:
+    group = typer.Typer(name=name, help=purpose, no_args_is_help=True, rich_markup_mode=None, **more)
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            group.add_typer(command, name=_name(command))
+        else:
+            group.command(_name(command), cls=_Command)(command)
+    return group
+
+
+_ANALYSE = _group(
+    "analyse",
+    "Map paints, components, similarity or change. `report` and `export` then show the maps.",
+    *(analyse.pigments, analyse.components, analyse.similar, analyse.change),
+)
+_ANGLES = _group(
+    "angles",
+    "Choose the viewing angles that matter, predict the rest, and judge panels against a master.",
+    *(angles.select, angles.predict, angles.interpolate, verify_coatings.verify, verify_coatings.check),
+)
+_MASTERS = _group(
+    "masters",
+    "Keep master panels with their tolerances, find the nearest, and follow their lots.",
+    *(masters.add, masters.list_, masters.match, masters.history, masters.certificate),
+)
+_JOBS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Start here": [start.demo, start.init, start.console],
+    "Capturing and importing": [capture.check, capture.capture, importing.import_, importing.convert],
+    "Paintings: from scan to spectra": [calibrate.calibrate, process.process, verify.verify],
+    "Paintings: using the spectra": [look.spectrum, look.relight, spots.spots, _ANALYSE],
+    "Coatings": [_ANGLES, _MASTERS],
+    "Any scan, model or result": [info.info, report.report, export.export],
+    "Designing a rig": [design.filters, design.compare],
 }
 
 
@@ -46,51 +122,35 @@ class _CommandsByJob(TyperGroup):
     """Lists the commands under the headings of `_JOBS`."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, names in _JOBS.items():
+        for job, commands in _JOBS.items():
             with formatter.section(job):
+                names = map(_name, commands)
                 formatter.write_dl(
                     [(name.ljust(9), self.commands[name].get_short_help_str(95)) for name in names]
                 )
 
 
-app = typer.Typer(
+app = _group(
+    "spectrarig",
+    "Run a spectral imaging lab: capture, store, estimate, verify.",
+    *(command for commands in _JOBS.values() for command in commands),
     cls=_CommandsByJob,
     epilog="Exit status: 0 done, 1 a verdict that is not a pass, 2 bad input, 3 a device or disk fault, 130 stopped.",
-    help="Run a spectral imaging lab: capture, store, estimate, verify.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 110, "max_content_width": 110},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "terminal_width": _HELP_WIDTH,
+        "max_content_width": _HELP_WIDTH,
+    },
 )
-app.command()(demo.demo)
-app.command()(capture.init)
-app.command()(capture.check)
-app.command()(capture.capture)
-app.command("import")(import_.import_)
-app.command()(convert.convert)
-app.command()(info.info)
-app.command()(process.calibrate)
-app.command()(process.process)
-app.command()(export.export)
-app.command()(report.verify)
-app.command()(report.report)
-app.command()(look.spectrum)
-app.command()(look.relight)
-app.command()(spots.spots)
-app.add_typer(analyse.analyse, name="analyse")
-app.command()(compare.compare)
-app.command()(filters.filters)
-app.add_typer(angles.angles, name="angles")
-app.add_typer(masters.masters, name="masters")
-app.command()(console.console)
 
 
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        typer.echo(f"spectrarig {version('spectrarig')}")
+        say(f"spectrarig {version('spectrarig')}")
         raise typer.Exit
 
 
@@ -104,7 +164,7 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit status: 0 done, 1 a failed verdict, 2 bad input, 3 a device or disk fault, 130 interrupted."""
+    """Run one command, and exit with its status."""
     use_utf8()
     try:
         app(arguments, prog_name="spectrarig")
@@ -124,6 +184,6 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _fail(message: str, status: int = SpectrarigError.exit_status) -> NoReturn:
-    with suppress(OSError):  # The terminal may be gone.
-        typer.echo(f"Error: {for_terminal(message)}", err=True)
+    with suppress(OSError):  # Standard error may be a file on the disk that failed.
+        say(f"Error: {message}", stderr=True)
     sys.exit(status)

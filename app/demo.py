@@ -33,6 +33,7 @@ def run_demo(folder: FilePath, say: Say = lambda text: None) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists and is not an empty folder. Choose another name.")
     acquisition.init(folder)
+    say("Everything here is SIMULATED.")
     # The two instruments have nothing to share, so each gets a core.
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         coatings = pool.submit(_coatings, folder)

@@ -1,29 +1,19 @@
 """How commands speak. Users' names and paths are printed as plain text, never as markup."""
 
+import errno
 import io
+import json
+import os
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import typer
 
-from ..base import InputError, reword_arguments
+from ..base import reword_arguments
 from ..base.text import printable
-
-Output: TypeAlias = Annotated[
-    Path, typer.Option("--output", "-o", help="The file to write. It must not exist.")
-]
-Scale: TypeAlias = Annotated[
-    Literal["percent", "permille", "fraction"] | None,
-    typer.Option(help="For spectra whose file does not settle it."),
-]
-ObjectName: TypeAlias = Annotated[
-    str | None, typer.Option("--object", metavar="NAME", help="Which object, if the scan holds several.")
-]
-
+from .progress_line import progress_line
 
 _OPTIONS = {
     "object_name": "object",
@@ -32,7 +22,21 @@ _OPTIONS = {
     "observer_deg": "observer",
     "edges": "edge",
 }
-"""The arguments whose option has another name."""
+"""The library's arguments whose option has another name."""
+
+_COMMAND_OF: ContextVar[Mapping[str, str]] = ContextVar("command_of")
+# Windows gives EINVAL for a closed pipe.
+_NOBODY_READS = (errno.EPIPE, errno.EIO, errno.EINVAL)
+
+
+@contextmanager
+def naming_commands(command_of: Mapping[str, str]) -> Iterator[None]:
+    """Within the block, a message that advises one of these options also names its command."""
+    previous = _COMMAND_OF.set(command_of)
+    try:
+        yield
+    finally:
+        _COMMAND_OF.reset(previous)
 
 
 def for_terminal(message: str) -> str:
@@ -40,7 +44,9 @@ def for_terminal(message: str) -> str:
 
     def option(name: str, value: str | None) -> str:
         flag = "--" + _OPTIONS.get(name, name).replace("_", "-")
-        return flag if value in (None, "True") else f"{flag} {value}"
+        words = flag if value in (None, "True") else f"{flag} {value}"
+        command = _COMMAND_OF.get({}).get(flag)
+        return f"`{command} {words}`" if command else words
 
     return printable(reword_arguments(message, option))
 
@@ -52,34 +58,17 @@ def use_utf8() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
 
-def say(text: str = "") -> None:
-    typer.echo(for_terminal(text))
+def say(text: str = "", *, stderr: bool = False) -> None:
+    _print(for_terminal(text), stderr)
 
 
 def note(notes: Iterable[str]) -> None:
     for text in notes:
-        typer.echo(f"Note: {for_terminal(text)}", err=True)
+        say(f"Note: {text}", stderr=True)
 
 
-@contextmanager
-def progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A function to call with (done, total). Its bar appears on a terminal once the work has taken a second."""
-    started = time.monotonic()
-    with ExitStack() as stack:
-        bar = None
-
-        def advance(done: int, total: int) -> None:
-            nonlocal bar
-            if bar is None and sys.stderr.isatty() and time.monotonic() - started > 1:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-                bar.add_task(title)
-            if bar is not None:
-                bar.update(bar.task_ids[0], completed=done, total=total)
-
-        yield advance
+def print_json(content: object) -> None:
+    _print(json.dumps(content, indent=2), stderr=False)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -90,15 +79,25 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def numbers(text: str, count: int, option: str, example: str) -> list[float]:
-    """A comma-separated option such as `--corners`."""
-    try:
-        values = [float(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        values = []
-    if len(values) != count or not all(abs(value) < 1e12 for value in values):
-        raise InputError(f"{option} needs {count} numbers, such as {example}; '{text}' was given.")
-    return values
+def _print(text: str, stderr: bool) -> None:
+    """A closed pipe or terminal must not stop the work, nor change its exit status."""
+    with progress_line.hidden():
+        try:
+            typer.echo(text, err=stderr)
+        except OSError as error:
+            if error.errno not in _NOBODY_READS:
+                raise
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), (sys.stderr if stderr else sys.stdout).fileno())
+
+
+def wrote(files: object, simulated: bool = False, content: str = "") -> str:
+    """The sentence with which every command reports its output."""
+    return f"Wrote {files}{simulated_mark(simulated)}{content and ': '}{content}."
+
+
+def simulated_mark(simulated: bool) -> str:
+    return " (SIMULATED data)" if simulated else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,1 +1,1 @@
-"""One module a group of commands. Each imports what it needs when run, so that `--help` is quick."""
+"""The commands, by job. Each imports what it needs when it runs, so that `--help` is quick."""

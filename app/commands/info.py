@@ -1,13 +1,11 @@
 """`spectrarig info`."""
 
-import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from ...base import StorageError, some
-from ..terminal import duration, progress, say
+from ..progress_line import progress_line
+from ..terminal import duration, print_json, say
+from .options import AsJson, StoredFile, flag
 
 if TYPE_CHECKING:
     from ...storage.outline import Outline
@@ -16,23 +14,20 @@ _MOST_NAMED = 6
 
 
 def info(
-    file: Path,
-    as_json: Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")] = False,
-    verify: Annotated[
-        bool, typer.Option("--verify", help="Read all the data, and check it for damage.")
-    ] = False,
+    file: StoredFile,
+    verify: Annotated[bool, flag("--verify", "Read all the data, and check it for damage.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Say what a scan, model or result holds. A scan may still be running."""
     from ...storage import describe
     from ...storage.hdf5 import reporting_damage
     from ...storage.outline import Outline
 
-    with progress("Verifying") as advance:
-        facts = describe(file, verify=verify, progress=advance)
+    facts = describe(file, verify=verify, progress=progress_line.titled("Reading"))
     with reporting_damage(file):
         outline = Outline.of(facts)
     if as_json:
-        typer.echo(json.dumps(facts, indent=2))
+        print_json(facts)
     else:
         what = f"{outline.instrument} {outline.kind}"
         say(f"{file}: SIMULATED {what}" if outline.simulated else f"{file}: {what}")

@@ -1,0 +1,1 @@
+"""The `angles` and `masters` commands, for coated panels."""
