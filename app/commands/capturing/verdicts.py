@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ....base import InputError
 from ....processing.imaging.model import CameraModel
-from ....processing.quality.verdict import check_references, verify
+from ....processing.verdicts import check_references, verify
 from ...progress_line import progress_line
 from ...terminal import say
 from ..paintings.verify import print_verdict
