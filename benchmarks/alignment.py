@@ -17,16 +17,11 @@ import numpy as np
 from common import print_table
 from sklearn.datasets import load_sample_image
 
-from spectrarig.processing.alignment import (
-    OVERVIEW_PX,
-    Alignment,
-    Warp,
-    binned,
-    fit_alignment,
-    measure_alignment,
-)
+from spectrarig.processing.alignment import OVERVIEW_PX, Alignment, fit_alignment, measure_alignment
 from spectrarig.processing.correction.lens import fit_lens
+from spectrarig.processing.rasters import binned
 from spectrarig.processing.scan_images import ScanImages
+from spectrarig.processing.warp import Warp
 from spectrarig.simulators import painting
 from spectrarig.simulators.easel import PAPER_SHAPE
 from spectrarig.simulators.scenes import colour_chart

@@ -1,5 +1,5 @@
 from .analysis.maps import map_change, map_components, map_pigments, map_similarity
-from .analysis.regions import Region, region_spectrum
+from .analysis.regions import region_spectrum
 from .analysis.rendering import lamp_difference, render
 from .analysis.spots import Spot, read_spots, suggest_spots, write_spots
 from .analysis.views import colour_view, mask_view, wavelength_view
@@ -21,7 +21,8 @@ from .exporting import export
 from .imaging.calibration import calibrate
 from .masters import open_masters
 from .pipeline import Recipe, process
-from .quality.verdict import verify
+from .verdicts import verify
+from .windows import Region
 
 __all__ = [
     "Recipe",

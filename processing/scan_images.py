@@ -12,20 +12,18 @@ import numpy as np
 from ..base import InputError
 from ..base.errors import some
 from ..storage import Band, Role, Scan, Tile
-from .alignment import Alignment, AlignmentError, Warp
+from .alignment import Alignment, AlignmentError
 from .correction import Align, ImageSource
 from .correction.aligned import AlignedBands, FrameImage
 from .correction.corrected import CorrectedBand, correct
-from .correction.faults.figures import capture_figures
-from .correction.faults.mishaps import reference_shown
+from .correction.faults import reference_shown
+from .correction.figures import capture_figures
 from .correction.lens import fit_lens
-from .correction.lighting.reduction import References
-from .correction.registration import Registration, by_detail, follow, register_tiles, worst_of
+from .correction.lighting.reduction import CameraReferences
+from .correction.registration import BandRegistration, by_detail, follow, register_tiles, worst_of
 from .correction.sharpness import SharpnessMatched
-from .mosaic import Layout, Mosaic, place_tiles, require_few_enough
-
-__all__ = ["Align", "ScanImages"]
-
+from .mosaic import Mosaic, TileLayout, place_tiles, require_few_enough
+from .warp import Warp
 
 # The overviews of all of a mosaic's tiles together hold about this many values, but each keeps this many a side.
 _TILE_OVERVIEW_VALUES, _SMALLEST_OVERVIEW_PX = 8_000_000, 160
@@ -38,8 +36,8 @@ class _Target:
     name: str
     tiles: Sequence[Tile | None]
     bands: list[list[CorrectedBand]]
-    registrations: list[Registration]
-    layout: Layout | None
+    registrations: list[BandRegistration]
+    layout: TileLayout | None
 
 
 class ScanImages:
@@ -64,7 +62,7 @@ class ScanImages:
             tuple(band for band in every if band.use == "estimate" and band.name not in keep) or every
         )
         self.kept = tuple(band for band in every if band not in self.bands)
-        self._references = References(scan, self.kept, unit_counts)
+        self._references = CameraReferences(scan, self.kept, unit_counts)
         self.unit_counts = self._references.unit_counts
         self._subjects: dict[tuple[Role, str], _Target] = {}
         self._images: dict[tuple[Role, str], ImageSource] = {}
@@ -97,7 +95,9 @@ class ScanImages:
         if (role, target) not in self._images:
             image = self.measured(role, target, self.bands)
             alignment = image.figures.alignment
-            can_match = alignment and alignment.fitted_on != "nothing" and not self._references.sensor.is_cube
+            can_match = (
+                alignment and alignment.fitted_on != "nothing" and not self._references.sensor.has_many_bands
+            )
             if alignment and can_match and any(alignment.soft):
                 image = SharpnessMatched(image, np.array(alignment.blur_px))
             self._images[role, target] = image
@@ -156,7 +156,7 @@ class ScanImages:
         """Each kept band follows the nearest fitted one. Returns notes on those that could not."""
         notes = []
         clearest = tiles[by_detail(tiles)[0]] if len(tiles) > 1 else tiles[0]
-        can_align = self.align != "off" and not self._references.sensor.is_cube
+        can_align = self.align != "off" and not self._references.sensor.has_many_bands
         for kept in clearest[len(self.bands) :]:
             leader = self.bands.index(_nearest(kept.band, self.bands, self.scan.header.bands))
             step = follow(kept, clearest[leader]) if can_align else None

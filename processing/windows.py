@@ -1,6 +1,7 @@
 """Rectangular parts of a picture. Pictures are read and written a window at a time, so that memory stays flat."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
@@ -84,3 +85,17 @@ def within(window: Window, outer: Window) -> Window:
     """The place of `window` in an array that holds `outer`."""
     (rows, columns), top, left = window, outer[0].start, outer[1].start
     return slice(rows.start - top, rows.stop - top), slice(columns.start - left, columns.stop - left)
+
+
+def enclosing(windows: Sequence[Window]) -> Window:
+    """The smallest window that holds them all."""
+    rows, columns = (
+        slice(min(part.start for part in parts), max(part.stop for part in parts))
+        for parts in zip(*windows, strict=True)
+    )
+    return rows, columns
+
+
+def reduction_step(shape: tuple[int, ...], most_px: int) -> int:
+    """The least power of two that reduces a picture to at most `most_px` a side. Such steps read fastest."""
+    return 1 << max(math.ceil(math.log2(max(shape[:2]) / most_px)), 0)

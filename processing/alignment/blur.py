@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from ...spectra import Floats
-from .overview import full_noise
-from .squares import Image
+from ..rasters import Image, full_noise
 
 _RIM_PX = 8
 # Second differences across, down and along both diagonals, so that opposite directions are two places apart.

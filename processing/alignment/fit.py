@@ -9,13 +9,14 @@ import numpy as np
 
 from ...base import InputError
 from ...base.threads import map_blocks
+from ..rasters import Image
+from ..warp import spread_over
 from .frames import Frames, Reader
 from .joint import refine_together
 from .motion import AFFINE_TERMS, TERMS, Matches, Motion
 from .residuals import BLENDED_SCATTER_PX, with_residuals
 from .result import CERTAIN_SHIFT_PX, UNSURE_PX, Alignment
-from .squares import Image, Template
-from .warp import spread_over
+from .squares import Template
 
 # Standard errors: at the first no more is read, and past the second the band is not aligned.
 _GOOD_ENOUGH_PX = 0.06

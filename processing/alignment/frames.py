@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from ...base.threads import map_blocks
 from ...spectra import Floats
+from ..rasters import Image, binned
+from ..warp import Resampler, Warp, spread_over
 from .motion import Motion
-from .overview import Edges, binned, detailed_places, has_detail, places_near
-from .squares import Image, Windows
-from .warp import Resampler, Warp, spread_over
+from .overview import Edges, detailed_places, has_detail, places_near
+from .squares import Windows
 
 Reader = Callable[[int, slice, slice], Image]
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from ...base.threads import map_blocks, slices
 from ...spectra import Floats
+from ..rasters import Image
 from .motion import AFFINE_TERMS, SCATTER_FACTOR, TERMS, Motion
-from .squares import FREEDOM, Image, Template, Windows, derivatives
+from .squares import FREEDOM, Template, Windows, derivatives
 
 _MAX_ROUNDS = 4
 _TOLERANCE_PX = 0.02

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...spectra import Floats
-from .warp import BEND_TERMS, Warp, bend_design, centred, spread_over
+from ..warp import BEND_TERMS, Warp, bend_design, centred, spread_over
 
 AFFINE_TERMS = 6
 TERMS = AFFINE_TERMS + BEND_TERMS

@@ -1,35 +1,14 @@
 """What a small picture of each band tells alignment: roughly how far it moved, and where to look closer."""
 
-from typing import Any
-
 import cv2
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from ...spectra import Floats
-from .squares import Image, noise_sigma
+from ..rasters import Image, binned, full_noise
 
 # A shift is looked for further out than a filter can cause, so that a chart which moved by a whole patch is
 # never mistaken for one that hardly moved.
 _SEARCH_FRACTION = 0.25
-
-
-def binned(image: NDArray[Any], binning: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """Block means, without the last partial blocks."""
-    if binning == 1:
-        return image
-    height, width = image.shape[0] // binning, image.shape[1] // binning
-    whole = image[: height * binning, : width * binning]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), dtype)
-
-
-def subpixel_peak(scores: NDArray[Any]) -> tuple[Floats, float]:
-    """The x, y of the highest score, by a parabola along each axis, and that score. On the rim it counts as 0."""
-    y, x = (int(each) for each in np.unravel_index(scores.argmax(), scores.shape))
-    if not (0 < y < scores.shape[0] - 1 and 0 < x < scores.shape[1] - 1):
-        return np.array([x, y], float), 0.0
-    before, peak, after = np.column_stack([scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x]])
-    return (x, y) + (after - before) / (2 * (2 * peak - before - after) + 1e-12), float(peak[0])
 
 
 class Edges:
@@ -117,11 +96,6 @@ def detailed_places(edges: list[Edges], side: float, count: int) -> Floats:
         places.append((x[best], y[best]))
         distance = np.minimum(distance, np.hypot(x - x[best], y - y[best]))
     return np.array(places, float)
-
-
-def full_noise(window: Image) -> float:
-    """Demosaicing and resampling smooth the noise, which then shows in full only between larger pixels."""
-    return max(noise_sigma(window), 2 * noise_sigma(binned(window, 2)))
 
 
 def has_detail(window: Image) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
-from .warp import BEND_TERMS, Warp, spread_over
+from ..warp import BEND_TERMS, Warp, spread_over
 
 UNSURE_PX = 0.33
 """Misregistration past which fringes may show. It is FADGI's four-star limit."""

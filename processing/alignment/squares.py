@@ -14,9 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
+from ..rasters import Image, noise_sigma
 from .motion import Matches
-
-Image = NDArray[np.float32]
 
 _SQUARE_PX = 16
 _STEP_PX = 8
@@ -179,12 +178,6 @@ class Template:
 
 def _differ(variance: float, other: float) -> bool:
     return abs(variance - other) > 0.3 + 0.15 * abs(variance)
-
-
-def noise_sigma(image: Image) -> float:
-    """From the finest diagonal differences, of which edges and smooth detail have few."""
-    diagonal = image[:-1:3, :-1:3] - image[1::3, :-1:3] - image[:-1:3, 1::3] + image[1::3, 1::3]
-    return float(1.48 * np.median(np.abs(diagonal)) / 2)
 
 
 def derivatives(squares: Image) -> Image:

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from ...spectra import Floats
 from ...storage import Mask
 from ...storage.capture_records import CaptureFigures
-from ..alignment import Resampler, Warp
-from ..alignment.warp import outline
 from ..references import MAX_CORRECTED_DRIFT
+from ..warp import Resampler, Warp, frame_outline
+from ..windows import MaskedPlanes, enclosing, within
 from .corrected import DETECTABLE_SIGMAS, CorrectedBand, by_take, read_together, sampled_places
-from .source import ImageSource, Window
+from .source import ImageSource
 
 # A wider window is read in parts, which stay in the cache, and need few extra rows under a turn or a bend.
 _PART_COLUMNS = 1100
@@ -30,7 +30,7 @@ class AlignedBands:
         unlit = [not band.has_light for band in bands]
         # A cube nearly always runs on past the lamp or the sensor, and those bands must not mask the rest.
         self._ignored = [
-            is_unlit and self._sensor.is_cube and 2 * sum(unlit) < len(bands) for is_unlit in unlit
+            is_unlit and self._sensor.has_many_bands and 2 * sum(unlit) < len(bands) for is_unlit in unlit
         ]
         self._everywhere = Mask(0)
         for band, is_ignored in zip(bands, self._ignored, strict=True):
@@ -39,7 +39,7 @@ class AlignedBands:
             if abs(band.lighting.drift or 0) > MAX_CORRECTED_DRIFT and not is_ignored:
                 self._everywhere |= Mask.DRIFT
 
-    def read(self, rows: slice, columns: slice) -> Window:
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
         size = (rows.stop - rows.start, columns.stop - columns.start)
         planes = np.empty((len(self.bands), *size), np.float32)
         mask = np.full(size, self._everywhere, np.uint8)
@@ -53,26 +53,20 @@ class AlignedBands:
     def _fill(self, planes: Floats, mask: NDArray[np.uint8], rows: slice, columns: slice) -> None:
         for group in self._groups:
             resamplers = [Resampler(self.warps[place], rows, columns, self._sensor.shape) for place in group]
-            source = [
-                slice(min(part.start for part in parts), max(part.stop for part in parts))
-                for parts in zip(*(each.source for each in resamplers), strict=True)
-            ]
+            source = enclosing([each.source for each in resamplers])
             values, faults = read_together([self.bands[place] for place in group], *source)
             has_faults = faults.any()
             for place, resampler, plane in zip(group, resamplers, values, strict=True):
-                own = tuple(
-                    slice(part.start - whole.start, part.stop - whole.start)
-                    for part, whole in zip(resampler.source, source, strict=True)
-                )
-                resampler.values(plane[own], planes[place])
+                needed = within(resampler.source, source)
+                resampler.values(plane[needed], planes[place])
                 if has_faults and not self._ignored[place]:
-                    mask |= resampler.flags(faults[own])
+                    mask |= resampler.flags(faults[needed])
         unseen = np.ones(mask.shape, bool)
         for plane, band in zip(planes, self.bands, strict=True):
             unseen &= plane < DETECTABLE_SIGMAS * band.noise
             if not unseen.any():
                 return
-        mask[unseen & (mask & Mask.MISSING.value == 0)] |= np.uint8(Mask.WEAK)
+        mask |= Mask.WEAK.where(unseen & ~Mask.MISSING.found_in(mask))
 
     def shot_noise(self, centres: Floats) -> Floats:
         """In a cube it is measured in a few bands. It follows the light, as the read noise does, so they scale it."""
@@ -96,7 +90,9 @@ class AlignedBands:
 
 def seen_by_all(warps: Sequence[Warp], shape: tuple[int, int]) -> NDArray[np.intp]:
     """The left, top, right and bottom of the output pixels that every warp finds in its frame."""
-    left, top, right, bottom = np.split(np.stack([warp.undo(outline(shape)) for warp in warps], axis=1), 4)
+    left, top, right, bottom = np.split(
+        np.stack([warp.undo(frame_outline(shape)) for warp in warps], axis=1), 4
+    )
     starts = np.ceil([left[..., 0].max(), top[..., 1].max()])
     return np.concatenate([starts, np.floor([right[..., 0].min(), bottom[..., 1].min()]) + 1]).astype(np.intp)
 
@@ -113,7 +109,7 @@ class FrameImage(ImageSource):
         self.noise = np.array([each.noise for each in aligned.bands])
         self._seen = seen_by_all(aligned.warps, self.shape)
 
-    def read(self, rows: slice, columns: slice) -> Window:
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
         planes, mask = self._aligned.read(rows, columns)
         left, top, right, bottom = np.maximum(self._seen - (columns.start, rows.start) * 2, 0)
         for outside in (mask[:top], mask[bottom:], mask[:, :left], mask[:, right:]):

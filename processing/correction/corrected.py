@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import cv2
 import numpy as np
@@ -11,13 +10,13 @@ from numpy.typing import NDArray
 from ...base.threads import map_blocks
 from ...spectra import Floats
 from ...storage import Band, Mask
-from ..alignment import binned
+from ..rasters import binned, robust_noise
 from ..references import Take
-from .counts import NetCounts
+from ..windows import with_margin
+from .counts import NetCounts, ReducedTake
 from .lighting.dust import Dust
 from .lighting.flat import WEAK_REFERENCE, reciprocal_rate
-from .lighting.reduction import Lighting, References
-from .sensor import robust_noise
+from .lighting.reduction import CameraReferences, Lighting
 
 DETECTABLE_SIGMAS = 3
 """A signal within this many standard deviations of the dark is no signal."""
@@ -57,8 +56,8 @@ class CorrectedBand:
     def read(self, rows: slice, columns: slice) -> Floats:
         """A window's responses, with NaN where they are missing."""
         (values,), mask = read_together([self], rows, columns)
-        if mask.max(initial=0) >= Mask.MISSING:
-            values[mask & Mask.MISSING.value > 0] = np.nan
+        if mask.any():
+            values[Mask.MISSING.found_in(mask)] = np.nan
         return values
 
     def shot_noise(self, centres: Floats) -> float:
@@ -78,47 +77,48 @@ class CorrectedBand:
         return max(float(np.median(shares)), 0)
 
 
-def correct(references: References, takes: Sequence[Take], bands: Sequence[Band]) -> list[CorrectedBand]:
+def correct(
+    references: CameraReferences, takes: Sequence[Take], bands: Sequence[Band]
+) -> list[CorrectedBand]:
     """Each band, from its take. A take that holds several bands is read once."""
+    bands_of: dict[Take, list[Band]] = {}
+    for take, band in zip(takes, bands, strict=True):
+        bands_of.setdefault(take, []).append(band)
 
     def correct_take(take: Take) -> list[CorrectedBand]:
-        lit = references.lit(take)
-        counts, dust = lit.counts, Dust(references.specks(take), lit.counts)
-        corrected = []
-        for band in (band for band, own in zip(bands, takes, strict=True) if own[0].row == take[0].row):
-            lighting, channel = references.lighting(take, band), references.sensor.channel(band)
-            flat, per_count = lighting.flat, lighting.factor / counts.exposure
-            net = lit.net[channel]
-            overview = np.where(flat.mask & Mask.WEAK.value, 0, net * flat.per_rate * np.float32(per_count))
-            noise = counts.noise * per_count * float(np.median(flat.per_rate[::4, ::4])) / len(take) ** 0.5
-            has_light = (
-                lighting.has_light and np.quantile(net[::3, ::3], 0.995) > DETECTABLE_SIGMAS * counts.noise
-            )
-            corrected.append(
-                CorrectedBand(
-                    band,
-                    counts,
-                    dust,
-                    lighting,
-                    per_count,
-                    overview,
-                    noise,
-                    bool(has_light),
-                    lit.below_dark(channel),
-                    bool(flat.mask.any()),
-                )
-            )
-        return corrected
+        reduced = references.reduced(take)
+        dust = Dust(references.specks(take), reduced.counts)
+        return [
+            _correct_band(band, reduced, dust, references.lighting(take, band)) for band in bands_of[take]
+        ]
 
-    by_band = {
-        each.band: each for group in map_blocks(correct_take, list(dict.fromkeys(takes))) for each in group
-    }
+    by_band = {each.band: each for group in map_blocks(correct_take, list(bands_of)) for each in group}
     return [by_band[band] for band in bands]
+
+
+def _correct_band(band: Band, reduced: ReducedTake, dust: Dust, lighting: Lighting) -> CorrectedBand:
+    counts, flat = reduced.counts, lighting.flat
+    channel = counts.sensor.channel(band)
+    net = reduced.net[channel]
+    per_count = lighting.factor / counts.exposure
+    highlight = float(np.quantile(net[::3, ::3], 0.995))
+    return CorrectedBand(
+        band=band,
+        counts=counts,
+        dust=dust,
+        lighting=lighting,
+        per_count=per_count,
+        overview=np.where(Mask.WEAK.found_in(flat.mask), 0, net * flat.per_rate * np.float32(per_count)),
+        noise=counts.noise * per_count * float(np.median(flat.per_rate[::4, ::4])) / len(counts.take) ** 0.5,
+        has_light=lighting.has_light and highlight > DETECTABLE_SIGMAS * counts.noise,
+        below_dark=reduced.below_dark(channel),
+        has_masked_flat=bool(flat.mask.any()),
+    )
 
 
 def sampled_places(bands: Sequence[CorrectedBand]) -> list[int]:
     """The places of the bands to measure: all, or in a cube a few from end to end of those that are well lit."""
-    if not bands[0].counts.sensor.is_cube or len(bands) <= _CUBE_SAMPLES:
+    if not bands[0].counts.sensor.has_many_bands or len(bands) <= _CUBE_SAMPLES:
         return list(range(len(bands)))
     clarity = np.array([each.overview[::4, ::4].mean() / each.noise * each.has_light for each in bands])
     clear = np.flatnonzero(clarity >= min(np.median(clarity) / 3, clarity.max()))
@@ -127,8 +127,10 @@ def sampled_places(bands: Sequence[CorrectedBand]) -> list[int]:
 
 def by_take(bands: Sequence[CorrectedBand]) -> list[list[int]]:
     """The places of the bands, in groups that can be read together."""
-    order = sorted(range(len(bands)), key=lambda place: id(bands[place].counts))
-    return [list(group) for _, group in groupby(order, lambda place: id(bands[place].counts))]
+    groups: dict[NetCounts, list[int]] = {}
+    for place, band in enumerate(bands):
+        groups.setdefault(band.counts, []).append(place)
+    return list(groups.values())
 
 
 def read_together(
@@ -139,14 +141,9 @@ def read_together(
     sensor = counts.sensor
     # The margin gives hot pixels and the demosaic the same neighbours as in any other window.
     margin, step = (4, 2) if sensor.pattern else (1, 1)
-    wide_rows, wide_columns = (
-        slice(max(part.start - margin, 0) // step * step, min(part.stop + margin, size))
-        for part, size in zip((rows, columns), sensor.shape, strict=True)
-    )
-    top, left = wide_rows.start, wide_columns.start
-    inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
-    values, mask = counts.read(wide_rows, wide_columns)
-    bands[0].dust.remove(values, mask, wide_rows, wide_columns)
+    wide, inner = with_margin((rows, columns), margin, sensor.shape, step)
+    values, mask = counts.read(*wide)
+    bands[0].dust.remove(values, mask, *wide)
 
     planes = [values]
     if sensor.pattern:
@@ -154,7 +151,7 @@ def read_together(
         colours = sensor.demosaic(values, counts.full_scale)
         planes = [colours[channel] for channel in channels]
         if mask.any():
-            for channel, sites in sensor.sites(wide_rows, wide_columns):
+            for channel, sites in sensor.sites(*wide):
                 if channel not in channels:
                     mask[sites] = 0
             mask = np.asarray(cv2.dilate(mask, np.ones((3, 3), np.uint8)), np.uint8)
@@ -174,7 +171,7 @@ def _lit_evenly(
         return counts * np.float32(band.per_count * flat.per_rate[0, 0])
     if flat.by_pixel:
         board, faults = flat.by_pixel.read(rows, columns)
-        mask |= faults | (board < WEAK_REFERENCE * flat.by_pixel.full_scale) * np.uint8(Mask.WEAK)
+        mask |= faults | Mask.WEAK.where(board < WEAK_REFERENCE * flat.by_pixel.full_scale)
         per_rate = reciprocal_rate(board, flat.by_pixel)
     else:
         per_rate = sensor.enlarge(flat.per_rate, rows, columns)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats
 from ...storage import Mask, Reading
+from ..rasters import robust_noise
 from ..references import Dark, Take
-from .sensor import Sensor, robust_noise
+from .sensor import Sensor
 
 _AROUND = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx])
 _SAMPLED_ROWS = 16
@@ -129,7 +130,7 @@ class NetCounts:
 
 
 @dataclass(frozen=True, eq=False)
-class Lit:
+class ReducedTake:
     """A take with its block means above the dark, as (channels, y, x), and the blocks that are clipped."""
 
     counts: NetCounts
@@ -137,7 +138,7 @@ class Lit:
     clipped: NDArray[np.bool_]
 
     @classmethod
-    def measure(cls, sensor: Sensor, take: Take, dark: DarkFrame) -> "Lit":
+    def measure(cls, sensor: Sensor, take: Take, dark: DarkFrame) -> "ReducedTake":
         summary = sensor.summarise(take)
         net = np.subtract(summary.coarse, dark.coarse, dtype=np.float32)
         net[~np.isfinite(net)] = 0

@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 
 from ...spectra import Floats
-from ..alignment import Warp
-from ..alignment.overview import subpixel_peak
-from ..alignment.warp import BEND_TERMS, bend_design, centred
 from ..charts.lattice import Lattice, find_lattices, homography, project
+from ..rasters import subpixel_peak
+from ..warp import BEND_TERMS, Warp, bend_design, centred
 
 _LEAST_MARKS = 18
 # A chart that is small in the frame says little about the corners, and a wrong correction is worse than none.

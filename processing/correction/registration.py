@@ -10,15 +10,9 @@ import numpy as np
 
 from ...base.errors import some
 from ...spectra import Floats
-from ..alignment import (
-    Alignment,
-    AlignmentError,
-    Featureless,
-    Warp,
-    fit_alignment,
-    measure_alignment,
-)
+from ..alignment import Alignment, AlignmentError, Featureless, fit_alignment, measure_alignment
 from ..alignment.frames import Reader
+from ..warp import Warp
 from .corrected import CorrectedBand, sampled_places
 
 Align: TypeAlias = Literal["auto", "chart", "off"]
@@ -31,7 +25,7 @@ _TRIED_TILES = 3
 _MOVED_PX = 0.5
 
 
-class Registration(NamedTuple):
+class BandRegistration(NamedTuple):
     """`is_measured` is false where the subject had no detail to test the maps on."""
 
     alignment: Alignment
@@ -50,15 +44,15 @@ class Registration(NamedTuple):
 
 def register(
     name: str, bands: Sequence[CorrectedBand], align: Align, of_chart: Callable[[], Alignment] | None
-) -> Registration:
+) -> BandRegistration:
     """`of_chart` gives the chart's maps, if the scan has a chart and this is not it."""
     unmoved = Alignment.identity(len(bands), bands[0].counts.sensor.shape)
     if align == "off":
         note = "Band alignment was turned off, so edges may show coloured fringes."
-        return tested(Registration(unmoved, "nothing", False, (note,)), bands)
+        return tested(BandRegistration(unmoved, "nothing", False, (note,)), bands)
     if align == "chart" and of_chart:
         note = f"'{name}' is aligned as the chart was, which holds only if it did not move."
-        return tested(Registration(of_chart(), "chart", False, (note,)), bands)
+        return tested(BandRegistration(of_chart(), "chart", False, (note,)), bands)
 
     def fallback() -> Alignment | None:
         with suppress(AlignmentError):
@@ -68,15 +62,15 @@ def register(
     try:
         places = sampled_places(bands)
         if len(places) == len(bands):
-            return Registration(_fit(bands, fallback), "itself", True)
+            return BandRegistration(_fit(bands, fallback), "itself", True)
         fitted = _fit([bands[place] for place in places])
-        return Registration(fitted.interpolated(np.array(places), np.arange(len(bands))), "itself", True)
+        return BandRegistration(fitted.interpolated(np.array(places), np.arange(len(bands))), "itself", True)
     except Featureless:
         if of_chart:
             note = f"'{name}' has no detail to align on, so it is aligned as the chart was."
-            return Registration(of_chart(), "chart", False, (note,))
+            return BandRegistration(of_chart(), "chart", False, (note,))
         note = f"'{name}' has no detail to align on, so its bands were left as they are."
-        return Registration(unmoved, "nothing", False, (note,))
+        return BandRegistration(unmoved, "nothing", False, (note,))
     except AlignmentError:
         if registration := _without_plain_bands(name, bands, fallback()):
             return registration
@@ -85,7 +79,7 @@ def register(
 
 def _without_plain_bands(
     name: str, bands: Sequence[CorrectedBand], chart: Alignment | None
-) -> Registration | None:
+) -> BandRegistration | None:
     """A yellow and its tints all look alike in red light. Such a band has little to align on, or to fringe."""
     brightest = max(float(each.overview.mean()) for each in bands)
     plain = [
@@ -107,7 +101,9 @@ def _without_plain_bands(
     names = some([bands[place].band.name for place in plain])
     source = "the chart" if chart else "the nearest bands"
     note = f"'{name}' is too plain to align in {names}, and is placed there as in {source}."
-    return Registration(alignment.borrowing(chart, plain) if chart else alignment, "itself", True, (note,))
+    return BandRegistration(
+        alignment.borrowing(chart, plain) if chart else alignment, "itself", True, (note,)
+    )
 
 
 def _contrast(overview: Floats) -> float:
@@ -116,7 +112,7 @@ def _contrast(overview: Floats) -> float:
     return float(np.std(cv2.GaussianBlur(small, (0, 0), 1) - cv2.GaussianBlur(small, (0, 0), 8)))
 
 
-def tested(registration: Registration, bands: Sequence[CorrectedBand]) -> Registration:
+def tested(registration: BandRegistration, bands: Sequence[CorrectedBand]) -> BandRegistration:
     """The same maps, with the misregistration and the blur that these bands show under them."""
     places, every = np.array(sampled_places(bands)), np.arange(len(bands))
     try:
@@ -135,7 +131,7 @@ def register_tiles(
     tiles: Sequence[Sequence[CorrectedBand]],
     align: Align,
     of_chart: Callable[[], Alignment] | None,
-) -> list[Registration]:
+) -> list[BandRegistration]:
     """One geometry for all tiles, from the most detailed. A tile whose bands moved is aligned by itself."""
     order = by_detail(tiles)
     shared, source = None, order[0]
@@ -145,7 +141,7 @@ def register_tiles(
             break
     common = shared or register(name, tiles[order[0]], align, of_chart)
 
-    def of_tile(tile: int) -> Registration:
+    def of_tile(tile: int) -> BandRegistration:
         if tile == source or align == "off":
             return common
         own = tested(common, tiles[tile])
@@ -171,7 +167,7 @@ def by_detail(tiles: Sequence[Sequence[CorrectedBand]]) -> list[int]:
     return sorted(range(len(tiles)), key=detail, reverse=True)
 
 
-def worst_of(registrations: Sequence[Registration]) -> Registration:
+def worst_of(registrations: Sequence[BandRegistration]) -> BandRegistration:
     """The tiles' common maps and blur, with each band's worst misregistration in any of them."""
     measured = [each.alignment for each in registrations if each.is_measured]
     if len(registrations) == 1 or not measured:

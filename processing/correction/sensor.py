@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from ...base import InputError
 from ...spectra import Floats
 from ...storage import Band, Scan
-from ...storage.images import clipping_level
-from ..alignment import OVERVIEW_PX, binned
-from ..alignment.warp import cells_around, enlarge_cells
+from ...storage.images import CHANNELS, clipping_level
+from ..alignment import OVERVIEW_PX
+from ..rasters import binned
 from ..references import Take
+from ..warp import cells_around, enlarge_cells
 
-CUBE_BANDS = 33
+_MANY_BANDS = 33
 """From this many bands on, a scan is a hyperspectral cube, which no wheel or panel of lights would give."""
 
 # The overviews of all bands together hold at most this many values, which leaves 16 bands their full size.
@@ -36,7 +37,7 @@ _PEDESTAL, _SPAN = 4096, 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class TakeSummary:
     """A take's block means, as (channels, y, x). `clips_at` is its lowest count that cannot be trusted."""
 
     coarse: Floats
@@ -52,7 +53,7 @@ class Sensor:
     def __init__(self, scan: Scan) -> None:
         header = scan.header
         self.scan, self.shape = scan, (header.shape[0], header.shape[1])
-        self.is_cube = len(header.bands) >= CUBE_BANDS
+        self.has_many_bands = len(header.bands) >= _MANY_BANDS
         has_colour = header.colour_pattern and any(band.channel for band in header.bands)
         self.pattern = "".join(header.colour_pattern or ()) if has_colour else ""
         if self.pattern and self.pattern not in _BAYER_CODES:
@@ -64,11 +65,13 @@ class Sensor:
         if self.pattern and self.cell_px > 1:
             self.cell_px = min(self.cell_px + 1, *self.shape) // 2 * 2
         self.coarse_shape = (self.shape[0] // self.cell_px, self.shape[1] // self.cell_px)
+        self.is_demosaiced_whole = bool(self.pattern) and self.cell_px == 1
+        """A small colour frame's coarse maps are its demosaiced pixels, in which a hot one reaches its neighbours."""
 
     def channel(self, band: Band) -> int:
-        return ("red", "green", "blue").index(band.channel or "green") if self.pattern else 0
+        return CHANNELS.index(band.channel or "green") if self.pattern else 0
 
-    def summarise(self, take: Take) -> Summary:
+    def summarise(self, take: Take) -> TakeSummary:
         """Streams the frames once, which also checks their checksums."""
         if len({(frame.exposure_s, frame.gain) for frame in take}) > 1:
             raise InputError(
@@ -80,13 +83,13 @@ class Sensor:
         margin = 1 if self.cell_px == 1 and len(take) == 1 and not self.pattern else _CLIPPED_BLOCK
         stated = self.scan.header.saturation
         full_scale = stated if math.isfinite(stated) else 1.25 * float(np.nanmax(coarse, initial=0)) or 1.0
-        return Summary(coarse, coarse >= margin * clips_at, clips_at, full_scale)
+        return TakeSummary(coarse, coarse >= margin * clips_at, clips_at, full_scale)
 
     def block_means(self, take: Take) -> Floats:
         """NaN where a block has no known pixel."""
         total = np.zeros((3 if self.pattern else 1, *self.coarse_shape), np.float32)
         for frame in take:
-            if self.pattern and self.cell_px == 1:
+            if self.is_demosaiced_whole:
                 whole = np.nan_to_num(np.concatenate(list(self.scan.strips(frame))).astype(np.float32))
                 total += self.demosaic(whole, float(whole.max()) or 1.0)
                 continue
@@ -158,7 +161,7 @@ class Sensor:
 
 def overview_cell_px(shape: tuple[int, int], bands: int) -> int:
     """The side of the blocks that a picture's overview averages."""
-    values = _OVERVIEW_VALUES / 2 if bands >= CUBE_BANDS else _OVERVIEW_VALUES
+    values = _OVERVIEW_VALUES / 2 if bands >= _MANY_BANDS else _OVERVIEW_VALUES
     cell_px = max(max(shape) / OVERVIEW_PX, math.sqrt(bands * math.prod(shape) / values))
     return min(math.ceil(cell_px), *shape)
 
@@ -181,15 +184,3 @@ def _is_noisy(sites: NDArray[Any], below: float) -> bool:
     twists = np.abs(np.diff(np.diff(usable, axis=0), axis=1))
     twists = twists[np.isfinite(twists)]
     return not twists.size or bool(np.mean(twists > 1) > 0.25)
-
-
-def robust_noise(window: Floats) -> float:
-    """One pixel's standard deviation, from neighbours' differences, so that gradients and edges do not count."""
-    steps = np.abs(np.diff(window, axis=1)).ravel()
-    steps = steps[np.isfinite(steps)]
-    if not steps.size:
-        return 0.0
-    # With noise under one count most steps are zero, and the median alone would call the rest outliers.
-    median, high = np.percentile(steps, [50, 95])
-    typical = steps[steps <= (5 * median or high)]
-    return float(np.sqrt(np.mean(typical**2) / 2))

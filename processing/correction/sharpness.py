@@ -11,7 +11,8 @@ import numpy as np
 
 from ...spectra import Floats
 from ..alignment.result import SOFT_PX
-from .source import ImageSource, Window
+from ..windows import MaskedPlanes, with_margin
+from .source import ImageSource
 
 _GUIDES = 2
 # Contrast under this share of a band's own level is not enough to tell how the soft band follows it.
@@ -35,17 +36,12 @@ class SharpnessMatched(ImageSource):
         }
         self._margin = _reach_px(blur_px.max()) + 2 * _box_px(blur_px.max())
 
-    def read(self, rows: slice, columns: slice) -> Window:
-        wide = [
-            slice(max(part.start - self._margin, 0), min(part.stop + self._margin, size))
-            for part, size in zip((rows, columns), self.shape, strict=True)
-        ]
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
+        wide, inner = with_margin((rows, columns), self._margin, self.shape)
         planes, mask = self._source.read(*wide)
         for soft, guides in self._guides.items():
             planes[soft] += self._lost_detail(planes, soft, guides.tolist())
-        top, left = wide[0].start, wide[1].start
-        inner = np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
-        return planes[:, inner[0], inner[1]], mask[inner]
+        return planes[:, *inner], mask[inner]
 
     def overview(self) -> Floats:
         return self._source.overview()

@@ -3,18 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import Literal, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...spectra import Floats
 from ...storage import Band
 from ...storage.capture_records import CaptureFigures
+from ..windows import MaskedPlanes
 
 Scale: TypeAlias = Literal["white", "flat", "exposure"]
 """What a response of 1 means: a perfect white, the flat board, or a set number of counts in a second."""
-
-Window: TypeAlias = tuple[Floats, NDArray[np.uint8]]
-"""Responses as (bands, y, x), and their (y, x) mask."""
 
 
 class ImageSource(ABC):
@@ -29,7 +24,7 @@ class ImageSource(ABC):
     figures: CaptureFigures
 
     @abstractmethod
-    def read(self, rows: slice, columns: slice) -> Window:
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
         """Any window inside the picture, from any thread. Slices need their start and stop."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from ...base import FilePath, InputError, require_new
 from ...base.threads import Progress, no_progress
 from ...spectra import Illuminant
 from ...storage import AngleResult, ImageResult, Mask, open_result
-from ..analysis.regions import Region
+from ..windows import Region
 from .angles.bird import write_bird
 from .angles.cxf import write_cxf
 from .images import ImageOptions, export_image

@@ -8,7 +8,7 @@ from ...base import InputError, some
 from ...base.threads import Progress
 from ...spectra import Illuminant
 from ...storage import ImageResult, Layer, Mask
-from ..analysis.regions import Region
+from ..windows import Region
 from . import channels
 from .channels import Channels, Plane, find_plane
 from .cubes import write_band_tiff, write_envi

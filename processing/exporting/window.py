@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...base import InputError
 from ...base.threads import Outcome, Progress, no_progress, stream_blocks
 from ...storage import ImageResult, Layer, Mask
-from ..analysis.regions import Region
+from ..windows import Region
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...spectra import Floats
-from ..alignment import Warp
-from ..alignment.warp import BEND_TERMS, bend_design, centred
+from ..warp import BEND_TERMS, Warp, bend_design, centred
 from .stage import Pair
 from .tracking import Tracks
 

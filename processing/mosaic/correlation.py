@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...spectra import Floats
-from ..alignment import binned
+from ..rasters import binned
 
 _SIDE_PX = 200
 # A smaller overlap than this share of the frame, or a narrower one than this, matches something by chance.

@@ -10,14 +10,13 @@ from ...base.threads import map_blocks
 from ...spectra import Floats
 from ...storage import Mask
 from ...storage.capture_records import CaptureFigures, MosaicFigures
-from ..alignment import Warp
-from ..alignment.warp import cells_around, enlarge_cells
 from ..correction import ImageSource
 from ..correction.aligned import AlignedBands, seen_by_all
 from ..correction.corrected import CorrectedBand
 from ..correction.sensor import overview_cell_px
-from ..correction.source import Window
-from .layout import Layout
+from ..warp import Warp, cells_around, enlarge_cells
+from ..windows import MaskedPlanes
+from .layout import TileLayout
 from .levels import fit_levels
 
 # A tile fades in over this share of its width and height, which is about an overlap.
@@ -34,7 +33,7 @@ class Mosaic(ImageSource):
     def __init__(
         self,
         name: str,
-        layout: Layout,
+        layout: TileLayout,
         tiles: Sequence[Sequence[CorrectedBand]],
         warps: Sequence[Sequence[Warp]],
         figures: CaptureFigures,
@@ -57,7 +56,7 @@ class Mosaic(ImageSource):
             update={"mosaic": self._mosaic_figures(), "lens_px": layout.lens_px or None}
         )
 
-    def read(self, rows: slice, columns: slice) -> Window:
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
         return self._blend(rows, columns, 1, AlignedBands.read)
 
     def overview(self) -> Floats:
@@ -69,7 +68,7 @@ class Mosaic(ImageSource):
         if self.cell_px == 1:
             return self.read(rows, columns)[0]
 
-        def coarse(tile: AlignedBands, rows: slice, columns: slice) -> Window:
+        def coarse(tile: AlignedBands, rows: slice, columns: slice) -> MaskedPlanes:
             planes = tile.overview(rows, columns, self.cell_px)
             return planes, np.zeros(planes.shape[1:], np.uint8)
 
@@ -79,8 +78,12 @@ class Mosaic(ImageSource):
         return self._tiles[len(self._tiles) // 2].shot_noise(centres % self.layout.frame_shape[::-1])
 
     def _blend(
-        self, rows: slice, columns: slice, cell_px: int, read: Callable[[AlignedBands, slice, slice], Window]
-    ) -> Window:
+        self,
+        rows: slice,
+        columns: slice,
+        cell_px: int,
+        read: Callable[[AlignedBands, slice, slice], MaskedPlanes],
+    ) -> MaskedPlanes:
         """A window of the picture in blocks of `cell_px`, from what `read` gives of each tile that reaches it."""
         origin, size = (columns.start, rows.start), (rows.stop - rows.start, columns.stop - columns.start)
         planes, weights = np.zeros((len(self.bands), *size), np.float32), np.zeros(size, np.float32)

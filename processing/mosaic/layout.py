@@ -7,15 +7,14 @@ import numpy as np
 
 from ...spectra import Floats
 from ...storage.capture_records import TileFigures
-from ..alignment import Warp
-from ..alignment.warp import outline
+from ..warp import Warp, frame_outline
 from .stage import Pair
 
 _COVERAGE_PX = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TileLayout:
     """`to_frame` maps the picture, of `shape`, to each tile's reference band, and `to_picture` maps back.
 
     `overlaps` are the pairs that share paint, and `matched` those with points in common.
@@ -34,7 +33,7 @@ class Layout:
 
     def outlines(self) -> Floats:
         """(tiles, points, 2): the edges of each frame in the picture."""
-        return np.array([warp(outline(self.frame_shape)) for warp in self.to_picture])
+        return np.array([warp(frame_outline(self.frame_shape)) for warp in self.to_picture])
 
     def uncovered(self) -> float:
         """The share of the picture that lies in gaps between tiles. A ragged rim is no gap."""

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from ...spectra import Floats
-from ..alignment import Warp
-from ..alignment.warp import centred, spread_over
 from ..correction.corrected import CorrectedBand
-from .layout import Layout
+from ..rasters import quadratic_terms
+from ..warp import Warp, centred, spread_over
+from .layout import TileLayout
 from .stage import Pair
 
 _SAMPLES_A_SIDE = 16
@@ -51,7 +51,7 @@ class Levels:
         return float(np.ptp(self.correction(0, spread_over(frame_shape), frame_shape)) * np.exp(self.lamp[0]))
 
 
-def fit_levels(layout: Layout, frames: Sequence[CorrectedBand], warps: Sequence[Warp]) -> Levels:
+def fit_levels(layout: TileLayout, frames: Sequence[CorrectedBand], warps: Sequence[Warp]) -> Levels:
     """`frames` is one band in each tile, and `warps` lead there from the tile's reference band."""
     count, shape = len(frames), layout.frame_shape
     samples = _sample_overlaps(layout, frames, warps)
@@ -104,11 +104,11 @@ def _anchor(lamp: Floats, frames: Sequence[CorrectedBand]) -> float:
 
 def _terms(points: Floats, shape: tuple[int, int]) -> Floats:
     x, y = centred(points, shape).T
-    return np.column_stack([x, y, x * x, x * y, y * y, (x * x + y * y) ** 2])
+    return np.column_stack([quadratic_terms(x, y)[:, 1:], (x * x + y * y) ** 2])
 
 
 def _sample_overlaps(
-    layout: Layout, frames: Sequence[CorrectedBand], warps: Sequence[Warp]
+    layout: TileLayout, frames: Sequence[CorrectedBand], warps: Sequence[Warp]
 ) -> dict[Pair, tuple[Floats, Floats]]:
     """For each overlap, the places (2, samples, 2) in both frames, and the smoothed responses (2, samples)."""
     outlines, cell_px = layout.outlines(), frames[0].cell_px

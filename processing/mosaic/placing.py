@@ -12,12 +12,11 @@ from ...base.threads import map_blocks
 from ...spectra import Floats
 from ...storage import Tile
 from ...storage.capture_records import TileFigures
-from ..alignment import Warp
-from ..alignment.warp import outline
 from ..correction.corrected import CorrectedBand
+from ..warp import Warp, frame_outline
 from .adjustment import Adjustment, adjust
 from .correlation import Peak, Thumbnail
-from .layout import Layout
+from .layout import TileLayout
 from .stage import Pair, Stage, fit_stage, is_near, neighbours, nominal_stage, stated_places
 from .tracking import Tracks, track
 
@@ -46,7 +45,7 @@ def require_few_enough(tiles: Sequence[Tile], shape: tuple[int, int]) -> None:
 
 def place_tiles(
     tiles: Sequence[Tile], frames: Sequence[CorrectedBand], pixels_per_inch: float | None
-) -> Layout:
+) -> TileLayout:
     """`frames` holds each tile's reference band."""
     shape = frames[0].counts.sensor.shape
     places = stated_places(tiles, shape)
@@ -167,7 +166,7 @@ def _lay_out(
     stage: Stage | None,
     matches: Mapping[Pair, Tracks],
     unmatched: Sequence[Pair],
-) -> Layout:
+) -> TileLayout:
     frame_shape, shifts = adjustment.shape, adjustment.poses[:, :2]
     # Rows and columns may have been moved by hand, so only millimetres say which way is level.
     is_measured = matches and all(tile.x_mm is not None for tile in tiles)
@@ -175,7 +174,7 @@ def _lay_out(
     cosine, sine = (math.cos(angle), math.sin(angle)) if is_known else (1, 0)
     level = Warp(np.array([[cosine, sine, 0], [-sine, cosine, 0]], float))
     edges = np.concatenate(
-        [level(adjustment.to_picture(tile)(outline(frame_shape))) for tile in range(len(tiles))]
+        [level(adjustment.to_picture(tile)(frame_outline(frame_shape))) for tile in range(len(tiles))]
     )
     level = level.then(Warp.scaling(1, -edges.min(axis=0)))
     width, height = (np.ptp(edges, axis=0) + 1).astype(int).tolist()
@@ -206,7 +205,7 @@ def _lay_out(
                 unmatched=tuple(tiles[sum(pair) - index].label for pair in unmatched if index in pair),
             )
         )
-    return Layout(
+    return TileLayout(
         (height, width),
         frame_shape,
         [pose.inverse(frame_shape).then(through_lens) for pose in poses],

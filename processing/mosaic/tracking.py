@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
-from ..alignment import Warp, binned
-from ..alignment.squares import noise_sigma
+from ..rasters import binned, noise_sigma, quadratic_terms
+from ..warp import Warp
 
 FrameReader: TypeAlias = Callable[[slice, slice], Floats]
 
@@ -90,7 +90,7 @@ def _as_bytes(one: Floats, other: Floats) -> tuple[NDArray[np.uint8], NDArray[np
     floor = 0.05 * small[0].mean() + 1e-15
     ratios = np.log((small[0] + floor) / (small[1] + floor)).ravel()
     y, x = np.indices((12, 12)).reshape(2, -1) / 5.5 - 1
-    design = np.column_stack([np.ones(len(x)), x, y, x * x, x * y, y * y])
+    design = quadratic_terms(x, y)
     weights = np.ones(len(x))
     for _ in range(3):
         smooth = design @ np.linalg.lstsq(design * weights[:, None], ratios * weights)[0]

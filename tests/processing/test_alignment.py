@@ -12,12 +12,11 @@ from spectrarig.processing.alignment import (
     Alignment,
     AlignmentError,
     Featureless,
-    Resampler,
-    Warp,
-    binned,
     fit_alignment,
     measure_alignment,
 )
+from spectrarig.processing.rasters import binned
+from spectrarig.processing.warp import Resampler, Warp
 from spectrarig.simulators import painting
 from spectrarig.simulators.scenes import colour_chart
 from spectrarig.spectra import colorchecker_classic

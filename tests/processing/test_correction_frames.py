@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from spectrarig.processing.correction import capture_checks
+from spectrarig.processing.quality.frame_checks import frame_checks
+from spectrarig.processing.quality.limits import load_limits
 from spectrarig.processing.scan_images import ScanImages
 from spectrarig.simulators import painting
 from spectrarig.spectra import InputError
@@ -81,7 +82,9 @@ def error(image, truth):
 
 
 def failed(image):
-    return [check.name for check in capture_checks(image.figures) if check.status == "fail"]
+    return [
+        check.name for check in frame_checks(image.figures, load_limits().require) if check.status == "fail"
+    ]
 
 
 def test_a_clean_session_has_no_fault_and_no_note_of_one(scan_of):
@@ -212,6 +215,17 @@ def test_a_colour_mosaic_is_repaired_and_masked_on_its_own_sites(scan_of):
     values, mask = whole(image_of(scan_of(frames, COLOURS, colour_pattern=("RG", "GB"))))
     np.testing.assert_allclose(values[:, 20, 20], truth[:, 20, 20], atol=0.04)
     assert (mask[60:63, 60:63] == Mask.SATURATED).all() and np.count_nonzero(mask) == 9
+
+
+def test_a_colour_cameras_hot_pixels_are_not_taken_for_dust(scan_of):
+    truth = np.full((3, 60, 600), 0.5)
+    frames = colour_session(truth, "RGGB")
+    for frame in frames.values():
+        frame[9::13, 20::31] = TOP
+    image = image_of(scan_of(frames, COLOURS, colour_pattern=("RG", "GB")))
+    assert image.figures.dust_specks == (0, 0, 0)
+    beside_hot = whole(image)[0][:, 10::13, 21::31]
+    np.testing.assert_allclose(beside_hot.mean(axis=(1, 2)), 0.5, atol=0.004)
 
 
 def test_a_mosaic_that_is_not_bayers_is_refused(scan_of):

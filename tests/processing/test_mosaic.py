@@ -6,7 +6,8 @@ import pytest
 
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import process
-from spectrarig.processing.correction import capture_checks
+from spectrarig.processing.quality.frame_checks import frame_checks
+from spectrarig.processing.quality.limits import load_limits
 from spectrarig.processing.scan_images import ScanImages
 from spectrarig.simulators import painting
 from spectrarig.spectra import InputError
@@ -30,7 +31,9 @@ def stitch(folder, tiling, **options):
         window = mosaic.read(slice(150, 231), slice(173, 420))[0]
     np.testing.assert_allclose(window, values[:, 150:231, 173:420], atol=1e-3)
     statuses = {
-        check.name: check.status for check in capture_checks(mosaic.figures) if check.status != "pass"
+        check.name: check.status
+        for check in frame_checks(mosaic.figures, load_limits().require)
+        if check.status != "pass"
     }
     return mosaic, values, mask, statuses
 

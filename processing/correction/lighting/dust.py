@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ....spectra import Floats
 from ....storage import Mask
-from ..counts import Lit, NetCounts
-from .flat import Flat, is_smoothed
+from ..counts import NetCounts, ReducedTake
+from .flat import Flat, hot_blocks, is_smoothed
 
 # A speck's block is darker than the smoothed flat by this share, and by this many times the board's grain.
 _FAINTEST, _GRAIN_SIGMAS = 0.025, 6
@@ -34,17 +34,14 @@ class Speck(NamedTuple):
     passes: Floats
 
 
-def find_specks(board: Lit, flats: Mapping[int, Flat]) -> list[Speck]:
+def find_specks(board: ReducedTake, flats: Mapping[int, Flat]) -> list[Speck]:
     """`flats` are by channel."""
     counts, sensor = board.counts, board.counts.sensor
     if not is_smoothed(sensor) or any(flat.by_pixel for flat in flats.values()):
         return []
-    shade = (
-        1
-        - np.mean([board.net[each] * flat.per_rate for each, flat in flats.items()], axis=0) / counts.exposure
-    )
-    hot = np.minimum(counts.dark.hot // sensor.cell_px, np.array(shade.shape) - 1)
-    shade[tuple(hot.T)] = 0
+    lit = np.mean([board.net[channel] * flat.per_rate for channel, flat in flats.items()], axis=0)
+    shade = 1 - lit / counts.exposure
+    shade[hot_blocks(counts)] = 0
     for flat in flats.values():
         shade[flat.mask != 0] = 0
     grain = 1.48 * float(np.median(np.abs(shade[::3, ::3])))
@@ -106,4 +103,4 @@ class Dust:
             )
             passes = self.specks[index].passes[there]
             values[here] /= np.maximum(passes, np.float32(_OPAQUE))
-            mask[here] |= (passes < _OPAQUE) * np.uint8(Mask.WEAK)
+            mask[here] |= Mask.WEAK.where(passes < _OPAQUE)

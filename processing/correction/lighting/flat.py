@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ....spectra import Floats
 from ....storage import Mask
-from ..counts import Lit, NetCounts
+from ..counts import NetCounts, ReducedTake
 from ..sensor import Sensor
 
 WEAK_REFERENCE = 0.01
@@ -39,11 +39,13 @@ class Flat:
         return cls(per_rate, np.broadcast_to(np.uint8(0), sensor.coarse_shape))
 
     @classmethod
-    def measure(cls, board: Lit, channel: int) -> "Flat":
+    def measure(cls, board: ReducedTake, channel: int) -> "Flat":
         counts, net = board.counts, board.net[channel]
         sensor = counts.sensor
         # A line-scan camera has a gain for each column, which smoothing would leave as stripes.
-        by_pixel = not sensor.pattern and (sensor.is_cube or (len(net) > 1 and not np.ptp(net, axis=0).any()))
+        by_pixel = not sensor.pattern and (
+            sensor.has_many_bands or (len(net) > 1 and not np.ptp(net, axis=0).any())
+        )
         if not by_pixel:
             net = _without_grain(net, counts)
         clipped = board.clipped[channel].view(np.uint8)
@@ -75,15 +77,24 @@ def fills_the_frame(net: Floats) -> bool:
     return bool(max(np.abs(np.diff(areas, axis=axis)).max() for axis in (0, 1)) < _EDGE_STEP)
 
 
+def hot_blocks(counts: NetCounts) -> NDArray[np.bool_]:
+    """The blocks of a coarse map that a hot pixel reaches."""
+    sensor = counts.sensor
+    hot = np.zeros(sensor.coarse_shape, np.uint8)
+    hot[tuple(np.minimum(counts.dark.hot // sensor.cell_px, np.array(hot.shape) - 1).T)] = 1
+    if sensor.is_demosaiced_whole:
+        return np.asarray(cv2.dilate(hot, np.ones((3, 3), np.uint8)), bool)
+    return hot.view(bool)
+
+
 def _without_grain(net: Floats, counts: NetCounts) -> Floats:
     """So that the board's texture and the hot pixels are not printed on the object."""
     sensor = counts.sensor
-    if is_smoothed(sensor):
-        smooth = cv2.GaussianBlur(cv2.medianBlur(net, 3), (5, 5), 1, borderType=cv2.BORDER_REPLICATE)
-        return np.asarray(smooth, np.float32)
-    hot = np.zeros(net.shape, np.uint8)
-    hot[tuple(counts.dark.hot.T)] = 1
-    if sensor.pattern:
-        # Demosaicing has spread each hot pixel over its neighbours.
-        return np.where(cv2.dilate(hot, np.ones((3, 3), np.uint8)), cv2.medianBlur(net, 5), net)
-    return np.where(hot, cv2.medianBlur(net, 3), net)
+    if sensor.is_demosaiced_whole:
+        net = np.where(hot_blocks(counts), cv2.medianBlur(net, 5), net)
+    elif not is_smoothed(sensor):
+        net = np.where(hot_blocks(counts), cv2.medianBlur(net, 3), net)
+    if not is_smoothed(sensor):
+        return net
+    smooth = cv2.GaussianBlur(cv2.medianBlur(net, 3), (5, 5), 1, borderType=cv2.BORDER_REPLICATE)
+    return np.asarray(smooth, np.float32)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ....base import InputError
 from ....storage import Band, Reading, Role, Scan, Tile
 from ...references import MAX_CORRECTED_DRIFT, Darks, Take, Whites
-from ..counts import DarkFrame, Lit, measure_dark
+from ..counts import DarkFrame, ReducedTake, measure_dark
 from ..sensor import Sensor
 from ..source import Scale
 from .dust import Speck, find_specks
@@ -43,7 +43,7 @@ class _Round:
     specks: list[Speck]
 
 
-class References:
+class CameraReferences:
     """Safe from any thread. A `kept` band makes do with those of its references that can be used."""
 
     def __init__(self, scan: Scan, kept: Collection[Band], unit_counts: float | None) -> None:
@@ -65,16 +65,16 @@ class References:
             [each for each in frames if each.target == target and tile in (None, each.position.tile)]
         )
 
-    def lit(self, take: Take) -> Lit:
+    def reduced(self, take: Take) -> ReducedTake:
         """A chart's is kept, as the lens, the object's checks and the chart itself all ask for it."""
         if take[0].role is Role.CHART:
-            return self._once(take, lambda: self._measure_lit(take))
-        return self._measure_lit(take)
+            return self._once(take, lambda: self._reduce(take))
+        return self._reduce(take)
 
-    def _measure_lit(self, take: Take) -> Lit:
+    def _reduce(self, take: Take) -> ReducedTake:
         dark = self._darks.of(take[0])
         frame: DarkFrame = self._once(dark, lambda: measure_dark(self.sensor, dark))
-        return Lit.measure(self.sensor, take, frame)
+        return ReducedTake.measure(self.sensor, take, frame)
 
     def specks(self, take: Take) -> list[Speck]:
         return self._round(take[0]).specks
@@ -119,8 +119,8 @@ class References:
         sensor, setup, header = self.sensor, reading.position.setup, self.sensor.scan.header
         frames = [each for each in self._frames.get((Role.FLAT, setup), []) if each.round == reading.round]
         opening = self._whites.around(reading).opening
-        white = self.lit(self._whites.takes[opening]) if opening >= 0 else None
-        board = self.lit(_latest(frames)) if frames else None
+        white = self.reduced(self._whites.takes[opening]) if opening >= 0 else None
+        board = self.reduced(_latest(frames)) if frames else None
         channels = {band: sensor.channel(band) for band in header.bands if band.setup_name == setup}
         # A cube's white is its flat by custom, whatever stripes the sensor gives it.
         if white and not board and (self._is_line_scan(white) or fills_the_frame(white.net.sum(axis=0))):
@@ -136,14 +136,14 @@ class References:
         return _Round(flats, whites, find_specks(board, measured) if board and measured else [])
 
     @staticmethod
-    def _is_line_scan(white: Lit) -> bool:
+    def _is_line_scan(white: ReducedTake) -> bool:
         return len(white.net[0]) > 1 and bool((white.net == white.net[:, :1]).all())
 
     def _later_white(self, reading: Reading, place: int) -> dict[Band, White]:
         """Seen through the flats of the reading's round, so that it compares with the opening white."""
 
         def measure() -> dict[Band, White]:
-            white, flats = self.lit(self._whites.takes[place]), self._round(reading).flats
+            white, flats = self.reduced(self._whites.takes[place]), self._round(reading).flats
             return {
                 band: measure_white(white, self.sensor.channel(band), flat) for band, flat in flats.items()
             }

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ....spectra import Floats, resample
 from ....storage import Band, Mask, ScanHeader
-from ..counts import Lit
+from ...rasters import thumbnail
+from ..counts import ReducedTake
 from .flat import WEAK_REFERENCE, Flat
 
 # The tile is what reaches this share of the brightest level, and no more than its inverse.
@@ -34,10 +35,10 @@ class White(NamedTuple):
     picture: Floats | None = None
 
 
-def measure_white(white: Lit, channel: int, flat: Flat) -> White:
+def measure_white(white: ReducedTake, channel: int, flat: Flat) -> White:
     net, clipped = white.net[channel], white.clipped[channel]
     response = net * flat.per_rate
-    response[flat.mask & Mask.WEAK.value > 0] = 0
+    response[Mask.WEAK.found_in(flat.mask)] = 0
     plateau, has_glint = _find_tile(response, clipped)
     inner = cv2.erode(plateau.view(np.uint8), np.ones((5, 5), np.uint8)).astype(bool)
     tile = np.flatnonzero(inner if inner.any() else plateau)
@@ -52,10 +53,6 @@ def measure_white(white: Lit, channel: int, flat: Flat) -> White:
         _tilt(response.take(tile) / level, np.column_stack(np.unravel_index(tile, net.shape))),
         thumbnail(response) / white.counts.exposure,
     )
-
-
-def thumbnail(picture: Floats) -> Floats:
-    return np.asarray(cv2.resize(picture, (12, 8), interpolation=cv2.INTER_AREA))
 
 
 def _find_tile(response: Floats, clipped: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], bool]:

@@ -6,11 +6,9 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from ....spectra import Floats
-from ...alignment import binned
-from ...alignment.overview import full_noise
-from ..corrected import CorrectedBand
-from ..lighting.white import thumbnail
+from ...spectra import Floats
+from ..rasters import binned, full_noise, quadratic_terms, thumbnail
+from .corrected import CorrectedBand
 
 # Light changes by less than this from one ninetieth of the frame to the next; a shadow's edge, by more.
 _FLAT_STEP = 0.08
@@ -47,12 +45,12 @@ def flat_shadow(band: CorrectedBand) -> float:
 
 def repeated_bands(bands: Sequence[CorrectedBand]) -> list[tuple[str, str]]:
     """Pairs from different setups that show the very same light, as when the wheel did not turn."""
-    if bands[0].counts.sensor.is_cube or min(bands[0].overview.shape) < 64:
+    if bands[0].counts.sensor.has_many_bands or min(bands[0].overview.shape) < 64:
         return []
     binning = min(bands[0].overview.shape) // 16
     small = [binned(each.overview, binning).ravel() for each in bands]
     y, x = np.indices([size // binning for size in bands[0].overview.shape]).reshape(2, -1) / 16
-    light = np.column_stack([np.ones(len(x)), x, y, x * x, x * y, y * y])
+    light = quadratic_terms(x, y)
     repeated, has_colour = [], False
     for first, second in combinations(range(len(bands)), 2):
         # Each band has a flat of its own, so the two may differ by a smooth gain.
@@ -72,7 +70,7 @@ def stripes(bands: Sequence[CorrectedBand]) -> Floats:
     """The amplitude of evenly spaced stripes that one take has and the others lack, as from a flickering lamp."""
     amplitudes = np.zeros(len(bands))
     is_other = np.array([[mine.counts is not other.counts for other in bands] for mine in bands])
-    if not is_other.any() or bands[0].counts.sensor.is_cube or min(bands[0].overview.shape) < 48:
+    if not is_other.any() or bands[0].counts.sensor.has_many_bands or min(bands[0].overview.shape) < 48:
         return amplitudes
     logs = [
         cv2.log(np.maximum(each.overview, np.float32(0.05 * abs(each.overview.mean()) + 1e-20)))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...spectra import Floats
+from ..spectra import Floats
 
 BEND_TERMS = 8
 """Two radial terms (r³ and r⁵), then x², xy and y² across and down, for a lens off centre or tilted."""
@@ -42,7 +42,7 @@ def spread_over(shape: tuple[int, int], count: int = 9) -> Floats:
     return np.column_stack([x.ravel(), y.ravel()])
 
 
-def outline(shape: tuple[int, int]) -> Floats:
+def frame_outline(shape: tuple[int, int]) -> Floats:
     """The x, y of points along a frame's left, top, right and bottom edges, as many on each."""
     grid = spread_over(shape).reshape(9, 9, 2)
     return np.concatenate([grid[:, 0], grid[0], grid[:, -1], grid[-1]])

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ....base.errors import some
-from ....storage import Scan
-from ....storage.capture_records import AlignmentFigures, CaptureFigures
-from ..corrected import CorrectedBand
-from ..registration import Registration
-from .mishaps import flat_shadow, repeated_bands, stripes
+from ...base.errors import some
+from ...storage import Scan
+from ...storage.capture_records import AlignmentFigures, CaptureFigures
+from .corrected import CorrectedBand
+from .faults import flat_shadow, repeated_bands, stripes
+from .registration import BandRegistration
 
 _DARK_KINDS = ("exact", "estimated", "black level", "none")
 
 
 def capture_figures(
-    tiles: Sequence[Sequence[CorrectedBand]], registration: Registration | None
+    tiles: Sequence[Sequence[CorrectedBand]], registration: BandRegistration | None
 ) -> CaptureFigures:
     """Each band's worst figure in any tile. A single frame is one tile."""
     bands = list(zip(*tiles, strict=True))
@@ -64,7 +64,7 @@ def _largest(values: Iterable[float | None]) -> float | None:
     return max((value for value in values if value is not None), key=abs, default=None)
 
 
-def _alignment_figures(registration: Registration) -> AlignmentFigures | None:
+def _alignment_figures(registration: BandRegistration) -> AlignmentFigures | None:
     if not registration.is_measured and registration.fitted_on == "nothing":
         return None
     alignment = registration.alignment
