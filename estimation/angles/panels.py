@@ -19,6 +19,8 @@ BLACK_OFFSET = 0.005
 It defines the scale of every stored model, so it can never change.
 """
 _BLOCK_PANELS = 32
+# Sums over panels take fewer at a time, so that their temporary arrays stay in the processor's cache.
+_CACHED_VALUES = 1 << 16
 
 
 def to_root(reflectance: Floats) -> Floats:
@@ -72,7 +74,7 @@ class Panels:
 
     def centred(self) -> Iterator[Floats]:
         """Blocks of panels, less `mean`."""
-        return (self.reflectance[block] - self.mean[:, None] for block in blocks(len(self.reflectance)))
+        return (block - self.mean[:, None] for block in _small_blocks(self.reflectance))
 
     @cached_property
     def components(self) -> tuple[Floats, Floats]:
@@ -96,8 +98,12 @@ class Panels:
     def root_covariances(self) -> tuple[Floats, Floats]:
         """The covariances over angles of the tones and of the colours."""
         tone, colour = self.tone_and_colour
-        colours = (colour[block].astype(float) for block in blocks(len(colour)))
+        colours = (block.astype(float) for block in _small_blocks(colour))
         return _pooled_products([(tone - tone.mean(axis=0))[..., None]]), _pooled_products(colours)
+
+
+def _small_blocks(values: Floats) -> list[Floats]:
+    return [values[block] for block in slices(len(values), 1 + _CACHED_VALUES // values[0].size)]
 
 
 def _pooled_products(blocks_of_curves: Iterable[Floats]) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import sweeps
-from .panels import Indices, Panels, blocks, products
+from .panels import Indices, Panels, products
 
 _CANDIDATE_STEP_DEG = 5.0
 _MAX_COMBINATIONS = 20_000
@@ -100,7 +100,8 @@ def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) ->
     while comb(len(candidates), wanted) > _MAX_COMBINATIONS:
         # Noise makes extrema of its own. Those that the components say least about go first.
         candidates = np.delete(candidates, (basis[candidates, :count] ** 2).sum(axis=1).argmin())
-    sets = np.sort([[*forced, *each] for each in combinations(candidates.tolist(), wanted)]).astype(np.intp)
+    chosen = np.array(list(combinations(candidates.tolist(), wanted)), np.intp)
+    sets = np.sort(np.hstack([np.tile(forced, (len(chosen), 1)), chosen]))
 
     # The mean square error has a closed form, which spares working out most sets' mean RMSE.
     unexplained = basis[:, count:] * variances[count:] @ basis[:, count:].T
@@ -110,7 +111,7 @@ def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) ->
     # A set that cannot tell the components apart loses their variance too.
     excess += ((inverses @ rows - np.eye(count)) ** 2).sum(axis=1) @ variances[:count]
     best = np.argsort(excess)[:_SHORTLIST]
-    return np.asarray(sets[best[_mean_rmse(panels, sets[best], basis[:, :count] @ inverses[best]).argmin()]])
+    return np.asarray(sets[best[_mean_rmse(panels, sets[best], (inverses[best].mT @ basis[:, :count].T).mT).argmin()]])
 
 
 def pivot_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
@@ -137,16 +138,14 @@ def _wavelength_components(panels: Panels, count: int) -> tuple[Floats, Floats]:
 def _mean_rmse(panels: Panels, sets: Indices, gains: Floats) -> Floats:
     """For each set of angles and its (angles, set) gain, from second moments and not from every channel."""
     used = np.unique(sets)
-    count, angles, channels = panels.reflectance.shape
-    cross, powers = np.empty((angles, len(used), count)), np.empty((angles, count))
-    for block, centred in zip(blocks(count), panels.centred(), strict=True):
-        cross[..., block] = products(centred, used).transpose(1, 2, 0)
-        powers[:, block] = np.vecdot(centred, centred).T / channels
+    moments = [(products(each, used), np.vecdot(each, each) / each.shape[2]) for each in panels.centred()]
+    # As (angles, used, panels) and (angles, panels).
+    cross, powers = (np.moveaxis(np.concatenate(each), 0, -1).copy() for each in zip(*moments, strict=True))
     among_used = cross[used]
     errors = []
     for places, gain in zip(np.searchsorted(used, sets), gains, strict=True):
-        pairs = (gain[:, :, None] * gain[:, None]).reshape(len(gain), -1)
-        squares = powers + pairs @ among_used[places[:, None], places].reshape(pairs.shape[1], -1)
+        pairs = (gain.T[:, None] * gain.T).reshape(-1, len(gain))
+        squares = powers + pairs.T @ among_used[places[:, None], places].reshape(len(pairs), -1)
         squares -= 2 * (gain[:, None] @ cross[:, places])[:, 0]
         errors.append(np.sqrt(np.abs(squares)).mean())
     return np.array(errors)

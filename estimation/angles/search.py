@@ -6,7 +6,7 @@ from ...spectra import Floats
 from .panels import Indices
 
 _EXHAUSTIVE_ANGLES = 3
-_MAX_EXHAUSTIVE_CANDIDATES = 64
+_MAX_EXHAUSTIVE_CANDIDATES = 32
 
 
 def remaining_deviation(covariance: Floats, chosen: Indices) -> float:
@@ -35,11 +35,11 @@ def search_angles(covariance: Floats, count: int, forced: Indices, free: Indices
 
 def _given(covariance: Floats, known: Indices) -> Floats:
     rows = covariance[known]
-    return np.asarray(covariance - rows.T @ np.linalg.solve(rows[:, known], rows))
+    return np.asarray(covariance - rows.T @ (np.linalg.inv(rows[:, known]) @ rows))
 
 
 def _deviations(variances: Floats, rows: Floats, pivots: Floats) -> Floats:
-    """The summed deviation after learning each of the angles whose covariances are `rows`, which it spoils."""
+    """The summed deviation after measuring each of the angles whose covariances are `rows`. It overwrites them."""
     rows *= rows
     rows /= pivots[..., None]
     rows -= variances
@@ -47,7 +47,7 @@ def _deviations(variances: Floats, rows: Floats, pivots: Floats) -> Floats:
 
 
 def _best_addition(covariance: Floats, chosen: Indices, free: Indices) -> int:
-    remaining = _given(covariance, chosen)
+    remaining = _given(covariance, chosen).astype(np.float32)
     others, variances = free[(free[:, None] != chosen).all(axis=1)], np.diag(remaining)
     return int(others[_deviations(variances, remaining[others], variances[others]).argmin()])
 
