@@ -111,7 +111,7 @@ def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) ->
     # A set that cannot tell the components apart loses their variance too.
     excess += ((inverses @ rows - np.eye(count)) ** 2).sum(axis=1) @ variances[:count]
     best = np.argsort(excess)[:_SHORTLIST]
-    return np.asarray(sets[best[_mean_rmse(panels, sets[best], (inverses[best].mT @ basis[:, :count].T).mT).argmin()]])
+    return np.asarray(sets[best[_mean_rmse(panels, sets[best], basis[:, :count] @ inverses[best]).argmin()]])
 
 
 def pivot_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:
@@ -144,8 +144,8 @@ def _mean_rmse(panels: Panels, sets: Indices, gains: Floats) -> Floats:
     among_used = cross[used]
     errors = []
     for places, gain in zip(np.searchsorted(used, sets), gains, strict=True):
-        pairs = (gain.T[:, None] * gain.T).reshape(-1, len(gain))
-        squares = powers + pairs.T @ among_used[places[:, None], places].reshape(len(pairs), -1)
+        pairs = (gain[:, :, None] * gain[:, None]).reshape(len(gain), -1)
+        squares = powers + pairs @ among_used[places[:, None], places].reshape(pairs.shape[1], -1)
         squares -= 2 * (gain[:, None] @ cross[:, places])[:, 0]
         errors.append(np.sqrt(np.abs(squares)).mean())
     return np.array(errors)
