@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
+import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from ..spectra import Geometry, parse_geometry
+from ..spectra import Geometry, Illuminant, Spectra, parse_geometry
 from .records import Check, Record, Sample, ScanIdentity
 
 Label: TypeAlias = Annotated[
@@ -15,6 +16,7 @@ Label: TypeAlias = Annotated[
 """A geometry, stored as its label."""
 
 Status: TypeAlias = Literal["pass", "fail", "undecided", "invalid"]
+WORST_FIRST: tuple[Status, ...] = ("fail", "invalid", "undecided", "pass")
 
 
 class LeftOutError(Record):
@@ -126,12 +128,20 @@ class VerificationRecord(Record):
     verdicts: tuple[PanelVerdict, ...]
     limit_used: tuple[tuple[float | None, ...], ...]
 
+    @property
+    def light(self) -> Illuminant:
+        """What the colours were judged under: the measured lamp, or else the CIE illuminant's name."""
+        if (lamp := self.lamp) is None:
+            return self.illuminant
+        return Spectra((lamp.name,), np.array(lamp.wavelengths_nm), np.array([lamp.values]), lamp.name)
+
 
 class AngleRecord(Record):
     """An angle result's details. `illuminant` and `observer_deg` are those of a table of L*a*b*, if stated.
 
     `drift` is the largest change between two whites, and `drift_unknown` names the panels that no white
-    followed. `source` is the name of the file that was opened.
+    followed. `measured_at` has the time of each panel's last reading, in ISO 8601, if a real instrument took it.
+    `source` is the name of the file that was opened.
     """
 
     instrument: Literal["goniometer"] = "goniometer"
@@ -140,6 +150,7 @@ class AngleRecord(Record):
     objects: tuple[Sample, ...] = ()
     operator: str = ""
     started: str | None = None
+    measured_at: dict[str, str] = Field(default_factory=dict)
     device: str = ""
     illuminant: str | None = None
     observer_deg: int | None = None

@@ -13,14 +13,15 @@ from ...processing.coatings import (
     draw_finishes,
 )
 from ...processing.coatings.verification import summarise
-from ...spectra import Geometry, Illuminant, Spectra
+from ...spectra import Geometry, Illuminant
 from ...spectra.geometry import locate_geometries
 from ...spectra.grid import describe_grid
 from ...storage import AngleResult, Mask, Origin, StoredModel
 from ...storage.coatings_records import AngleModelRecord, VerificationRecord
 from ..summaries import coatings as summaries
 from . import coatings_figures as figures
-from .page import image_uri, render_page
+from .page import render_page
+from .uris import image_uri
 
 _MOST_PANELS = 60
 _MOST_DRAWN = 12
@@ -34,10 +35,8 @@ def angle_result_page(
     verification, master = result.record.verification, None
     rows = list(range(len(result.names)))
     if verification:
-        illuminant, observer_deg = (
-            illuminant or _light(verification),
-            observer_deg or verification.observer_deg,
-        )
+        illuminant = illuminant or verification.light
+        observer_deg = observer_deg or verification.observer_deg
         rows.sort(key=lambda row: verification.verdicts[row].status == "pass")
         if result.master:
             master = colour_travel(result.master, illuminant, observer_deg)
@@ -111,12 +110,6 @@ def angle_model_page(
         ],
         strips=figures.tested_strips(test, worst_first[:_MOST_DRAWN]),
     )
-
-
-def _light(verification: VerificationRecord) -> Illuminant:
-    if (lamp := verification.lamp) is None:
-        return verification.illuminant
-    return Spectra((lamp.name,), np.array(lamp.wavelengths_nm), np.array([lamp.values]), lamp.name)
 
 
 def _verdicts(record: VerificationRecord) -> dict[str, Any]:

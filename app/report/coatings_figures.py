@@ -24,7 +24,7 @@ _LONGEST_NAME = 18
 _PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 
 
-class Curve(NamedTuple):
+class LabelledTraces(NamedTuple):
     name: str
     colour: str
     traces: list[Trace]
@@ -34,7 +34,7 @@ def travel_plots(panels: Sequence[Panel], first_is_master: bool) -> list[str]:
     """Lightness against angle, and the a*b* path, for each incidence."""
     colours = [MEASURED, *_COLOURS] if first_is_master else _COLOURS
     curves = [
-        Curve(name, colour, panel_traces(*panel))
+        LabelledTraces(name, colour, panel_traces(*panel))
         for name, colour, panel in zip(_names(panels, first_is_master), colours, panels, strict=False)
     ]
     return list(_plots(curves, ""))
@@ -43,7 +43,7 @@ def travel_plots(panels: Sequence[Panel], first_is_master: bool) -> list[str]:
 def tested_plots(test: PredictionTest, row: int, caption: str) -> list[str]:
     traces = tested_traces(test, row)
     curves = [
-        Curve(origin, colour, [each for each in traces if each.origin == origin])
+        LabelledTraces(origin, colour, [each for each in traces if each.origin == origin])
         for origin, colour in (("measured", MEASURED), ("predicted", ESTIMATED))
     ]
     return list(
@@ -118,7 +118,7 @@ def candidate_curve(record: AngleModelRecord, curve: Floats) -> str:
         return figure_uri(figure)
 
 
-def _plots(curves: Sequence[Curve], title: str) -> Iterator[str]:
+def _plots(curves: Sequence[LabelledTraces], title: str) -> Iterator[str]:
     for sweep in _sweeps([curve.traces for curve in curves]):
         for is_path in (False, True):
             with styled_figure(*_WITH_LEGEND_IN) as figure:
@@ -142,7 +142,7 @@ def _plots(curves: Sequence[Curve], title: str) -> Iterator[str]:
                 yield figure_uri(figure)
 
 
-def _draw(axes: Axes, curve: Curve, traces: Sequence[Trace], is_path: bool) -> None:
+def _draw(axes: Axes, curve: LabelledTraces, traces: Sequence[Trace], is_path: bool) -> None:
     # The master, or the measured curve, shows from beneath the others.
     width = 2 if curve.colour == MEASURED else 1
     for trace in traces:

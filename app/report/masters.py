@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
+from ...processing.coatings.verification import count_statuses
 from ...processing.masters import History, Lot
 from ..summaries import masters as summaries
 from ..summaries.masters import ControlSeries
@@ -52,7 +53,6 @@ def certificate_page(lot: Lot, others: Sequence[Lot] = ()) -> str:
         "Scan": lot.scan,
         "Fingerprint": lot.fingerprint,
     }
-    statuses = [other.status for other in others]
     return render_page(
         "masters_certificate.html",
         title=f"Colour certificate: lot {lot.lot}",
@@ -62,7 +62,7 @@ def certificate_page(lot: Lot, others: Sequence[Lot] = ()) -> str:
         differences=summaries.difference_rows(lot),
         checks=summaries.check_rows(lot),
         cautions=[check.finding for check in lot.checks if check.limit is None and check.status != "pass"],
-        others=", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)),
+        others=count_statuses(other.status for other in others),
     )
 
 

@@ -15,17 +15,13 @@ from ...spectra import Floats, Geometry
 from ...spectra.geometry import STANDARD_ASPECULAR_DEG, locate_geometries, standard_geometries
 from ...storage import Check, Origin
 from ...storage.coatings_records import AngleModelRecord, LeftOutError, PanelVerdict, VerificationRecord
+from .tables import Table
 
 ANGLE_AXIS = "Angle from specular (°)"
 """Of every plot against angle. It is the number after "as" in a label such as 45as15."""
 
 _MOST_COLUMNS = 12
 _DIFFERENCES = ("delta_l", "delta_a", "delta_b", "delta_c", "delta_h", "delta_e")
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
 
 
 class Trace(NamedTuple):
@@ -174,7 +170,7 @@ def angle_table(verification: Verification, name: str | None = None, *, with_col
             [
                 *(row[key] for key in named),
                 row["faults"] or row["values"],
-                *(_figure(row[key]) for key in titles),
+                *(figure_text(row[key]) for key in titles),
                 row["within_limits"],
             ]
             for row in verification.rows(name)
@@ -187,8 +183,8 @@ def check_table(checks: Sequence[Check]) -> Table:
         [
             each.name,
             each.status,
-            _figure(each.figure),
-            _figure(each.limit, "g"),
+            figure_text(each.figure),
+            figure_text(each.limit, "zg"),
             f"{each.finding}. {each.remedy}".strip(". "),
         ]
         for each in checks
@@ -218,5 +214,6 @@ def _traces(origin: str, geometries: Sequence[Geometry], lab: Floats, kept: NDAr
     ]
 
 
-def _figure(value: float | None, form: str = ".2f") -> str:
-    return "–" if value is None or math.isnan(value) else format(value, f"z{form}")
+def figure_text(value: float | None, form: str = "z.2f") -> str:
+    """A dash stands for an unknown figure."""
+    return "–" if value is None or math.isnan(value) else format(value, form)

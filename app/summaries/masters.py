@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
+from ...processing.coatings.verification import count_statuses
 from ...processing.masters import History, Lot, MasterEntry, Match
 from ...processing.masters.history import ControlLimits
 from ...spectra import Floats
 from ...storage import Check
-
-Table: TypeAlias = tuple[list[str], list[list[str]]]
-"""A header and its rows."""
+from .coatings import figure_text
+from .tables import Table
 
 _CERTIFIED_ANGLES = 12
 _CERTIFIED_CHECKS = 8
@@ -30,64 +30,65 @@ class ControlSeries(NamedTuple):
 
 def master_rows(entries: Sequence[MasterEntry]) -> Table:
     header = ["master", "version", "added", "by", "angles", "tolerances", "lots", "note"]
-    return header, [
+    return Table(
+        header,
         [
-            _marked(each.name, each.simulated),
-            str(each.version),
-            each.added[:10],
-            each.operator,
-            str(each.geometries),
-            "yes" if each.has_tolerances else "no",
-            str(each.lots),
-            each.note,
-        ]
-        for each in entries
-    ]
+            [
+                _marked(each.name, each.simulated),
+                str(each.version),
+                each.added[:10],
+                each.operator,
+                str(each.geometries),
+                "yes" if each.has_tolerances else "no",
+                str(each.lots),
+                each.note,
+            ]
+            for each in entries
+        ],
+    )
 
 
 def match_rows(matches: Sequence[Match]) -> Table:
-    return ["master", "version", "mean ΔE*ab", "worst ΔE*ab", "angles shared"], [
+    return Table(
+        ["master", "version", "mean ΔE*ab", "worst ΔE*ab", "angles shared"],
         [
-            _marked(each.name, each.simulated),
-            str(each.version),
-            f"{each.mean_delta_e:.2f}",
-            f"{each.max_delta_e:.2f}",
-            str(each.geometries),
-        ]
-        for each in matches
-    ]
+            [
+                _marked(each.name, each.simulated),
+                str(each.version),
+                f"{each.mean_delta_e:.2f}",
+                f"{each.max_delta_e:.2f}",
+                str(each.geometries),
+            ]
+            for each in matches
+        ],
+    )
 
 
 def lot_rows(history: History, last: int) -> Table:
     """The latest lots, oldest first."""
     header = ["lot", "panel", "date (UTC)", "verdict", "limit used", "version", "operator", "instrument"]
-    return header, [
+    return Table(
+        header,
         [
-            _marked(lot.lot, lot.simulated),
-            lot.panel,
-            short_date(lot.date),
-            lot.status,
-            _number(used, ".0%"),
-            str(lot.master_version),
-            lot.operator,
-            lot.instrument,
-        ]
-        for lot, used in zip(history.lots[-last:], history.used[-last:], strict=True)
-    ]
+            [
+                _marked(lot.lot, lot.simulated),
+                lot.panel,
+                short_date(lot.date),
+                lot.status,
+                figure_text(used, ".0%"),
+                str(lot.master_version),
+                lot.operator,
+                lot.instrument,
+            ]
+            for lot, used in zip(history.lots[-last:], history.used[-last:], strict=True)
+        ],
+    )
 
 
 def history_summary(history: History) -> str:
-    statuses = [lot.status for lot in history.lots]
-    counts = [
-        f"{statuses.count(each):,} {each}"
-        for each in ("pass", "fail", "undecided", "invalid")
-        if each in statuses
-    ]
-    return (
-        f"Verdicts recorded: {', '.join(counts)}."
-        if counts
-        else "No verdict has been recorded against it yet."
-    )
+    if not history.lots:
+        return "No verdict has been recorded against it yet."
+    return f"Verdicts recorded: {count_statuses(lot.status for lot in history.lots)}."
 
 
 def control_series(history: History, last: int, most: int = 4) -> list[ControlSeries]:
@@ -112,16 +113,19 @@ def difference_rows(lot: Lot) -> Table:
     worst = sorted(lot.differences, key=lambda each: -np.nan_to_num(each.delta_e, nan=math.inf))[
         :_CERTIFIED_ANGLES
     ]
-    return ["angle", "ΔL*", "Δa*", "Δb*", "ΔE", "value"], [
+    return Table(
+        ["angle", "ΔL*", "Δa*", "Δb*", "ΔE", "value"],
         [
-            each.geometry,
-            *(_number(value, "+z.2f") for value in (each.delta_l, each.delta_a, each.delta_b)),
-            _number(each.delta_e),
-            each.origin,
-        ]
-        for each in lot.differences
-        if each in worst
-    ]
+            [
+                each.geometry,
+                *(figure_text(value, "+z.2f") for value in (each.delta_l, each.delta_a, each.delta_b)),
+                figure_text(each.delta_e),
+                each.origin,
+            ]
+            for each in lot.differences
+            if each in worst
+        ],
+    )
 
 
 def check_rows(lot: Lot) -> Table:
@@ -131,10 +135,13 @@ def check_rows(lot: Lot) -> Table:
         share = abs(check.figure / check.limit) if check.figure and check.limit else 0
         return check.status == "pass", -share
 
-    return ["check", "figure", "limit", "result"], [
-        [check.name, _number(check.figure), _number(check.limit, ".3g"), check.status]
-        for check in sorted(lot.checks, key=rank)[:_CERTIFIED_CHECKS]
-    ]
+    return Table(
+        ["check", "figure", "limit", "result"],
+        [
+            [check.name, figure_text(check.figure), figure_text(check.limit, ".3g"), check.status]
+            for check in sorted(lot.checks, key=rank)[:_CERTIFIED_CHECKS]
+        ],
+    )
 
 
 def short_date(date: str) -> str:
@@ -143,7 +150,3 @@ def short_date(date: str) -> str:
 
 def _marked(name: str, simulated: bool) -> str:
     return f"{name} (simulated)" if simulated else name
-
-
-def _number(value: float | None, style: str = "z.2f") -> str:
-    return "-" if value is None or math.isnan(value) else format(value, style)

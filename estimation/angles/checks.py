@@ -14,8 +14,9 @@ from ...spectra.geometry import (
     locate_geometries,
     view_directions,
 )
+from ...spectra.grid import Indices
 from .methods import Design, method_named
-from .panels import Indices, Panels
+from .panels import Panels
 
 MIN_PANELS = 4
 MAX_ANGLES = 1000

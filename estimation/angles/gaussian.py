@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import as_geometries, locate_geometries, standard_geometries
+from ...spectra.grid import Indices
 from .lobes import generic_finishes
-from .panels import Indices, Panels, from_root, products, split_tone
+from .panels import Panels, from_root, products, split_tone
 from .search import search_angles
 
 COLOUR_WEIGHT = 4.0

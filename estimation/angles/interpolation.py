@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from ...spectra import Floats
-from .panels import Indices, Panels
+from ...spectra.grid import Indices
+from .panels import Panels
 
 # Beyond the ends, the slope is taken over this many degrees, since noise rules the last one.
 _END_SLOPE_DEG = 5.0
@@ -55,7 +56,8 @@ def pchip(known_deg: Floats, values: Floats, wanted_deg: Floats) -> Floats:
     weights, rows = np.zeros((len(wanted_deg), 2, len(known_deg))), np.arange(len(wanted_deg))
     weights[rows, :, left] = np.column_stack([1 + 2 * along, step_deg * along]) * rest[:, None] ** 2
     weights[rows, :, left + 1] = np.column_stack([1 + 2 * rest, -step_deg * rest]) * along[:, None] ** 2
-    return weights.reshape(len(rows), -1) @ np.concatenate([values, _slopes(known_deg, values)], axis=1)
+    values_and_slopes = np.concatenate([values, _slopes(known_deg, values)], axis=1)
+    return np.asarray(weights.reshape(len(rows), -1) @ values_and_slopes)
 
 
 def _slopes(known_deg: Floats, values: Floats) -> Floats:

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...base import InputError, suggest
 from ...spectra import Floats
+from ...spectra.grid import Indices
 from . import gaussian, gloss, paper
 from .interpolation import Cubic
-from .panels import Indices, Panels
+from .panels import Panels
 
 
 class Filler(Protocol):

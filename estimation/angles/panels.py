@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...base.threads import slices
 from ...spectra import Floats, Geometry
-
-Indices: TypeAlias = NDArray[np.intp]
+from ...spectra.grid import Indices
 
 BLACK_OFFSET = 0.005
 """CIELAB's cube root turns into a straight line near black. An offset does the same, smoothly.

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import sweeps
-from .panels import Indices, Panels, products
+from ...spectra.grid import Indices
+from .panels import Panels, products
 
 _CANDIDATE_STEP_DEG = 5.0
 _MAX_COMBINATIONS = 20_000

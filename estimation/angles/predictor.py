@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ...base import InputError
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import GeometryLike, as_geometries, sweeps
+from ...spectra.grid import Arrays, Indices
 from ..parameters import Parameters
 from .checks import (
     as_reflectance,
@@ -21,8 +22,8 @@ from .checks import (
 from .gaussian import LocalGaussian
 from .interpolation import fill_gaps
 from .methods import method_named, predict_with
-from .panels import Indices, blocks, to_root
-from .saving import Arrays, Trained
+from .panels import blocks, to_root
+from .saving import Trained
 from .uncertainty import LeftOut
 
 _LIGHTNESS_PER_ROOT = 116.0
@@ -130,7 +131,7 @@ class AnglePredictor(Parameters):
         errors = to_root(self.predict(reflectance)) - to_root(expected)
         return -_LIGHTNESS_PER_ROOT * float(np.sqrt((errors**2).mean(axis=2)).mean())
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
+    def to_arrays(self) -> Arrays:
         return self._trained.to_arrays() | {"method": np.asarray(self.method)}
 
     @classmethod

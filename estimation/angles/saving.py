@@ -1,21 +1,18 @@
 """A trained predictor's state, and its form as plain arrays."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...spectra import Geometry
+from ...spectra.grid import Arrays
 from .gaussian import LocalGaussian, smooth_kernel
 from .gloss import GlossBlend
 from .interpolation import Cubic
 from .methods import Filler
 from .paper import LinearMap
 from .uncertainty import LeftOut
-
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 # The stored layout: an array "part/name" for each name. Saved models rely on it, so no name may change.
 _LAYOUT: dict[str, tuple[type, tuple[str, ...]]] = {
@@ -39,7 +36,7 @@ class Trained:
     prior: LocalGaussian
     left_out: LeftOut
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
+    def to_arrays(self) -> Arrays:
         parts = {type(each): each for each in (self.filler, self.prior, self.left_out)}
         return {"geometries": np.array(self.geometries)} | {
             f"{part}/{name}": np.asarray(getattr(parts[kind], name))

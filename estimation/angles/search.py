@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...spectra import Floats
-from .panels import Indices
+from ...spectra.grid import Indices
 
 _EXHAUSTIVE_ANGLES = 3
 _MAX_EXHAUSTIVE_CANDIDATES = 32

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from ...spectra import Floats
+from ...spectra.grid import Indices
 from .gaussian import LocalGaussian
 from .methods import Filler, Method, predict_with
-from .panels import Indices, Panels, left_out_rows, to_root
+from .panels import Panels, left_out_rows, to_root
 
 _FOLDS = 5
 _ENOUGH_PANELS = 150

@@ -1,6 +1,7 @@
 """Reflectance factors from an angle scan, by Eq. 1 of Koirala et al."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -8,12 +9,13 @@ from ...base import FilePath, InputError
 from ...estimation.angles import blocks
 from ...spectra import Floats, Geometry, parse_geometry, wavelength_grid
 from ...spectra.geometry import locate_geometries
+from ...spectra.grid import Indices
 from ...storage import AngleResult, Mask, Origin, Reading, Role, Scan, ScanHeader, write_angle_result
 from ...storage.coatings_records import AngleRecord
 from ...storage.hdf5 import Details, as_json
 from ...storage.records import ScanIdentity
 from ..references import MAX_DRIFT, NOTABLE_DRIFT
-from .signals import BandReader, Indices, Masks, References, Signals, pool
+from .signals import BandReader, Masks, Signals, WhitesAndDarks, pool
 
 _UNFINISHED = "Finish it by capturing again with `resume=True`."
 
@@ -44,7 +46,7 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
     names, geometries = tuple(by_panel), tuple(sorted(set(header.geometries), key=lambda each: each.sort_key))
     grid = _grid(scan, wavelengths_nm)
     reader = BandReader(scan, grid if len(grid) else None)
-    references = References(scan, reader) if header.signal in ("counts", "radiance") else None
+    references = WhitesAndDarks(scan, reader) if header.signal in ("counts", "radiance") else None
     tile, notes = _tile(header, geometries, grid) if references else (np.ones((len(geometries), 1)), [])
     spot_numbers = np.unique([each.spot for readings in by_panel.values() for each in readings])
 
@@ -73,6 +75,8 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
         objects=header.objects,
         operator=header.operator,
         started=header.started,
+        # A dry run's clock races ahead, and an import has none.
+        measured_at=_last_times(by_panel) if header.started and not header.simulated else {},
         device=header.devices.get("spectrometer", ""),
         illuminant=header.illuminant,
         observer_deg=header.observer_deg,
@@ -119,6 +123,14 @@ def _grid(scan: Scan, wanted_nm: Floats | None) -> Floats:
     return grid
 
 
+def _last_times(by_panel: dict[str, list[Reading]]) -> dict[str, str]:
+    """A resumed scan or a retake may come days after the scan began."""
+    times_s = {name: max(each.time_s for each in readings) for name, readings in by_panel.items() if readings}
+    return {
+        name: datetime.fromtimestamp(at_s, UTC).isoformat("T", "seconds") for name, at_s in times_s.items()
+    }
+
+
 def _columns(readings: Sequence[Reading], geometries: Sequence[Geometry]) -> Indices:
     column_of = {geometry: column for column, geometry in enumerate(geometries)}
     return np.array(
@@ -160,12 +172,10 @@ def _fill(spots: Floats, mask: Masks, signals: Signals, places: tuple[Indices, .
 def _over_spots(spots: Floats, mask: Masks) -> tuple[Floats, Floats | None]:
     """The mean, and the standard deviation if there are several spots."""
     if spots.shape[3] == 1:
-        spots[mask & np.uint8(Mask.MISSING) > 0] = np.nan
+        spots[Mask.MISSING.found_in(mask)] = np.nan
         return spots[..., 0], None
     counts = np.isfinite(spots).sum(axis=3, dtype=np.float32)
-    mean = np.nansum(spots, axis=3) / np.where(
-        (mask & np.uint8(Mask.MISSING) == 0) & (counts > 0), counts, np.nan
-    )
+    mean = np.nansum(spots, axis=3) / np.where(~Mask.MISSING.found_in(mask) & (counts > 0), counts, np.nan)
     squares = np.nansum((spots - mean[..., None]) ** 2, axis=3)
     return mean, np.sqrt(squares / np.where(np.isfinite(mean) & (counts > 1), counts - 1, np.nan))
 

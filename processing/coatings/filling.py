@@ -18,6 +18,7 @@ from ...spectra.geometry import (
     standard_geometries,
     sweeps,
 )
+from ...spectra.grid import Indices
 from ...storage import AngleResult, Origin
 from .sources import AngleSource, open_angles, usable_spots, usable_values
 
@@ -50,8 +51,9 @@ def with_interpolated(result: AngleResult, wanted: Sequence[Geometry]) -> AngleR
     known = sweeps([result.geometries[column] for column in measured])
     added, cubics, lines = [], [], []
     for each in dict.fromkeys(absent_geometries(wanted, result.geometries)):
-        sweep = measured[:0] if each.azimuth_deg else measured[known.get(each.incidence_deg, measured[:0])]
-        if len(sweep) and (weights := _weights(result.view_deg, sweep, each.view_deg)):
+        if each.azimuth_deg or each.incidence_deg not in known:
+            continue
+        if weights := _weights(result.view_deg, measured[known[each.incidence_deg]], each.view_deg):
             added.append(each)
             cubics.append(weights[0])
             lines.append(weights[1])
@@ -61,42 +63,51 @@ def with_interpolated(result: AngleResult, wanted: Sequence[Geometry]) -> AngleR
     def combined(values: Floats, weights: list[Floats]) -> Floats:
         return np.stack([np.tensordot(row[row != 0], values[:, row != 0], (0, 1)) for row in weights], axis=1)
 
-    (values, faults), spots = usable_values(result), usable_spots(result)
+    values, faults = usable_values(result)
+    filled, columns, uncertainty = with_room(result, added, Origin.INTERPOLATED)
     cubic = combined(values, cubics)
-    mask = np.stack([np.bitwise_or.reduce(faults[:, row != 0], axis=1) for row in cubics], axis=1)
-    return with_angles(
-        result,
-        added,
-        Origin.INTERPOLATED,
-        values=cubic,
-        mask=np.broadcast_to(mask[..., None], cubic.shape),
-        uncertainty=_CUBIC_ERROR_SHARE * np.abs(cubic - combined(values, lines)),
-        spots=None if spots is None else combined(spots, cubics),
-    )
+    filled.values[:, columns] = cubic
+    uncertainty[:, columns] = _CUBIC_ERROR_SHARE * np.abs(cubic - combined(values, lines))
+    for column, weights in zip(columns, cubics, strict=True):
+        filled.mask[:, column] = np.bitwise_or.reduce(faults[:, weights != 0], axis=1)[:, None]
+    if (spots := usable_spots(result)) is not None and filled.spots is not None:
+        filled.spots[:, columns] = combined(spots, cubics)
+    return filled
 
 
-def with_angles(
-    result: AngleResult, geometries: Sequence[Geometry], origin: Origin, **arrays: NDArray[Any] | None
-) -> AngleResult:
-    """With the `values`, `mask`, `uncertainty` and `spots` at further geometries, each in its place."""
-    shape = (len(result.names), len(geometries), result.values.shape[2])
-    arrays["origin"] = np.full(shape[:2], origin, np.uint8)
-    arrays["spread"] = None if result.spread is None else np.full(shape, np.nan, np.float32)
-    if result.uncertainty is None:
-        # What was predicted elsewhere and imported has no known uncertainty.
-        unknown = np.where(result.measured, np.float32(0), np.float32(np.nan))[..., None]
-        result = replace(result, uncertainty=np.broadcast_to(unknown, result.values.shape))
+def with_room(
+    result: AngleResult, geometries: Sequence[Geometry], origin: Origin
+) -> tuple[AngleResult, Indices, Floats]:
+    """A copy with NaN at further geometries, for the caller to fill in; their columns; and its uncertainty."""
     joined = (*result.geometries, *geometries)
     order = sorting_order(joined)
-    parts: dict[str, Any] = {
-        name: np.concatenate([getattr(result, name), array], axis=1)[:, order]
-        for name, array in arrays.items()
-        if array is not None
-    }
-    return replace(result, geometries=tuple(joined[index] for index in order), **parts)
+    old_columns, new_columns = np.split(order.argsort(), [len(result.geometries)])
+
+    def widened(array: NDArray[Any], blank: float) -> NDArray[Any]:
+        wider = np.full((len(array), len(joined), *array.shape[2:]), blank, array.dtype)
+        wider[:, old_columns] = array
+        return wider
+
+    uncertainty = result.uncertainty
+    if uncertainty is None:
+        # What was predicted elsewhere and imported has no known uncertainty.
+        by_angle = np.where(result.measured, np.float32(0), np.float32(np.nan))
+        uncertainty = np.broadcast_to(by_angle[..., None], result.values.shape)
+    uncertainty = widened(uncertainty, np.nan)
+    larger = replace(
+        result,
+        geometries=tuple(joined[index] for index in order),
+        values=widened(result.values, np.nan),
+        mask=widened(result.mask, 0),
+        origin=widened(result.origin, origin),
+        spots=None if result.spots is None else widened(result.spots, np.nan),
+        spread=None if result.spread is None else widened(result.spread, np.nan),
+        uncertainty=uncertainty,
+    )
+    return larger, new_columns, uncertainty
 
 
-def _weights(view_deg: Floats, sweep: NDArray[np.intp], wanted_deg: float) -> tuple[Floats, Floats] | None:
+def _weights(view_deg: Floats, sweep: Indices, wanted_deg: float) -> tuple[Floats, Floats] | None:
     """The weights of a cubic through up to four neighbours, and of a line through the nearest two."""
     sweep_deg = view_deg[sweep]
     above = int(np.searchsorted(sweep_deg, wanted_deg))

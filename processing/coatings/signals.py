@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra import Floats
-from ...spectra.grid import resampling_matrix
+from ...spectra.grid import Indices, resampling_matrix
 from ...storage import Mask, Reading, Role, Scan
 from ..references import MAX_DRIFT, Darks, Whites
 
 Masks: TypeAlias = NDArray[np.uint8]
-Indices: TypeAlias = NDArray[np.intp]
 
 _BLOCK_VALUES = 1 << 18
 # Shares of the detector's range: too little to divide by, and further below the dark than noise can reach.
@@ -50,14 +49,14 @@ class BandReader:
             missing = ~np.isfinite(pixels)
             for reason, faulty in ((Mask.SATURATED, pixels >= saturation), (Mask.MISSING, missing)):
                 if faulty.any():
-                    mask[block] |= flag(faulty @ matrix > 0, reason)
+                    mask[block] |= reason.where(faulty @ matrix > 0)
             pixels[missing] = 0
             values[block] = pixels @ matrix
-        values[mask & Mask.MISSING > 0] = np.nan
+        values[Mask.MISSING.found_in(mask)] = np.nan
         return Signals(values, mask)
 
 
-class References:
+class WhitesAndDarks:
     """A scan's darks and whites. Each table's last row is missing, and stands for any that was never taken."""
 
     def __init__(self, scan: Scan, reader: BandReader) -> None:
@@ -93,7 +92,7 @@ class References:
         # A black panel is well measured if a white one would have been, at the same exposure.
         weak = np.maximum(net, white) <= _WEAK_SHARE * self._full_scale
         weak |= self._weak[before] | (white <= 0) | (net < -_BELOW_DARK_SHARE * self._full_scale)
-        mask |= faults[before] | flag(weak, Mask.WEAK) | flag(np.abs(drift) > MAX_DRIFT, Mask.DRIFT)[:, None]
+        mask |= faults[before] | Mask.WEAK.where(weak) | Mask.DRIFT.where(np.abs(drift) > MAX_DRIFT)[:, None]
         return Signals(net / np.where(white > 0, white, np.nan), mask), drift
 
     def _exposures(self, readings: Sequence[Reading]) -> Floats:
@@ -131,10 +130,6 @@ def pool(values: Floats, mask: Masks, groups: Indices, count: int) -> Signals:
     total /= np.maximum(sizes, 1)[:, None]
     total[sizes == 0], faults[sizes == 0] = np.nan, Mask.MISSING
     return Signals(total, faults)
-
-
-def flag(where: NDArray[np.bool_], reason: Mask) -> Masks:
-    return where * np.uint8(reason)
 
 
 def _groups(sizes: list[int]) -> Indices:

@@ -1,4 +1,4 @@
-"""Angle scans and angle results, opened alike, and the question of which of their values can be used."""
+"""Opening angle scans and angle results alike, and finding which of their values can be used."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,17 +8,15 @@ import numpy as np
 
 from ...base import FilePath, InputError
 from ...spectra import Floats, resample
+from ...spectra.colorimetry import COLOUR_RANGE_NM, has_colour
 from ...spectra.grid import describe_grid, same_grid
 from ...storage import AngleResult, Mask, open_result, open_scan
 from ...storage.hdf5 import file_kind
 from .factors import reflectance_factors
-from .signals import Masks, flag
+from .signals import Masks
 
 AngleSource: TypeAlias = FilePath | AngleResult
 """The path of an angle scan or of an angle result, or a result in memory."""
-
-# Beyond this range CIE 15 allows a spectrum to be held flat, so a weak lamp there costs no colour.
-_COLOUR_NM = (420.0, 680.0)
 
 
 def open_angles(source: AngleSource, wavelengths_nm: Floats | None = None) -> AngleResult:
@@ -40,17 +38,12 @@ def open_angles(source: AngleSource, wavelengths_nm: Floats | None = None) -> An
     return result.noting(source=Path(source).name)
 
 
-def require_spectra(result: AngleResult) -> None:
-    if result.is_lab:
-        raise InputError(f"{result.source} holds only L*a*b*, and a model needs spectra. Import the spectra.")
-
-
 def require_colour(result: AngleResult, subject: str) -> None:
     """`subject` is what the message calls it."""
-    if not (result.is_lab or covers(result.wavelengths_nm, np.array(_COLOUR_NM))):
+    if not (result.is_lab or has_colour(result.wavelengths_nm)):
         raise InputError(
             f"{subject} has {describe_grid(result.wavelengths_nm)}, which is too narrow to give a colour. "
-            f"Use data that covers at least {_COLOUR_NM[0]:g}-{_COLOUR_NM[1]:g} nm."
+            f"Use data that covers at least {COLOUR_RANGE_NM[0]:g}-{COLOUR_RANGE_NM[1]:g} nm."
         )
 
 
@@ -84,8 +77,8 @@ def usable_values(result: AngleResult) -> tuple[Floats, Masks]:
     """
     values, mask = _ends_held(result, result.values)
     faults = np.bitwise_or.reduce(mask, axis=2)
-    unexplained = ~np.isfinite(values).all(axis=2) & (faults & ~np.uint8(Mask.UNFAMILIAR) == 0)
-    return values, faults | flag(unexplained, Mask.MISSING)
+    unexplained = ~np.isfinite(values).all(axis=2) & (Mask.UNFAMILIAR.removed_from(faults) == 0)
+    return values, faults | Mask.MISSING.where(unexplained)
 
 
 def usable_spots(result: AngleResult) -> Floats | None:
@@ -107,11 +100,12 @@ def describe_faults(faults: Masks) -> str:
 
 
 def _ends_held(result: AngleResult, values: Floats) -> tuple[Floats, Masks]:
+    """Outside the range that colour needs, CIE 15 lets a spectrum be held flat, so a weak lamp is no fault."""
     weak_bands = (result.mask == Mask.WEAK).any(axis=(0, 1))
     if result.is_lab or not weak_bands.any():
         return values, result.mask
     values, mask = values.copy(), result.mask.copy()
-    low, high = np.searchsorted(result.wavelengths_nm, _COLOUR_NM)
+    low, high = np.searchsorted(result.wavelengths_nm, COLOUR_RANGE_NM)
     outwards = [(band, band + 1) for band in range(min(low, values.shape[2] - 1) - 1, -1, -1)]
     outwards += [(band, band - 1) for band in range(high + 1, values.shape[2])]
     for band, inner in outwards:

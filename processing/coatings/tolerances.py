@@ -52,7 +52,7 @@ def _as_range(limit: Any) -> tuple[float, float]:
 Limit = Annotated[tuple[float, float], BeforeValidator(_as_range)]
 
 
-class Limits(Settings):
+class AngleLimits(Settings):
     """On panel minus master. A number allows that much either way; a pair is [lowest, highest].
 
     `weights` divide ΔL*, ΔC* and ΔH* in the "weighted" formula.
@@ -92,8 +92,8 @@ class Tolerances(Settings):
     cmc: tuple[PositiveFloat, PositiveFloat] = (2, 1)
     metamerism_correction: Literal["additive", "multiplicative"] = "additive"
     angles: tuple[str, ...] = ()
-    limits: Limits = Limits()
-    at: dict[str, Limits] = Field(default_factory=dict)
+    limits: AngleLimits = AngleLimits()
+    at: dict[str, AngleLimits] = Field(default_factory=dict)
     mean_delta_e: Limit | None = None
     delta_flop: Limit | None = None
     warn_at: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -148,7 +148,7 @@ class Tolerances(Settings):
         named = as_geometries(angle for angle in (*self.angles, *self.at) if "as" in angle.lower())
         return [*named, *(standard_geometries("ASTM") if self.delta_flop else ())]
 
-    def by_angle(self, of_master: Sequence[Geometry]) -> dict[Geometry, Limits]:
+    def by_angle(self, of_master: Sequence[Geometry]) -> dict[Geometry, AngleLimits]:
         """The limits at each angle that is judged."""
         own = [_geometry(angle, of_master) for angle in self.at]
         if len(set(locate_geometries(own, own).tolist())) < len(own):

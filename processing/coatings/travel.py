@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError
 from ...spectra import Floats, Geometry, Illuminant
-from ...spectra.colorimetry import encode_srgb, lab_to_linear_srgb, xyz_to_lab, xyz_weights
+from ...spectra.colorimetry import encode_srgb, lab_to_linear_srgb, lamp_name, xyz_to_lab, xyz_weights
 from ...spectra.datasets import cie_illuminant
 from ...spectra.geometry import locate_geometries, standard_geometries
 from ...storage import AngleResult, Mask, Origin
@@ -58,7 +58,7 @@ def colour_travel(
 
     def colours(part: AngleResult) -> tuple[Floats, Masks]:
         values, faults = usable_values(part)
-        spoilt = faults & ~np.uint8(Mask.UNFAMILIAR) > 0
+        spoilt = Mask.UNFAMILIAR.removed_from(faults) > 0
         return np.where(spoilt[..., None], np.nan, lab_of(part, values, illuminant, observer_deg)), faults
 
     flop, flop_origin = np.full(len(result.names), np.nan), np.zeros(len(result.names), np.uint8)
@@ -88,10 +88,6 @@ def lab_of(result: AngleResult, values: Floats, illuminant: Illuminant, observer
             f"gives no colour for {lamp_name(illuminant)}, {observer_deg}°. Ask for its own, or import the spectra."
         )
     return np.asarray(values, float)
-
-
-def lamp_name(illuminant: Illuminant) -> str:
-    return illuminant if isinstance(illuminant, str) else illuminant.names[0]
 
 
 def flop_geometries(among: Sequence[Geometry]) -> tuple[Geometry, ...]:

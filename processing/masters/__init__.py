@@ -3,10 +3,10 @@
 from .database import MasterDatabase, open_masters
 from .history import History, LotEntry
 from .matching import Match
-from .records import Difference, Lot, Master, MasterEntry
+from .records import AngleDifference, Lot, Master, MasterEntry
 
 __all__ = [
-    "Difference",
+    "AngleDifference",
     "History",
     "Lot",
     "LotEntry",

@@ -6,8 +6,7 @@ It keeps SQLite's rollback journal, since the write-ahead log does not work acro
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -149,11 +148,3 @@ def layout_id(sql: sqlite3.Connection, text: str) -> int:
 
 def layouts(sql: sqlite3.Connection) -> dict[int, str]:
     return dict(sql.execute("SELECT id, json FROM layouts"))
-
-
-def utc(date: str = "") -> str:
-    """An ISO date in UTC, so that dates sort as text. One that is missing or not ISO becomes now."""
-    moment = datetime.now(UTC)
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(date).astimezone(UTC)
-    return moment.isoformat(timespec="seconds")

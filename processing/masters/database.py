@@ -13,9 +13,10 @@ from ...base.text import printable
 from ...storage import AngleResult
 from ...storage.coatings_records import InstrumentCheck
 from ...storage.hdf5 import json_text
+from ..coatings.dates import utc_text
 from ..coatings.sources import AngleSource, open_angles
 from ..coatings.tolerances import Tolerances
-from .connection import Connection, insert, layout_id, layouts, utc
+from .connection import Connection, insert, layout_id, layouts
 from .history import History
 from .lots import certified_verdict, read_history, store_lot
 from .matching import Match, master_colours, nearest_masters
@@ -62,8 +63,8 @@ class MasterDatabase:
             if tolerances is not None:
                 limits = tolerances.model_dump_json(exclude_unset=True)
             identity = {"key": key, "name": name, "version": version + 1, "simulated": panel.simulated}
-            story = {"added": utc(), "operator": printable(operator), "note": printable(note)}
-            insert(sql, "masters", tolerances=limits, **identity, **story, **pack_panel(panel))
+            approval = {"added": utc_text(), "operator": printable(operator), "note": printable(note)}
+            insert(sql, "masters", tolerances=limits, **identity, **approval, **pack_panel(panel))
             insert(sql, "colours", "REPLACE", layout=layout_id(sql, layout), lab=lab, **identity)
         return self.get(name, version + 1)
 
@@ -131,7 +132,12 @@ class MasterDatabase:
         identity = {"instrument": printable(check.instrument), "fingerprint": check.fingerprint}
         with self._transaction(writing=True) as sql:
             insert(
-                sql, "instrument_checks", "IGNORE", date=utc(check.date), json=json_text(check), **identity
+                sql,
+                "instrument_checks",
+                "IGNORE",
+                date=utc_text(check.date),
+                json=json_text(check),
+                **identity,
             )
 
     def checks(self, instrument: str) -> list[InstrumentCheck]:

@@ -41,7 +41,7 @@ class MasterEntry(NamedTuple):
     lots: int
 
 
-class Difference(Record):
+class AngleDifference(Record):
     """Panel minus master at one geometry. NaN where it is unknown."""
 
     geometry: str
@@ -73,13 +73,13 @@ class Lot(Record):
     conditions: str = ""
     simulated: bool = False
     checks: tuple[Check, ...] = ()
-    differences: tuple[Difference, ...] = ()
+    differences: tuple[AngleDifference, ...] = ()
 
 
 def pack_panel(panel: AngleResult) -> dict[str, int | str | bytes]:
     """The columns that hold a panel, as JSON and a NumPy .npz archive. Its spots and verdicts are left behind."""
     record = panel.record.model_copy(
-        update={"objects": panel.samples, "scan_details": {}, "verification": None}
+        update={"objects": panel.samples, "scan_details": {}, "measured_at": {}, "verification": None}
     )
     arrays = {name: array for name in _PANEL_ARRAYS if (array := getattr(panel, name)) is not None}
     archive = io.BytesIO()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -58,9 +59,12 @@ class AngleResult:
 
     @property
     def reflectance(self) -> Floats:
+        self.require_spectra()
+        return self.values
+
+    def require_spectra(self) -> None:
         if self.is_lab:
             raise InputError(f"{self.source} holds only L*a*b*, and this needs spectra. Import the spectra.")
-        return self.values
 
     @property
     def measured(self) -> NDArray[np.bool_]:
@@ -80,11 +84,19 @@ class AngleResult:
     def simulated(self) -> bool:
         return self.record.simulated
 
-    @property
+    @cached_property
     def samples(self) -> tuple[Sample, ...]:
         """What is known of each panel, such as its lot."""
         described = {each.name: each for each in self.record.objects}
         return tuple(described.get(name) or Sample(name=name) for name in self.names)
+
+    @cached_property
+    def dates(self) -> tuple[str, ...]:
+        """When each panel was measured, as the scan or an imported table states it. Empty if it does not."""
+        record = self.record
+        return tuple(
+            record.measured_at.get(each.name) or record.started or each.date for each in self.samples
+        )
 
     @property
     def source(self) -> str:
@@ -100,13 +112,17 @@ class AngleResult:
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> Self:
         """Only these panels."""
         scores = self.record.unfamiliarity
-        record = {"verification": None, "unfamiliarity": tuple(scores[row] for row in rows) if scores else ()}
-        return replace(
+        taken = replace(
             self._indexed(np.asarray(rows, np.intp)), names=tuple(self.names[row] for row in rows)
-        ).noting(**record)
+        )
+        return taken.noting(
+            verification=None, unfamiliarity=tuple(scores[row] for row in rows) if scores else ()
+        )
 
     def at(self, columns: Sequence[int] | NDArray[np.intp]) -> Self:
-        """Only these angles."""
+        """Only these angles. The arrays are shared if that is all of them."""
+        if np.array_equal(columns, range(len(self.geometries))):
+            return replace(self, master=None)
         geometries = tuple(self.geometries[column] for column in columns)
         return replace(self._indexed(np.s_[:, np.asarray(columns, np.intp)]), geometries=geometries)
 

@@ -9,7 +9,7 @@ import pytest
 
 from spectrarig.base import InputError, StorageError
 from spectrarig.processing.coatings.tolerances import Tolerances
-from spectrarig.processing.masters import Difference, Lot, open_masters
+from spectrarig.processing.masters import AngleDifference, Lot, open_masters
 from spectrarig.spectra import wavelength_grid
 from spectrarig.spectra.geometry import as_geometries
 from spectrarig.storage import AngleResult, Check, write_angle_result
@@ -30,7 +30,9 @@ def grey(name, lightness, angles=ANGLES):
 def lot(number, figure, **fields):
     status = "pass" if abs(figure) <= 1 else "fail"
     check = Check(name="ΔL* 45as15", status=status, figure=figure, limit=np.copysign(1, figure))
-    difference = Difference(geometry="45as15", delta_l=figure, delta_a=0, delta_b=np.nan, delta_e=abs(figure))
+    difference = AngleDifference(
+        geometry="45as15", delta_l=figure, delta_a=0, delta_b=np.nan, delta_e=abs(figure)
+    )
     usual = {"master": "silver", "master_version": 1, "panel": "door", "lot": f"L{number}", "status": status}
     dated = {"date": f"{2000 + number}-01-01T12:00:00+01:00", "fingerprint": str(number)}
     return Lot(**(usual | dated | fields), checks=(check,), differences=(difference,))

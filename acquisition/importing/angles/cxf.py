@@ -26,6 +26,7 @@ def label_cxf(text: str, source: str) -> dict[str, list[str]]:
         tags = {tag.get("Name", "").casefold(): tag.get("Value", "") for tag in item.iterfind(".//{*}Tag")}
         name = item.get("Name") or item.get("Id", "")
         standard = tags.get("standard", standards[0] if len(standards) == 1 else "")
+        date = item.findtext("{*}CreationDate", "").strip()
         for spectrum in item.iterfind("{*}ColorValues/*"):
             if spectrum.tag.endswith("ReflectanceSpectrum"):
                 geometry = _geometry(
@@ -35,12 +36,12 @@ def label_cxf(text: str, source: str) -> dict[str, list[str]]:
                 repeats[key] += 1
                 title = spectrum.get("Name", "")
                 spot = re.search(r"\bspot (\d+)", title)
-                rows.append((*key, spot[1] if spot else str(repeats[key]), simulated + title))
+                rows.append((*key, spot[1] if spot else str(repeats[key]), simulated + title, date))
             elif spectrum.tag.endswith("Spectrum"):
                 raise InputError(
                     f"{source}: {quoted(name)} has a spectrum that is not reflectance. Leave it out."
                 )
-    headings = ("name", "standard", "batch", "geometry", "spot", "origin")
+    headings = ("name", "standard", "batch", "geometry", "spot", "origin", "date")
     return dict(zip(headings, map(list, zip(*rows, strict=True)), strict=True))
 
 

@@ -54,9 +54,9 @@ def read_geometries(
     as_view_deg = {"stage": angles, "aspecular": specular_deg(0) + lamps - angles, "normal": 90 + angles}
     chosen = declared or convention or _only_possible(labels, as_view_deg, notes)
     azimuths = np.zeros(len(angles)) if azimuths is None else np.nan_to_num(azimuths)
-    if azimuths.any() and chosen != "aspecular":
-        raise labels.error(
-            int(np.flatnonzero(azimuths)[0]),
+    if chosen != "aspecular":
+        labels.refuse_rows(
+            azimuths != 0,
             "an azimuth turns an aspecular angle about the specular direction, but these angles are not "
             "aspecular. Label each geometry as 45as25az90 is.",
         )
@@ -101,8 +101,7 @@ def _numbers(labels: Labels, texts: list[str] | None) -> Floats | None:
 def _required(labels: Labels, texts: list[str]) -> Floats:
     angles = _numbers(labels, texts)
     assert angles is not None
-    for row in np.flatnonzero(np.isnan(angles))[:1]:
-        raise labels.error(row, "the angle is missing. Add it, or delete the row.")
+    labels.refuse_rows(np.isnan(angles), "the angle is missing. Add it, or delete the row.")
     return angles
 
 
@@ -121,8 +120,8 @@ def _trade_numbers(labels: Labels, texts: list[str]) -> Floats:
 def _agreed(labels: Labels, in_labels: Floats, in_column: Floats | None, what: str) -> Floats:
     if in_column is None:
         return in_labels
-    for row in np.flatnonzero(np.abs(in_labels - in_column) > 0)[:1]:
-        raise labels.error(row, f"the label and the column give another {what}. Correct one of them.")
+    differ = np.abs(in_labels - in_column) > 0
+    labels.refuse_rows(differ, f"the label and the column give another {what}. Correct one of them.")
     return np.where(np.isnan(in_labels), in_column, in_labels)
 
 
@@ -137,8 +136,9 @@ def _incidences(
             f"{labels.source} gives its own incidence, so {both} are named. Leave out `incidence_deg=`."
         )
     if len(named) > 1:
-        for row in np.flatnonzero(np.isnan(lamps))[:1]:
-            raise labels.error(row, "the angle of incidence is missing, and other rows differ in it. Add it.")
+        labels.refuse_rows(
+            np.isnan(lamps), "the angle of incidence is missing, and other rows differ in it. Add it."
+        )
         return lamps
     if asked_deg is None and not named:
         notes.append(
@@ -165,10 +165,11 @@ def _only_possible(labels: Labels, as_view_deg: dict[str, Floats], notes: list[s
 def _checked(labels: Labels, angles: Floats) -> list[Geometry]:
     # A half turn leads back into the plane of incidence.
     angles[:, 2] = np.where(angles[:, 2] % 180 == 0, 0, 180 - (180 - angles[:, 2]) % 360)
-    geometries = [Geometry(*each) for each in angles.round(3).tolist()]
-    for geometry in dict.fromkeys(geometries):
+    rows = list(map(tuple, angles.round(3).tolist()))
+    geometries = {fields: Geometry(*fields) for fields in dict.fromkeys(rows)}
+    for fields, geometry in geometries.items():
         try:
             parse_geometry(geometry.label)
         except InputError as error:
-            raise labels.error(geometries.index(geometry), str(error)) from None
-    return geometries
+            raise labels.error(rows.index(fields), str(error)) from None
+    return [geometries[fields] for fields in rows]

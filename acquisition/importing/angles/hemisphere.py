@@ -54,9 +54,8 @@ def read_astm(parsed: ParsedSpectra, name: str, incidence_deg: float | None, not
     """Such a file covers the hemisphere. The planes of incidence are cut out of it."""
     source, count = parsed.source, len(parsed.values)
     labels = Labels(source, parsed.labels, parsed.lines)
-    if (declared := re.search(r"(?m)^NUM_POINTS\s+(\d{1,12})", parsed.preamble)) and int(
-        declared[1]
-    ) != count:
+    declared = re.search(r"(?m)^NUM_POINTS\s+(\d{1,12})", parsed.preamble)
+    if declared and int(declared[1]) != count:
         raise labels.error(
             -1,
             f"NUM_POINTS is {declared[1]}, but there are {count} readings. The file is cut short or damaged: "
@@ -65,8 +64,9 @@ def read_astm(parsed: ParsedSpectra, name: str, incidence_deg: float | None, not
     angles = np.array(
         [list(map(parse_number, labels.take(f"(vars_)?{angle}") or ())) for angle in _ASTM_ANGLES], float
     )
-    for row in np.flatnonzero(np.isnan(angles).any(axis=0))[:1]:
-        raise labels.error(row, "an angle is not a number. Correct it or delete the row.")
+    labels.refuse_rows(
+        np.isnan(angles).any(axis=0), "an angle is not a number. Correct it or delete the row."
+    )
     in_radians = np.abs(angles[[0, 2]]).max() <= math.pi / 2 + 1e-3
     angles_deg = np.degrees(angles) if in_radians else angles
     geometries = to_geometries(angles_deg, _SAME_DEG)

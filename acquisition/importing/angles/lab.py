@@ -1,6 +1,7 @@
 """Tables of L*a*b* against angle, with no spectra."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ....base import InputError
@@ -18,10 +19,20 @@ _SPECTRAL_HEADING = re.compile(r"\D{0,12}[3-9]\d\d(_\d+)?(_?nm)?|wave_?length.*|
 _USUAL_CONDITIONS = ("D65", 10)
 
 
+def has_lab_header(sheet: Sheet) -> bool:
+    return _find_header([sheet]) is not None
+
+
 def find_lab_table(path: Path, notes: list[str]) -> tuple[Labels, AngleTable] | None:
     """The first table with columns L*, a* and b*, unless the file has spectra, which say more."""
+    found = _find_header(read_sheets(path))
+    return _read(*found, notes) if found else None
+
+
+def _find_header(sheets: Iterable[Sheet]) -> tuple[Sheet, int, list[list[int]]] | None:
+    """The sheet, its header row, and the columns that are headed L*, a* and b*."""
     first = None
-    for sheet in read_sheets(path):
+    for sheet in sheets:
         for row in range(min(len(sheet), MAX_TITLE_ROWS)):
             keywords = [keyword(cell) for cell in sheet.cells(row)[:200]]
             places = [
@@ -34,7 +45,7 @@ def find_lab_table(path: Path, notes: list[str]) -> tuple[Labels, AngleTable] | 
             if all(places):
                 first = first or (sheet, row, places)
                 break
-    return _read(*first, notes) if first else None
+    return first
 
 
 def _read(

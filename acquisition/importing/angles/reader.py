@@ -6,18 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from ....base import InputError
-from ....base.text import decode, read_bytes
+from ....base.text import decode, read_bytes, read_text
 from ....spectra import Floats
 from ....spectra.formats import HEADING, ParsedSpectra, keyword, parse_spectra
+from ....spectra.formats.sheet import split_text
 from ....spectra.formats.workbook import is_workbook
 from .bird import read_bird
 from .cxf import label_cxf
 from .geometries import read_geometries
 from .hemisphere import is_astm, read_astm
-from .lab import find_lab_table
+from .lab import find_lab_table, has_lab_header
 from .samples import read_rows, unused_note
 from .scale import as_fractions
 from .table import AngleTable, Labels
+
+_HEAD_BYTES = 1 << 18
 
 
 def read_angle_table(
@@ -28,14 +31,26 @@ def read_angle_table(
     scale: str | None,
     notes: list[str],
 ) -> AngleTable:
-    """`name` is the sample's, where the file gives none."""
-    content = read_bytes(path)
-    text = "" if is_workbook(content) else decode(content, path).lstrip()
-    if text.startswith("{"):
+    """`name` is the sample's, where the file gives none. The values are in single precision, as a scan's are."""
+    table = _read(path, name, convention, incidence_deg, scale, notes)
+    return table._replace(values=table.values.astype(np.float32))
+
+
+def _read(
+    path: Path,
+    name: str,
+    convention: str | None,
+    incidence_deg: float | None,
+    scale: str | None,
+    notes: list[str],
+) -> AngleTable:
+    head = _head(path)
+    if head.startswith("{"):
         _refuse_given(path, "BiRD", angles=convention, scale=scale)
-        return read_bird(text, str(path), name, incidence_deg, notes)
-    is_xml = text.startswith("<")
-    if not is_xml and (lab := find_lab_table(path, notes)):
+        return read_bird(read_text(path), str(path), name, incidence_deg, notes)
+    is_xml = head.startswith("<")
+    may_be_lab = not head or (not is_xml and has_lab_header(split_text(head, str(path))))
+    if may_be_lab and (lab := find_lab_table(path, notes)):
         _refuse_given(path, "L*a*b*", scale=scale)
         return _labelled(*lab, name, convention, incidence_deg, notes)
     parsed = parse_spectra(path, allow_gaps=True)
@@ -43,12 +58,19 @@ def read_angle_table(
     if is_astm(parsed):
         _refuse_given(path, "ASTM", angles=convention, scale=scale)
         return read_astm(parsed, name, incidence_deg, notes)
-    columns = label_cxf(text, parsed.source) if is_xml else dict(parsed.labels)
+    columns = label_cxf(read_text(path).lstrip(), parsed.source) if is_xml else dict(parsed.labels)
     labels = Labels(parsed.source, columns, parsed.lines, parsed.preamble)
     masks = labels.take("mask")
     table = AngleTable(parsed.source, [], parsed.values, parsed.wavelengths_nm)
     table = _labelled(labels, table, name, convention, incidence_deg, notes)
     return table._replace(values=_without_masked(_as_factors(parsed, table, scale, notes), masks))
+
+
+def _head(path: Path) -> str:
+    """Enough of a text file to tell its format, and nothing of a workbook."""
+    start = read_bytes(path)[:_HEAD_BYTES]
+    # The added line end keeps a number that was cut here from being taken for damage.
+    return "" if is_workbook(start) else f"{decode(start, path)}\n".lstrip()
 
 
 def _refuse_given(path: Path, kind: str, **arguments: str | None) -> None:
@@ -90,4 +112,5 @@ def _without_masked(values: Floats, masks: list[str] | None) -> Floats:
     if masks is None:
         return values
     faulty = np.array([text not in ("", "unfamiliar") for text in masks]) & np.isfinite(values).all(axis=1)
-    return np.where(faulty[:, None], np.nan, values)
+    values[faulty] = np.nan
+    return values

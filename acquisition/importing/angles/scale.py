@@ -17,11 +17,11 @@ _MOST_ALBEDO = 1.3
 def as_fractions(parsed: ParsedSpectra, table: AngleTable, scale: str | None, notes: list[str]) -> Floats:
     aspecular_deg = np.abs([row.geometry.aspecular_deg for row in table.rows])
     away = aspecular_deg > _GLARE_DEG
-    values, decisions = settle_scale(
-        parsed, "reflectance", scale, parsed.values[away] if away.any() else None
-    )
+    is_stated = scale is not None or parsed.full_scale is not None
+    evidence = parsed.values[away] if away.any() else None
+    values, decisions = settle_scale(parsed, "reflectance", scale, evidence)
     notes += decisions
-    if scale is None and parsed.full_scale is None and values is parsed.values:
+    if not is_stated and values is parsed.values:
         _require_possible(
             table, aspecular_deg, np.flatnonzero(away & np.isfinite(values).all(axis=1)).tolist()
         )

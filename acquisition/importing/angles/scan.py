@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....base import InputError, some
+from ....base.threads import slices
 from ....spectra import Floats, Geometry
 from ....spectra.formats import keyword
 from ....spectra.grid import describe_grid, same_grid
@@ -24,27 +25,30 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
     first = tables[0]
     _require_alike(tables)
     samples = _named_apart(tables)
-    spots: dict[str, dict[str, int]] = {sample.name: {} for sample in samples.values()}
-    readings: dict[tuple[str, int, Geometry], Floats] = {}
+    # By panel, spot and geometry.
+    readings: dict[str, dict[str, dict[Geometry, Floats]]] = {each.name: {} for each in samples.values()}
     derived = {}
     for table in tables:
-        for row, values in zip(table.rows, table.values.astype(np.float32), strict=True):
+        for row, values in zip(table.rows, table.values, strict=True):
             name = samples[_identity(row.sample)].name
-            if (key := (name, spots[name].setdefault(row.spot, len(spots[name])), row.geometry)) in readings:
+            of_spot = readings[name].setdefault(row.spot, {})
+            if row.geometry in of_spot:
                 raise InputError(
                     f"{table.source}: an earlier file has '{name}' at the same angle. Rename one."
                 )
-            readings[key] = values
+            of_spot[row.geometry] = values
             if row.origin != "measured":
                 derived[name, row.geometry.label] = row.origin
-    geometries = sorted({geometry for _, _, geometry in readings}, key=lambda geometry: geometry.sort_key)
-    require_within_limit(len(geometries) * sum(map(len, spots.values())), first.values.shape[1])
+    geometries = sorted(
+        {row.geometry for table in tables for row in table.rows}, key=lambda each: each.sort_key
+    )
+    require_within_limit(len(geometries) * sum(map(len, readings.values())), first.values.shape[1])
     missing = np.full(first.values.shape[1], np.nan, np.float32)
     positions = {geometry: Position(geometry=geometry) for geometry in geometries}
     entries: list[Entry] = [
-        (Reading(Role.OBJECT, name, position, spot), readings.get((name, spot, geometry), missing))
-        for name, numbers in spots.items()
-        for spot in numbers.values()
+        (Reading(Role.OBJECT, name, position, spot), of_spot.get(geometry, missing))
+        for name, spots in readings.items()
+        for spot, of_spot in enumerate(spots.values())
         for geometry, position in positions.items()
     ]
     notes += _gap_notes(entries, first.source)
@@ -64,7 +68,7 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
         geometries=tuple(geometries),
         wavelengths_nm=first.wavelengths_nm,
         objects=tuple(samples.values()),
-        spots=max(map(len, spots.values())),
+        spots=max(map(len, readings.values())),
         operator=", ".join(dict.fromkeys(table.operator for table in tables if table.operator)),
         devices={"spectrometer": instruments} if instruments else {},
     )
@@ -121,7 +125,8 @@ def _named_apart(tables: Sequence[AngleTable]) -> dict[tuple[str, str, str], Sam
 
 
 def _gap_notes(entries: Sequence[Entry], source: str) -> list[str]:
-    gaps = np.isnan(np.array([values for _, values in entries])).any(axis=1)
+    blocks = (np.array([values for _, values in entries[block]]) for block in slices(len(entries), 4096))
+    gaps = np.concatenate([np.isnan(block).any(axis=1) for block in blocks])
     incomplete = list(dict.fromkeys(entries[row][0].target for row in np.flatnonzero(gaps).tolist()))
     # Two incomplete samples called "Silver" and "silver." are probably one.
     spellings: dict[str, str] = {}

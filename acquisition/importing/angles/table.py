@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ....base import InputError
 from ....base.text import error_at
 from ....spectra import Floats, Geometry
 from ....spectra.formats import keyword
 from ....storage import Sample
 
-Origin: TypeAlias = Literal["measured", "predicted", "interpolated"]
+OriginName: TypeAlias = Literal["measured", "predicted", "interpolated"]
 
 
 class AngleRow(NamedTuple):
@@ -20,7 +23,7 @@ class AngleRow(NamedTuple):
     sample: Sample
     spot: str
     geometry: Geometry
-    origin: Origin = "measured"
+    origin: OriginName = "measured"
 
 
 class AngleTable(NamedTuple):
@@ -75,8 +78,13 @@ class Labels:
             return error_at(self.source, self.lines[row], problem)
         return InputError(f"{self.source}: {problem}")
 
+    def refuse_rows(self, faulty: NDArray[np.bool_], problem: str) -> None:
+        """Raise for the first faulty row, if there is one."""
+        if faulty.any():
+            raise self.error(int(faulty.argmax()), problem)
 
-def origin_of(text: str) -> Origin:
+
+def origin_of(text: str) -> OriginName:
     if "predicted" in text.casefold():
         return "predicted"
     return "interpolated" if "interpolated" in text.casefold() else "measured"

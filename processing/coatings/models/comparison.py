@@ -71,10 +71,12 @@ def compare_predictions(model: ModelSource | AngleModel, source: AngleSource | N
 
     basis = [_SEEN if name in model.record.samples else _UNSEEN for name in dense.names]
     columns = locate_geometries(geometries, left_out.geometries)
+    trained_lab = left_out.measured_lab[:, columns]
     for row, colours in enumerate(measured):
-        apart = delta_e76(left_out.measured_lab[:, columns], colours).max(axis=1)
-        if apart.min() < _SAME_READING_DE:
-            predicted[row], basis[row] = left_out.predicted_lab[apart.argmin(), columns], _LEFT_OUT
+        # The first angle rules out nearly all, which spares comparing the others.
+        for twin in np.flatnonzero(delta_e76(trained_lab[:, 0], colours[0]) < _SAME_READING_DE):
+            if delta_e76(trained_lab[twin], colours).max() < _SAME_READING_DE:
+                predicted[row], basis[row] = left_out.predicted_lab[twin, columns], _LEFT_OUT
     return PredictionTest(dense.names, geometries, measured, predicted, tuple(basis))
 
 

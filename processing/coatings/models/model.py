@@ -14,7 +14,7 @@ from ....spectra.grid import describe_grid
 from ....storage import AngleResult, StoredModel, read_model
 from ....storage.coatings_records import AngleModelRecord, ModelUsed
 from ..filling import with_interpolated
-from ..sources import covers, require_spectra
+from ..sources import covers
 from .study import study_designs
 
 ModelSource: TypeAlias = FilePath | StoredModel
@@ -56,7 +56,7 @@ class AngleModel:
 
         It `also` predicts those geometries that lie between close ones of its own.
         """
-        require_spectra(result)
+        result.require_spectra()
         lacking = absent_geometries(self.inputs, result.geometries)
         if not lacking and covers(result.wavelengths_nm, self.wavelengths_nm):
             if "panels" not in self.stored.arrays or not absent_geometries(also, self.predictor.geometries_):

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import InputError, some
-from ....estimation.angles import blocks
+from ....base.threads import Progress, no_progress
+from ....estimation.angles import AnglePredictor, blocks
 from ....spectra import Floats, delta_e76, rmse, to_lab
 from ....spectra.geometry import locate_geometries
 from ....storage import AngleResult, Mask, Origin
-from ..filling import with_angles
-from ..signals import flag
+from ..filling import with_room
 from ..sources import AngleSource, describe_faults, on_grid, open_angles, usable_spots, usable_values
 from .model import AngleModel, ModelSource
 
@@ -20,30 +20,43 @@ _REFUTING_DE = 1.0
 _REFUTING_SHARE = 0.1
 
 
-def predict_angles(source: AngleSource, model: ModelSource | AngleModel) -> AngleResult:
+def predict_angles(
+    source: AngleSource, model: ModelSource | AngleModel, *, progress: Progress = no_progress
+) -> AngleResult:
     """Every angle of the model for each panel of a short scan. What was measured is kept, and marked so.
 
     A panel with a fault at one of the model's angles gets no prediction. The predictions for one that is
     unlike the training set, or that miss a further measured angle, are masked as unfamiliar.
     """
     model, short = matched(source, model)
-    predictor, (values, faults) = model.predictor, usable_values(short)
+    predictor = model.predictor
+    values, faults = usable_values(short)
     inputs = locate_geometries(model.inputs, short.geometries)
-    spoiled = np.bitwise_or.reduce(faults[:, inputs], axis=1)
-    predicted, uncertainty = np.full(
-        (2, len(values), len(predictor.geometries_), values.shape[2]), np.nan, "f4"
-    )
-    scores, good = np.full(len(values), np.nan), np.flatnonzero(spoiled == 0)
-    for rows in (good[block] for block in blocks(len(good))):
-        readings = values[rows][:, inputs]
-        predicted[rows], uncertainty[rows] = predictor.predict(readings), predictor.uncertainty(readings)
-        scores[rows] = predictor.unfamiliarity(readings)
+    in_model = locate_geometries(short.geometries, predictor.geometries_)
+    further = np.setdiff1d(np.flatnonzero(in_model >= 0), inputs)
+    checked, new = in_model[further], np.setdiff1d(np.arange(len(predictor.geometries_)), in_model)
+    added = [predictor.geometries_[index] for index in new]
+    result, columns, uncertainty = with_room(short, added, Origin.PREDICTED)
+    spots = usable_spots(short)
 
-    places = locate_geometries(short.geometries, predictor.geometries_)
-    further = np.setdiff1d(np.flatnonzero(places >= 0), inputs)
-    truth = np.where(faults[:, further, None] == 0, values[:, further], np.nan)
-    expected = predicted[:, places[further]], uncertainty[:, places[further]]
-    unfamiliar = (scores > 1) | _refuted(truth, *expected, short.wavelengths_nm)
+    spoiled = np.bitwise_or.reduce(faults[:, inputs], axis=1)
+    scores, refuted = np.full(len(values), np.nan), np.zeros(len(values), bool)
+    good = np.flatnonzero(spoiled == 0)
+    for block in blocks(len(good)):
+        rows = good[block]
+        readings, cells = values[np.ix_(rows, inputs)], np.ix_(rows, columns)
+        predicted, expected_error = predictor.predict(readings), predictor.uncertainty(readings)
+        result.values[cells], uncertainty[cells] = predicted[:, new], expected_error[:, new]
+        if spots is not None and result.spots is not None:
+            result.spots[cells] = _predicted_spots(spots[np.ix_(rows, inputs)], predictor)[:, new]
+        scores[rows] = predictor.unfamiliarity(readings)
+        truth = np.where(faults[np.ix_(rows, further)][..., None] == 0, values[np.ix_(rows, further)], np.nan)
+        refuted[rows] = _refuted(
+            truth, predicted[:, checked], expected_error[:, checked], short.wavelengths_nm
+        )
+        progress(block.stop, len(good))
+    unfamiliar = (scores > 1) | refuted
+    result.mask[:, columns] = (spoiled | Mask.UNFAMILIAR.where(unfamiliar))[:, None, None]
 
     names, notes = np.array(short.names), list(model.notes)
     if spoiled.any():
@@ -56,17 +69,6 @@ def predict_angles(source: AngleSource, model: ModelSource | AngleModel) -> Angl
             f"Unlike the training set, so the predictions are masked: {some(names[unfamiliar].tolist())}. "
             "Scan such panels at every angle, and add them to the training set."
         )
-    new = np.setdiff1d(np.arange(len(predictor.geometries_)), places)
-    predicted, spots = predicted[:, new], _predicted_spots(short, model)
-    result = with_angles(
-        short,
-        [predictor.geometries_[index] for index in new],
-        Origin.PREDICTED,
-        values=predicted,
-        mask=np.broadcast_to((spoiled | flag(unfamiliar, Mask.UNFAMILIAR))[:, None, None], predicted.shape),
-        uncertainty=uncertainty[:, new],
-        spots=None if spots is None else spots[:, new],
-    )
     return result.noting(
         *notes,
         simulated=short.simulated or model.record.simulated,
@@ -86,13 +88,12 @@ def matched(source: AngleSource, model: ModelSource | AngleModel) -> tuple[Angle
     return model, on_grid(result, model.wavelengths_nm)
 
 
-def _predicted_spots(short: AngleResult, model: AngleModel) -> Floats | None:
-    if (spots := usable_spots(short)) is None:
-        return None
-    readings = np.moveaxis(spots[:, locate_geometries(model.inputs, short.geometries)], 3, 1)
-    predicted = np.full((*readings.shape[:2], len(model.predictor.geometries_), spots.shape[2]), np.nan, "f4")
+def _predicted_spots(spots: Floats, predictor: AnglePredictor) -> Floats:
+    """(panel, measured angle, channel, spot) to the same at every angle. An absent spot stays NaN."""
+    readings = np.moveaxis(spots, 3, 1)
+    predicted = np.full((*readings.shape[:2], len(predictor.geometries_), spots.shape[2]), np.nan, np.float32)
     whole = np.isfinite(readings).all(axis=(2, 3))
-    predicted[whole] = model.predictor.predict(readings[whole])
+    predicted[whole] = predictor.predict(readings[whole])
     return np.moveaxis(predicted, 1, 3)
 
 

@@ -17,6 +17,7 @@ from ....estimation.angles import (
 )
 from ....spectra.geometry import STANDARD_ASPECULAR_DEG, GeometryLike, locate_geometries, standard_geometries
 from ....storage import StoredModel
+from ....storage.arrays import in_group
 from ....storage.coatings_records import AngleModelRecord, LeftOutError
 from ..sources import AngleSource
 from .study import Study, study_designs
@@ -93,8 +94,7 @@ def select_angles(
         standards=dict(zip(standards, study.errors[1 + len(rivals) :], strict=True)),
         scan_details=training.sources[0][1].scan_details,
     )
-    arrays = {f"predictor/{name}": array for name, array in predictor.to_arrays().items()}
-    arrays |= {f"left_out/{name}": array for name, array in study.left_out.items()}
+    arrays = in_group(predictor.to_arrays(), "predictor") | in_group(study.left_out, "left_out")
     arrays |= {"wavelengths_nm": training.wavelengths_nm, "error_curve": curve}
     return StoredModel.of(record, arrays | {"panels": np.asarray(panels.reflectance, np.float32)})
 

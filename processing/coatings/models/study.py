@@ -9,7 +9,7 @@ from ....base.threads import Progress, no_progress
 from ....estimation.angles import Design, Panels, left_out_rows, left_out_trials
 from ....spectra import Floats, delta_e76
 from ....spectra.colorimetry import xyz_to_lab, xyz_weights
-from ....storage.arrays import Arrays
+from ....spectra.grid import Arrays
 from ....storage.coatings_records import LeftOutError, ModelAccuracy
 
 _ENOUGH_PANELS = 200

@@ -12,7 +12,7 @@ from ....spectra.geometry import locate_geometries
 from ....spectra.grid import describe_grid, same_grid
 from ....storage import AngleResult
 from ....storage.coatings_records import AngleRecord
-from ..sources import AngleSource, describe_faults, open_angles, require_spectra, usable_values
+from ..sources import AngleSource, describe_faults, open_angles, usable_values
 
 # An angle that fails for more than this share of the panels is given up, rather than all those panels.
 _BAD_ANGLE_SHARE = 0.25
@@ -70,7 +70,7 @@ def read_training(sources: AngleSource | Sequence[AngleSource]) -> TrainingPanel
 
 
 def _require_trainable(result: AngleResult, first: AngleResult) -> None:
-    require_spectra(result)
+    result.require_spectra()
     if not result.measured.all():
         raise InputError(
             f"{result.source} holds predicted values, or interpolated ones. Train on a dense scan, all measured."

@@ -1,10 +1,10 @@
 """A batch of panels judged against a master, and the forms that its verdicts take."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -14,19 +14,18 @@ from ....spectra.colorimetry import lab_to_lch
 from ....spectra.formats import write_csv
 from ....spectra.geometry import absent_geometries
 from ....storage import AngleResult, Check, Mask, Origin
-from ....storage.coatings_records import PanelVerdict, Status, VerificationRecord
+from ....storage.coatings_records import WORST_FIRST, PanelVerdict, Status, VerificationRecord
 from ....storage.hdf5 import as_json
 from ..signals import Masks
 from ..travel import ColourTravel
-from .figures import Outcome
+from .figures import FigureState
 from .verdicts import Judge
 
-_WORST_FIRST: tuple[Status, ...] = ("fail", "invalid", "undecided", "pass")
 _WITHIN = {
-    Outcome.PASS: "yes",
-    Outcome.UNKNOWN: "unknown",
-    Outcome.UNDECIDED: "undecided",
-    Outcome.FAIL: "no",
+    FigureState.PASS: "yes",
+    FigureState.UNKNOWN: "unknown",
+    FigureState.UNDECIDED: "undecided",
+    FigureState.FAIL: "no",
 }
 
 
@@ -47,7 +46,7 @@ class Verification:
     @property
     def status(self) -> Status:
         """The worst of the panels'."""
-        return min((each.status for each in self.verdicts), key=_WORST_FIRST.index)
+        return min((each.status for each in self.verdicts), key=WORST_FIRST.index)
 
     @property
     def passed(self) -> bool:
@@ -140,7 +139,7 @@ class Verification:
             columns |= {f"{key}_{light}": values[key][:, 0] for key in ("delta_e", "metamerism")}
         columns["worst_spot_delta_e"] = figures.differences[0]["delta_e"].max(axis=1)
         columns |= {"guard_band_l": colours.bands[:, 0, :, 0], "guard_band_ab": colours.bands[:, 0, :, 1]}
-        outcomes = np.where(faults > 0, Outcome.UNKNOWN, figures.at_each_angle(figures.outcomes))
+        outcomes = np.where(faults > 0, FigureState.UNKNOWN, figures.at_each_angle(figures.outcomes))
         return columns, outcomes, faults
 
     @cached_property
@@ -160,8 +159,10 @@ class Verification:
 
 def summarise(record: VerificationRecord) -> str:
     """Such as "2 pass, 1 fail against master"."""
-    counts = Counter(each.status for each in record.verdicts)
-    listed = ", ".join(
-        f"{counts[status]} {status}" for status in ("pass", "fail", "undecided", "invalid") if counts[status]
-    )
-    return f"{listed} against {record.master}"
+    return f"{count_statuses(each.status for each in record.verdicts)} against {record.master}"
+
+
+def count_statuses(statuses: Iterable[str]) -> str:
+    """Such as "2 pass, 1 fail"."""
+    counts = Counter(statuses)
+    return ", ".join(f"{counts[status]:,} {status}" for status in get_args(Status) if counts[status])

@@ -55,7 +55,9 @@ class JudgedColours:
         lab = np.stack([lab_of(panels, readings, light, observer_deg) for light in lights])
         master_lab = np.stack([lab_of(master, master_values[0], light, observer_deg) for light in lights])
         for colours, spoilt in ((lab, faults[:, None]), (master_lab, master_faults[0])):
-            colours[:, np.broadcast_to(spoilt & ~np.uint8(Mask.UNFAMILIAR) > 0, colours.shape[1:-1])] = np.nan
+            colours[:, np.broadcast_to(Mask.UNFAMILIAR.removed_from(spoilt) > 0, colours.shape[1:-1])] = (
+                np.nan
+            )
 
         origin = np.where(absent, 0, np.maximum(panels.origin, master.origin)).astype(np.uint8)
         own = np.hypot(*(_lightness_uncertainty(each, lights[0], observer_deg) for each in (panels, master)))

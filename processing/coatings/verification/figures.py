@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....spectra import Floats, delta_e76, delta_e94, delta_e2000
-from ....spectra.colorimetry import delta_e99, delta_e_cmc, lab_to_lch, metamerism_index
+from ....spectra.colorimetry import lab_to_lch, metamerism_index
+from ....spectra.differences import delta_e99, delta_e_cmc
 from ....spectra.geometry import locate_geometries
-from ..tolerances import NEVER_NEGATIVE, SYMBOLS, Limits, Tolerances
+from ..tolerances import NEVER_NEGATIVE, SYMBOLS, AngleLimits, Tolerances
 from ..travel import flop_geometries, flop_index
 from .colours import JudgedColours
 
@@ -22,7 +23,7 @@ MOST_OVERSHOOT = 1.05
 _FORMULAS = {"cie76": delta_e76, "cie94": delta_e94, "ciede2000": delta_e2000, "din99": delta_e99}
 
 
-class Outcome(IntEnum):
+class FigureState(IntEnum):
     PASS = 0
     UNKNOWN = 1
     UNDECIDED = 2
@@ -66,7 +67,9 @@ class Figures:
     differences: list[dict[str, Floats]]
 
     @classmethod
-    def judge(cls, colours: JudgedColours, tolerances: Tolerances, limits: Sequence[Limits | None]) -> Self:
+    def judge(
+        cls, colours: JudgedColours, tolerances: Tolerances, limits: Sequence[AngleLimits | None]
+    ) -> Self:
         """`limits` has an entry for each judged angle: None for one that only the flop index needs."""
         weights = np.array([(each and each.weights) or (1, 1, 1) for each in limits])
         by_light = [_with_bands(colours, light, tolerances, weights) for light in range(len(colours.lab))]
@@ -90,8 +93,8 @@ class Figures:
         is_safe = (shares <= 1) & (np.maximum(share(value - band), share(value + band)) <= MOST_OVERSHOOT)
         outcomes = np.select(
             [np.isnan(shares), share(np.clip(0, value - band, value + band)) > 1, is_safe],
-            [Outcome.UNKNOWN, Outcome.FAIL, Outcome.PASS],
-            Outcome.UNDECIDED,
+            [FigureState.UNKNOWN, FigureState.FAIL, FigureState.PASS],
+            FigureState.UNDECIDED,
         )
         worst = (outcomes + np.nan_to_num(shares / (1 + shares))).argmax(axis=1)[:, None]
         value, band, shares, outcomes = [
@@ -177,7 +180,7 @@ def _limited(
     colours: JudgedColours,
     by_light: list[tuple[dict[str, Floats], dict[str, Floats]]],
     tolerances: Tolerances,
-    limits: Sequence[Limits | None],
+    limits: Sequence[AngleLimits | None],
 ) -> Iterator[tuple[Figure, Floats, Floats]]:
     """Each figure, with its (panel, reading) values and guard bands."""
     limited = {column: each for column, each in enumerate(limits) if each is not None}

@@ -1,5 +1,6 @@
 """Checking a goniometer: its zero from a black glass, and its readings from a stable tile's history."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -10,8 +11,10 @@ from ....spectra import Floats, delta_e76, resample, to_lab
 from ....spectra.geometry import locate_geometries, sweeps
 from ....storage import AngleResult, Check
 from ....storage.coatings_records import InstrumentCheck
+from ...checks import at_most, not_measured
+from ..dates import read_date
 from ..sources import covers, describe_faults, usable_values, with_each_spot
-from .instrument_history import fingerprint_of, measured_at
+from .instrument_history import fingerprint_of
 
 # Each of the first three is worth about ΔE*ab 0.3 on a metallic: a sixth of a usual tolerance.
 MOST_ZERO_ERROR_DEG = 0.15
@@ -36,16 +39,21 @@ def assess_instrument(
     operator: str,
     valid_hours: float,
 ) -> InstrumentCheck:
-    """The panel with "glass" in its name is the black glass, and the one with "tile" is the stable tile."""
+    """The panel with the word "glass" in its name is the black glass, and the one with "tile" the stable tile."""
     glass, tile = (_named(result, word) for word in ("glass", "tile"))
     if not (glass or tile):
         raise InputError(
             f"{result.source} has no black glass or tile among {some(list(result.names))}. "
-            "Put 'glass' or 'tile' in the names of your standards."
+            "Put the word 'glass' or 'tile' in the names of your standards."
         )
     checks = list(_zero_checks(glass)) if glass else []
-    checks = checks or [_not_measured("zero", "no black glass was scanned through the specular direction")]
-    kept: dict[str, object] = {}
+    if not (checks or tile):
+        raise InputError(
+            f"The black glass in {result.source} was not scanned through the specular direction, so nothing can "
+            "be checked. Use the plan instrument-check.toml that `spectrarig init` writes."
+        )
+    checks = checks or [not_measured("zero", "no black glass was scanned through the specular direction")]
+    tile_fields: dict[str, object] = {}
     if tile:
         clear = [
             column
@@ -61,15 +69,15 @@ def assess_instrument(
             )
         earlier = [each for each in history if each.tile == tile.names[0] and each.status == "pass"]
         checks += [*_history_checks(tile, values[0], earlier), _repeatability(tile)]
-        kept = {
+        tile_fields = {
             "tile": tile.names[0],
             "geometries": tile.geometries,
             "wavelengths_nm": tile.wavelengths_nm.tolist(),
             "tile_reflectance": values[0].round(6).tolist(),
         }
     else:
-        checks.append(_not_measured("tile", "no tile was measured"))
-    date = measured_at(result)
+        checks.append(not_measured("tile", "no tile was measured"))
+    date = read_date(max(result.dates))
     return InstrumentCheck.model_validate(
         {
             "instrument": instrument,
@@ -82,12 +90,14 @@ def assess_instrument(
             "status": "fail" if any(each.status == "fail" for each in checks) else "pass",
             "checks": checks,
         }
-        | kept
+        | tile_fields
     )
 
 
 def _named(result: AngleResult, word: str) -> AngleResult | None:
-    rows = [row for row, name in enumerate(result.names) if word in name.lower()]
+    rows = [
+        row for row, name in enumerate(result.names) if re.search(rf"(?<![a-z]){word}(?![a-z])", name.lower())
+    ]
     if len(rows) > 1:
         raise InputError(f"{result.source} has {len(rows)} panels with '{word}' in their names. Keep one.")
     return result.take(rows) if rows else None
@@ -138,7 +148,7 @@ def _history_checks(tile: AngleResult, values: Floats, earlier: Sequence[Instrum
             "Use their plan, or give the tile a new name to start a new history."
         )
     if not baselines:
-        yield _not_measured("tile", "this is the tile's first check, and becomes its baseline")
+        yield not_measured("tile", "this is the tile's first check, and becomes its baseline")
         return
     baseline = np.median(baselines[:_BASELINE_CHECKS], axis=0)
     errors = delta_e76(*to_lab(np.stack([baseline, values]), grid, "D65", 10))
@@ -154,7 +164,7 @@ def _history_checks(tile: AngleResult, values: Floats, earlier: Sequence[Instrum
     shapes, _ = np.linalg.qr(np.stack([baseline, np.ones_like(baseline)], axis=-1))
     slopes -= (shapes @ (shapes.mT @ slopes[..., None]))[..., 0]
     if np.sqrt((slopes**2).mean()) < _LEAST_SLOPE * baseline.mean():
-        yield _not_measured("wavelength", "the tile is too grey to show a shift")
+        yield not_measured("wavelength", "the tile is too grey to show a shift")
         return
     shift_nm = float((slopes * (values - baseline)).sum() / (slopes**2).sum())
     finding = f"the light of each wavelength is reported {-shift_nm:+z.2f} nm from where it was"
@@ -165,7 +175,7 @@ def _history_checks(tile: AngleResult, values: Floats, earlier: Sequence[Instrum
 
 def _repeatability(tile: AngleResult) -> Check:
     if tile.spots is None:
-        return _not_measured("repeatability", "the tile was placed only once")
+        return not_measured("repeatability", "the tile was placed only once")
     mean, *placings = to_lab(with_each_spot(tile)[0], tile.wavelengths_nm, "D65", 10)
     scatter = np.sqrt((delta_e76(mean, np.array(placings)) ** 2).sum(axis=0) / (len(placings) - 1)).max()
     finding = f"{len(placings)} placings of the tile scatter by ΔE*ab {scatter:.2f}"
@@ -175,12 +185,7 @@ def _repeatability(tile: AngleResult) -> Check:
 
 
 def _limited(name: str, figure: float, limit: float, unit: str, finding: str, remedy: str) -> Check:
-    if abs(figure) <= limit:
-        return Check(name=name, status="pass", figure=figure, limit=limit, unit=unit, finding=finding)
-    return Check(
-        name=name, status="fail", figure=figure, limit=limit, unit=unit, finding=finding, remedy=remedy
+    """The limit holds either way, and the figure keeps its sign."""
+    return at_most(name, abs(figure), limit, unit, finding, remedy).model_copy(
+        update={"figure": float(figure)}
     )
-
-
-def _not_measured(name: str, finding: str) -> Check:
-    return Check(name=name, status="not measured", finding=finding)

@@ -1,33 +1,34 @@
 """From a scan, a master and tolerances to the verdicts of a batch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
 from ....base import FilePath, InputError, some
 from ....base.settings import load_settings
+from ....base.threads import Progress, no_progress
 from ....estimation.angles import describe_angles
 from ....spectra import Geometry, Illuminant, Spectra, load_illuminant
+from ....spectra.colorimetry import lamp_name
 from ....spectra.geometry import absent_geometries, locate_geometries
 from ....storage import AngleResult, Check, Origin, Sample
 from ....storage.coatings_records import Lamp, VerificationRecord
+from ...checks import not_measured, undecided
+from ..dates import utc_text
 from ..filling import with_interpolated
 from ..models.model import AngleModel, ModelSource
 from ..sources import AngleSource
-from ..tolerances import Limits, Tolerances
-from ..travel import colour_travel, flop_geometries, lamp_name
+from ..tolerances import AngleLimits, Tolerances
+from ..travel import colour_travel, flop_geometries
 from .batch import Verification
 from .colours import JudgedColours
 from .figures import Figures
 from .pairing import Pair, pair_up
 from .verdicts import Judge
 
-NO_INSTRUMENT_CHECK = Check(
-    name="instrument", status="not measured", finding="no check of the instrument is known"
-)
+NO_INSTRUMENT_CHECK = not_measured("instrument", "no check of the instrument is known")
 
 
 def verify_panels(
@@ -36,13 +37,15 @@ def verify_panels(
     tolerances: FilePath | Tolerances,
     *,
     master_name: str | None = None,
-    model: ModelSource | None = None,
-    instrument_check: Check = NO_INSTRUMENT_CHECK,
+    model: ModelSource | AngleModel | None = None,
+    instrument_check: Check | Mapping[str, Check] = NO_INSTRUMENT_CHECK,
+    progress: Progress = no_progress,
 ) -> Verification:
     """Judge each panel of `source`, and each of its spots, against a master. Doubtful data never passes.
 
     `master` is a scan or result (with `master_name` if it holds several panels), or the name of one of the
-    panels themselves. With a `model`, the angles that either lacks are predicted first.
+    panels themselves. With a `model`, the angles that either lacks are predicted first. `instrument_check`
+    is the state of the instrument: for the whole scan, or by panel.
     """
     tolerances_source = "" if isinstance(tolerances, Tolerances) else Path(tolerances).name
     if not isinstance(tolerances, Tolerances):
@@ -63,22 +66,22 @@ def verify_panels(
     colours = JudgedColours.of(pair, tuple(limits), lights, observer_deg, _usual_limit(limits))
     judge = Judge(colours, Figures.judge(colours, tolerances, list(limits.values())), tolerances)
     travel, master_travel = (colour_travel(each, light, observer_deg) for each in pair[:2])
-    verdicts = [
-        judge.verdict(row, sample, [*_conditions(pair, sample), instrument_check]).model_copy(
-            update={
-                "flop_index": _or_none(travel.flop_index[row]),
-                "flop_origin": int(travel.flop_origin[row]),
-            }
+    verdicts = []
+    for row, sample in enumerate(pair.panels.samples):
+        instrument = (
+            instrument_check if isinstance(instrument_check, Check) else instrument_check[sample.name]
         )
-        for row, sample in enumerate(pair.panels.samples)
-    ]
+        verdict = judge.verdict(row, sample, [*_conditions(pair, sample), instrument])
+        flop = {"flop_index": _or_none(travel.flop_index[row]), "flop_origin": int(travel.flop_origin[row])}
+        verdicts.append(verdict.model_copy(update=flop))
+        progress(row + 1, len(pair.panels.names))
     used = np.where(
         colours.faults | colours.master_faults, np.nan, judge.figures.at_each_angle(judge.figures.shares)
     )
     record = VerificationRecord(
         master=pair.master.names[0],
         master_source=pair.master.source,
-        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        date=utc_text(),
         conditions=f"{', '.join(map(lamp_name, lights))}, {observer_deg}° observer, {tolerances.formula_symbol}",
         illuminant=lamp_name(light),
         observer_deg=observer_deg,
@@ -98,8 +101,8 @@ def verify_panels(
     )
 
 
-def _limits(tolerances: Tolerances, master: AngleResult) -> dict[Geometry, Limits | None]:
-    limits: dict[Geometry, Limits | None] = dict(tolerances.by_angle(master.geometries))
+def _limits(tolerances: Tolerances, master: AngleResult) -> dict[Geometry, AngleLimits | None]:
+    limits: dict[Geometry, AngleLimits | None] = dict(tolerances.by_angle(master.geometries))
     if tolerances.delta_flop:
         limits |= dict.fromkeys(absent_geometries(flop_geometries(master.geometries), list(limits)))
     return dict(sorted(limits.items(), key=lambda item: item[0].sort_key))
@@ -107,16 +110,19 @@ def _limits(tolerances: Tolerances, master: AngleResult) -> dict[Geometry, Limit
 
 def _with_judged_angles(pair: Pair, judged: tuple[Geometry, ...]) -> Pair:
     panels, master = (with_interpolated(each, judged) for each in pair[:2])
+    can_predict = not (panels.is_lab or master.is_lab)
     if lacking := absent_geometries(judged, master.geometries):
+        predict = "give a `model=` to predict it, " if can_predict else ""
         raise InputError(
             f"The tolerances need {describe_angles(lacking)}, where the master was not measured. "
-            "Measure it there, give a `model=` to predict it, or change the tolerances."
+            f"Measure it there, {predict}or change the tolerances."
         )
     columns = locate_geometries(judged, panels.geometries)
     if columns.min() < 0:
+        predict = ", or give a `model=` to predict the others" if can_predict else ""
         panels = panels.noting(
-            "The panels were not measured at every angle that is judged. Give a `model=` to predict the others, "
-            "or list the measured ones under `angles` in the tolerances."
+            "The panels were not measured at every angle that is judged. List the measured ones under `angles` "
+            f"in the tolerances{predict}."
         )
     elif pair.model is None and (panels.origin[:, columns] == Origin.PREDICTED).any():
         panels = panels.noting(
@@ -126,7 +132,7 @@ def _with_judged_angles(pair: Pair, judged: tuple[Geometry, ...]) -> Pair:
     return pair._replace(panels=panels, master=master)
 
 
-def _usual_limit(limits: dict[Geometry, Limits | None]) -> float:
+def _usual_limit(limits: dict[Geometry, AngleLimits | None]) -> float:
     widest = [np.abs(list(each.given().values())).max() for each in limits.values() if each and each.given()]
     return float(np.median(widest or [1.0]))
 
@@ -137,7 +143,7 @@ def _conditions(pair: Pair, sample: Sample) -> Iterator[Check]:
     for whose, name, result in (("the panel", sample.name, pair.panels), ("the master", master, pair.master)):
         if name in result.record.drift_unknown:
             finding = f"no white followed {whose}, so the lamp may have drifted"
-            yield Check(name="lamp drift", status="undecided", finding=finding, remedy="Measure it again.")
+            yield undecided("lamp drift", finding, "Measure it again.")
     if sample.standard and sample.standard != master:
         finding = f"the scan gives its standard as '{sample.standard}', not '{master}'"
         yield Check(

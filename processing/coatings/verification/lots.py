@@ -1,18 +1,21 @@
 """Verdicts and instrument checks that use the database of masters, and are recorded there."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ....base import FilePath, InputError, some
-from ....storage import AngleResult, Check
+from ....base.threads import Progress, no_progress
+from ....storage import AngleResult, Check, Origin
 from ....storage.coatings_records import InstrumentCheck
-from ...masters import Difference, Lot, Master, MasterDatabase, open_masters
+from ...masters import AngleDifference, Lot, Master, MasterDatabase, open_masters
+from ..dates import utc_text
 from ..models.model import AngleModel, ModelSource
 from ..sources import AngleSource, open_angles
 from ..tolerances import Tolerances
 from .batch import Verification
 from .instrument import assess_instrument
-from .instrument_history import fingerprint_of, instrument_state, measured_at
-from .judging import verify_panels
+from .instrument_history import fingerprint_of, instrument_state
+from .judging import NO_INSTRUMENT_CHECK, verify_panels
 
 _CERTIFIED = ("delta_l", "delta_a", "delta_b", "delta_e")
 
@@ -23,30 +26,32 @@ def verify_lots(
     master: str | None = None,
     tolerances: FilePath | Tolerances | None = None,
     *,
-    model: ModelSource | None = None,
+    model: ModelSource | AngleModel | None = None,
     lot: str | None = None,
     operator: str | None = None,
     instrument: str | None = None,
     record: bool = True,
+    progress: Progress = no_progress,
 ) -> Verification:
     """Judge panels against a master of the database, by its own tolerances, and `record` each verdict there.
 
     The master defaults to the standard that the scan names. `lot`, `operator` and `instrument` stand in for
     what the scan says. The instrument's checks in the database count in every verdict.
     """
+    model = None if model is None else AngleModel.open(model)
     with open_masters(database) as opened:
-        panels = open_angles(source)
-        standard = opened.get(master or _only_standard(panels))
+        standard = opened.get(master or _only_standard(source))
         if (limits := tolerances or standard.tolerances) is None:
             raise InputError(f"The master '{standard.name}' has no tolerances. Give some with `tolerances=`.")
-        if not isinstance(source, AngleResult):
-            wanted = standard.panel if model is None else AngleModel.open(model)
-            panels = open_angles(source, wanted.wavelengths_nm)
+        panels = open_angles(source, (model or standard.panel).wavelengths_nm)
         panels = _labelled(_made_to(standard, panels, opened), lot, operator, instrument)
-        state = _state(opened, panels)
-        verification = verify_panels(panels, standard.panel, limits, model=model, instrument_check=state)
+        states = _states(opened, panels)
+        verification = verify_panels(
+            panels, standard.panel, limits, model=model, instrument_check=states, progress=progress
+        )
         if record:
-            opened.record(_lots(verification, standard))
+            # Made first, so that other programs need not wait for the database meanwhile.
+            opened.record(list(_lots(verification, standard)))
     return verification
 
 
@@ -64,37 +69,42 @@ def check_instrument(
             f"A check cannot be valid for {valid_hours:g} hours. Give a positive `valid_hours=`."
         )
     result = _labelled(open_angles(source), None, operator, instrument)
-    name, when = _instrument_name(result), measured_at(result).isoformat()
+    name, fingerprint = _instrument_name(result), fingerprint_of(result)
+    when = utc_text(max(result.dates))
     with open_masters(database, create=True) as opened:
         history = [
             each
             for each in opened.checks(name)
-            if each.simulated == result.simulated
-            and each.fingerprint != fingerprint_of(result)
-            and each.date <= when
+            if each.simulated == result.simulated and each.fingerprint != fingerprint and each.date <= when
         ]
         check = assess_instrument(result, history, name, result.record.operator, valid_hours)
         opened.add_check(check)
     return check
 
 
-def known_instrument_state(source: AngleSource, database: FilePath, instrument: str | None = None) -> Check:
-    """What the database's checks say about the instrument that made a scan, as `verify_panels` takes it."""
+def known_instrument_state(
+    source: AngleSource, database: FilePath, instrument: str | None = None
+) -> Check | dict[str, Check]:
+    """What a database's checks say of the instrument when it measured each panel. The file need not exist."""
+    if not Path(database).is_file():
+        return NO_INSTRUMENT_CHECK
     with open_masters(database) as opened:
-        return _state(opened, _labelled(open_angles(source), None, None, instrument))
+        return _states(opened, _labelled(open_angles(source), None, None, instrument))
 
 
-def _state(database: MasterDatabase, panels: AngleResult) -> Check:
-    name = _instrument_name(panels)
-    history = [each for each in database.checks(name) if each.simulated == panels.simulated]
-    return instrument_state(history, name, measured_at(panels))
+def _states(database: MasterDatabase, panels: AngleResult) -> dict[str, Check]:
+    instrument = _instrument_name(panels)
+    history = [each for each in database.checks(instrument) if each.simulated == panels.simulated]
+    by_date = {date: instrument_state(history, instrument, date) for date in set(panels.dates)}
+    return {name: by_date[date] for name, date in zip(panels.names, panels.dates, strict=True)}
 
 
 def _instrument_name(result: AngleResult) -> str:
     return result.record.device or "the unnamed instrument"
 
 
-def _only_standard(panels: AngleResult) -> str:
+def _only_standard(source: AngleSource) -> str:
+    panels = open_angles(source)
     standards = list(dict.fromkeys(each.standard for each in panels.samples if each.standard))
     if len(standards) != 1:
         problem = (
@@ -112,7 +122,7 @@ def _made_to(master: Master, panels: AngleResult, database: MasterDatabase) -> A
     rows = [row for row, each in enumerate(panels.samples) if each.standard.casefold() not in others]
     if not rows:
         raise InputError(f"Every panel of {panels.source} is made to another master. Leave out `master=`.")
-    if skipped := [name for row, name in enumerate(panels.names) if row not in rows]:
+    if skipped := [each.name for each in panels.samples if each.standard.casefold() in others]:
         return panels.take(rows).noting(f"Not judged, since they are made to other masters: {some(skipped)}.")
     return panels
 
@@ -133,14 +143,15 @@ def _labelled(
 
 def _lots(verification: Verification, master: Master) -> Iterator[Lot]:
     result, judge = verification.result, verification.judge
+    fingerprint, labels = fingerprint_of(result), [each.label for each in judge.colours.geometries]
     for row, verdict in enumerate(verification.verdicts):
         figures = [judge.check(row, index) for index in range(len(judge.figures.figures))]
         names = {each.name for each in figures}
+        columns = [verification.differences[key][row].tolist() for key in _CERTIFIED]
+        origins = [Origin(each).name.lower() for each in judge.colours.origin[row].tolist()]
         differences = [
-            Difference(
-                geometry=each["angle"], origin=each["values"], **{key: each[key] for key in _CERTIFIED}
-            )
-            for each in verification.rows(verdict.name)
+            AngleDifference(geometry=label, origin=origin, **dict(zip(_CERTIFIED, values, strict=True)))
+            for label, origin, *values in zip(labels, origins, *columns, strict=True)
         ]
         yield Lot(
             master=master.name,
@@ -150,10 +161,10 @@ def _lots(verification: Verification, master: Master) -> Iterator[Lot]:
             status=verdict.status,
             reason=verdict.reason,
             operator=result.record.operator,
-            date=measured_at(result, row).isoformat(timespec="seconds"),
+            date=utc_text(result.dates[row]),
             instrument=result.record.device,
             scan=result.source,
-            fingerprint=fingerprint_of(result),
+            fingerprint=fingerprint,
             conditions=verification.record.conditions,
             simulated=verification.simulated,
             checks=(*figures, *(each for each in verdict.checks if each.name not in names)),

@@ -37,15 +37,16 @@ def pair_up(
     wanted: Sequence[Geometry],
 ) -> Pair:
     """The model predicts its own angles, and if it can, the `wanted` ones."""
-    pair = _on_one_grid(*_open_both(source, master, name, model.wavelengths_nm if model else None))
-    is_one_scan = pair.panels.source == pair.master.source
+    panels, standard, is_one_scan = _open_both(source, master, name, model.wavelengths_nm if model else None)
+    pair = _on_one_grid(panels, standard)
     on_file = () if is_one_scan else _measured_only(pair.master).geometries
     return (pair if model is None else _predicted_alike(pair, model, wanted))._replace(master_on_file=on_file)
 
 
 def _open_both(
     source: AngleSource, master: AngleSource, name: str | None, wavelengths_nm: Floats | None
-) -> tuple[AngleResult, AngleResult]:
+) -> tuple[AngleResult, AngleResult, bool]:
+    """The panels, the master, and whether they come from one scan."""
     # Unlike Path's, this test never raises on a panel's name that no file could have.
     if isinstance(master, AngleResult) or name is not None or os.path.isfile(master):  # noqa: PTH113
         masters = open_angles(master, wavelengths_nm)
@@ -58,15 +59,16 @@ def _open_both(
         require_colour(masters, f"The master '{masters.names[row]}' ({masters.source})")
         panels = open_angles(source, masters.wavelengths_nm)
         if not (source is master or (panels.record.scan and panels.record.scan == masters.record.scan)):
-            return panels, masters.take([row])
+            return panels, masters.take([row]), False
         name = masters.names[row]
     else:
         panels, name = open_angles(source, wavelengths_nm), str(master)
-        row = _row_of(name, masters := panels, f"'{name}' is neither a file nor a panel of {panels.source}.")
+        masters = panels
+        row = _row_of(name, panels, f"'{name}' is neither a file nor a panel of {panels.source}.")
     others = [each for each, other in enumerate(panels.names) if other != name]
     if not others:
         raise InputError(f"{panels.source} holds only the master. Give the scan of the panels to judge.")
-    return panels.take(others), masters.take([row])
+    return panels.take(others), masters.take([row]), True
 
 
 def _row_of(name: str, result: AngleResult, problem: str) -> int:
@@ -102,8 +104,8 @@ def _predicted_alike(pair: Pair, model: AngleModel, wanted: Sequence[Geometry]) 
     filled = predict_angles(short, model)
     if len(short.geometries) < len(panels.geometries):
         # An angle that the master lacks cannot be judged as measured, but it can still refute a prediction.
-        refuted = (predict_angles(panels, model).mask & np.uint8(Mask.UNFAMILIAR)).max(axis=(1, 2)) > 0
-        marks = (refuted[:, None] & ~filled.measured) * np.uint8(Mask.UNFAMILIAR)
+        refuted = Mask.UNFAMILIAR.found_in(predict_angles(panels, model).mask).any(axis=(1, 2))
+        marks = Mask.UNFAMILIAR.where(refuted[:, None] & ~filled.measured)
         filled = replace(filled, mask=filled.mask | marks[..., None])
     return Pair(filled, predict_angles(reference, model), model)
 

@@ -13,7 +13,7 @@ from ....storage.coatings_records import PanelVerdict, Status
 from ..sources import describe_faults
 from ..tolerances import NEVER_NEGATIVE, SYMBOLS, Tolerances
 from .colours import JudgedColours
-from .figures import Figures, Outcome
+from .figures import Figures, FigureState
 
 # The words for too little and too much.
 _DIRECTIONS = {
@@ -27,10 +27,10 @@ _DIRECTIONS = {
     "mean_delta_e": ("off over all angles", "off over all angles"),
 }
 _STATUSES: dict[int, Literal["pass", "not measured", "undecided", "fail"]] = {
-    Outcome.PASS: "pass",
-    Outcome.UNKNOWN: "not measured",
-    Outcome.UNDECIDED: "undecided",
-    Outcome.FAIL: "fail",
+    FigureState.PASS: "pass",
+    FigureState.UNKNOWN: "not measured",
+    FigureState.UNDECIDED: "undecided",
+    FigureState.FAIL: "fail",
 }
 
 
@@ -53,22 +53,22 @@ class Judge:
         merely_unfamiliar = broken == [readings] and np.isin(faults, (0, Mask.UNFAMILIAR)).all()
 
         status: Status = "pass"
-        if (outcomes == Outcome.FAIL).any() and (not broken or merely_unfamiliar):
+        if (outcomes == FigureState.FAIL).any() and (not broken or merely_unfamiliar):
             status = "fail"
         elif broken:
             status = "invalid"
-        elif doubtful or (outcomes == Outcome.UNDECIDED).any():
+        elif doubtful or (outcomes == FigureState.UNDECIDED).any():
             status = "undecided"
 
         unmeasured = self.colours.origin[row] != Origin.MEASURED
         to_settle = unmeasured & (
-            self._angles_of(outcomes == Outcome.UNDECIDED) | (faults == Mask.UNFAMILIAR)
+            self._angles_of(outcomes == FigureState.UNDECIDED) | (faults == Mask.UNFAMILIAR)
         )
         to_settle &= status in ("undecided", "invalid")
         reasons = [each.finding for each in (*broken, *doubtful)]
-        if (outcomes == Outcome.FAIL).any():
+        if (outcomes == FigureState.FAIL).any():
             reasons.insert(0 if status == "fail" else len(reasons), self._failure(row))
-        elif (outcomes == Outcome.UNDECIDED).any():
+        elif (outcomes == FigureState.UNDECIDED).any():
             worst = self.figures.worst(row, np.arange(len(outcomes)))
             reasons.append(f"too near its limit to tell {self._figures(row, worst, with_place=True)}")
         if status == "pass":
@@ -76,7 +76,7 @@ class Judge:
             reasons = ["within limits", *(f"warning: {each.finding}" for each in warnings)]
         predicted = bool(unmeasured.any())
         if status == "fail":
-            predicted = not (outcomes == Outcome.FAIL)[self._are_measured(row)].any()
+            predicted = not (outcomes == FigureState.FAIL)[self._are_measured(row)].any()
         if to_settle.any():
             reasons.append(f"measure {self._labels(to_settle, 6)} to settle it")
         elif predicted and status in ("pass", "fail"):
@@ -97,16 +97,18 @@ class Judge:
         """One figure, with the limit on its own side."""
         figures, figure = self.figures, self.figures.figures[index]
         value, outcome = float(figures.values[row, index]), figures.outcomes[row, index]
-        if outcome == Outcome.UNKNOWN:
+        if outcome == FigureState.UNKNOWN:
             return Check(name=figure.name, status="not measured", limit=figure.limit[1])
-        is_near = outcome == Outcome.PASS and figures.shares[row, index] > (self.tolerances.warn_at or 1)
+        is_near = outcome == FigureState.PASS and figures.shares[row, index] > (self.tolerances.warn_at or 1)
         return Check(
             name=figure.name,
             status="warn" if is_near else _STATUSES[outcome],
             figure=value,
             limit=figure.limit[value >= 0],
             finding=self._describe(row, index),
-            remedy="Measure there, and the master too if it was not." if outcome == Outcome.UNDECIDED else "",
+            remedy="Measure there, and the master too if it was not."
+            if outcome == FigureState.UNDECIDED
+            else "",
         )
 
     def _readings_check(self, row: int) -> Check:
@@ -116,7 +118,7 @@ class Judge:
             for who, faults in whose.items()
             if faults.any()
         ]
-        if not problems and (self.figures.outcomes[row] == Outcome.UNKNOWN).any():
+        if not problems and (self.figures.outcomes[row] == FigureState.UNKNOWN).any():
             problems.append("too dark for a flop index")
         if problems:
             return Check(
@@ -129,7 +131,7 @@ class Judge:
 
     def _failure(self, row: int) -> str:
         """The worst angle, then any figure over several angles."""
-        failed = self.figures.outcomes[row] == Outcome.FAIL
+        failed = self.figures.outcomes[row] == FigureState.FAIL
         at_one_angle = np.array([each.is_of_one_angle for each in self.figures.figures])
         reasons = [self._describe(row, index) for index in np.flatnonzero(failed & ~at_one_angle).tolist()]
         if (failed := failed & at_one_angle).any():
