@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import as_geometries, locate_geometries, standard_geometries
 from ...spectra.grid import Indices
+from ..kernels import matern
 from .lobes import generic_finishes
 from .panels import Panels, from_root, products, split_tone
 from .search import search_angles
@@ -76,8 +77,7 @@ def smooth_kernel(
     places = np.stack(
         [outwards * np.cos(turn), outwards * np.sin(turn), incidence_deg / incidence_length_deg]
     )
-    apart = np.sqrt(5) * np.linalg.norm(places[:, :, None] - places[:, None], axis=0)
-    return np.asarray((1 + apart + apart**2 / 3) * np.exp(-apart))
+    return matern(np.linalg.norm(places[:, :, None] - places[:, None], axis=0))
 
 
 @dataclass(frozen=True, eq=False)

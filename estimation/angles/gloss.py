@@ -10,8 +10,9 @@ from typing import Self
 import numpy as np
 
 from ...spectra import Floats
+from ...spectra.grid import Indices
 from .gaussian import COLOUR_WEIGHT, LocalGaussian
-from .panels import BLACK_OFFSET, Indices, Panels, to_root
+from .panels import BLACK_OFFSET, Panels, to_root
 
 # Among dense angles the neighbours tell more than the spectra do, and the blend gains nothing.
 _MOST_GEOMETRIES = 24

@@ -68,8 +68,8 @@ def with_interpolated(result: AngleResult, wanted: Sequence[Geometry]) -> AngleR
     cubic = combined(values, cubics)
     filled.values[:, columns] = cubic
     uncertainty[:, columns] = _CUBIC_ERROR_SHARE * np.abs(cubic - combined(values, lines))
-    for column, weights in zip(columns, cubics, strict=True):
-        filled.mask[:, column] = np.bitwise_or.reduce(faults[:, weights != 0], axis=1)[:, None]
+    for column, row in zip(columns, cubics, strict=True):
+        filled.mask[:, column] = np.bitwise_or.reduce(faults[:, row != 0], axis=1)[:, None]
     if (spots := usable_spots(result)) is not None and filled.spots is not None:
         filled.spots[:, columns] = combined(spots, cubics)
     return filled

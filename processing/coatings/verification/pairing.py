@@ -104,7 +104,9 @@ def _predicted_alike(pair: Pair, model: AngleModel, wanted: Sequence[Geometry]) 
     filled = predict_angles(short, model)
     if len(short.geometries) < len(panels.geometries):
         # An angle that the master lacks cannot be judged as measured, but it can still refute a prediction.
-        refuted = Mask.UNFAMILIAR.found_in(predict_angles(panels, model).mask).any(axis=(1, 2))
+        refuted = Mask.UNFAMILIAR.found_in(
+            np.bitwise_or.reduce(predict_angles(panels, model).mask, axis=(1, 2))
+        )
         marks = Mask.UNFAMILIAR.where(refuted[:, None] & ~filled.measured)
         filled = replace(filled, mask=filled.mask | marks[..., None])
     return Pair(filled, predict_angles(reference, model), model)

@@ -1,10 +1,8 @@
 """An angle result in BiRD's JSON format for BRDF, which holds one sample a file."""
 
 import json
-import re
 import uuid
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -13,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from ....base import InputError, new_file, require_new
+from ....base.text import slug
 from ....spectra import Floats
 from ....spectra.geometry import view_directions
 from ....storage import AngleResult, Mask, Sample
 from ..metadata import SIMULATED
-from .readings import PanelReading, panel_readings
+from .readings import PanelReading, panel_dates, panel_readings
 
 _SCHEMA = "https://raw.githubusercontent.com/BiRD-project/BiRD_view/master/BRDF_JSON_schema/brdf_json_schema_v1.0.json"
 _UNKNOWN = "not recorded"
@@ -32,19 +31,22 @@ def write_bird(result: AngleResult, keep: Mask, output: Path) -> tuple[list[Path
     if not known:
         raise InputError("Every value is masked, so there is nothing to export. Measure the panels again.")
     values = np.array([each.values for each in readings])
-    notes = ["BiRD requires an organisation, address and e-mail, which a scan does not record. Fill them in."]
+    dates, notes = panel_dates(result)
+    notes.append(
+        "BiRD requires an organisation, address and e-mail, which a scan does not record. Fill them in."
+    )
     if masked := np.isnan(values).sum():
         notes.append(f"{masked:,} masked values were left out.")
     if negative := np.sum(values < 0):
         notes.append(f"{negative:,} values below zero were written as 0, as BiRD requires.")
     files: dict[Path, list[PanelReading]] = {}
     for number, (sample, its_readings) in enumerate(groupby(known, lambda each: each.sample), 1):
-        name = re.sub(r"\W+", "_", sample.name)[:_NAME_CHARACTERS]
+        name = slug(sample.name)[:_NAME_CHARACTERS]
         path = output.with_stem(f"{output.stem}-{number}-{name}") if len(result.names) > 1 else output
         files[require_new(path)] = list(its_readings)
     for path, panel in files.items():
         document = {
-            "metadata": _metadata(result, panel[0].sample),
+            "metadata": _metadata(result, panel[0].sample, dates[panel[0].sample.name]),
             "data": _data(panel, result.wavelengths_nm),
         }
         with new_file(path, durable=False) as partial:
@@ -52,14 +54,12 @@ def write_bird(result: AngleResult, keep: Mask, output: Path) -> tuple[list[Path
     return list(files), notes
 
 
-def _metadata(result: AngleResult, sample: Sample) -> dict[str, Any]:
-    started = result.record.started
-    timestamp = datetime.fromisoformat(started).astimezone(UTC) if started else datetime.now(UTC)
+def _metadata(result: AngleResult, sample: Sample, timestamp: str) -> dict[str, Any]:
     return {
         "schema": _SCHEMA,
         "id": uuid.uuid4().urn,
         "type": "BRDF",
-        "timestamp": timestamp.isoformat(timespec="seconds"),
+        "timestamp": timestamp,
         "provenance": {
             "organization": _UNKNOWN,
             "location": dict.fromkeys(("country", "city", "street", "building_nr", "postal_code"), _UNKNOWN),

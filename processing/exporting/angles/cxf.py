@@ -1,6 +1,5 @@
 """An angle result as multi-angle CxF3 (ISO 17972), with a colour specification for each geometry."""
 
-from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,8 +12,9 @@ from ....base.text import printable
 from ....spectra import Floats, Geometry
 from ....spectra.grid import describe_grid
 from ....storage import AngleResult, Mask
+from ...coatings.dates import utc_text
 from ..metadata import SIMULATED
-from .readings import panel_readings
+from .readings import panel_dates, panel_readings
 
 _NAMESPACE = "http://colorexchangeformat.com/CxF3-core"
 # The schema's own limits.
@@ -38,23 +38,25 @@ def write_cxf(result: AngleResult, keep: Mask, output: Path) -> list[str]:
         notes.append(
             f"{lost} spectra that are masked or above 300 % were left out, as CxF3 requires. CSV keeps them."
         )
-    now = datetime.now(UTC).isoformat(timespec="seconds")
+    dates, date_notes = panel_dates(result)
+    notes += date_notes
     description = " ".join([f"{SIMULATED}." if result.simulated else "Reflectance factors.", *notes])
     root = Element("cc:CxF", {"xmlns:cc": _NAMESPACE})
     _add_texts(
         SubElement(root, "cc:FileInformation"),
         Creator="spectrarig",
-        CreationDate=now,
+        CreationDate=utc_text(),
         Description=description,
     )
     resources = SubElement(root, "cc:Resources")
     objects = SubElement(resources, "cc:ObjectCollection")
     ids = {geometry: f"CS{number}" for number, geometry in enumerate(result.geometries, 1)}
+    number_format = " ".join(["%.7g"] * bands.sum())
     for number, (sample, its_readings) in enumerate(groupby(inside, lambda each: each.sample), 1):
         item = SubElement(
             objects, "cc:Object", ObjectType="Trial", Name=printable(sample.name), Id=f"P{number}"
         )
-        _add_texts(item, CreationDate=now)
+        _add_texts(item, CreationDate=dates[sample.name])
         spectra = SubElement(item, "cc:ColorValues")
         for reading in its_readings:
             spectrum = SubElement(
@@ -64,7 +66,7 @@ def write_cxf(result: AngleResult, keep: Mask, output: Path) -> list[str]:
                 StartWL=grid["StartWL"],
                 ColorSpecification=ids[reading.geometry],
             )
-            spectrum.text = " ".join(f"{value:.7g}" for value in reading.values[bands].tolist())
+            spectrum.text = number_format % tuple(reading.values[bands].tolist())
         if tags := {
             name: text for name, text in (("Standard", sample.standard), ("Batch", sample.batch)) if text
         }:

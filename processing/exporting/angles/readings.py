@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....base import InputError, some
 from ....spectra import Floats, Geometry
 from ....storage import AngleResult, Mask, Origin, Sample
+from ...coatings.dates import utc_text
 
 
 class PanelReading(NamedTuple):
@@ -25,8 +27,9 @@ def panel_readings(result: AngleResult, keep: Mask) -> list[PanelReading]:
     absent = np.asarray(np.isnan(spots).all(axis=2))
     # A value that was predicted from the panel as a whole stands for each of its spots.
     spots = np.where((absent & ~result.measured[..., None])[:, :, None], result.values[..., None], spots)
-    spots = np.where((result.mask & (0xFF ^ keep.value) != 0)[..., None], np.nan, spots)
+    spots[keep.removed_from(result.mask) != 0] = np.nan
     reasons, origins = np.bitwise_or.reduce(result.mask, axis=-1).tolist(), result.origin.tolist()
+    masks = {reason: Mask(reason) for row in reasons for reason in set(row)}
     words = {origin.value: origin.name.lower() for origin in Origin}
     return [
         PanelReading(
@@ -34,7 +37,7 @@ def panel_readings(result: AngleResult, keep: Mask) -> list[PanelReading]:
             spot + 1,
             geometry,
             words[origins[row][column]],
-            Mask(reasons[row][column]),
+            masks[reasons[row][column]],
             spots[row, column, :, spot],
         )
         for row, sample in enumerate(result.samples)
@@ -42,3 +45,17 @@ def panel_readings(result: AngleResult, keep: Mask) -> list[PanelReading]:
         if spot == 0 or not absent[row, :, spot].all()
         for column, geometry in enumerate(result.geometries)
     ]
+
+
+def panel_dates(result: AngleResult) -> tuple[dict[str, str], list[str]]:
+    """When each panel was measured, in UTC, and notes. The present stands in for a date that is not known."""
+    dates, undated = {}, []
+    for name, stated in zip(result.names, result.dates, strict=True):
+        try:
+            dates[name] = utc_text(stated)
+        except InputError:
+            dates[name], stated = utc_text(), ""
+        if not stated:
+            undated.append(name)
+    note = f"The format requires a date, so today's was written where none is clear: {some(undated)}."
+    return dates, [note] if undated else []
