@@ -1,170 +1,178 @@
-"""The console on a simulated 100-megapixel result, timed in headless Chromium.
+"""Every feature of the console, timed in headless Chromium, on the demo's files and on far larger ones.
 
-It writes 13 GB in the temporary folder. Give a folder of your own to keep the result for the next run.
+Usage: python console.py [--folder FOLDER] [--size usual|large] [PAGE ...]
+
+It needs 10 GB of disk. Give a FOLDER to keep the inputs for the next run. Each page gets a new server.
 """
 
+import argparse
 import os
 import shutil
-import subprocess
 import sys
-import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import psutil
 from common import print_table
-from playwright.sync_api import sync_playwright
+from console_driver import Server, median_click_s, new_picture, new_tab
+from console_inputs import make_large, make_usual
+from playwright.sync_api import expect
 
-from spectrarig.acquisition import capture, init
-from spectrarig.processing import process
-from spectrarig.simulators import PAINTS
-from spectrarig.spectra.formats import write_csv
-from spectrarig.storage import open_image_result
-from spectrarig.storage.painting_records import ImageRecord
-from spectrarig.storage.result.schema import LayerSpec
-from spectrarig.storage.result.writer import create_layers
-
-SHAPE = (8660, 11548)
-CLICKS = 40
-
-# From the mouse button's release until the new row is in the page and the chart has drawn the new curve.
-TIME_NEXT_CLICK = """() => {
-    const chart = getElement(document.querySelector(".chart")).chart;
-    const clicked = new Promise(done => addEventListener("mouseup", done, {once: true, capture: true}));
-    const listed = new Promise(done => {
-        new MutationObserver(done).observe(document.querySelector(".picks"), {childList: true});
-    });
-    const drawn = new Promise(done => chart.one("rendered", done));
-    window.took = Promise.all([clicked, listed, drawn]).then(([click]) => performance.now() - click.timeStamp);
-}"""
-PICTURE_CHANGED = """([layer, before]) => {
-    const picture = document.querySelector(`img.${layer}`);
-    const isNew = picture?.src.startsWith("data:image/png") && picture.src != before;
-    return isNew && picture.complete && !document.querySelector(".drawing:not(.hidden)");
-}"""
+# Playwright's own waits look only every half second, after their first.
+HAS_TEXT = (
+    "([selector, text]) => [...document.querySelectorAll(selector)].some(e => e.textContent.includes(text))"
+)
 
 
-def make_result(path):
-    """The example painting's result, enlarged."""
+class Timer:
+    """`with timed(name):` times a block until the page has settled. Its selector and text must then be there."""
+
+    def __init__(self, server, tab, figures, with_cpu):
+        self._server, self._tab, self.figures, self._with_cpu = server, tab, figures, with_cpu
+
+    @contextmanager
+    def __call__(self, name, selector="body", text=""):
+        start_s, cpu_s = time.perf_counter(), self._server.cpu_s
+        yield
+        self._tab.page.wait_for_function(HAS_TEXT, arg=[selector, text], polling=20)
+        self.figures[name] = f"{time.perf_counter() - start_s:.1f} s"
+        if self._with_cpu:
+            self.figures[name] += f" ({self._server.cpu_s - cpu_s:.2f} CPU, {self._server.peak_mb:.0f} MB)"
+        print(name, self.figures[name], file=sys.stderr)
+        expect(self._tab.settled()(".complaint")).to_have_count(0, timeout=1)
+
+
+def bench(tab, timed):
+    with timed("Bench: opening it", "body[data-ready]"):
+        tab.page.goto(f"{tab.home}?plan=painting.toml&skip_prompts=true&new_scan=new.h5")
+    with timed("Live view's first frame", ".caption", "Live view at"):
+        tab.press("Start live view")
+    tab.press("Stop live view")
+    with timed("A dry run of the painting, to its verdict", ".outcome", "Wrote"):
+        tab.press("Start")
+    tab.type("Retake", "green")
+    with timed("Retaking a band", ".outcome", "Added"):
+        tab.press("Resume")
+    tab.open("?plan=coatings-short.toml&skip_prompts=true&new_scan=panels.h5")
+    with timed("A dry run of the batch", ".outcome", "Wrote panels.h5"):
+        tab.press("Start")
+
+
+def mosaic(tab, timed):
+    tab.open("?plan=large-painting.toml&skip_prompts=true")
+    with timed("Mosaic: a dry run, to its verdict", ".outcome", "Wrote"):
+        tab.press("Start")
+    tab.open("process?scan=large-painting-scan.h5")
+    with timed("Stitching and processing it", ".title", "Wheat field"):
+        tab.press("Process")
+
+
+def process(tab, timed):
+    with timed("Process: opening a scan"), new_picture(tab.page):
+        tab.page.goto(f"{tab.home}process?scan=painting-scan.h5")
+    with timed("Calibrating", ".model", "was fitted to this scan"):
+        tab.press("Calibrate")
+    with timed("Processing, until the result opens", ".title", "Wheat field"):
+        tab.press("Process")
+
+
+def painting(tab, timed):
+    with timed("Painting: opening a result"), new_picture(tab.page):
+        tab.page.goto(
+            f"{tab.home}painting?file=painting-result.h5&picks=1:300,300,1,1&later=painting-guided.h5"
+        )
+    with timed("Learning a palette", ".mixture", "Spectrum 1"):
+        tab.choose("Palette", "paints.csv")
+    timed.figures["From a click to its spectrum and paints"] = f"{1000 * median_click_s(tab.page, 15):.0f} ms"
+    with timed("Another lamp"), new_picture(tab.page):
+        tab.choose("Illuminant", "A")
+    tab.page.get_by_text("Make a map").click()
+    for name, analysis, written in (
+        ("A paint map", "Paints of the palette", "pigments"),
+        ("Principal components", "Principal components", "pca"),
+        ("A map of like paint", "Paint like the chosen pick", "similar"),
+        ("A map of change", "Change since this result", "change"),
+    ):
+        tab.choose("Analysis", analysis)
+        with timed(name, ".controls", f"painting-{written}.h5"):
+            tab.press("Make the map")
+    tab.page.get_by_text("Make a list").click()
+    with timed("Suggesting 16 spots", ".controls", "painting-spots.csv"):
+        tab.press("Suggest spots")
+    with timed("The painting's report"):
+        tab.downloaded("Save the report")
+
+
+def coatings(tab, timed):
+    with timed("Coatings: opening a dense scan", "body[data-ready] .batch"):
+        tab.page.goto(f"{tab.home}coatings?file=coatings-scan.h5")
+    third = tab(".batch tbody tr:has(.toned)").nth(2).locator("td").first
+    with timed("Showing another panel", ".sheet .title", third.inner_text()):
+        third.click()
+    with timed("Testing a model on that scan", ".strips", "Predicted"):
+        tab.choose("Model", "coatings-model.h5")
+    choices = "file=coatings-short-scan.h5&model=coatings-model.h5&tolerances=tolerances.toml&master=master"
+    with timed("Predicting a batch's other angles", "body[data-ready] .batch"):
+        tab.page.goto(f"{tab.home}coatings?{choices}")
+    with timed("Judging the batch", ".batch .toned", "master"):
+        tab.press("Judge the batch")
+    with timed("Its CSV"):
+        tab.downloaded("Download CSV")
+    with timed("Its report"):
+        tab.downloaded("Save the report")
+    tab.open(f"coatings?{choices}&master_file=masters.db&master=1&judged=true")
+    with timed("Recording its verdicts", ".news", "Recorded"):
+        tab.press("Record these verdicts")
+
+
+def masters(tab, timed):
+    with timed("Masters: opening a history", "body[data-ready] .lots"):
+        tab.page.goto(f"{tab.home}masters?master=0")
+    with timed("Finding the nearest masters", ".matches td"):
+        tab.page.goto(f"{tab.home}masters?master=0&scan=coatings-short-scan.h5&name=New")
+    with timed("Saving the history"):
+        tab.downloaded("Save the history")
+    with timed("Adding a master", ".news", "Added New"):
+        tab.press("Add the master")
+
+
+PAGES = {each.__name__: each for each in (bench, mosaic, process, painting, coatings, masters)}
+
+
+def link(source, target):
+    """The console changes no file that was there before, except a database."""
+    return shutil.copy2(source, target) if source.endswith(".db") else os.link(source, target)
+
+
+def measure(inputs, pages, with_cpu):
+    figures = {}
+    for page in pages:
+        with TemporaryDirectory(dir=inputs.parent) as scratch:
+            folder = shutil.copytree(inputs, Path(scratch, "lab"), copy_function=link)
+            with Server(sys.executable, folder) as server, new_tab(server) as tab:
+                PAGES[page](tab, Timer(server, tab, figures, with_cpu))
+                figures[f"*Peak memory of all that ({page})*"] = f"{server.peak_mb:.0f} MB"
+    return figures
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", default=list(PAGES), help=", ".join(PAGES))
+    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--size", choices=["usual", "large"])
+    parser.add_argument("--cpu", action="store_true", help="Add the server's processor time and peak so far.")
+    options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        init(scratch)
-        scan = capture(Path(scratch, "painting.toml"), Path(scratch, "scan.h5")).path
-        process(scan, Path(scratch, "small.h5"))
-        with open_image_result(Path(scratch, "small.h5")) as small:
-            planes, nm = small.reflectance.planes(), small.wavelengths_nm
-            record, extras = small.record(ImageRecord), small.extras
-    layers = [LayerSpec.reflectance(nm), LayerSpec.uncertainty()]
-    with create_layers(path, SHAPE, layers, simulated=True) as writer:
-        uncertainty, mask = np.full(writer.tile, 0.01, np.float32), np.zeros(writer.tile, np.uint8)
-
-        def source(start, axis):
-            return (start + np.arange(writer.tile[axis])) * planes.shape[1 + axis] // SHAPE[axis]
-
-        for top in range(0, SHAPE[0], writer.tile[0]):
-            rows = planes.take(source(top, 0), axis=1, mode="clip")
-            for left in range(0, SHAPE[1], writer.tile[1]):
-                tile = rows.take(source(left, 1), axis=2, mode="clip")
-                writer.write(top, left, reflectance=tile, uncertainty=uncertainty, mask=mask)
-        writer.details, writer.extras = record, extras
-    paints = zip(PAINTS.names, *PAINTS.values.T, strict=True)
-    write_csv(path.with_name("paints.csv"), ["name", *PAINTS.wavelengths_nm], paints)
-
-
-def forget(path):
-    """Drop the file from the system's cache, where it can be done, so that every first read is from the disk."""
-    if hasattr(os, "posix_fadvise"):
-        with path.open("rb") as file:
-            os.fsync(file.fileno())
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def choose(page, label, option):
-    page.locator(".q-select", has=page.get_by_label(label, exact=True)).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def time_picture_s(page, layer, action):
-    before = page.evaluate("layer => document.querySelector(`img.${layer}`)?.src", layer)
-    start = time.perf_counter()
-    action()
-    page.wait_for_function(PICTURE_CHANGED, arg=[layer, before], polling=20, timeout=120_000)
-    return f"{time.perf_counter() - start:.2f} s"
-
-
-def time_clicks_ms(page):
-    area, times_ms = page.locator("img.whole").bounding_box(), []
-    for across, down in np.random.default_rng(0).uniform(0.05, 0.95, (CLICKS, 2)):
-        page.mouse.move(area["x"] + across * area["width"], area["y"] + down * area["height"])
-        page.wait_for_timeout(250)
-        page.evaluate(TIME_NEXT_CLICK)
-        page.mouse.down()
-        page.mouse.up()
-        times_ms.append(page.evaluate("window.took"))
-    return f"median {np.median(times_ms):.0f} ms, 90th percentile {np.percentile(times_ms, 90):.0f} ms"
-
-
-def use(page, address, path):
-    painting_page = page.request.get(address, max_redirects=0).headers["location"] + "painting"
-    url = address.partition("/?")[0] + painting_page
-    yield "First view, in a new browser", time_picture_s(page, "whole", lambda: page.goto(url))
-    choose(page, "Palette", "paints.csv")
-    page.locator("img.whole").click(force=True)
-    page.locator(".candidates").wait_for()
-    yield "Click to spectrum, Lab and pigments", time_clicks_ms(page)
-    yield (
-        "Whole picture under another lamp",
-        time_picture_s(page, "whole", lambda: choose(page, "Illuminant", "A")),
-    )
-    yield (
-        "Whole picture at one wavelength",
-        time_picture_s(page, "whole", lambda: choose(page, "Show", "One wavelength")),
-    )
-    time_picture_s(page, "whole", lambda: choose(page, "Show", "Colour"))
-    page.mouse.move(650, 450)
-    forget(path)
-    yield "Zooming in with the wheel", time_picture_s(page, "detail", lambda: page.mouse.wheel(0, -600))
-    page.get_by_label("Fit to window").click()
-    page.locator("img.detail[src^='data:image/svg']").wait_for(state="attached")
-    page.locator(".nicegui-leaflet").focus()
-    for times in (2, 4, 8, 16):
-        forget(path)
-        yield f"Zooming in to {times} times", time_picture_s(page, "detail", lambda: page.keyboard.press("+"))
-
-
-def main(folder):
-    path = folder / "result.h5"
-    if not path.exists():
-        make_result(path)
-    forget(path)
-    start = time.perf_counter()
-    command = [sys.executable, "-c", "from spectrarig.app.cli import main; main()", "console"]
-    server = psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
-    resident, finished = [0], threading.Event()
-
-    def watch():
-        while not finished.wait(0.02):
-            resident.append(server.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        address = server.stdout.readline().split()[-1]
-        rows = [("Server starts", f"{time.perf_counter() - start:.2f} s")]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            rows += use(browser.new_page(viewport={"width": 1440, "height": 900}), address, path)
-    finally:
-        finished.set()
-        watcher.join()
-        server.terminate()
-        server.wait()
-    rows.append(("Server's peak memory", f"{max(resident) / 1e6:.0f} MB"))
-    print(f"{SHAPE[1]} × {SHAPE[0]}, {path.stat().st_size / 1e9:.1f} GB")
-    print_table(["", "measured"], rows)
+        folder = options.folder or Path(scratch)
+        if not (folder / "usual").exists():
+            make_usual(folder / "usual")
+        if options.size != "usual" and not (folder / "large").exists():
+            make_large(folder / "large", folder / "usual")
+        sizes = [options.size] if options.size else ["usual", "large"]
+        columns = [measure(folder / size, options.pages, options.cpu) for size in sizes]
+    print_table(["", *sizes], [[name, *(column[name] for column in columns)] for name in columns[0]])
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1] if sys.argv[1:] else scratch))
+    main()

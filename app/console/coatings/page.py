@@ -31,7 +31,7 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
         with self.controls:
             with section("Panels"):
                 self._file = form.choice("Scan or result", "file")
-                self._model = form.choice("Angle model", "model", blank="None")
+                self._model = form.choice("Model", "model", blank="None")
                 self._panel = form.choice("Panel", "panel")
             with section("Against a master"):
                 self._master_file = form.choice("Master's file", "master_file", blank="The same file")

@@ -22,13 +22,13 @@ def eventually(condition):
 
 class Tab:
     def __init__(self, page, home):
-        self.page, self._home = page, home
+        self.page, self.home = page, home
 
     def __call__(self, selector):
         return self.page.locator(selector)
 
     def open(self, address):
-        self.page.goto(self._home + address)
+        self.page.goto(self.home + address)
         return self.settled()
 
     def news(self, words):
