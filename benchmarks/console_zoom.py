@@ -49,7 +49,8 @@ with create_image_result(sys.argv[2], shape, nm, simulated=True) as writer:
         "half_width_90": np.full(len(nm), 1.6),
         "overview": planes.astype(np.float16),
     }
-    writer.details = {"model": {"notes": []}, "capture": {"drift": [], "unevenness": [], "alignment": None, "notes": []}}
+    capture = {"drift": [], "unevenness": [], "alignment": None, "notes": []}
+    writer.details = {"model": {"notes": []}, "capture": capture}
 """
 
 

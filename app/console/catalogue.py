@@ -4,8 +4,10 @@ A file is known by its content. One that might belong is listed, so that choosin
 """
 
 import re
+import time
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 
 import h5py
 
@@ -17,11 +19,11 @@ from ...storage.hdf5 import HDF5_SUFFIXES
 from .folder import File, Folder
 from .state import EXPECTED_ERRORS
 
-_REMEMBERED_FILES = 4096
-_SPECTRA_SUFFIXES = (
+_TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".cgats", ".cxf", ".sp", ".ti3"),
     *(".jdx", ".dx", ".sed", ".sig", ".asd", ".jaz", ".spdx"),
 )
+_IMPORTED_SUFFIXES = (".hdr", ".json", ".astm")
 _TELLTALE_KEYS = {
     "plan": {"rig", "objects", "panels", "chart", "references", "exposure"},
     "tolerances": {"limits", "at", "delta_flop", "formula", "illuminant", "observer_deg"},
@@ -32,95 +34,134 @@ _LAMP_WORDS = re.compile(
     r"lamp|light(?! )|illumin|radiance|power|emission|(?<![a-z])(led|spd)(?![a-z])", re.I
 )
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
+_READ_AT_ONCE, _READING_S = 30, 0.3
+"""Stored files and tables are slow to tell apart. Past this many, and this long, the rest wait for the next update."""
 _MAX_EXAMINED_BYTES = 500_000
-"""No lamp or list of spots is larger, and reading a large table would keep every page waiting."""
+"""No lamp or list of spots is larger."""
 _MIN_LAMP_SAMPLES = 24
 """Fewer are the bands of a frames list, not a measured lamp."""
 
 
 class Catalogue:
-    def __init__(self, folder: Folder) -> None:
-        self.files = folder.files()
+    """The folder's files at one moment, by kind. `updated` gives the next catalogue.
+
+    `known` holds the kinds that an earlier one found. Of the other files it reads the newest; `unread` are left.
+    """
+
+    def __init__(self, folder: Folder, known: Mapping[File, str] | None = None) -> None:
+        self.folder, self._files, known = folder, folder.files(), known or {}
+        self._kinds = {
+            file: known.get(file) or _kind(file)
+            for file in self._files
+            if file in known or not _is_slow(file)
+        }
+        unread = sorted(
+            (file for file in self._files if file not in self._kinds), key=lambda file: file.stamp
+        )
+        least_left, deadline_s = len(unread) - _READ_AT_ONCE, time.monotonic() + _READING_S
+        while unread and (len(unread) > least_left or time.monotonic() < deadline_s):
+            newest = unread.pop()
+            self._kinds[newest] = _kind(newest)
+        self.unread = len(unread)
+        self._by_kind: dict[str, list[File]] = defaultdict(list)
+        for file, kind in sorted(self._kinds.items()):
+            self._by_kind[kind].append(file)
+        self.tables = [
+            file.name for file in self._files if _is_table(file) and self._kinds.get(file) != "spot list"
+        ]
+        """Those that may hold spectra."""
+        self.small_files = frozenset(
+            file for file in self._files if not file.name.lower().endswith(HDF5_SUFFIXES)
+        )
+        """All that a plan or tolerances could go on to name, for a cache that must notice a change in those."""
+
+    def updated(self) -> "Catalogue":
+        """This very catalogue, if there is nothing new."""
+        if self.unread or self.folder.files() != self._files:
+            return Catalogue(self.folder, self._kinds)
+        return self
+
+    def names(self, kind: str) -> list[str]:
+        """The files of such a kind as "database", "lamp" or "spot list"."""
+        return [file.name for file in self._by_kind[kind]]
+
+    def stored_files(self, *kinds: str) -> list[File]:
+        """Those of such kinds as "camera scan", "goniometer model" or "map", newest first."""
+        files = (file for kind in kinds for file in self._by_kind[kind])
+        return sorted(files, key=lambda file: file.stamp, reverse=True)
 
     def stored(self, *kinds: str) -> list[str]:
-        """Files of such kinds as "camera scan", "goniometer model" or "map", newest first, and then the unreadable."""
-        newest_first = sorted(self.files, key=lambda file: file.stamp, reverse=True)
-        return [file.name for file in newest_first if stored_kind(file) in kinds] + [
-            file.name for file in self.files if stored_kind(file) == "unreadable"
-        ]
+        """The names of `stored_files`, and then of those that cannot be read."""
+        return [file.name for file in self.stored_files(*kinds)] + self.names("unreadable")
 
     def settings(self, kind: str) -> list[str]:
         """Plans or tolerances, and then the TOML files that are of no known kind."""
-        kinds = {
-            file.name: _settings_kind(file) for file in self.files if file.path.suffix.lower() == ".toml"
-        }
-        return [name for wanted in (kind, None) for name in kinds if kinds[name] == wanted]
+        return self.names(kind) + self.names("unknown settings")
 
-    def spectra(self) -> list[str]:
-        return [file.name for file in self._spectra_files() if not _is_spot_list(file)]
-
-    def spot_lists(self) -> list[str]:
-        return [file.name for file in self._spectra_files() if _is_spot_list(file)]
-
-    def databases(self) -> list[str]:
-        return [file.name for file in self.files if _is_database(file)]
-
-    def lamps(self) -> list[str]:
-        return [file.name for file in self._spectra_files() if _is_lamp(file)]
-
-    @property
-    def small_files(self) -> tuple[File, ...]:
-        """All that a plan or tolerances could go on to name, for a cache that must notice a change in those."""
-        return tuple(file for file in self.files if stored_kind(file) is None and not _is_database(file))
-
-    def _spectra_files(self) -> list[File]:
-        return [file for file in self.files if file.name.lower().endswith(_SPECTRA_SUFFIXES)]
+    def importable(self) -> list[str]:
+        """Cubes' headers, and whatever may be a frames list or an angle table."""
+        return self.names("importable") + self.tables
 
 
-@lru_cache(_REMEMBERED_FILES)
-def stored_kind(file: File) -> str | None:
+def _is_table(file: File) -> bool:
+    return file.name.lower().endswith(_TABLE_SUFFIXES)
+
+
+def _is_slow(file: File) -> bool:
+    return _is_table(file) or file.name.lower().endswith(HDF5_SUFFIXES)
+
+
+def _kind(file: File) -> str:
+    suffix = file.path.suffix.lower()
+    if suffix == ".toml":
+        return _settings_kind(file)
+    if _is_table(file):
+        return _table_kind(file)
+    if suffix in _IMPORTED_SUFFIXES:
+        return "importable"
     try:
-        if file.path.suffix.lower() not in HDF5_SUFFIXES and not h5py.is_hdf5(file.path):
-            return None
-        identity = identify(file.path)
+        if suffix in HDF5_SUFFIXES or h5py.is_hdf5(file.path):
+            return _stored_kind(file)
     except EXPECTED_ERRORS:
         return "unreadable"
+    with suppress(OSError), file.path.open("rb") as opened:
+        if opened.read(len(_SQLITE_SIGNATURE)) == _SQLITE_SIGNATURE:
+            return "database"
+    return "other"
+
+
+def _stored_kind(file: File) -> str:
+    identity = identify(file.path)
     if identity.layers and not {"reflectance", "bands"} & set(identity.layers):
         return "map"
     return f"{identity.instrument} {identity.kind}"
 
 
-@lru_cache(_REMEMBERED_FILES)
-def _settings_kind(file: File) -> str | None:
+def _settings_kind(file: File) -> str:
     try:
         keys = {key.lower() for key in read_toml(file.path)}
     except EXPECTED_ERRORS:
-        return None
-    return next((kind for kind, telltale in _TELLTALE_KEYS.items() if keys & telltale), None)
+        keys = set()
+    return next((kind for kind, telltale in _TELLTALE_KEYS.items() if keys & telltale), "unknown settings")
 
 
-@lru_cache(_REMEMBERED_FILES)
-def _is_database(file: File) -> bool:
-    with suppress(OSError), file.path.open("rb") as opened:
-        return opened.read(len(_SQLITE_SIGNATURE)) == _SQLITE_SIGNATURE
-    return False
+def _table_kind(file: File) -> str:
+    if file.stamp[1] < _MAX_EXAMINED_BYTES:
+        with suppress(*EXPECTED_ERRORS):
+            read_spots(file.path)
+            return "spot list"
+        with suppress(*EXPECTED_ERRORS):
+            if _is_lamp(file):
+                return "lamp"
+    return "table"
 
 
-@lru_cache(_REMEMBERED_FILES)
-def _is_spot_list(file: File) -> bool:
-    with suppress(*EXPECTED_ERRORS):
-        return file.path.stat().st_size < _MAX_EXAMINED_BYTES and bool(read_spots(file.path))
-    return False
-
-
-@lru_cache(_REMEMBERED_FILES)
 def _is_lamp(file: File) -> bool:
-    """One spectrum, which is called a lamp or cannot be a reflectance."""
-    lamp = None
-    with suppress(*EXPECTED_ERRORS):
-        if file.path.stat().st_size < _MAX_EXAMINED_BYTES:
-            lamp = read_spectra(file.path, "emission").single("a lamp")
-    if lamp is None or len(lamp.wavelengths_nm) < _MIN_LAMP_SAMPLES:
+    """One spectrum, which is called a lamp or cannot be a reflectance. In a subfolder, only its name counts."""
+    if "/" in file.name and not _LAMP_WORDS.search(file.name):
+        return False  # An archive may hold thousands of spectra, and reading each takes 10 ms or more.
+    lamp = read_spectra(file.path, "emission").single("a lamp")
+    if len(lamp.wavelengths_nm) < _MIN_LAMP_SAMPLES:
         return False
     if _LAMP_WORDS.search(f"{file.name}/{lamp.names[0]}"):
         return True

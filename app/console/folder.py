@@ -2,30 +2,36 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import count, islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple, ParamSpec, TypeVar
 
-from ...base import InputError
+from ...base import InputError, unused_name
 from ...base.folder_guard import confined_to, permitted
+from ...storage.images.opening import _SUFFIXES as IMAGE_SUFFIXES
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 500
-_FRAMES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".bmp", ".fits", ".dng", ".cr2", ".cr3", ".nef", ".arw")
-"""No page offers these, and a folder may hold thousands."""
 
 
 class File(NamedTuple):
-    """A file as it is now. Once edited or replaced it is another `File`, so it can be the key of a cache."""
+    """A file as it is now. Once edited or replaced it is another `File`, so it can be the key of a cache.
+
+    `stamp` is its time of change, its size and its inode, or is empty if it is missing.
+    """
 
     name: str
-    path: Path
+    location: str
     stamp: tuple[int, ...]
+
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
 
 
 class Folder:
@@ -43,35 +49,29 @@ class Folder:
             raise InputError(f"'{name}' is the folder itself. Name a file in it.")
         return path
 
-    def name_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
-
     def file(self, name: str) -> File:
-        """A missing file has an empty stamp, and is left for its reader to refuse."""
+        """A missing file is left for its reader to refuse."""
         path = self.path(name)
         try:
-            status = path.stat()
+            return File(name, str(path), _stamp(path.stat()))
         except OSError:
-            return File(name, path, ())
-        return File(name, path, (status.st_mtime_ns, status.st_size, status.st_ino))
+            return File(name, str(path), ())
 
-    def files(self) -> tuple[File, ...]:
-        """Whatever a page might offer, in the order of the names."""
+    def files(self) -> list[File]:
+        """Whatever a page might offer, in the order of the names. No page offers frames, which come in thousands."""
         listed = []
-        for parent, folders, names in islice(os.walk(self.root), _MAX_FOLDERS):
-            inside = Path(parent).relative_to(self.root)
-            folders[:] = sorted(each for each in folders if each[0] != "." and len(inside.parts) < _MAX_DEPTH)
-            for name in names:
-                if name[0] != "." and not name.lower().endswith(_FRAMES):
-                    with suppress(
-                        InputError, OSError, RuntimeError
-                    ):  # A link that leads out, or in a circle.
-                        listed.append(self.file((inside / name).as_posix()))
-        return tuple(sorted(file for file in listed if file.path.is_file()))
+        for name, entry in self._entries():
+            if not name.lower().endswith(IMAGE_SUFFIXES):
+                # A file may vanish meanwhile, and a link may lead out of the folder or in a circle.
+                with suppress(InputError, OSError, RuntimeError):
+                    if entry.is_file():
+                        location = str(self.path(name)) if entry.is_symlink() else entry.path
+                        listed.append(File(name, location, _stamp(os.stat(location))))  # noqa: PTH116 (quicker)
+        return sorted(listed)
 
     def unused_name(self, stem: str, suffix: str = ".h5") -> str:
-        names = (f"{stem}-{number}{suffix}" if number > 1 else stem + suffix for number in count(1))
-        return next(name for name in names if not os.path.lexists(self.root / name))
+        name = PurePath(stem + suffix)
+        return name.with_name(unused_name(self.root / name).name).as_posix()
 
     async def run(
         self, work: Callable[Arguments, Outcome], *given: Arguments.args, **named: Arguments.kwargs
@@ -79,3 +79,28 @@ class Folder:
         """A library call, in a thread so that the pages stay alive, and held to the folder."""
         with confined_to(self.root):
             return await asyncio.to_thread(work, *given, **named)
+
+    def _entries(self) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """All that is not hidden, with its name. The nearest folders come first, in case there are too many."""
+        prefixes = deque([""])
+        for _ in range(_MAX_FOLDERS):
+            if not prefixes:
+                return
+            prefix = prefixes.popleft()
+            with suppress(OSError), os.scandir(self.root / prefix) as entries:
+                for entry in entries:
+                    if entry.name.startswith("."):
+                        continue
+                    if not entry.is_dir(follow_symlinks=False):
+                        yield prefix + entry.name, entry
+                    elif prefix.count("/") < _MAX_DEPTH:
+                        prefixes.append(f"{prefix}{entry.name}/")
+
+
+def stem_of(name: str, ending: str = "") -> str:
+    """A file's name without its suffix, or an `ending` such as "-scan", to name what is made from it."""
+    return PurePath(name).with_suffix("").as_posix().removesuffix(ending)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_mtime_ns, status.st_size, status.st_ino

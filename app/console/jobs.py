@@ -1,6 +1,8 @@
 """Work that takes time. It belongs to the server, so it outlives any tab, and every page can say how it ended."""
 
+import asyncio
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,10 +11,39 @@ from typing import Literal
 from ...base import InputError
 from ...base.folder_guard import confined_to
 from ...instruments import InstrumentError
-from ..terminal import say
+from ..terminal import duration, say
+from .catalogue import Catalogue
 from .folder import Folder
 from .state import EXPECTED_ERRORS, State
 from .wording import for_console
+
+_PATIENCE_S = 2
+_FOLDER_CHECK_S = 1.0
+
+
+class Meter:
+    """How far some work is, and how long it has taken. Pass it to the library as `progress=`."""
+
+    def __init__(self) -> None:
+        self._started_s = time.monotonic()
+        self._share: float | None = None
+
+    def __call__(self, done: int, total: int) -> None:
+        # Work may have a stage after the one that reports, so 100 % is never shown.
+        self._share = done / total if done < total else None
+
+    @property
+    def elapsed_s(self) -> float:
+        return time.monotonic() - self._started_s
+
+    def describe(self, title: str) -> str:
+        """Such as "Processing · 40% · 12 s"."""
+        parts = [title]
+        if (share := self._share) is not None:
+            parts.append(f"{int(100 * share)}%")
+        if self.elapsed_s >= _PATIENCE_S:
+            parts.append(duration(self.elapsed_s))
+        return " · ".join(parts)
 
 
 @dataclass(eq=False)
@@ -31,7 +62,7 @@ class Job:
     is_instrument_fault: bool = False
     """It may have left a shutter open or a lamp on, so every page shows it until it is dismissed."""
     is_dismissed: bool = False
-    share_done: float | None = None
+    meter: Meter = field(default_factory=Meter)
     thread: threading.Thread = field(init=False)
 
     @property
@@ -41,10 +72,7 @@ class Job:
             return "Stopped by a fault", "failed"
         if self.status != "running":
             return None
-        return self.title if self.share_done is None else f"{self.title} {self.share_done:.0%}", "busy"
-
-    def advance(self, done: int, total: int) -> None:
-        self.share_done = done / total
+        return self.meter.describe(self.title), "busy"
 
     def start(self, work: Callable[[], str]) -> None:
         """`work` returns a sentence on what it did."""
@@ -75,6 +103,22 @@ class Console:
         self.last_states: dict[str, State] = {}
         """By path, so that a page is found as it was left."""
         self.bench_tabs: set[str] = set()
+        self._catalogue: Catalogue | None = None
+        self._listing = asyncio.Lock()
+        self._listed_s = 0.0
+
+    async def catalogue(self, max_age_s: float = _FOLDER_CHECK_S) -> Catalogue:
+        """The folder's files, which are listed once for all tabs. Each call reads more of any that are unread."""
+        async with self._listing:
+            is_old = time.monotonic() - self._listed_s >= max_age_s
+            if self._catalogue is None:
+                self._catalogue = await self.folder.run(Catalogue, self.folder)
+            elif is_old or self._catalogue.unread:
+                self._catalogue = await self.folder.run(self._catalogue.updated)
+            else:
+                return self._catalogue
+            self._listed_s = time.monotonic()
+            return self._catalogue
 
     def latest(self, page: type[State]) -> Job | None:
         return next((job for job in reversed(self.jobs) if isinstance(job.inputs, page)), None)

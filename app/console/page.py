@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Any, Generic, TypeVar
 
 from nicegui import background_tasks, ui
 
-from .jobs import Console, Job
+from .catalogue import Catalogue
+from .jobs import Console, Job, Meter
 from .state import EXPECTED_ERRORS, PageState, State, View
-from .widgets.basic import Redrawn, box, button, close_button
+from .widgets.basic import Redrawn, box, button, close_button, set_prop
 from .widgets.form import Form
 from .wording import for_console
 
@@ -27,7 +27,7 @@ PAGES = {
     "/masters": "Masters",
 }
 _TICK_S = 0.2
-_FOLDER_CHECK_S = 1.0
+_NOTICEABLE_S = 0.5
 
 
 def go_to(state: State) -> None:
@@ -47,9 +47,11 @@ class Page(Generic[PageState, PageView]):
         self.form = Form(self.change)
         self._client = ui.context.client
         self._loading = asyncio.Lock()
-        self._refusal = self._dismissed = self._download = ""
-        self._seen: tuple[object, object] = ((), ())
-        self._checked_s = time.monotonic()
+        self._refusal = self._dismissed = ""
+        self._catalogue: Catalogue | None = None
+        self._seen_jobs: object = None
+        self._waits: dict[Meter, str] = {}
+        """What this tab alone is waiting for, with the words for it."""
         ui.colors(primary="#8fb8de", dark="#333333", dark_page="#262626", negative="#f08a80")
         with box("bar", "header"):
             ui.label("spectrarig").classes("brand")
@@ -68,7 +70,7 @@ class Page(Generic[PageState, PageView]):
                 self._notices = Redrawn(self._draw_notices, "notices")
             self.figures = box("pane figures")
 
-    def load(self, state: PageState) -> PageView:
+    def load(self, catalogue: Catalogue, state: PageState) -> PageView:
         """Runs in a thread, and touches no widget."""
         raise NotImplementedError
 
@@ -82,7 +84,8 @@ class Page(Generic[PageState, PageView]):
     async def open(self) -> None:
         """Controls are never shown half filled in: the panes appear once the first view is drawn."""
         await self._client.connected()
-        ui.timer(_TICK_S, self._tick, immediate=False)
+        ui.timer(_TICK_S, self._show_notices, immediate=False)
+        ui.timer(_TICK_S, self._follow_files_and_jobs, immediate=False)
         try:
             await self.refresh()
         finally:
@@ -92,18 +95,25 @@ class Page(Generic[PageState, PageView]):
         self.state = self.state.changed(**choices)
         self._refusal = self._dismissed = ""
         self.console.last_states[self.state.path] = self.state
-        self._panes.props["aria-busy"] = "true"
-        background_tasks.create(self.refresh(), name="refresh")
+        background_tasks.create(self._reload(), name="reload")
 
     async def refresh(self) -> PageView:
+        """Look at the jobs and the folder again, and show the view that follows."""
+        with self._waiting("Loading"):
+            self._seen_jobs = self._job_statuses()
+            self._catalogue = await self.console.catalogue(max_age_s=0)
+        return await self._reload()
+
+    async def _reload(self) -> PageView:
         """Load and draw the view. One that the user has overtaken with another choice is never drawn."""
+        catalogue = self._catalogue or await self.console.catalogue()
         async with self._loading:
             state = None
             while state is not self.state:
                 state = self.state
-                self._seen = self._job_statuses(), await self.folder.run(self.folder.files)
                 try:
-                    view = await self.folder.run(self.load, state)
+                    with self._waiting("Loading"):
+                        view = await self.folder.run(self.load, self._catalogue or catalogue, state)
                 except Exception as error:
                     self.complain(error)
                     raise
@@ -111,7 +121,7 @@ class Page(Generic[PageState, PageView]):
                 with self._client:
                     self._show(view)
             else:
-                self._seen = (), ()
+                self._seen_jobs = None
             return view
 
     async def shown(self) -> PageView:
@@ -138,15 +148,20 @@ class Page(Generic[PageState, PageView]):
         finally:
             self._show_notices()
 
-    async def download(self, name: str, write: Callable[[Path], object]) -> None:
+    async def download(self, name: str, write: Callable[[Path, Meter], object]) -> None:
         """Hand the browser what `write` puts in a new file, which is made inside the folder and not kept."""
         with self.reporting(), TemporaryDirectory(prefix=".", dir=self.folder.root) as scratch:
-            self._download = name
-            try:
-                await self.folder.run(write, path := Path(scratch, name))
-            finally:
-                self._download = ""
+            with self._waiting(f"Writing {name}") as meter:
+                await self.folder.run(write, path := Path(scratch, name), meter)
             ui.download.content(path.read_bytes(), name)
+
+    @contextmanager
+    def _waiting(self, title: str) -> Iterator[Meter]:
+        self._waits[meter := Meter()] = title
+        try:
+            yield meter
+        finally:
+            del self._waits[meter]
 
     def _show(self, view: PageView) -> None:
         self.view, self.state = view, view.state
@@ -158,23 +173,27 @@ class Page(Generic[PageState, PageView]):
         self.draw(view)
         self.form.show(self.state)
         self._show_notices()
-        self._panes.props["aria-busy"] = "false"
 
     def _job_statuses(self) -> list[tuple[Job, str, State]]:
         return [(job, job.status, job.inputs) for job in self.console.jobs]
 
-    async def _tick(self) -> None:
-        # A tab that has gone lingers for some seconds, and must not take up a job that nobody then sees.
-        if self._loading.locked() or not self._client.has_socket_connection:
+    async def _follow_files_and_jobs(self) -> None:
+        if self._catalogue is None or self._loading.locked() or not self._client.has_socket_connection:
             return
-        self._show_notices()
-        statuses, files = self._seen
-        if time.monotonic() - self._checked_s > _FOLDER_CHECK_S:
-            files, self._checked_s = await self.folder.run(self.folder.files), time.monotonic()
-        if (statuses, files) != (self._job_statuses(), self._seen[1]):
+        if self._job_statuses() != self._seen_jobs:
             await self.refresh()
+        elif (catalogue := await self.console.catalogue()) is not self._catalogue:
+            self._catalogue = catalogue
+            await self._reload()
 
     def _show_notices(self) -> None:
+        # A tab that has gone lingers for some seconds, and must not take up a job that nobody then sees.
+        if not self._client.has_socket_connection:
+            return
+        self._show_activity()
+        if self.view is None:
+            self._notices.show(self._refusal, [])
+            return
         ended = []
         for job in self.console.jobs:
             if job.status != "running" and not job.is_dismissed:
@@ -182,13 +201,21 @@ class Page(Generic[PageState, PageView]):
                     job.is_dismissed = not job.is_instrument_fault
                 else:
                     ended.append(job)
-        problems = map(self.in_words, self.view.problems if self.view else ())
-        complaint = "\n".join(dict.fromkeys(filter(None, (self._refusal, *problems))))
+        complaints = self._refusal, *map(self.in_words, self.view.problems)
+        complaint = "\n".join(dict.fromkeys(filter(None, complaints)))
         self._notices.show("" if complaint == self._dismissed else complaint, ended)
-        activities = [(job.inputs.path, *job.activity) for job in self.console.jobs if job.activity]
-        if self._download:
-            activities.append((self.state.path, f"Writing {self._download}", "busy"))
-        self._activity.show(activities)
+
+    def _show_activity(self) -> None:
+        """A quick load shows nothing, since every update makes the browser go over the whole page."""
+        activities = [(job.inputs.path, *activity) for job in self.console.jobs if (activity := job.activity)]
+        waits = [
+            meter.describe(title) for meter, title in self._waits.items() if meter.elapsed_s > _NOTICEABLE_S
+        ]
+        if self._catalogue and self._catalogue.unread:
+            waits.append(f"Reading the folder · {self._catalogue.unread:,} files to go")
+        self._activity.show(activities + [(self.state.path, words, "busy") for words in waits[-1:]])
+        is_current = self.view is not None and self.view.state is self.state
+        set_prop(self._panes, "aria-busy", "false" if is_current else "true")
 
     def _draw_activity(self, activities: list[tuple[str, str, str]]) -> None:
         for path, text, tone in activities or [("/", "Idle", "")]:

@@ -16,8 +16,6 @@ from nicegui import ui
 from ...acquisition.signals import endings_as_interrupts
 from ...base import InputError
 from ...instruments import InstrumentError
-from ...spectra import wavelength_grid
-from ...spectra.colorimetry import rgb_weights
 from .bench.job import stop_bench
 from .bench.page import BenchPage
 from .bench.state import BenchState
@@ -64,8 +62,6 @@ def serve(root: Path, port: int, say: Callable[[str], None]) -> None:
         ws_per_message_deflate=False,  # Pictures are compressed already.
         timeout_graceful_shutdown=1,
     )
-    # Colorimetry takes a second or two to load, which is better spent now than at the first click.
-    rgb_weights(wavelength_grid(400, 700, 10))
     with endings_as_interrupts():
         try:
             say(f"Open http://{HOST}:{port}/?token={token}\nCtrl-C stops it, and turns the light off.")

@@ -6,7 +6,7 @@ Each page has a `State`, which is kept in its address, and a function that loads
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Self, TypeVar, get_origin
+from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar, get_origin
 from urllib.parse import parse_qs, urlencode
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -14,6 +14,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from ...base import SpectrarigError
 
 EXPECTED_ERRORS = (SpectrarigError, OSError)
+
+Scale: TypeAlias = Literal["", "percent", "fraction", "permille"]
+"""The unit of reflectance in a file that leaves it open."""
 
 
 class State(BaseModel):

@@ -8,12 +8,16 @@ from ..terminal import for_terminal
 
 _CONTROLS = {
     "align": "Alignment",
+    "angles": "Angles",
     "bands_only": "Bands only",
+    "bit_depth": "Bit depth",
     "chart": "Chart's reference",
     "corners": "the corners, clicked on the picture",
     "dry_run": "Dry run",
     "grid": "Grid",
     "illuminant": "Illuminant",
+    "incidence_deg": "Incidence",
+    "lot": "Lot",
     "master": "Master",
     "master_name": "Master",
     "method": "Method",
@@ -22,9 +26,12 @@ _CONTROLS = {
     "palette": "Palette",
     "resume": "Resume",
     "retake": "Retake",
+    "scale": "Scale",
+    "signal": "A cube holds",
     "spot_spectra": "Spots' spectra",
     "spots": "List of spots",
     "tolerances": "Tolerances",
+    "white": "White's certificate",
 }
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from nicegui import events, ui
 
 from ....acquisition.live import HISTOGRAM_BINS, LOUPE_PX, Snapshot
-from ...report.page import image_uri
+from ...report.uris import image_uri
 from ..widgets.basic import Readouts, box, hint, section
-from ..widgets.charts import Chart, line
+from ..widgets.plots import Plot, line
 from .job import BenchJob
 
 _PICTURE_PX = 1024
@@ -35,7 +35,7 @@ class SnapshotDisplay:
                 self._picture.on("click", self._move_loupe, js_handler=_CLICKED_SHARES)
                 self._picture.on("keydown", self._nudge_loupe, ["key"])
                 self._marker = box("marker")
-            self._spectrum = Chart("The latest spectrum", "Wavelength (nm)", "Signal (counts)")
+            self._spectrum = Plot("The latest spectrum", "Wavelength (nm)", "Signal (counts)")
             self._spectrum.element.classes("whole")
             self._caption = ui.label().classes("caption")
         with stage:
@@ -47,7 +47,7 @@ class SnapshotDisplay:
             with section("Exposure"):
                 self._exposure = Readouts("Time", "Brightest", "Saturated")
                 with box("section") as self._of_frames:
-                    self._histogram = Chart("Histogram", "Signal (% of full scale)", "Pixels (%)")
+                    self._histogram = Plot("Histogram", "Signal (% of full scale)", "Pixels (%)")
                     self._histogram.element.classes("short")
                     self._overlay = ui.switch(
                         "Mark saturated pixels in red", value=True, on_change=self._redraw

@@ -12,7 +12,7 @@ from ....base import InputError
 from ....instruments import Operator, Request
 from ....processing.imaging.model import CameraModel
 from ....processing.quality.judging import Verdict
-from ....processing.quality.verdict import check_references, verify
+from ....processing.verdicts import check_references, verify
 from ....storage import Reading, Role, ScanHeader, open_scan
 from ...terminal import duration
 from ..jobs import Console, Job
@@ -114,6 +114,7 @@ class BenchJob(Job, Monitor, Operator):
                 self.mosaic.add(snapshot)
             self.snapshot = snapshot
         self.progress = progress._replace(entries=[])
+        self.meter(progress.frames_done, progress.frames_planned)
 
     def capture(self, *, resume: bool) -> str:
         session = self._read_plan()

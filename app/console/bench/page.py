@@ -7,9 +7,10 @@ from nicegui import ui
 
 from ....instruments import Request
 from ....processing.quality.judging import Verdict
+from ..catalogue import Catalogue
 from ..jobs import Console, Job
 from ..page import Page, go_to
-from ..widgets.basic import Redrawn, box, button, hint, section
+from ..widgets.basic import Redrawn, box, button, hint, section, set_prop
 from ..widgets.verdict import draw_verdict
 from .display import SnapshotDisplay
 from .job import BenchJob, bench_job, leave_bench, start_capture, start_live_view
@@ -88,8 +89,8 @@ class BenchPage(Page[BenchState, BenchView]):
         await super().open()
         ui.timer(_FOLLOW_S, self._follow)
 
-    def load(self, state: BenchState) -> BenchView:
-        return load_bench(self.folder, job.inputs if (job := self._running) else state)
+    def load(self, catalogue: Catalogue, state: BenchState) -> BenchView:
+        return load_bench(catalogue, job.inputs if (job := self._running) else state)
 
     def change(self, **choices: Any) -> None:
         """During live view the instruments follow, unless the choice is refused."""
@@ -107,7 +108,12 @@ class BenchPage(Page[BenchState, BenchView]):
             super().change()
 
     def take_up(self, job: Job) -> bool:
-        return job is self._job
+        """A retake that is done is cleared, so that Resume does not repeat it."""
+        if job is not (latest := self._job):
+            return False
+        if latest.status == "done" and self.state.retake == latest.inputs.retake != "":
+            self.change(retake="")
+        return True
 
     def draw(self, view: BenchView) -> None:
         session, job = view.session, self._running
@@ -120,7 +126,7 @@ class BenchPage(Page[BenchState, BenchView]):
         self._angle.visible = session is not None and not session.setups
         self._setup.visible = not self._angle.visible
         self._limits.text = arm_limits(session)
-        self._new_scan.props["placeholder"] = job.scan if job and job.scan else view.unused_name
+        set_prop(self._new_scan, "placeholder", job.scan if job and job.scan else view.unused_name)
         self._old_scan.offer(list(view.scans))
         self._continuing.visible = bool(view.scans or view.state.old_scan) and not (job and job.scan)
         self._scan_state.text = scan_state(view.scans.get(view.state.old_scan))

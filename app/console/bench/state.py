@@ -10,8 +10,8 @@ from ....acquisition.live import check_look
 from ....base import InputError, some
 from ....spectra import parse_geometry
 from ....storage import Position, open_scan
-from ..catalogue import Catalogue, stored_kind
-from ..folder import File, Folder
+from ..catalogue import Catalogue
+from ..folder import File
 from ..state import EXPECTED_ERRORS, State, View
 
 
@@ -65,8 +65,8 @@ class BenchView(View[BenchState]):
     """Those with the plan's objects, newest first."""
 
 
-def load_bench(folder: Folder, state: BenchState) -> BenchView:
-    catalogue = Catalogue(folder)
+def load_bench(catalogue: Catalogue, state: BenchState) -> BenchView:
+    folder = catalogue.folder
     view = BenchView(state, plans=catalogue.settings("plan"))
     view.settle(plan=state.plan or next(iter(view.plans), ""))
     if view.state.plan:
@@ -87,9 +87,9 @@ def load_bench(folder: Folder, state: BenchState) -> BenchView:
         live_settings(session, view.state)
 
     objects = tuple(each.name for each in session.samples)
-    for name in catalogue.stored("camera scan" if session.setups else "goniometer scan"):
-        if (scan := stored_scan(folder.file(name))) and scan.objects == objects:
-            view.scans[name] = scan
+    for file in catalogue.stored_files("camera scan" if session.setups else "goniometer scan"):
+        if (scan := stored_scan(file)) and scan.objects == objects:
+            view.scans[file.name] = scan
     unfinished = (name for name, scan in view.scans.items() if not scan.is_complete)
     view.settle(old_scan=state.old_scan or next(unfinished, ""))
     return view
@@ -111,10 +111,9 @@ def live_settings(session: Session, state: BenchState) -> LiveSettings:
     return settings
 
 
-@lru_cache(256)
+@lru_cache(10_000)
 def stored_scan(file: File) -> StoredScan | None:
-    if not (stored_kind(file) or "").endswith("scan"):
-        return None
+    """None for anything but a captured scan."""
     try:
         with open_scan(file.path) as scan:
             objects = tuple(each.name for each in scan.header.objects)
@@ -125,7 +124,7 @@ def stored_scan(file: File) -> StoredScan | None:
 
 
 @lru_cache(4)
-def _session(plan: File, _named_files: tuple[File, ...]) -> Session:
+def _session(plan: File, _named_files: frozenset[File]) -> Session:
     return load_session(plan.path)
 
 

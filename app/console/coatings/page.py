@@ -10,13 +10,15 @@ from ....acquisition import write_short_plan
 from ....base import InputError
 from ....processing.coatings import draw_finishes
 from ....storage.coatings_records import PanelVerdict, Status
-from ...report.page import image_uri
+from ...report.uris import image_uri
 from ...summaries.coatings import angle_table, describe_flop, judged_flop
 from ..bench.state import BenchState
-from ..jobs import Console, Job
+from ..catalogue import Catalogue
+from ..folder import stem_of
+from ..jobs import Console, Job, Meter
 from ..masters.state import MastersState
 from ..page import Page, go_to
-from ..widgets.basic import Readouts, Redrawn, Table, box, button, hint, section
+from ..widgets.basic import DataTable, Readouts, Redrawn, box, button, hint, section, set_prop
 from ..widgets.verdict import draw_checks
 from .sheet import TravelSheet
 from .state import CoatingsState, CoatingsView, load_coatings, record_lots
@@ -55,14 +57,14 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
             with section("Batch"):
                 self._counts = Readouts(*map(str.capitalize, _STATUSES))
                 self._conditions = hint()
-                self._batch = Table("batch", text_columns=2, toned=1, choose=self._choose_panel)
+                self._batch = DataTable("batch", text_columns=2, toned=1, choose=self._choose_panel)
             with section("This panel") as self._of_panel:
                 self._verdict = Redrawn(self._draw_verdict)
                 self._finish = box("finish", "img").props('alt="The finish on a ball"')
                 self._finish_about = hint().classes("centred")
 
-    def load(self, state: CoatingsState) -> CoatingsView:
-        return load_coatings(self.folder, state)
+    def load(self, catalogue: Catalogue, state: CoatingsState) -> CoatingsView:
+        return load_coatings(catalogue, state)
 
     def draw(self, view: CoatingsView) -> None:
         review, verification = view.review, view.judged.verification if view.judged else None
@@ -109,7 +111,7 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
             self._finish_about.text = "The finish on a ball, without sparkle or gloss."
         else:
             return
-        self._finish.props["src"] = image_uri(draw_finishes(finishes))
+        set_prop(self._finish, "src", image_uri(draw_finishes(finishes)))
 
     def _draw_verdict(self, verdict: PanelVerdict | None) -> None:
         if verdict:
@@ -137,13 +139,14 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
     async def _send_csv(self) -> None:
         if judged := (await self.refresh()).judged:
             await self.download(
-                f"{PurePath(self.state.file).stem}-verdicts.csv", judged.verification.write_csv
+                f"{PurePath(self.state.file).stem}-verdicts.csv",
+                lambda path, _: judged.verification.write_csv(path),
             )
 
     async def _send_report(self) -> None:
         view = await self.refresh()
 
-        def write(path: Path) -> None:
+        def write(path: Path, _: Meter) -> None:
             from ...report.coatings import angle_result_page
 
             if (shown := view.judged.verification if view.judged else view.review) is None:
@@ -156,7 +159,7 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
         if judged := (await self.refresh()).judged:
             verification = judged.verification
             geometries, panels = verification.settling_plan()
-            name = self.folder.unused_name(f"{PurePath(self.state.file).with_suffix('')}-settle", ".toml")
+            name = self.folder.unused_name(f"{stem_of(self.state.file)}-settle", ".toml")
             with self.reporting():
                 details = verification.result.record.scan_details
                 await self.folder.run(write_short_plan, self.folder.path(name), geometries, details, panels)

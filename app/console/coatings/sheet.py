@@ -10,8 +10,8 @@ from nicegui import ui
 from ....spectra import Floats
 from ....spectra.colorimetry import lab_to_lch
 from ...summaries.coatings import ANGLE_AXIS, Trace, describe_test, panel_traces, tested_traces
-from ..widgets.basic import Redrawn, Table, box, css_colour, hint
-from ..widgets.charts import COLOURS, Chart, Series, dots, line, tick_labels
+from ..widgets.basic import DataTable, Redrawn, box, css_colour, hint
+from ..widgets.plots import COLOURS, Plot, Series, dots, line, tick_labels
 from .state import CoatingsView
 
 _AXIS_STEP_DEG = 15
@@ -19,7 +19,7 @@ _WIDEST_SWATCH_DEG = 5
 _MASTER_GREY = "#d9d9d9"
 
 
-class Curve(NamedTuple):
+class TravelCurve(NamedTuple):
     name: str
     colour: str
     trace: Trace
@@ -46,13 +46,13 @@ class TravelSheet:
         with box("sheet") as self.element:
             with box("section wide"):
                 self._title, self._about = ui.label().classes("title"), hint()
-                self.angles = Table("angles", text_columns=2, toned=-1)
+                self.angles = DataTable("angles", text_columns=2, toned=-1)
             self._strips = Redrawn(_draw_strips, "strips wide")
-            self._lightness = Chart("Lightness by angle", ANGLE_AXIS, "L*", legend=True)
+            self._lightness = Plot("Lightness by angle", ANGLE_AXIS, "L*", legend=True)
             self._lightness.element.classes("wide")
-            self._path = Chart("The path of the colour", "a* (green to red)", "b* (blue to yellow)")
+            self._path = Plot("The path of the colour", "a* (green to red)", "b* (blue to yellow)")
             self._path.element.options["tooltip"]["trigger"] = "item"
-            self._lower = Chart("Chroma or error by angle", ANGLE_AXIS, "")
+            self._lower = Plot("Chroma or error by angle", ANGLE_AXIS, "")
 
     def draw(self, view: CoatingsView) -> None:
         self.element.visible = view.review is not None
@@ -80,14 +80,14 @@ class TravelSheet:
         self._lower.show(lower, axis | {"interval": 2 * _AXIS_STEP_DEG}, {"name": title})
 
 
-def panel_curves(view: CoatingsView) -> tuple[list[Curve], str, list[Series]]:
+def panel_curves(view: CoatingsView) -> tuple[list[TravelCurve], str, list[Series]]:
     """The chosen panel's curves, the words for them, and the errors of a prediction that is being tested."""
     review, judged, name = view.review, view.judged, view.state.panel
     assert review is not None
     if judged and name in judged.travel.names:
         travel, master = judged.travel, judged.verification.master
         masters = [
-            Curve(f"Master, {each.name.lower()}", _MASTER_GREY, each.trace)
+            TravelCurve(f"Master, {each.name.lower()}", _MASTER_GREY, each.trace)
             for each in _curves(panel_traces(master, 0))
         ]
     elif judged and name == judged.verification.record.master:
@@ -110,15 +110,18 @@ def panel_curves(view: CoatingsView) -> tuple[list[Curve], str, list[Series]]:
     return [*masters, *_curves(panel_traces(travel, row))], about, []
 
 
-def _curves(traces: Sequence[Trace]) -> list[Curve]:
+def _curves(traces: Sequence[Trace]) -> list[TravelCurve]:
     """Colour tells the sweeps apart or, where there is just one, the origins."""
     sweeps, origins = (
         list(dict.fromkeys(getattr(each, key) for each in traces)) for key in ("sweep", "origin")
     )
     if len(sweeps) == 1:
-        return [Curve(each.origin.capitalize(), COLOURS[origins.index(each.origin)], each) for each in traces]
+        return [
+            TravelCurve(each.origin.capitalize(), COLOURS[origins.index(each.origin)], each)
+            for each in traces
+        ]
     return [
-        Curve(
+        TravelCurve(
             f"{each.sweep.capitalize()}, {each.origin}",
             COLOURS[sweeps.index(each.sweep) % (len(COLOURS) - 1)],
             each,
@@ -127,7 +130,7 @@ def _curves(traces: Sequence[Trace]) -> list[Curve]:
     ]
 
 
-def _angle_marks(curves: Sequence[Curve]) -> Series:
+def _angle_marks(curves: Sequence[TravelCurve]) -> Series:
     places = {
         each.trace.labels[i]: each.trace.lab[i, 1:] for each in reversed(curves) for i in each.trace.marks
     }

@@ -65,14 +65,14 @@ class CoatingsView(View[CoatingsState]):
         return self.state.master_file in self.databases
 
 
-def load_coatings(folder: Folder, state: CoatingsState) -> CoatingsView:
-    catalogue = Catalogue(folder)
+def load_coatings(catalogue: Catalogue, state: CoatingsState) -> CoatingsView:
+    folder = catalogue.folder
     view = CoatingsView(
         state,
         files=catalogue.stored("goniometer result", "goniometer scan"),
         models=catalogue.stored("goniometer model"),
         tolerances=catalogue.settings("tolerances"),
-        databases=catalogue.databases(),
+        databases=catalogue.names("database"),
     )
     view.settle(file=state.file or next(iter(view.files), ""))
     if not view.state.file:
@@ -151,7 +151,7 @@ class _Inputs(NamedTuple):
     tolerances: File | None
     model: File | None
     database: File
-    named_files: tuple[File, ...]
+    named_files: frozenset[File]
 
 
 @lru_cache(2)

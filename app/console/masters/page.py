@@ -1,6 +1,5 @@
 """The Masters page: keeping a master, finding the nearest, and following its lots."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from nicegui import ui
 
 from ....base import InputError
 from ....base.settings import load_settings
+from ....base.text import slug
 from ....processing.coatings.tolerances import Tolerances
 from ....processing.coatings.verification.lots import check_instrument
 from ....processing.masters import History, open_masters
@@ -20,10 +20,11 @@ from ...summaries.masters import (
     master_rows,
     match_rows,
 )
-from ..jobs import Console, Job
+from ..catalogue import Catalogue
+from ..jobs import Console, Job, Meter
 from ..page import Page
-from ..widgets.basic import Redrawn, Table, box, button, hint, section
-from ..widgets.charts import COLOURS, Chart, dots, line
+from ..widgets.basic import DataTable, Redrawn, box, button, hint, section, set_prop
+from ..widgets.plots import COLOURS, Plot, dots, line
 from .state import MastersState, MastersView, load_masters
 
 _SHOWN_LOTS = 30
@@ -41,7 +42,7 @@ class MastersPage(Page[MastersState, MastersView]):
                 self._database = form.choice("Database", "database")
                 self._master = form.choice("Master", "master")
                 self._limits = hint()
-                self._versions = Table("versions", text_columns=3)
+                self._versions = DataTable("versions", text_columns=3)
             with section("Lots") as self._of_lots:
                 self._lot = form.choice("Lot", "lot")
                 button("Save its certificate", self._send_certificate)
@@ -52,7 +53,7 @@ class MastersPage(Page[MastersState, MastersView]):
                 self._title, self._summary = ui.label().classes("title"), hint()
                 self._warnings = ui.label().classes("warnings")
                 self._charts = Redrawn(_draw_charts, "charts")
-                self._lots = Table("lots", text_columns=4, toned=3)
+                self._lots = DataTable("lots", text_columns=4, toned=3)
         with self.figures:
             self._add_panel_controls()
 
@@ -62,7 +63,7 @@ class MastersPage(Page[MastersState, MastersView]):
             self._scan = form.choice("Scan or result", "scan", blank="Choose one")
             self._panel = form.choice("Panel", "panel")
         with section("Nearest masters") as self._nearest:
-            self._matches = Table("matches")
+            self._matches = DataTable("matches")
             self._no_match = hint("No master shares three good angles with it.")
         with section("Keep it as a master") as self._keeping:
             with box("line"):
@@ -74,8 +75,8 @@ class MastersPage(Page[MastersState, MastersView]):
             hint("If this scan is of the black glass and the stable tile, it can vouch for the instrument.")
             button("Check the instrument", lambda: self._start("Checking the instrument", self._check))
 
-    def load(self, state: MastersState) -> MastersView:
-        return load_masters(self.folder, state)
+    def load(self, catalogue: Catalogue, state: MastersState) -> MastersView:
+        return load_masters(catalogue, state)
 
     def draw(self, view: MastersView) -> None:
         master, history = view.master, view.history
@@ -97,7 +98,7 @@ class MastersPage(Page[MastersState, MastersView]):
         self._scan.offer(view.scans)
         self._panel.offer(view.panel_names)
         self._tolerances.offer(view.tolerances)
-        self._name.props["placeholder"] = view.state.panel
+        set_prop(self._name, "placeholder", view.state.panel)
         self._panel.visible = self._keeping.visible = self._checking.visible = view.panel is not None
         self._nearest.visible, self._no_match.visible = view.matches is not None, not view.matches
         self._matches.show(*match_rows(view.matches or ()))
@@ -135,26 +136,22 @@ class MastersPage(Page[MastersState, MastersView]):
     async def _send_certificate(self) -> None:
         state = self.state
 
-        def write(path: Path) -> None:
+        def write(path: Path, _: Meter) -> None:
             from ...report.masters import certificate_page
 
             with open_masters(self.folder.path(state.database)) as database:
                 path.write_text(certificate_page(*database.certified(state.master, state.lot)), "utf-8")
 
-        await self.download(_file_name(f"{state.master}-{state.lot}"), write)
+        await self.download(f"{slug(state.master)}-{slug(state.lot)}.html", write)
 
     async def _send_history(self) -> None:
         from ...report.masters import history_page
 
         if history := (await self.refresh()).history:
             await self.download(
-                _file_name(f"{history.master}-history"),
-                lambda path: path.write_text(history_page(history), "utf-8"),
+                f"{slug(history.master)}-history.html",
+                lambda path, _: path.write_text(history_page(history), "utf-8"),
             )
-
-
-def _file_name(words: str) -> str:
-    return re.sub(r"[^\w-]+", "_", words)[:100] + ".html"
 
 
 def _draw_charts(history: History) -> None:
@@ -179,5 +176,5 @@ def _draw_chart(history: History, series: ControlSeries) -> None:
             line("± 3 σ", ends, [each] * 2, COLOURS[0], type="dashed")
             for each in (control.lower, control.upper)
         ]
-    chart = Chart(f"Control chart of {series.name}", "Lots, in order", series.name, legend=True)
+    chart = Plot(f"Control chart of {series.name}", "Lots, in order", series.name, legend=True)
     chart.show(drawn, {"minInterval": 1})

@@ -8,7 +8,7 @@ from ....processing.coatings import open_angles
 from ....processing.masters import History, Master, MasterEntry, Match, open_masters
 from ....storage import AngleResult
 from ..catalogue import Catalogue
-from ..folder import File, Folder
+from ..folder import File
 from ..state import State, View
 
 USUAL_DATABASE = "masters.db"
@@ -49,11 +49,11 @@ class MastersView(View[MastersState]):
     matches: list[Match] | None = None
 
 
-def load_masters(folder: Folder, state: MastersState) -> MastersView:
-    catalogue = Catalogue(folder)
+def load_masters(catalogue: Catalogue, state: MastersState) -> MastersView:
+    folder = catalogue.folder
     view = MastersView(
         state,
-        databases=catalogue.databases() or [USUAL_DATABASE],
+        databases=catalogue.names("database") or [USUAL_DATABASE],
         scans=catalogue.stored("goniometer result", "goniometer scan"),
         tolerances=catalogue.settings("tolerances"),
     )

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..jobs import Console, Job
 from ..page import Page
-from ..widgets.basic import Table, box, button, folded, hint, section
+from ..widgets.basic import DataTable, box, button, folded, hint, section, set_prop
 from .state import PaintingState
 from .view import PaintingView
 from .work import ANALYSES, start_analysis, start_spot_list
@@ -23,7 +23,7 @@ class AnalysisPane:
                     form.slider("Opacity", "opacity", 100)
                 self._headline = hint().classes("headline")
                 with folded("Figures and cautions"):
-                    self._figures = Table("map-figures")
+                    self._figures = DataTable("map-figures")
                     self._notes = hint()
             with folded("Make a map"):
                 form.choice("Analysis", "analysis").offer(ANALYSES)
@@ -58,7 +58,7 @@ class AnalysisPane:
         self._later.visible = state.analysis == "change"
         self._spotting.visible = view.painting is not None and view.painting.wavelengths_nm is not None
         self._list.offer(view.spot_lists)
-        self._radius.props["placeholder"] = f"{view.spot_radius_px:g}"
+        set_prop(self._radius, "placeholder", f"{view.spot_radius_px:g}")
         self._save.visible = bool(state.spots)
 
     async def _start(self, start: Callable[[Console, PaintingView], Job]) -> None:

@@ -5,14 +5,16 @@ from pathlib import Path, PurePath
 
 from nicegui import ui
 
+from ....base.threads import Progress
 from ....processing import Region
 from ....processing.analysis.regions import parse_region
 from ....processing.analysis.spots import Spot
 from ....processing.analysis.views import MASK_COLOURS
 from ....processing.quality.judging import Verdict
+from ..catalogue import Catalogue
 from ..jobs import Console, Job
 from ..page import Page
-from ..widgets.basic import Redrawn, box, button, css_colour, hint, section, swatch, text_box
+from ..widgets.basic import Redrawn, box, button, css_colour, hint, section, set_prop, swatch, text_box
 from ..widgets.verdict import draw_verdict
 from ..widgets.viewer import Mark, Viewer
 from .analysis_pane import AnalysisPane
@@ -21,7 +23,7 @@ from .pictures import Legend
 from .results import kept_open
 from .spectra_pane import SpectraPane, colour_of
 from .state import PaintingState
-from .view import Painting, PaintingView, load_painting, read_lamp
+from .view import PaintingView, ResultFacts, load_painting, read_lamp
 
 _NOT_CHECKED_WHOLE = (
     "This file is too large to check for damage on opening. Each part is checked as it is read, "
@@ -74,8 +76,8 @@ class PaintingPage(Page[PaintingState, PaintingView]):
         ui.context.client.on_delete(_let_files_go)
         await super().open()
 
-    def load(self, state: PaintingState) -> PaintingView:
-        return load_painting(self.folder, state)
+    def load(self, catalogue: Catalogue, state: PaintingState) -> PaintingView:
+        return load_painting(catalogue, state)
 
     def draw(self, view: PaintingView) -> None:
         state, painting, picture = view.state, view.painting, view.picture
@@ -114,11 +116,11 @@ class PaintingPage(Page[PaintingState, PaintingView]):
             )
         return made.file == self.state.file
 
-    def _draw_controls(self, view: PaintingView, painting: Painting) -> None:
+    def _draw_controls(self, view: PaintingView, painting: ResultFacts) -> None:
         show, nm = view.state.show, painting.wavelengths_nm
         self._shows.offer(painting.shows)
         self._wavelength.visible = show == "wavelength"
-        self._wavelength.props["max"] = 1 if nm is None else len(nm) - 1
+        set_prop(self._wavelength, "max", 1 if nm is None else len(nm) - 1)
         self._band.visible, self._of_three.visible = show == "band", show == "three bands"
         for choice in (self._band, *self._three):
             choice.offer(painting.bands)
@@ -145,12 +147,16 @@ class PaintingPage(Page[PaintingState, PaintingView]):
     async def _send_report(self) -> None:
         state = self.state
 
-        def write(path: Path) -> None:
+        def write(path: Path, progress: Progress) -> None:
             from ...report.write import write_report
 
             light = read_lamp(self.folder, state.report_illuminant)
             write_report(
-                self.folder.path(state.file), path, illuminant=light, observer_deg=int(state.report_observer)
+                self.folder.path(state.file),
+                path,
+                illuminant=light,
+                observer_deg=int(state.report_observer),
+                progress=progress,
             )
 
         await self.download(f"{PurePath(state.file).stem}-report.html", write)
@@ -162,7 +168,7 @@ def _let_files_go() -> None:
     paint_finder.cache_clear()
 
 
-def _about(painting: Painting) -> str:
+def _about(painting: ResultFacts) -> str:
     sample, nm = painting.caption.object, painting.wavelengths_nm
     credit = " · ".join(filter(None, (sample.artist, sample.date, sample.id)))
     holds = f"{len(painting.bands)} bands" if nm is None else f"{nm[0]:g}–{nm[-1]:g} nm"
@@ -175,7 +181,7 @@ def _spot_mark(spot: Spot) -> Mark:
     return Mark(Region(round(spot.x), round(spot.y)), "#ffffff", label, spot.radius_px)
 
 
-def _mask_legend(painting: Painting) -> Legend:
+def _mask_legend(painting: ResultFacts) -> Legend:
     colours = {
         f"{reason.describe()} {share:.2%}": colour
         for reason, colour in reversed(MASK_COLOURS.items())

@@ -8,12 +8,12 @@ from pathlib import Path
 from ....processing import Region, region_spectrum
 from ....processing.analysis.pigments import PaintFinder
 from ....processing.analysis.regions import RegionSpectrum
-from ....processing.imaging.accuracy import has_colour
 from ....spectra import Floats, Illuminant, load_spectra, to_lab
-from ....spectra.colorimetry import encode_srgb, rgb_weights
+from ....spectra.colorimetry import encode_srgb, has_colour, rgb_weights
 from ....spectra.formats import write_csv
 from ...summaries.maps import Summary, candidates_summary
 from ..folder import File
+from ..state import Scale
 from .results import kept_open
 from .state import MAX_PICKS, Pick
 
@@ -50,14 +50,14 @@ def _spectrum(file: File, region: Region) -> RegionSpectrum:
 
 
 @lru_cache(1)
-def paint_finder(result: File, palette: File) -> PaintFinder:
+def paint_finder(result: File, palette: File, scale: Scale) -> PaintFinder:
     """It takes a second to learn."""
-    return PaintFinder(kept_open(result), load_spectra(palette.path))
+    return PaintFinder(kept_open(result), load_spectra(palette.path, scale=scale or None))
 
 
 @lru_cache(4 * MAX_PICKS)
-def candidates(result: File, palette: File, region: Region) -> Summary:
-    return candidates_summary(paint_finder(result, palette).candidates(region))
+def candidates(result: File, palette: File, scale: Scale, region: Region) -> Summary:
+    return candidates_summary(paint_finder(result, palette, scale).candidates(region))
 
 
 def write_picks(path: Path, picks: Sequence[PickedSpectrum], *, simulated: bool) -> None:

@@ -8,7 +8,7 @@ from nicegui import ui
 from ....spectra import delta_e2000
 from ..page import Page
 from ..widgets.basic import Redrawn, box, button, close_button, hint, section, swatch
-from ..widgets.charts import COLOURS, Chart, band, line
+from ..widgets.plots import COLOURS, Plot, band, line
 from .picks import PickedSpectrum, write_picks
 from .state import PaintingState
 from .view import PaintingView
@@ -26,14 +26,16 @@ class SpectraPane:
     def __init__(self, page: Page[PaintingState, PaintingView]) -> None:
         self._page = page
         with section("Spectra").classes("yielding"):
-            self._chart = Chart("Reflectance of the picked regions", "Wavelength (nm)", "Reflectance")
+            self._chart = Plot("Reflectance of the picked regions", "Wavelength (nm)", "Reflectance")
             self._rows = Redrawn(self._draw_rows, "picks")
             with box("line"):
                 self._legend = hint()
                 self._download = button("CSV", self._send).props('aria-label="Download CSV"')
                 self._clear = button("Clear", lambda: page.change(picks=()))
         with section("Pigment candidates") as self._pigments:
-            self._palette = page.form.choice("Palette", "palette", blank="None")
+            with box("line"):
+                self._palette = page.form.choice("Palette", "palette", blank="None")
+                self._scale = page.form.scale("palette_scale")
             self._opening = ui.label().classes("mixture")
             self._candidates = ui.label().classes("candidates")
             self._caution = hint().classes("caution")
@@ -62,6 +64,7 @@ class SpectraPane:
 
         self._pigments.visible = nm is not None
         self._palette.offer(view.spectra_files)
+        self._scale.visible = bool(view.state.palette)
         summary, chosen = view.candidates, view.chosen
         self._opening.text = f"Spectrum {chosen.number}. {summary.headline}" if summary and chosen else ""
         self._candidates.text = " · ".join(map("\N{NO-BREAK SPACE}".join, summary.rows)) if summary else ""
@@ -99,5 +102,5 @@ class SpectraPane:
         if view.picks:
             await self._page.download(
                 f"{PurePath(view.state.file).stem}-spectra.csv",
-                lambda path: write_picks(path, view.picks, simulated=view.simulated),
+                lambda path, _: write_picks(path, view.picks, simulated=view.simulated),
             )

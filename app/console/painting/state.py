@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from ....processing import Region
 from ....processing.analysis.regions import parse_region
-from ..state import State
+from ..state import Scale, State
 
 MAX_PICKS = 8
 """As many as there are colours to tell them apart."""
@@ -46,6 +46,7 @@ class PaintingState(State):
             "spots_file",
             "spot_radius",
         ),
+        "palette": ("palette_scale",),
         "map": ("map_plane",),
         "spots": ("spots_file",),
         "spots_file": ("spots",),
@@ -66,6 +67,7 @@ class PaintingState(State):
     )
     chosen: int = 0
     palette: str = ""
+    palette_scale: Scale = ""
     map: str = ""
     map_plane: str = ""
     opacity: int = Field(default=70, ge=0, le=100)

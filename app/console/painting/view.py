@@ -10,12 +10,11 @@ from typing import NamedTuple
 from ....base import InputError
 from ....processing.analysis.regions import Region, parse_region
 from ....processing.analysis.spots import Spot, default_radius_px, read_spots
-from ....processing.imaging.accuracy import has_colour
 from ....processing.quality.judging import Verdict, judge
 from ....processing.quality.limits import load_limits
-from ....processing.quality.verdict import result_case
+from ....processing.verdicts import result_input
 from ....spectra import Floats, Illuminant, load_illuminant
-from ....spectra.colorimetry import rgb_weights
+from ....spectra.colorimetry import has_colour, rgb_weights
 from ....spectra.datasets import illuminant_names
 from ....storage import open_image_result
 from ....storage.painting_records import ImageRecord
@@ -35,7 +34,7 @@ _MAX_CHECKED_BYTES = 500_000_000
 _SCHEMES = {"infrared": "False colour, infrared", "ultraviolet": "False colour, ultraviolet"}
 
 
-class Painting(NamedTuple):
+class ResultFacts(NamedTuple):
     """What a result says of itself. `shows` are the ways in which it can be shown, with their words."""
 
     file: File
@@ -58,7 +57,7 @@ class PaintingView(View[PaintingState]):
     spectra_files: list[str] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)
     map_planes: dict[str, str] = field(default_factory=dict)
-    painting: Painting | None = None
+    painting: ResultFacts | None = None
     illuminant: Illuminant = "D65"
     picture: ResultPicture | None = None
     title: str = ""
@@ -77,14 +76,14 @@ class PaintingView(View[PaintingState]):
         return tuple(places) if others != self.spots else (*places, f"{pixel.left},{pixel.top}")
 
 
-def load_painting(folder: Folder, state: PaintingState) -> PaintingView:
-    catalogue = Catalogue(folder)
+def load_painting(catalogue: Catalogue, state: PaintingState) -> PaintingView:
+    folder = catalogue.folder
     view = PaintingView(
         state,
         results=catalogue.stored("camera result"),
-        lamps=[*_USUAL_LAMPS, *catalogue.lamps(), *illuminant_names()],
-        spectra_files=catalogue.spectra(),
-        spot_lists=catalogue.spot_lists(),
+        lamps=[*_USUAL_LAMPS, *catalogue.names("lamp"), *illuminant_names()],
+        spectra_files=catalogue.tables,
+        spot_lists=catalogue.names("spot list"),
     )
     view.settle(file=state.file or next(iter(view.results), ""))
     if view.state.file:
@@ -93,7 +92,7 @@ def load_painting(folder: Folder, state: PaintingState) -> PaintingView:
     if (painting := view.painting) is None:
         return view
     view.simulated = painting.simulated
-    view.maps = [name for name in catalogue.stored("map") if _is_map_of(folder.file(name), painting.file)]
+    view.maps = [file.name for file in catalogue.stored_files("map") if _is_map_of(file, painting.file)]
     with view.attempting(illuminant="D65"):
         view.illuminant = _illuminant(folder, state.illuminant, painting)
     with view.attempting():
@@ -103,7 +102,7 @@ def load_painting(folder: Folder, state: PaintingState) -> PaintingView:
     return view
 
 
-def _load_picture(folder: Folder, view: PaintingView, painting: Painting) -> None:
+def _load_picture(folder: Folder, view: PaintingView, painting: ResultFacts) -> None:
     shown, overlay = _shown(view, painting), None
     if view.state.map:
         with view.attempting(map="", map_plane=""):
@@ -115,7 +114,7 @@ def _load_picture(folder: Folder, view: PaintingView, painting: Painting) -> Non
     view.picture = ResultPicture(painting.file, painting.shape, shown, view.state.mask, overlay, opacity)
 
 
-def _shown(view: PaintingView, painting: Painting) -> Shown:
+def _shown(view: PaintingView, painting: ResultFacts) -> Shown:
     """A choice that this result does not offer gives way to its first."""
     state, bands, nm = view.state, painting.bands, painting.wavelengths_nm
 
@@ -139,7 +138,7 @@ def _shown(view: PaintingView, painting: Painting) -> Shown:
     return Shown(false_colour=view.state.show)
 
 
-def _overlay(file: File, view: PaintingView, painting: Painting) -> MapPlane:
+def _overlay(file: File, view: PaintingView, painting: ResultFacts) -> MapPlane:
     planes, summary = read_map(file)
     if not _is_map_of(file, painting.file):
         raise InputError(f"{file.name} was not made from {painting.file.name}. Choose another map.")
@@ -148,20 +147,20 @@ def _overlay(file: File, view: PaintingView, painting: Painting) -> MapPlane:
     return map_plane(file, view.state.map_plane)
 
 
-def _load_picks(folder: Folder, view: PaintingView, painting: Painting) -> None:
+def _load_picks(folder: Folder, view: PaintingView, painting: ResultFacts) -> None:
     for pick in view.state.picked:
         with view.attempting(picks=view.state.picks_without(pick.number)):
             view.picks.append(picked_spectrum(painting.file, pick, view.illuminant))
     if view.picks:
         view.chosen = next((each for each in view.picks if each.number == view.state.chosen), view.picks[-1])
     if view.state.palette and painting.wavelengths_nm is not None:
-        with view.attempting(palette=""):
-            palette = folder.file(view.state.palette)
-            paint_finder(painting.file, palette)
-            view.candidates = candidates(painting.file, palette, view.chosen.region) if view.chosen else None
+        with view.attempting():
+            palette = painting.file, folder.file(view.state.palette), view.state.palette_scale
+            paint_finder(*palette)  # Refuses a bad palette before anything is picked.
+            view.candidates = candidates(*palette, view.chosen.region) if view.chosen else None
 
 
-def _load_spots(folder: Folder, view: PaintingView, painting: Painting) -> None:
+def _load_spots(folder: Folder, view: PaintingView, painting: ResultFacts) -> None:
     state, view.spot_radius_px = view.state, painting.spot_radius_px
     if text := state.spot_radius.strip():
         with view.attempting(spot_radius=""):
@@ -181,7 +180,7 @@ def read_lamp(folder: Folder, name: str) -> Illuminant:
     return name if name in illuminant_names() else _lamp(folder.file(name))
 
 
-def _illuminant(folder: Folder, name: str, painting: Painting) -> Illuminant:
+def _illuminant(folder: Folder, name: str, painting: ResultFacts) -> Illuminant:
     lamp = read_lamp(folder, name)
     if "colour" in painting.shows and painting.wavelengths_nm is not None:
         rgb_weights(painting.wavelengths_nm, lamp)  # Refuses a lamp that does not cover the visible range.
@@ -194,10 +193,10 @@ def _lamp(file: File) -> Illuminant:
 
 
 @lru_cache(8)
-def _painting(file: File) -> Painting:
+def _painting(file: File) -> ResultFacts:
     result = kept_open(file)
     is_small = file.path.stat().st_size <= _MAX_CHECKED_BYTES
-    verdict = judge(result_case(result, check_whole=is_small), load_limits(None))
+    verdict = judge(result_input(result, check_whole=is_small), load_limits(None))
     nm = result.wavelengths_nm if "reflectance" in result.layers else None
     bands = tuple(result.layer("bands").labels) if "bands" in result.layers else ()
     offered = {
@@ -212,7 +211,7 @@ def _painting(file: File) -> Painting:
             Shown(false_colour=scheme).channels(result)
             shows[scheme] = words
     masked = result.record(ImageRecord).masked
-    return Painting(
+    return ResultFacts(
         file,
         result.caption,
         result.shape,
@@ -234,7 +233,7 @@ def _title(file: File, shown: Shown, lamp_name: str) -> str:
     return shown.channels(kept_open(file)).title
 
 
-@lru_cache(256)
+@lru_cache(4096)
 def _is_map_of(file: File, painting: File) -> bool:
     """A format 1 result has no fingerprint, and is known by its name."""
     with (

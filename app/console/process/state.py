@@ -6,10 +6,10 @@ from pydantic import Field, StringConstraints
 
 from ....processing import Region
 from ....processing.analysis.regions import parse_region
-from ..state import State
+from ..state import Scale, State
 
 CORNERS = 4
-_FIT = ("method", "chart", "grid", "corners")
+_FIT = ("method", "chart", "chart_scale", "grid", "corners")
 """The choices that say how to fit a new model."""
 
 
@@ -17,6 +17,7 @@ class ProcessState(State):
     """Either a `model` is chosen or one is to be fitted: a choice of one kind clears the other.
 
     A blank `method` leaves it to the library, which needs none for a hyperspectral cube.
+    The fields from `sources` on are for importing.
     """
 
     path: ClassVar = "/process"
@@ -31,10 +32,14 @@ class ProcessState(State):
             "result_name",
             "spots",
             "spot_spectra",
+            "spot_scale",
         ),
-        "object": ("spots", "spot_spectra"),
+        "sources": ("bit_depth", "signal", "angles", "incidence_deg", "import_scale"),
+        "spot_spectra": ("spot_scale",),
+        "object": ("spots", "spot_spectra", "spot_scale"),
         "model": _FIT,
         **dict.fromkeys((*_FIT, "align"), ("model",)),
+        "chart": ("model", "chart_scale"),
     }
 
     scan: str = ""
@@ -44,14 +49,24 @@ class ProcessState(State):
     model: str = ""
     method: str = ""
     chart: str = ""
+    chart_scale: Scale = ""
     grid: str = ""
     corners: tuple[Annotated[str, StringConstraints(pattern=r"^\d{1,9},\d{1,9}$")], ...] = Field(
         default=(), max_length=CORNERS
     )
     spots: str = ""
     spot_spectra: tuple[str, ...] = ()
+    spot_scale: Scale = ""
     model_name: str = ""
     result_name: str = ""
+
+    sources: tuple[str, ...] = ()
+    bit_depth: Literal["", "8", "10", "12", "14", "16"] = ""
+    signal: Literal["", "counts", "reflectance"] = ""
+    angles: str = ""
+    incidence_deg: str = ""
+    white: str = ""
+    import_scale: Scale = ""
 
     @property
     def corner_pixels(self) -> list[Region]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import PurePath
 from typing import NamedTuple
 
 import cv2
@@ -11,12 +10,14 @@ from numpy.typing import NDArray
 
 from ....processing import Region, verify
 from ....processing.analysis.views import chart_view
+from ....processing.imaging.cubes import is_cube
 from ....processing.imaging.model import CameraModel
 from ....processing.quality.judging import Verdict
 from ....storage import Role, open_scan
-from ...summaries.painting import METHOD_NAMES, Table, method_table
+from ...summaries.painting import METHOD_NAMES, method_table
+from ...summaries.tables import Table
 from ..catalogue import Catalogue
-from ..folder import File, Folder
+from ..folder import File, stem_of
 from ..state import View
 from .state import ProcessState
 
@@ -26,9 +27,12 @@ class ScanFacts(NamedTuple):
     fingerprint: str
     is_camera: bool
     simulated: bool
+    is_cube: bool
     has_chart: bool
     objects: tuple[str, ...]
     about: str
+    notes: tuple[str, ...]
+    """What was assumed when it was imported."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,7 @@ class ProcessView(View[ProcessState]):
     spectra_files: list[str] = field(default_factory=list)
     spot_lists: list[str] = field(default_factory=list)
     probe_scans: list[str] = field(default_factory=list)
+    importable: list[str] = field(default_factory=list)
     scan: ScanFacts | None = None
     model: ModelFacts | None = None
     picture: SmallPicture | None = None
@@ -80,15 +85,16 @@ class ProcessView(View[ProcessState]):
         return None if self.scan is None or self.scan.has_chart else self.state.object or None
 
 
-def load_process(folder: Folder, state: ProcessState) -> ProcessView:
-    catalogue = Catalogue(folder)
+def load_process(catalogue: Catalogue, state: ProcessState) -> ProcessView:
+    folder = catalogue.folder
     view = ProcessView(
         state,
         scans=catalogue.stored("camera scan", "goniometer scan"),
         models=catalogue.stored("camera model"),
-        spectra_files=catalogue.spectra(),
-        spot_lists=catalogue.spot_lists(),
+        spectra_files=catalogue.tables,
+        spot_lists=catalogue.names("spot list"),
         probe_scans=catalogue.stored("goniometer scan", "goniometer result"),
+        importable=catalogue.importable(),
     )
     view.settle(scan=state.scan or next(iter(view.scans), ""))
     if view.state.scan:
@@ -97,7 +103,7 @@ def load_process(folder: Folder, state: ProcessState) -> ProcessView:
     if (scan := view.scan) is None:
         return view
     view.simulated = scan.simulated
-    stem = str(PurePath(view.state.scan).with_suffix("")).removesuffix("-scan")
+    stem = stem_of(view.state.scan, "-scan")
     view.unused_model_name = folder.unused_name(f"{stem}-model")
     view.unused_result_name = folder.unused_name(f"{stem}-bands" if state.bands_only else f"{stem}-result")
     if not scan.is_camera:
@@ -124,14 +130,17 @@ def _scan_facts(file: File) -> ScanFacts:
         if header.tiles:
             parts.append(f"{len(header.tiles)} tiles")
         parts.append(f"{scan.frames_done} of {scan.frames_planned} readings")
+        is_camera = header.instrument == "camera"
         return ScanFacts(
             file,
             scan.fingerprint,
-            is_camera=header.instrument == "camera",
+            is_camera=is_camera,
+            is_cube=is_camera and is_cube(scan),
             simulated=header.simulated,
-            has_chart=bool(scan.current(Role.CHART)),
-            objects=tuple(scan.targets()),
+            has_chart=Role.CHART in scan.role_counts,
+            objects=tuple(scan.targets()) if is_camera else (),
             about=" · ".join(parts),
+            notes=header.notes,
         )
 
 

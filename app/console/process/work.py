@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from ....base import InputError
 from ....processing import calibrate, process
 from ....processing.imaging.model import CameraModel
+from ....spectra import load_spectra
 from ....spectra.chart_layout import parse_grid
 from ..coatings.state import CoatingsState
 from ..folder import Folder
@@ -31,7 +32,8 @@ def start_calibration(console: Console, view: ProcessView) -> Job:
 def start_processing(console: Console, view: ProcessView) -> Job:
     """With no model chosen, whatever was said of the chart is used to fit one, which the result then holds."""
     folder, state = console.folder, view.state
-    name = folder.name_of(folder.path(state.result_name.strip() or view.unused_result_name))
+    output = folder.path(state.result_name.strip() or view.unused_result_name)
+    name = output.relative_to(folder.root).as_posix()
     estimates = bool(view.scan and view.scan.is_camera) and not state.bands_only
 
     def work() -> str:
@@ -41,7 +43,7 @@ def start_processing(console: Console, view: ProcessView) -> Job:
                 model = _calibrate(folder, view, Path(scratch, "model.h5"))
         process(
             folder.path(state.scan),
-            folder.path(name),
+            output,
             model=model,
             method=state.method if estimates and state.method else None,
             object_name=state.object or None,
@@ -49,7 +51,8 @@ def start_processing(console: Console, view: ProcessView) -> Job:
             bands_only=state.bands_only,
             spots=folder.path(state.spots) if estimates and state.spots else None,
             spot_spectra=[folder.path(each) for each in state.spot_spectra if estimates],
-            progress=job.advance,
+            scale=state.spot_scale if estimates and state.spot_spectra and state.spot_scale else None,
+            progress=job.meter,
         )
         return f"Wrote {name}."
 
@@ -66,7 +69,9 @@ def _calibrate(folder: Folder, view: ProcessView, output: Path) -> CameraModel:
     return calibrate(
         folder.path(state.scan),
         output,
-        chart=folder.path(state.chart) if state.chart else None,
+        chart=load_spectra(folder.path(state.chart), scale=state.chart_scale or None)
+        if state.chart
+        else None,
         grid=parse_grid(state.grid) if state.grid.strip() else None,
         corners=[corner[:2] for corner in state.corner_pixels] or None,
         method=state.method or "auto",

@@ -8,6 +8,7 @@ from nicegui import ui
 Shown = ParamSpec("Shown")
 
 FIELD = "dense outlined stack-label"
+_MANY_ROWS = 100
 
 
 def box(classes: str, tag: str = "div") -> ui.element:
@@ -46,6 +47,12 @@ def close_button(name: str, action: Callable[..., Any]) -> ui.element:
 def text_box(label: str) -> ui.input:
     """For what is typed and then acted on. A choice that lasts belongs in a `Form`."""
     return ui.input(label).props(f"{FIELD} spellcheck=false")
+
+
+def set_prop(element: ui.element, name: str, value: object) -> None:
+    """NiceGUI would send the element to the browser again even if nothing had changed."""
+    if element.props.get(name) != value:
+        element.props[name] = value
 
 
 def css_colour(rgb: Iterable[int]) -> str:
@@ -87,7 +94,7 @@ class Readouts:
             label.text = text
 
 
-class Table:
+class DataTable:
     """Columns after the first `text_columns` are set flush right. The `toned` one is coloured by its words.
 
     `choose` is given the first cell of a row that is clicked.
@@ -111,13 +118,17 @@ class Table:
             )
 
     def show(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        cells = [{"key": key} | {f"c{n}": cell for n, cell in enumerate(row)} for key, row in enumerate(rows)]
-        if (header, cells) != self._shown:
-            self._shown = header, cells
-            self.element.columns = [
-                self._column(number, text, len(header)) for number, text in enumerate(header)
+        shown = list(header), list(map(tuple, rows))
+        if shown != self._shown:
+            self._shown = shown
+            cells = [
+                {"key": key} | {f"c{n}": cell for n, cell in enumerate(row)}
+                for key, row in enumerate(shown[1])
             ]
+            self.element.columns = [self._column(n, text, len(header)) for n, text in enumerate(header)]
             self.element.rows, self.element.visible = cells, bool(cells)
+            # Then only the rows in view are drawn.
+            self.element.props["virtual-scroll"] = len(cells) > _MANY_ROWS
 
     def _column(self, number: int, text: str, count: int) -> dict[str, str]:
         column = {"name": f"c{number}", "field": f"c{number}", "label": text}

@@ -11,13 +11,16 @@ from .basic import FIELD, text_box
 
 Control = TypeVar("Control", bound=ValueElement[Any])
 
+_MANY_OPTIONS = 60
+_SCALES = {"percent": "Percent", "fraction": "Fractions", "permille": "Per mille"}
+
 
 class Choice(ui.select):
-    """A list. `blank` words a first option whose value is the empty string."""
+    """A list, which can be searched by typing if it is long. `blank` words a first option, whose value is ""."""
 
     def __init__(self, label: str, blank: str, *, multiple: bool = False) -> None:
         super().__init__({}, label=label, multiple=multiple)
-        self.props(f"{FIELD} options-dense transition-duration=0")
+        self.props(f"{FIELD} options-dense transition-duration=0 input-debounce=0")
         self._blank = {"": blank} if blank else {}
         self._offered: dict[str, str] = self._blank
 
@@ -33,6 +36,9 @@ class Choice(ui.select):
         options = self._offered | {each: each for each in values if each not in self._offered}
         value = values if self.multiple else chosen
         if options != self.options or value != self.value:
+            is_long = len(options) > _MANY_OPTIONS
+            self.props["use-input"] = is_long
+            self.props["fill-input"] = self.props["hide-selected"] = is_long and not self.multiple
             self.set_options(options, value=value)
 
 
@@ -52,6 +58,12 @@ class Form:
     def choices(self, label: str, field: str) -> Choice:
         """A list of which several can be chosen."""
         return self._bind(field, Choice(label, "", multiple=True))
+
+    def scale(self, field: str) -> Choice:
+        """The unit of reflectance, for files that leave it open."""
+        made = self.choice("Scale", field, blank="As stated").classes("scale-choice")
+        made.offer(_SCALES)
+        return made
 
     def switch(self, label: str, field: str) -> ui.switch:
         return self._bind(field, ui.switch(label).props("dense size=sm"))

@@ -4,21 +4,20 @@ The browser holds two small pictures: the whole, and what is in view at the scre
 """
 
 import asyncio
-import base64
 import json
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-import cv2
 import numpy as np
 from nicegui import background_tasks, events, ui
 from numpy.typing import NDArray
 
 from ....processing import Region
 from ....processing.analysis.views import visible_region
+from ...report.uris import image_uri
 from ..state import EXPECTED_ERRORS
-from .basic import box, button
+from .basic import box, button, set_prop
 
 _WHOLE_PX = 768
 _STRIP_ROWS = 256
@@ -85,7 +84,7 @@ class Viewer:
     ) -> None:
         self._picture, self._marks, self._caption.text = picture, marks, caption
         self._mount.visible = picture is not None
-        self._mount.props["data-tool"] = "area" if picks_areas else "pixel"
+        set_prop(self._mount, "data-tool", "area" if picks_areas else "pixel")
         self._send_marks()
         background_tasks.create(self._draw(), name="draw")
 
@@ -153,7 +152,8 @@ class Viewer:
                 return
             strip = region._replace(top=region.top + top, height=min(_STRIP_ROWS * step, region.height - top))
             strips.append(await asyncio.to_thread(picture.draw, strip, step))
-        uri = await asyncio.to_thread(_png_uri, np.concatenate(strips))
+        # Lossless, because a single pixel may be enlarged 32 times.
+        uri = await asyncio.to_thread(image_uri, np.concatenate(strips), lossless=True)
         if picture == self._picture:
             self._drawn[name] = picture, region, step
             _place(self._layers[name], uri, region)
@@ -177,9 +177,3 @@ def _place(layer: Any, uri: str, region: Region) -> None:
 
 def _bounds(region: Region) -> list[list[float]]:
     return [[-region.top - region.height, region.left], [-region.top, region.left + region.width]]
-
-
-def _png_uri(picture: NDArray[np.uint8]) -> str:
-    """Lossless, because a single pixel may be enlarged 32 times."""
-    content = cv2.imencode(".png", picture[..., ::-1])[1].tobytes()
-    return f"data:image/png;base64,{base64.b64encode(content).decode()}"

@@ -32,7 +32,7 @@ def console(folder):
 
 
 def bench(console, **choices):
-    return load_bench(console.folder, BenchState(plan="plan.toml", **{"dry_run": True} | choices))
+    return load_bench(Catalogue(console.folder), BenchState(plan="plan.toml", **{"dry_run": True} | choices))
 
 
 def start(console, **choices):
@@ -140,7 +140,7 @@ def test_a_plan_edited_to_real_devices_is_not_started_as_it_was_shown(console, w
 
 def test_live_view_does_not_start_under_ultraviolet(folder):
     init(folder.root)
-    view = load_bench(folder, BenchState(plan="led-painting.toml"))
+    view = load_bench(Catalogue(folder), BenchState(plan="led-painting.toml"))
     assert (view.session.positions[0].label, view.state.position) == ("365nm", "420nm")
 
 

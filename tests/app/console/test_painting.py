@@ -94,7 +94,8 @@ def test_choices_survive_reloading_and_refusals(server, visit, paintings):
 
     tab.choose("Palette", "empty.csv")
     expect(tab(".complaint")).to_contain_text("empty.csv")
-    expect(tab.choice("Palette")).to_have_text("None")
+    expect(tab(".candidates")).to_be_hidden()
+    tab.choose("Palette", "None")
     tab.press("Remove 3")
     expect(tab(".pick")).to_have_count(8)
     tab.shows_picture(lambda picture: np.abs(picture - under_a).max() <= 2)

@@ -43,7 +43,7 @@ def test_a_choice_clears_those_that_were_made_for_the_old_one():
 
 def test_messages_name_controls_and_files_as_the_page_does():
     root = Path("lab").resolve()
-    error = InputError(f'{root / "a.h5"} is plain. Use `align="off"`, `resume=True` or `bit_depth=`.')
+    error = InputError(f'{root / "a.h5"} is plain. Use `align="off"`, `resume=True` or `layout=`.')
     assert for_console(error, root) == (
-        "a.h5 is plain. Use “Alignment: off”, “Resume” or --bit-depth (on the command line only)."
+        "a.h5 is plain. Use “Alignment: off”, “Resume” or --layout (on the command line only)."
     )

@@ -1,4 +1,4 @@
-"""Charts in the console's style. ECharts draws names as text, and escapes them in its own tooltips."""
+"""Plots in the console's style. ECharts draws names as text, and escapes them in its own tooltips."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -13,7 +13,7 @@ COLOURS = ("#8fb8de", "#f2b45a", "#7fcfa8", "#e897c0", "#e6e27a", "#b5a2f0", "#f
 _INK, _RULE = "#bdbdbd", "#454545"
 
 
-class Chart:
+class Plot:
     def __init__(self, description: str, x_name: str, y_name: str, *, legend: bool = False) -> None:
         options = {
             "animation": False,
