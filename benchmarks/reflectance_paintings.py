@@ -84,7 +84,7 @@ def random_amounts(count, shape, rng, *, white=0.0, blending=1.0):
     return np.concatenate([coloured / coloured.sum(axis=-1, keepdims=True) * (1 - tint), tint], axis=-1)
 
 
-def photograph(folder, name, spectra, system, chart, rng, *, kept=None):
+def photograph(folder, name, spectra, system, chart, rng, *, kept=None, grid=GRID):
     """Import noisy 16-bit frames of a (y, x, wavelength) painting, a chart, a white and a dark. Returns the scan.
 
     `kept` is a (y, x) reflectance at 900 nm, for an infrared band.
@@ -97,7 +97,7 @@ def photograph(folder, name, spectra, system, chart, rng, *, kept=None):
         on_patch[..., None], (chart @ system.T)[4 * column.astype(int) + row.astype(int)], 0.02
     )
     scenes = {"object": spectra @ system.T, "chart": patches, "white": np.ones_like(patches)}
-    centres_nm = np.round(system @ GRID)
+    centres_nm = np.round(system @ grid)
     if kept is not None:
         centres_nm = np.append(centres_nm, 900)
         scenes = {

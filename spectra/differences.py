@@ -20,7 +20,7 @@ def delta_e76(reference_lab: Floats, lab: Floats) -> Floats:
 
 def delta_e94(reference_lab: Floats, lab: Floats) -> Floats:
     """CIE 1994, with the graphic arts' weights. Asymmetric: the measured colour comes first."""
-    _, chroma, _ = _polar(reference_lab)
+    chroma = _chroma(reference_lab)
     return _weighted_distance(reference_lab, lab, 1, 1 + 0.045 * chroma, 1 + 0.015 * chroma)
 
 
@@ -41,7 +41,7 @@ def delta_e2000(reference_lab: Floats, lab: Floats, *, weigh_lightness: bool = T
 
     Metamorfoze grades by the variant with SL = 1, which is `weigh_lightness=False`.
     """
-    a_scale = 1.5 - 0.5 * _saturation((_polar(reference_lab)[1] + _polar(lab)[1]) / 2)
+    a_scale = 1.5 - 0.5 * _saturation((_chroma(reference_lab) + _chroma(lab)) / 2)
     l_1, c_1, h_1 = _polar(reference_lab, a_scale)
     l_2, c_2, h_2 = _polar(lab, a_scale)
     # The shorter way round the hue circle. A neutral's hue is arbitrary, but then `hue` below is zero.
@@ -51,7 +51,7 @@ def delta_e2000(reference_lab: Floats, lab: Floats, *, weigh_lightness: bool = T
     t = 1 - 0.17 * _cos(mean_h - 30) + 0.24 * _cos(2 * mean_h)
     t += 0.32 * _cos(3 * mean_h + 6) - 0.20 * _cos(4 * mean_h - 63)
     s_l = 1 + 0.015 * (mean_l - 50) ** 2 / np.sqrt(20 + (mean_l - 50) ** 2) if weigh_lightness else 1
-    r_t = -2 * _saturation(mean_c) * np.sin(np.radians(60) * np.exp(-(((mean_h - 275) / 25) ** 2)))
+    r_t = -2 * _saturation(mean_c) * np.sin(np.pi / 3 * np.exp(-(((mean_h - 275) / 25) ** 2)))
     lightness = (l_2 - l_1) / s_l
     chroma = (c_2 - c_1) / (1 + 0.045 * mean_c)
     hue = 2 * np.sqrt(c_1 * c_2) * np.sin(np.radians(turn / 2)) / (1 + 0.015 * mean_c * t)
@@ -76,15 +76,28 @@ def _weighted_distance(
 ) -> Floats:
     """The differences in lightness, chroma and hue, each divided by its weight."""
     lightness, a, b = np.moveaxis(np.subtract(lab, reference_lab, dtype=float), -1, 0)
-    chroma = _polar(lab)[1] - _polar(reference_lab)[1]
+    chroma = _chroma(lab) - _chroma(reference_lab)
     hue_squared = np.maximum(a**2 + b**2 - chroma**2, 0)
     return np.asarray(np.sqrt((lightness / s_l) ** 2 + (chroma / s_c) ** 2 + hue_squared / s_h**2))
 
 
-def _polar(lab: Floats, a_scale: Floats | float = 1) -> tuple[Floats, Floats, Floats]:
+def _polar(lab: Floats, a_scale: Floats | float = 1.0) -> tuple[Floats, Floats, Floats]:
     """Lightness, chroma, and hue angle in degrees."""
-    lightness, a, b = np.moveaxis(np.asarray(lab, float), -1, 0)
-    return lightness, np.hypot(a_scale * a, b), np.degrees(np.arctan2(b, a_scale * a)) % 360
+    lightness, a, b = _channels(lab)
+    a = a_scale * a
+    hue_deg = np.degrees(np.arctan2(b, a))
+    return lightness, np.sqrt(a * a + b * b), np.where(hue_deg < 0, hue_deg + 360, hue_deg)
+
+
+def _chroma(lab: Floats) -> Floats:
+    _, a, b = _channels(lab)
+    return np.asarray(np.sqrt(a * a + b * b))
+
+
+def _channels(lab: Floats) -> Floats:
+    """L*, a* and b* along the first axis. Whole pictures may stay in float32, which is several times faster."""
+    values = np.asarray(lab)
+    return np.moveaxis(values if values.dtype == np.float32 else values.astype(float, copy=False), -1, 0)
 
 
 def _saturation(chroma: Floats) -> Floats:

@@ -10,8 +10,9 @@ from matplotlib.patheffects import withStroke
 
 from ...base import FilePath, new_file
 from ...processing.analysis.spots import Spot
-from ...processing.analysis.views import colour_view
+from ...processing.analysis.views import colour_view, wavelength_view
 from ...processing.windows import Region
+from ...spectra.colorimetry import has_colour
 from ...storage import ImageResult, open_image_result
 from ...storage.arrays import group_of
 from .page import ESTIMATED, MEASURED, MUTED, figure_uri, styled_figure
@@ -90,7 +91,11 @@ def _draw_region(
     axes: Axes, result: ImageResult, region: Region, most_px: int, spots: Sequence[Spot]
 ) -> None:
     left, top, width, height = region
-    picture = colour_view(result, region, 2 ** max(math.ceil(math.log2(max(width, height) / most_px)), 0))
+    step = 2 ** max(math.ceil(math.log2(max(width, height) / most_px)), 0)
+    if has_colour(result.wavelengths_nm):
+        picture = colour_view(result, region, step)
+    else:
+        picture = wavelength_view(result, region, step, len(result.wavelengths_nm) // 2)
     axes.imshow(picture, extent=(left - 0.5, left + width - 0.5, top + height - 0.5, top - 0.5))
     for spot in spots:
         axes.add_patch(

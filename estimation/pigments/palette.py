@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import InputError
-from ...spectra import Floats, Spectra, rmse
+from ...spectra import Floats, Spectra, rmse, wavelength_grid
 from ...spectra.mixing import absorption_ratio, opaque_reflectance
 from ..reflectance.prior.absorption import titanium_white_absorption
 from ..reflectance.training import as_reflectance
@@ -15,8 +15,9 @@ from ..reflectance.training import as_reflectance
 MAX_PAINTS = 32
 """With more, nearly every colour could be mixed in several ways."""
 
-# A white reflects at least this much, and this share of its own peak, from the blue on. Titanium cuts the violet.
-_WHITE_LEAST, _WHITE_FLATNESS, _WHITE_FROM_NM = 0.5, 0.7, 460
+# A white reflects at least this much, and this share of its own peak, from blue to red. Titanium cuts the violet.
+_WHITE_LEAST, _WHITE_FLATNESS = 0.5, 0.7
+_WHITE_NM = wavelength_grid(460, 700, 10)
 _TINT_WORDS = re.compile(r"\W.*?(tint|white|\d\s*%|\d\s*:\s*\d)|_(tint|white)", re.IGNORECASE)
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _DARKEST = 0.001
@@ -43,12 +44,16 @@ class Palette:
     wavelengths_nm: Floats
 
     @classmethod
-    def of(cls, spectra: Spectra) -> "Palette":
+    def of(cls, spectra: Spectra, wavelengths_nm: Floats | None = None) -> "Palette":
         """A row is a tint if its name is another's with more, as in "Indigo tint", "Indigo 10%" or "Indigo 1:9".
 
-        Of rows that share one name, the darkest is the masstone and the others are tints.
+        Of rows that share one name, the darkest is the masstone and the others are tints. The paints are
+        resampled to `wavelengths_nm`, but whites are told by all that `spectra` hold of the visible.
         """
-        values = as_reflectance(spectra.values, spectra.source, len(spectra.wavelengths_nm))
+        grid = spectra.wavelengths_nm if wavelengths_nm is None else wavelengths_nm
+        values = as_reflectance(spectra.resampled(grid, hold_ends=True).values, spectra.source, len(grid))
+        visible = spectra.resampled(_WHITE_NM, hold_ends=True).values
+        is_white = visible.min(axis=1) > np.maximum(_WHITE_LEAST, _WHITE_FLATNESS * visible.max(axis=1))
         known = {name.casefold() for name in spectra.names}
         families: dict[str, list[int]] = {}
         for row, name in enumerate(spectra.names):
@@ -57,12 +62,10 @@ class Palette:
         for key, rows in families.items():
             main = min(rows, key=lambda row: (spectra.names[row].casefold() != key, values[row].mean()))
             tints = [Tint(values[row], _share(spectra.names[row][len(key) :])) for row in rows if row != main]
-            seen = values[main, spectra.wavelengths_nm >= min(_WHITE_FROM_NM, spectra.wavelengths_nm[-1])]
-            is_white = bool(seen.min() > max(_WHITE_LEAST, _WHITE_FLATNESS * seen.max()))
-            paints.append(Paint(spectra.names[main], values[main], tuple(tints), is_white))
+            paints.append(Paint(spectra.names[main], values[main], tuple(tints), bool(is_white[main])))
         if all(paint.is_white for paint in paints):
             raise InputError(f"{spectra.source} holds no coloured paint. Give each paint's masstone.")
-        return cls(tuple(paints), spectra.wavelengths_nm)
+        return cls(tuple(paints), grid)
 
     @property
     def names(self) -> tuple[str, ...]:

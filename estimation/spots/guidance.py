@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...spectra import Floats, resample
 from ...spectra.mixing import absorption_ratio, beneath_surface, opaque_reflectance, through_surface
@@ -30,6 +31,8 @@ _ERROR_PER_MISFIT = 2.5
 _ERROR_LEFT = 0.84
 # Few spots understate the errors, since they miss the odd paints. With this many, they show half.
 _FEW_SPOTS = 5
+# Of a normal distribution, in standard deviations.
+_HALF_WIDTH_90 = 1.645
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,28 +47,35 @@ class Guidance:
 
 
 def guide(
-    estimator: Estimator, pixels: Floats, responses: Floats, spectra: Floats, seed: int = 0
+    estimator: Estimator,
+    pixels: Floats,
+    responses: Floats,
+    spectra: Floats,
+    unmeasured: NDArray[np.bool_] | None = None,
+    seed: int = 0,
 ) -> Guidance:
     """An estimator for the painting of which `pixels` (n, bands) is an even sample, as free of noise as can be.
 
-    `responses` and `spectra` are the spots', and must have passed `compare_with_camera`.
+    `responses` and `spectra` are the spots', and must have passed `compare_with_camera`. `unmeasured` marks
+    the wavelengths that the probe did not reach, where `spectra` only repeat the estimates.
     """
-    unguided, spots = _estimated(estimator, responses)
+    unguided, uncertainty = _estimated(estimator, responses)
     if len(spectra) < MIN_SPOTS:
         return Guidance(estimator, 0.0, unguided, unguided)
     misfit = estimator.scaled(responses) - estimator.rig.camera.ideal(spectra)
     errors = _without_noise(spectra - unguided)
     spectra = unguided + errors
-    process = ErrorProcess(spots, errors)
+    process = ErrorProcess(Colours.of(unguided, uncertainty), errors)
     weight = _weight(errors, process.left_out, misfit)
     if not weight:
         return Guidance(estimator, 0.0, unguided, unguided)
 
     rng, grid, rig = np.random.default_rng(seed), estimator.wavelengths_nm, estimator.rig
     pixels = pixels[rng.integers(len(pixels), size=_PIXELS)]
-    estimates, colours = _estimated(estimator, pixels)
-    corrections, deviations = process.predict(colours)
-    seen, taught = rig.noise.added_to(estimator.scaled(pixels), rng), estimates + weight * corrections
+    estimates, uncertainty = _estimated(estimator, pixels)
+    corrections, deviations = process.predict(Colours.of(estimates, uncertainty))
+    seen = rig.noise.added_to(estimator.scaled(pixels), rng)
+    taught = estimates + weight * corrections
 
     mixtures, shares = _mixtures(spectra, rng)
     # What the camera's model misses at the filtered spots, it misses in their mixtures.
@@ -83,6 +93,9 @@ def guide(
 
     deviations *= _ERROR_LEFT * (1 + (_FEW_SPOTS / len(spectra)) ** 2)
     unknown = deviations * process.standardised[rng.integers(len(spectra), size=_PIXELS)]
+    if unmeasured is not None:
+        half_widths = uncertainty[:, None] * estimator.half_width_90[unmeasured]
+        unknown[:, unmeasured] = rng.normal(0, half_widths / _HALF_WIDTH_90)
     truth = estimates + corrections + unknown * rng.choice([-1, 1], (_PIXELS, 1))
     # Uneven light and the camera's other faults remain, though each spot's own gain has hidden them.
     seen = rig.camera.with_misfit(seen, rng)
@@ -103,11 +116,12 @@ def _weight(errors: Floats, left_out: Floats, misfit: Floats) -> float:
     return round(float(np.clip(max(predicted, borne_out), 0, 1)), 2)
 
 
-def _estimated(estimator: Estimator, responses: Floats) -> tuple[Floats, Colours]:
+def _estimated(estimator: Estimator, responses: Floats) -> tuple[Floats, Floats]:
+    """The spectra, and their expected RMSE."""
     estimates = np.empty((len(responses), len(estimator.wavelengths_nm)), np.float32)
     uncertainty = np.empty(len(responses), np.float32)
     estimator.predict_planes(responses.T, estimates.T, uncertainty)
-    return estimates.astype(float), Colours.of(estimates.astype(float), uncertainty)
+    return estimates.astype(float), uncertainty
 
 
 def _without_noise(errors: Floats) -> Floats:

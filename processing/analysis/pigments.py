@@ -47,7 +47,8 @@ class PaintFinder:
     """A palette as one result's camera would see it. Keep it while the result is open: it learns on first use."""
 
     def __init__(self, result: ImageResult, palette: Spectra) -> None:
-        self._grid, self._estimator = result.wavelengths_nm, stored_estimator(result)
+        self._grid = result.wavelengths_nm
+        self._estimator = stored_estimator(result)
         known_nm = palette.wavelengths_nm
         names, self._weights = bands_within(result, known_nm[0], known_nm[-1])
         if len(names) < min(_LEAST_BANDS, len(bands_within(result)[0])):
@@ -65,7 +66,7 @@ class PaintFinder:
         self._to_grid = resampling_matrix(simulated_nm, self._grid)
         passes = np.array([band_pass(simulated_nm, nm, _INFRARED_WIDTH_NM) for nm in infrared.values()])
         self._to_infrared = np.array([each / each.sum() for each in passes]).reshape(-1, len(simulated_nm)).T
-        self.palette = Palette.of(palette.resampled(simulated_nm, hold_ends=True))
+        self.palette = Palette.of(palette, simulated_nm)
         self.notes = palette.notes
         if not any(paint.is_white for paint in self.palette.paints):
             self.notes += (f"{palette.source} holds no white, so any usual one was allowed for.",)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ....base import FilePath, InputError, require_new
 from ....base.threads import Progress, no_progress
+from ....estimation.reflectance.maps import with_constant
 from ....spectra import Floats
 from ....storage import ImageResult, open_image_result
 from ....storage.result.schema import LayerSpec
@@ -45,7 +46,8 @@ class _Scatter:
     @classmethod
     def of(cls, bands: Floats, colours: Floats, uncertainty: Floats) -> "_Scatter":
         """From (bands, n) samples, of which the half or more that agree best are taken as unchanged."""
-        terms, usual = np.vstack([np.ones(colours.shape[1]), colours]), np.ones(colours.shape[1], bool)
+        terms = with_constant(colours)
+        usual = np.ones(colours.shape[1], bool)
         for _ in range(8):
             moments = terms[:, usual] @ terms[:, usual].T + 1e-4 * usual.sum() * np.eye(len(terms))
             drift = np.linalg.solve(moments, terms[:, usual] @ bands[:, usual].T).T
@@ -57,20 +59,17 @@ class _Scatter:
         return cls(drift, covariance / max(excess, 1) ** 2)
 
     def exceeded(self, difference: WindowDifference) -> NDArray[np.bool_]:
-        drift = (
-            np.tensordot(self.drift[:, 1:].astype(np.float32), difference.colours, 1)
-            + self.drift[:, :1, None]
-        )
+        by_colour = self.drift.astype(np.float32)
+        drift = np.tensordot(by_colour[:, 1:], difference.colours, 1) + by_colour[:, :1, None]
         # A drift that is larger than both results' uncertainty is a change, such as a varnish removed.
         sizes = np.sqrt(np.mean(drift**2, axis=0))
         drift *= np.minimum(difference.uncertainty / (sizes + 1e-9), 1)
         rest = difference.bands - drift
         allowed = difference.edges + _UNCERTAINTY_IN_BANDS * difference.uncertainty
         rest -= rest.clip(-allowed, allowed)
-        whitened = np.tensordot(np.linalg.inv(np.linalg.cholesky(self.covariance)), rest, 1)
-        marked = (np.linalg.norm(whitened, axis=0) > np.sqrt(len(rest)) + _CHANGED_FROM) & (
-            difference.mask == 0
-        )
+        whitening = np.linalg.inv(np.linalg.cholesky(self.covariance)).astype(np.float32)
+        distances = np.linalg.norm(np.tensordot(whitening, rest, 1), axis=0)
+        marked = (distances > np.sqrt(len(rest)) + _CHANGED_FROM) & (difference.mask == 0)
         return np.asarray(cv2.morphologyEx(marked.astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0)
 
 
@@ -87,8 +86,10 @@ def map_change(
             def write(rows: slice, columns: slice) -> Floats:
                 wide, core = with_margin((rows, columns), HALO_PX, first.shape)
                 difference = pair.difference(*wide)
-                delta_e, changed = pair.delta_e(difference)[core], scatter.exceeded(difference)[core]
-                rmse, mask = pair.rmse(difference)[core], difference.mask[core]
+                delta_e = pair.delta_e(difference)[core]
+                rmse = pair.rmse(difference)[core]
+                changed = scatter.exceeded(difference)[core]
+                mask = difference.mask[core]
                 maps = {"delta_e": delta_e, "spectral_difference": rmse, "changed": changed, "mask": mask}
                 writer.write(rows.start, columns.start, **maps)
                 return np.array(
@@ -101,9 +102,9 @@ def map_change(
             writer.details = record = ChangeRecord(
                 **dict(first.caption),
                 simulated=first.simulated or second.simulated,
-                scale=pair.registration.scale,
-                rotation_deg=pair.registration.rotation_deg,
-                residual_px=pair.registration.residual_px,
+                scale=pair.overlay.scale,
+                rotation_deg=pair.overlay.rotation_deg,
+                residual_px=pair.overlay.residual_px,
                 compared_share=compared / np.prod(first.shape),
                 changed_share=changed / compared,
                 mean_delta_e=total / compared,
@@ -121,9 +122,8 @@ def _usual_scatter(pair: ResultPair, before: ImageResult) -> _Scatter:
         return np.asarray(planes[:, difference.mask == 0][:, ::_SAMPLE_STRIDE], float)
 
     samples = np.hstack(each_window(sample, sampled_windows(before.shape, _SAMPLED_PX)))
-    if samples.shape[1] * _SAMPLE_STRIDE < _LEAST_COMPARED * min(
-        before.shape[0] * before.shape[1], _SAMPLED_PX
-    ):
+    sampled_px = min(before.shape[0] * before.shape[1], _SAMPLED_PX)
+    if samples.shape[1] * _SAMPLE_STRIDE < _LEAST_COMPARED * sampled_px:
         raise InputError(f"Almost none of {before.path} is unmasked in both results. Check their verdicts.")
     bands, colours = np.split(samples[:-1], 2)
     return _Scatter.of(bands, colours, samples[-1])

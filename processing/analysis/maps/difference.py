@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ....base import InputError
 from ....spectra import Floats, delta_e2000
-from ....spectra.colorimetry import xyz_to_lab, xyz_weights
+from ....spectra.colorimetry import COLOUR_RANGE_NM, has_colour, xyz_to_lab, xyz_weights
 from ....spectra.grid import describe_grid, resampling_matrix
 from ....storage import ImageResult
 from ..channels import bands_within
@@ -35,13 +35,17 @@ _WORST_PER_MEDIAN = 5
 
 
 class WindowDifference(NamedTuple):
-    """Of a window, slightly smoothed. `bands` is after less before; `edges` and `uncertainty` are in its units."""
+    """Both results in one window, slightly smoothed. The first four are in the square root of a band."""
 
     bands: Floats
+    """The later picture less the earlier one."""
     colours: Floats
+    """The earlier picture."""
     edges: Floats
+    """How much a small shift or blur could change each band."""
     uncertainty: Floats
     terms: tuple[Floats, Floats]
+    """Each picture's spectra, as the weights of a few cosines."""
     mask: NDArray[np.uint8]
 
 
@@ -52,10 +56,10 @@ class ResultPair:
         self._before, self._after = before, after
         grid, other_nm = before.wavelengths_nm, after.wavelengths_nm
         shared_nm = grid[(grid >= other_nm[0]) & (grid <= other_nm[-1])]
-        if len(shared_nm) < min(len(grid), len(other_nm)) / 3:
+        if len(shared_nm) < 2 or not has_colour(shared_nm):
             raise InputError(
                 f"{before.path} has {describe_grid(grid)} and {after.path} has {describe_grid(other_nm)}. "
-                "Give results that share their wavelengths."
+                f"Give results that both cover at least {COLOUR_RANGE_NM[0]:g}-{COLOUR_RANGE_NM[1]:g} nm."
             )
         self._count = len(shared_nm)
         cosines = np.cos(
@@ -69,25 +73,24 @@ class ResultPair:
         bands = resampling_matrix(shared_nm, nm, hold_ends=True) @ system
         to_xyz = xyz_weights(shared_nm, "D50")
         self._to_bands = (bands.T @ cosines).astype(np.float32)
-        self._to_xyz, self._white_xyz = cosines.T @ to_xyz, to_xyz.sum(axis=0)
+        self._to_xyz = (to_xyz.T @ cosines).astype(np.float32)
+        self._white_xyz = to_xyz.sum(axis=0)
         first, second = (weights[:, :1] / np.sqrt(self._count) for weights in self._weights)
-        self.registration = register(before, after, (first, second))
+        self.overlay = register(before, after, (first, second))
 
     def difference(self, rows: slice, columns: slice) -> WindowDifference:
         first = np.nan_to_num(self._before.reflectance.project(rows, self._weights[0], columns), copy=False)
-        second, other_uncertainty, mask = self.registration.resample(
-            self._after, self._weights[1], rows, columns
-        )
+        second, other_uncertainty, mask = self.overlay.resample(self._after, self._weights[1], rows, columns)
         mask |= self._before.mask[rows, columns]
         # Where the later picture is the coarser, the earlier one is blurred to match.
-        coarser_px = 0.6 / min(self.registration.scale, 1)
+        coarser_px = 0.6 / min(self.overlay.scale, 1)
         for planes, blur_px in ((first, np.sqrt(_BLUR_PX**2 + coarser_px**2 - 0.2)), (second, _BLUR_PX)):
             for plane in planes:
                 cv2.GaussianBlur(plane, (0, 0), blur_px, plane)
         colours, later = (
             np.sqrt(np.abs(np.tensordot(self._to_bands, each, 1)) + _DARK) for each in (first, second)
         )
-        shift_px = _LEAST_SHIFT_PX + _WORST_PER_MEDIAN * (self.registration.residual_px or 0)
+        shift_px = _LEAST_SHIFT_PX + _WORST_PER_MEDIAN * (self.overlay.residual_px or 0)
         edges = np.array([_edge_allowance(plane, shift_px) for plane in colours])
         uncertainty = np.hypot(self._before.uncertainty[rows, columns], other_uncertainty) / (
             2 * colours.mean(axis=0)
@@ -102,10 +105,8 @@ class ResultPair:
         return np.asarray(np.linalg.norm(np.subtract(*difference.terms), axis=0) / np.sqrt(self._count))
 
     def delta_e(self, difference: WindowDifference) -> Floats:
-        labs = (
-            xyz_to_lab(np.tensordot(each, self._to_xyz, (0, 0)), self._white_xyz) for each in difference.terms
-        )
-        return delta_e2000(*labs)
+        xyz = (np.moveaxis(np.tensordot(self._to_xyz, terms, 1), 0, -1) for terms in difference.terms)
+        return delta_e2000(*(xyz_to_lab(each, self._white_xyz).astype(np.float32) for each in xyz))
 
 
 def _edge_allowance(plane: Floats, shift_px: float) -> Floats:

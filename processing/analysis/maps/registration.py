@@ -164,7 +164,7 @@ def _fitted(first: Floats, second: Floats, start: Floats) -> Floats | None:
 
 
 def _refined(
-    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], registration: Overlay
+    before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats], overlay: Overlay
 ) -> Overlay:
     """With the shifts that remain at full size, fitted to all of some patches at once (Lucas and Kanade)."""
     size = min(_PATCH_PX, max(min(before.shape) // 5, 16), *before.shape)
@@ -176,7 +176,7 @@ def _refined(
     for blur_px in _BLURS_PX:
         fits = []
         for (rows, columns), patch in zip(windows, patches, strict=True):
-            moved = registration.resample(after, greys[1], rows, columns)
+            moved = overlay.resample(after, greys[1], rows, columns)
             if fit := _patch_fit(
                 patch, _lightness(moved.planes[0]), moved.mask == 0, min(blur_px, size / 16)
             ):
@@ -185,27 +185,26 @@ def _refined(
         if len(fits) < _LEAST_MATCHES:
             break
         curvatures, pulls, centres = map(np.array, zip(*fits, strict=True))
-        terms = registration.terms(centres.T).T
-        # Every patch counts about alike, and one with a single straight edge counts only across it.
-        sizes = np.trace(curvatures, axis1=1, axis2=2)
-        weights = balanced = 1 / (sizes + np.median(sizes))
-        for _ in range(5):
-            normal = np.einsum("p,pab,ps,pt->asbt", weights, curvatures, terms, terms).reshape(
-                2 * terms.shape[1], -1
-            )
-            target = np.einsum("p,pa,ps->as", weights, pulls, terms).ravel()
-            change = np.linalg.solve(normal + _DAMPING * np.eye(len(normal)), target).reshape(2, -1)
-            misses = (
-                np.linalg.norm(pulls - np.einsum("pab,pb->pa", curvatures, terms @ change.T), axis=1)
-                * 2
-                / sizes
-            )
-            # A retouched patch has little say.
-            weights = balanced / (1 + (misses / (2 * np.median(misses) + 1e-3)) ** 2)
-        registration = replace(
-            registration, shifts=registration.shifts + change, residual_px=float(np.median(misses))
-        )
-    return registration
+        change, misses = _smooth_shifts(curvatures, pulls, overlay.terms(centres.T).T)
+        overlay = replace(overlay, shifts=overlay.shifts + change, residual_px=float(np.median(misses)))
+    return overlay
+
+
+def _smooth_shifts(curvatures: Floats, pulls: Floats, terms: Floats) -> tuple[Floats, Floats]:
+    """The (2, terms) polynomial that best meets the patches' normal equations, and each patch's miss in pixels."""
+    # Every patch counts about alike, and one with a single straight edge counts only across it.
+    sizes = np.trace(curvatures, axis1=1, axis2=2)
+    weights = balanced = 1 / (sizes + np.median(sizes))
+    damping = _DAMPING * np.eye(2 * terms.shape[1])
+    for _ in range(5):
+        normal = np.einsum("p,pab,ps,pt->asbt", weights, curvatures, terms, terms).reshape(damping.shape)
+        target = np.einsum("p,pa,ps->as", weights, pulls, terms).ravel()
+        shifts = np.linalg.solve(normal + damping, target).reshape(2, -1)
+        unmet = pulls - np.einsum("pab,pb->pa", curvatures, terms @ shifts.T)
+        misses = 2 * np.linalg.norm(unmet, axis=1) / sizes
+        # A retouched patch has little say.
+        weights = balanced / (1 + (misses / (2 * np.median(misses) + 1e-3)) ** 2)
+    return shifts, misses
 
 
 def _patch_fit(

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....base import InputError
 from ....estimation import Estimator
@@ -60,7 +61,10 @@ def guide_by_spots(
     guidance = None
     if agreement.is_sound:
         pixels = np.vstack([_sample(read, shape), responses[right]])
-        guidance = guide(estimator, pixels, responses[right], spectra[right])
+        covered = [
+            _covered(each, estimator.wavelengths_nm) for row in right for each in measured.spectra[row]
+        ]
+        guidance = guide(estimator, pixels, responses[right], spectra[right], np.mean(covered, axis=0) < 0.5)
         left_out[right] = guidance.left_out
 
     states = np.where(seen, "disagrees", "masked")
@@ -105,21 +109,28 @@ def _mean_response(spot: Spot, read: WindowReader, shape: tuple[int, int]) -> Fl
 
 def _on_grid(probe: Spectra, wavelengths_nm: Floats, estimate: Floats) -> Floats:
     """Past the ends of the probe's spectrum, the estimate carries it on."""
-    known = np.isfinite(probe.values[0])
-    known_nm = probe.wavelengths_nm[known]
-    covered = (wavelengths_nm >= known_nm.min(initial=np.inf)) & (wavelengths_nm <= known_nm.max(initial=0))
+    covered = _covered(probe, wavelengths_nm)
     if covered.mean() < _LEAST_COVERED:
         raise InputError(
             f"{probe.source}: '{probe.names[0]}' covers too little of {describe_grid(wavelengths_nm)}. "
             "Measure it again, or leave it out."
         )
-    values = resample(probe.values[0, known], known_nm, wavelengths_nm[covered])
+    known = np.isfinite(probe.values[0])
+    values = resample(probe.values[0, known], probe.wavelengths_nm[known], wavelengths_nm[covered])
     if np.median(values) > _MAX_REFLECTANCE:
         raise InputError(
             f"{probe.source}: '{probe.names[0]}' is far above 1. Give reflectance as a fraction."
         )
     return np.asarray(
         estimate + np.interp(wavelengths_nm, wavelengths_nm[covered], values - estimate[covered])
+    )
+
+
+def _covered(probe: Spectra, wavelengths_nm: Floats) -> NDArray[np.bool_]:
+    """Which wavelengths lie between the ends of the probe's spectrum."""
+    known_nm = probe.wavelengths_nm[np.isfinite(probe.values[0])]
+    return np.asarray(
+        (wavelengths_nm >= known_nm.min(initial=np.inf)) & (wavelengths_nm <= known_nm.max(initial=0))
     )
 
 
