@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from ..base import InputError
 from .datasets import cie_illuminant, colour_matching_functions, rgb_space
 from .differences import delta_e76
-from .differences import delta_e99 as delta_e99
-from .differences import delta_e_cmc as delta_e_cmc
 from .grid import Floats, resampling_matrix, spline_matrix, wavelength_grid
 from .table import Spectra
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
 from ...processing.analysis.maps.records import AnyMapRecord, ChangeRecord, PigmentsRecord, SimilarityRecord
+from ...processing.windows import reduction_step
 from ...spectra import Floats
 from ...storage import ImageResult
 from ..summaries.maps import map_summary
@@ -59,7 +60,8 @@ class _Maps:
 
     def __init__(self, result: ImageResult) -> None:
         self.figures: list[tuple[str, str]] = []
-        self._result, self._step = result, 2 ** max(math.ceil(math.log2(max(result.shape) / _MAP_PX)), 0)
+        self._result = result
+        self._step = reduction_step(result.shape, _MAP_PX)
         self._extent = (-0.5, result.shape[1] - 0.5, result.shape[0] - 0.5, -0.5)
         self._masked = self._reduced("mask")[0] > 0
 

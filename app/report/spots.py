@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from ...base import FilePath, new_file
 from ...processing.analysis.spots import Spot
 from ...processing.analysis.views import colour_view, wavelength_view
-from ...processing.windows import Region
+from ...processing.windows import Region, reduction_step
 from ...spectra.colorimetry import has_colour
 from ...storage import ImageResult, open_image_result
 from ...storage.arrays import group_of
@@ -25,39 +26,15 @@ _OUTLINED = [withStroke(linewidth=3, foreground="black")]
 
 def write_spots_picture(output: FilePath, result: FilePath, spots: Sequence[Spot]) -> None:
     """The whole painting with the spots numbered, and under it a close-up of each."""
+    shown = spots[:_MOST_CLOSE_UPS]
+    rows = math.ceil(len(shown) / _CLOSE_UPS_ACROSS)
     with open_image_result(result) as opened, new_file(output) as partial:
-        (height, width), shown = opened.shape, spots[:_MOST_CLOSE_UPS]
-        whole_in, rows = min(_SHEET_IN * height / width, 8), math.ceil(len(shown) / _CLOSE_UPS_ACROSS)
+        whole_in = min(_SHEET_IN * opened.shape[0] / opened.shape[1], 8)
         with styled_figure(_SHEET_IN, whole_in + 1.25 * rows + 0.4) as figure:
             grid = figure.add_gridspec(1 + rows, _CLOSE_UPS_ACROSS, height_ratios=[whole_in, *[1.0] * rows])
-            whole, name = figure.add_subplot(grid[0, :]), opened.caption.object.name
-            _draw_region(whole, opened, Region(0, 0, width, height), _SHEET_PX, spots)
-            whole.set(
-                title=f"{name} (simulated)" if opened.simulated else name, xlabel="x, px", ylabel="y, px"
-            )
-            for number, spot in enumerate(spots, 1):
-                whole.annotate(
-                    str(number),
-                    (spot.x + spot.radius_px, spot.y - spot.radius_px),
-                    (3, 3),
-                    textcoords="offset points",
-                    color="white",
-                    size=12,
-                    weight="bold",
-                    path_effects=_OUTLINED,
-                )
+            _draw_whole(figure.add_subplot(grid[0, :]), opened, spots)
             for index, spot in enumerate(shown):
-                axes = figure.add_subplot(grid[1 + index // _CLOSE_UPS_ACROSS, index % _CLOSE_UPS_ACROSS])
-                size = min(round(2 * _CLOSE_UP_RADII * spot.radius_px), height, width)
-                left, top = (
-                    int(np.clip(at - size // 2, 0, end - size))
-                    for at, end in ((spot.x, width), (spot.y, height))
-                )
-                _draw_region(
-                    axes, opened, Region(left, top, size, size), 2 * _SHEET_PX // _CLOSE_UPS_ACROSS, [spot]
-                )
-                axes.set_title(spot.name)
-                axes.set_axis_off()
+                _draw_close_up(figure.add_subplot(grid[_CLOSE_UPS_ACROSS + index]), opened, spot)
             figure.savefig(partial, format="png")
 
 
@@ -87,11 +64,31 @@ def spot_spectra_uri(result: ImageResult) -> str | None:
         return figure_uri(figure)
 
 
+def _draw_whole(axes: Axes, result: ImageResult, spots: Sequence[Spot]) -> None:
+    _draw_region(axes, result, Region.whole(result.shape), _SHEET_PX, spots)
+    name = result.caption.object.name
+    axes.set(title=f"{name} (simulated)" if result.simulated else name, xlabel="x, px", ylabel="y, px")
+    style: dict[str, Any] = {"color": "white", "size": 12, "weight": "bold", "path_effects": _OUTLINED}
+    for number, spot in enumerate(spots, 1):
+        corner = spot.x + spot.radius_px, spot.y - spot.radius_px
+        axes.annotate(str(number), corner, (3, 3), textcoords="offset points", **style)
+
+
+def _draw_close_up(axes: Axes, result: ImageResult, spot: Spot) -> None:
+    height, width = result.shape
+    size = min(round(2 * _CLOSE_UP_RADII * spot.radius_px), height, width)
+    left = int(np.clip(spot.x - size // 2, 0, width - size))
+    top = int(np.clip(spot.y - size // 2, 0, height - size))
+    _draw_region(axes, result, Region(left, top, size, size), 2 * _SHEET_PX // _CLOSE_UPS_ACROSS, [spot])
+    axes.set_title(spot.name)
+    axes.set_axis_off()
+
+
 def _draw_region(
     axes: Axes, result: ImageResult, region: Region, most_px: int, spots: Sequence[Spot]
 ) -> None:
     left, top, width, height = region
-    step = 2 ** max(math.ceil(math.log2(max(width, height) / most_px)), 0)
+    step = reduction_step(region.shape, most_px)
     if has_colour(result.wavelengths_nm):
         picture = colour_view(result, region, step)
     else:

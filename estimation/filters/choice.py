@@ -19,11 +19,11 @@ from ..reflectance.prior import plausible_paints
 from ..reflectance.training import VISIBLE_NM, Training, as_reflectance
 from .search import ErrorModel, best_sets
 
-MAX_FILTERS = 16
+_MAX_FILTERS = 16
 _MAX_CATALOGUE = 5000
 _MAX_CHANNELS = 4
 _PAINTS = 6000
-_OWN_SHARE = 0.8
+_LIBRARY_SHARE = 0.8
 # A filter whose brightest channel is noisier than this on white is too dark to use.
 _WORST_NOISE = 0.1
 # Many sets are scored. Such a fit errs a few per cent more than a full one.
@@ -98,15 +98,17 @@ def choose_filters(
         raise InputError(
             f"'{dark[0]}' passes almost none of this lamp's light. Leave it out, or allow a longer exposure."
         )
-    if not max(1, len(forced)) <= count <= min(MAX_FILTERS, usable.sum()):
+    if not max(1, len(forced)) <= count <= min(_MAX_FILTERS, usable.sum()):
         raise InputError(
             f"{count} filters cannot be chosen: {len(forced)} are owned, {usable.sum()} in {catalogue.source} pass "
-            f"enough light, and the limit is {MAX_FILTERS}. Ask for another number."
+            f"enough light, and the limit is {_MAX_FILTERS}. Ask for another number."
         )
 
     rng = np.random.default_rng(seed)
-    own = None if paints is None else as_reflectance(paints.resampled(grid).values, "paints", len(grid))
-    simulated = plausible_paints(2 * _PAINTS, grid, rng, [] if own is None else [(own, _OWN_SHARE)])
+    library = None if paints is None else as_reflectance(paints.resampled(grid).values, "paints", len(grid))
+    simulated = plausible_paints(
+        2 * _PAINTS, grid, rng, [] if library is None else [(library, _LIBRARY_SHARE)]
+    )
     for_choice, for_test = np.split(simulated.clip(0, 1), 2)
     model = ErrorModel(for_choice, grid, systems, exposure.noise(throughput), rng)
     sets = []
@@ -114,7 +116,7 @@ def choose_filters(
         rows.sort(key=lambda row: float(np.average(systems[row] @ grid, weights=throughput[row])))
         chosen = catalogue.take(rows)
         system = _named_system(chosen, sensor, grid, systems[rows])
-        errors = _simulated_errors(system, exposure.noise(throughput[rows]), own, for_test, seed)
+        errors = _simulated_errors(system, exposure.noise(throughput[rows]), library, for_test, seed)
         sets.append(FilterSet(chosen.names, system, exposure.times(throughput[rows]), *errors))
         progress(len(rows), count)
     return sets
@@ -167,13 +169,15 @@ def _light_passed(
 
 
 def _simulated_errors(
-    system: Spectra, noise: Noise, own: Floats | None, paints: Floats, seed: int
+    system: Spectra, noise: Noise, library: Floats | None, paints: Floats, seed: int
 ) -> tuple[float, float]:
-    grid, chart = system.wavelengths_nm, builtin_reflectances(system.wavelengths_nm).values[::8]
+    grid = system.wavelengths_nm
+    chart = builtin_reflectances(grid).values[::8]
     # A colour channel that its filter blocks holds noise alone.
-    lit = noise.variance(np.ones(1)) < _WORST_NOISE**2
-    matrix, noise = system.values[lit], Noise(np.asarray(noise.shot)[lit], np.asarray(noise.read)[lit])
-    network = fit_auto(Training(chart @ matrix.T, chart, grid, matrix, noise, own, seed), _EFFORT).network
+    usable = noise.variance(np.ones(1)) < _WORST_NOISE**2
+    matrix = system.values[usable]
+    noise = Noise(np.asarray(noise.shot)[usable], np.asarray(noise.read)[usable])
+    network = fit_auto(Training(chart @ matrix.T, chart, grid, matrix, noise, library, seed), _EFFORT).network
     responses = noise.added_to(paints @ matrix.T, np.random.default_rng(seed))
     errors = Errors.of(paints, network(responses).clip(0, 1), grid)
     return errors.mean_rmse, errors.mean_delta_e94

@@ -33,9 +33,8 @@ class ErrorModel:
         to_xyz = relative_xyz_weights(wavelengths_nm)
         roots = np.cbrt(paints @ to_xyz)
         colours = np.column_stack([roots[:, 1], 3 * np.diff(roots)])
-        labels = vq(
-            colours, kmeans(colours, colours[rng.choice(len(colours), _COLOUR_GROUPS, replace=False)])[0]
-        )[0]
+        centres, _ = kmeans(colours, colours[rng.choice(len(colours), _COLOUR_GROUPS, replace=False)])
+        labels, _ = vq(colours, centres)
         groups = [paints[labels == label] for label in np.unique(labels)]
         means = np.array([group.mean(axis=0) for group in groups])
         self._systems = systems

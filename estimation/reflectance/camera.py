@@ -1,4 +1,4 @@
-"""The camera of Eq. 3, v = F r + n, learnt from a chart or put right by one."""
+"""The camera of Eq. 3, v = F r + n, estimated from a chart or corrected by one."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,8 @@ def fit_camera(training: Training) -> tuple[ForwardModel, Floats]:
     Also returns what it misses in each pair's responses, when fitted without that pair.
     """
     # A patch measured twice must be left out twice, or it would be its own answer.
-    samples, merged = training.samples, training.with_repeats_averaged()
+    samples = training.samples
+    merged = training.with_repeats_averaged()
     system, flare, misfit = _fit_distinct(merged)
     misfit = misfit[samples] + training.responses - merged.responses[samples]
     return ForwardModel(system, flare, _shrunk_covariance(misfit / noise_growth(training.responses))), misfit
@@ -72,11 +73,9 @@ def _fit_distinct(training: Training) -> tuple[Floats, Floats, Floats]:
     coarse_nm = working_grid(training.wavelengths_nm)
     down = resampling_matrix(training.wavelengths_nm, coarse_nm)
     up = resampling_matrix(coarse_nm, training.wavelengths_nm)
-    start = (
-        np.zeros((training.n_bands, len(down)))
-        if training.system is None
-        else _with_gains(training.system, training)[0]
-    )
+    start: Floats = np.zeros((training.n_bands, len(down)))
+    if training.system is not None:
+        start, _ = _with_gains(training.system, training)
     growth = noise_growth(training.responses)
     terms = np.column_stack([training.reflectance @ down, np.ones(len(training))]) / growth
     unexplained = (training.responses - training.reflectance @ start.T) / growth
@@ -94,7 +93,7 @@ def _fit_distinct(training: Training) -> tuple[Floats, Floats, Floats]:
 
 
 def given_camera(system: Floats, training: Training) -> ForwardModel:
-    """F taken at its word, but for any band's gain that the pairs plainly contradict."""
+    """F as given, except for any band's gain that the pairs plainly contradict."""
     corrected, contradicted = _with_gains(system, training)
     system = np.where(contradicted[:, None], corrected, system)
     return ForwardModel(system, np.zeros(training.n_bands), np.zeros((training.n_bands,) * 2))
@@ -133,12 +132,14 @@ def _smooth_regression(
     beyond = np.sum((targets - left @ projected) ** 2, axis=0) + 1e-20
     penalties = singular[0] ** 2 * _PENALTIES[:, None]
     shrunk = penalties / (penalties + singular**2)
-    surprise = len(terms) * np.log(shrunk @ projected**2 + beyond) - np.log(shrunk).sum(axis=1, keepdims=True)
+    minus_log_evidence = len(terms) * np.log(shrunk @ projected**2 + beyond) - np.log(shrunk).sum(
+        axis=1, keepdims=True
+    )
 
     roughness = np.linalg.inv(basis)
     compact = singular[:, None] * right @ roughness
     weights, residuals = lowest.copy(), np.empty_like(targets)
-    for band, penalty in enumerate(penalties[surprise.argmin(axis=0), 0]):
+    for band, penalty in enumerate(penalties[minus_log_evidence.argmin(axis=0), 0]):
         design = np.vstack([compact, np.sqrt(penalty) * roughness])
         wanted = np.pad(projected[:, band], (0, len(basis))) - design @ lowest[band]
         above = nnls(design, wanted, maxiter=100 * len(basis))[0]

@@ -49,6 +49,6 @@ class Fit:
         return ErrorScale.of((self.left_out - self.training.reflectance) / spread[:, None])
 
     def _paper_map(self, training: Training) -> Map:
-        return (
-            paper.fit_mre(training, self.order) if self.method == "mre" else paper.FITS[self.method](training)
-        )
+        if self.method == "mre":
+            return paper.fit_mre(training, self.order)
+        return paper.FITS[self.method](training)

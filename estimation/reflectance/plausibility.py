@@ -67,11 +67,11 @@ class PaintDensity(GaussianMixture):
 
     def likeliest_fault(self, responses: Floats, white: Floats) -> BandFault:
         """For (pixels, bands) finite responses. `white` is each band's response to a perfect white."""
-        colours = _distinct(responses / white)
+        colours = np.random.default_rng(0).permutation(distinct_colours(responses / white))[:_COLOURS]
         as_they_are = self._score(colours * white)
         faults = (
-            replace(fault, log_odds=self._score(mended * white) - as_they_are)
-            for fault, mended in _mended(colours)
+            replace(fault, log_odds=self._score(corrected * white) - as_they_are)
+            for fault, corrected in _with_each_fault_undone(colours)
         )
         return max(faults, key=lambda fault: fault.log_odds)
 
@@ -80,7 +80,7 @@ class PaintDensity(GaussianMixture):
         return float(np.clip(log_density - self.ordinary, -_WORST_SURPRISE, 0).mean())
 
 
-def _mended(colours: Floats) -> Iterator[tuple[BandFault, Floats]]:
+def _with_each_fault_undone(colours: Floats) -> Iterator[tuple[BandFault, Floats]]:
     """Each fault, with the colours as they would be without it."""
     bands = np.arange(colours.shape[1])
     for band in bands.tolist():
@@ -97,11 +97,10 @@ def _mended(colours: Floats) -> Iterator[tuple[BandFault, Floats]]:
             yield BandFault("order", tuple(order.tolist()), 1, 0), colours[:, order]
 
 
-def _distinct(responses: Floats) -> Floats:
-    """A few of the pixels, one for each colour, so that a large plain area has no more say than a small one."""
+def distinct_colours(responses: Floats) -> Floats:
+    """One of the (pixels, bands) for each colour, so that a large plain area has no more say than a small one."""
     cells = np.round(np.sqrt(np.abs(responses)) / _SAME_COLOUR)
-    rows = np.unique(cells, axis=0, return_index=True)[1]
-    return np.asarray(responses[np.random.default_rng(0).permutation(rows)[:_COLOURS]])
+    return np.asarray(responses[np.unique(cells, axis=0, return_index=True)[1]])
 
 
 def _logs(responses: Floats, black: float) -> Floats:

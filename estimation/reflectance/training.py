@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...base import InputError
 from ...spectra import Floats, wavelength_grid
+from ...spectra.grid import Indices
 from .ridge import least_squares
 
 VISIBLE_NM = wavelength_grid(400, 700, 10)
-MIN_PAIRS = 6
-MAX_BANDS = 64
-MAX_WAVELENGTHS = 2000
+_MIN_PAIRS = 6
+_MAX_BANDS = 64
+_MAX_ESTIMATED_WAVELENGTHS = 2000
 _MAX_REFLECTANCE = 2.0
 _INFRARED_FROM_NM = 740
 # Across a wider gap between two bands, a spectrum would be mostly the prior's guess.
@@ -84,7 +85,7 @@ class Training:
         return np.asarray(mean - mean_spectrum @ slopes)
 
     @property
-    def samples(self) -> NDArray[np.intp]:
+    def samples(self) -> Indices:
         """A number for each pair, shared by repeated measurements of one sample."""
         return np.unique(self.reflectance, axis=0, return_inverse=True)[1].ravel()
 
@@ -117,11 +118,11 @@ class Training:
                 f"There are {len(self.responses)} responses but {len(self.reflectance)} spectra. "
                 "Give one of each for every sample, in the same order."
             )
-        if self.n_bands > MAX_BANDS:
-            raise InputError(f"{self.n_bands} bands are too many: the limit is {MAX_BANDS}. Bin them.")
-        if (distinct := len(np.unique(self.reflectance, axis=0))) < MIN_PAIRS:
+        if self.n_bands > _MAX_BANDS:
+            raise InputError(f"{self.n_bands} bands are too many: the limit is {_MAX_BANDS}. Bin them.")
+        if (distinct := len(np.unique(self.reflectance, axis=0))) < _MIN_PAIRS:
             raise InputError(
-                f"{distinct} different samples are too few to learn from. Give at least {MIN_PAIRS}; "
+                f"{distinct} different samples are too few to learn from. Give at least {_MIN_PAIRS}; "
                 "a 24-patch chart is enough."
             )
         if len(dead := np.flatnonzero(np.ptp(self.responses, axis=0) == 0)):
@@ -167,9 +168,9 @@ def as_wavelengths(wavelengths_nm: ArrayLike) -> Floats:
         or not 100 <= grid[0] < grid[-1] < 1e5
     ):
         raise InputError("The wavelengths must be a rising list in nanometres, such as 400, 410, … 700.")
-    if len(grid) > MAX_WAVELENGTHS:
+    if len(grid) > _MAX_ESTIMATED_WAVELENGTHS:
         raise InputError(
-            f"{len(grid):,} wavelengths are too many to estimate: the limit is {MAX_WAVELENGTHS:,}. "
+            f"{len(grid):,} wavelengths are too many to estimate: the limit is {_MAX_ESTIMATED_WAVELENGTHS:,}. "
             "Give `wavelengths_nm=` a larger step; 10 nm holds a paint's spectrum."
         )
     return grid

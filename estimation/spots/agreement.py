@@ -50,14 +50,14 @@ def compare_with_camera(camera: ForwardModel, responses: Floats, spectra: Floats
     weights = 1 / (np.abs(seen) + 0.02)
     gain, offset = _robust_line(expected.mean(axis=1), seen.mean(axis=1))
     for _ in range(3):
-        own_gains, misfits = _own_gains(seen - offset, gain * expected, weights)
+        spot_gains, misfits = _spot_gains(seen - offset, gain * expected, weights)
         limit = np.clip(_WRONG_PER_MEDIAN * np.median(misfits), *_WRONG_BETWEEN)
-        wrong = (misfits > limit) | (np.abs(np.log(own_gains)) > np.log(_MAX_SPOT_GAIN))
+        wrong = (misfits > limit) | (np.abs(np.log(spot_gains)) > np.log(_MAX_SPOT_GAIN))
         if np.sum(~wrong) > 1:
             gain, offset = _refined_line(expected[~wrong], seen[~wrong], weights[~wrong], gain)
     extra = seen - offset - gain * expected
     veiled = wrong & (extra.std(axis=1) < _VEIL_EVENNESS * extra.mean(axis=1))
-    return ProbeAgreement(gain, offset, gain * own_gains[:, None] * spectra + offset, wrong, veiled)
+    return ProbeAgreement(gain, offset, gain * spot_gains[:, None] * spectra + offset, wrong, veiled)
 
 
 def _robust_line(expected: Floats, seen: Floats) -> tuple[float, float]:
@@ -72,7 +72,7 @@ def _robust_line(expected: Floats, seen: Floats) -> tuple[float, float]:
     return lines[np.median(errors, axis=1).argmin()]
 
 
-def _own_gains(seen: Floats, expected: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _spot_gains(seen: Floats, expected: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Each spot's gain, drawn towards 1, and the misfit that it leaves."""
     pull = (_USUAL_MISFIT / _SPOT_GAIN_SPREAD) ** 2
     gains = (np.sum(weights * seen * expected, axis=1) + pull) / (
@@ -83,7 +83,7 @@ def _own_gains(seen: Floats, expected: Floats, weights: Floats) -> tuple[Floats,
 
 
 def _refined_line(expected: Floats, seen: Floats, weights: Floats, gain: float) -> tuple[float, float]:
-    """Least squares in which each spot has a gain of its own, near the common one."""
+    """Least squares in which each spot has its own gain, near the common one."""
     # Black counts as one more, weak, observation.
     normal, target = np.diag([1e-9, 1 / 0.03**2]), np.zeros(2)
     for x, y, weight in zip(expected, seen, weights, strict=True):

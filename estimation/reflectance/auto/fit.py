@@ -24,12 +24,12 @@ _ERROR_STRIDE = 4
 _WORTH_OF_PRIOR = 1000
 # However many the pairs, they may be a few colourants mixed, and say nothing of what is to be imaged.
 _MAX_PAIRS_SHARE = 0.1
-# A library is the user's word for what is to be imaged.
+# A library, unlike the pairs, is what the user says is to be imaged.
 _LIBRARY_WEIGHT, _MAX_LIBRARY_SHARE = 8, 0.85
 
-# In shares of white. A linear camera misses its patches by their noise, and leaves the process nothing to mend.
-_MISFIT_TO_MEND = (0.004, 0.007)
-# The network's error over the process's. Its estimates improve again once it has seen every family.
+# In shares of white. A linear camera misses its patches by their noise, and the Gaussian process is then not needed.
+_MISFIT_TO_CORRECT = (0.004, 0.007)
+# The network's error over the process's. The process is tested without whole families, so it may be a little worse.
 _ADVANTAGE_NEEDED = (0.85, 1.0)
 _MAX_PROCESS_SHARE = 0.95
 _MAX_PROCESS_PAIRS = 300
@@ -56,7 +56,8 @@ def fit_auto(training: Training, effort: float = 1.0) -> AutoFit:
 
 
 def _fit(training: Training, count: int, steps: int) -> AutoFit:
-    rng, grid = np.random.default_rng(training.seed), training.wavelengths_nm
+    rng = np.random.default_rng(training.seed)
+    grid = training.wavelengths_nm
     camera, misfit = fit_camera(training)
     as_pixels = partial(_as_pixels, noise=training.noise, rng=rng)
 
@@ -69,25 +70,31 @@ def _fit(training: Training, count: int, steps: int) -> AutoFit:
 
     taught = int(share * count)
     spectra = _paints(training, count - taught, rng, with_pairs=True)
-    responses, unknown = camera.with_misfit(camera.ideal(spectra), rng), np.zeros_like(spectra)
+    responses = camera.with_misfit(camera.ideal(spectra), rng)
+    teacher_errors = np.zeros_like(spectra)
     description = "paint physics"
     if taught:
         order = rng.permutation(count)
-        examples = zip((responses, spectra, unknown), _lessons(training, camera, taught, rng), strict=True)
-        responses, spectra, unknown = (np.vstack(both)[order] for both in examples)
+        examples = zip(
+            (responses, spectra, teacher_errors),
+            _process_examples(training, camera, taught, rng),
+            strict=True,
+        )
+        responses, spectra, teacher_errors = (np.vstack(both)[order] for both in examples)
         description += f" ({1 - share:.0%}) and a Gaussian process ({share:.0%})"
     responses = as_pixels(responses)
     network = trained(network, responses, spectra, grid, 2 * steps if taught else steps)
 
     # A sample is enough to learn the size of the errors, and keeps the memory small on a fine grid.
-    responses, truth = responses[::_ERROR_STRIDE], spectra[::_ERROR_STRIDE] + unknown[::_ERROR_STRIDE]
-    network, relative_errors = with_spread(network, responses, truth)
+    truth = spectra[::_ERROR_STRIDE] + teacher_errors[::_ERROR_STRIDE]
+    network, relative_errors = with_spread(network, responses[::_ERROR_STRIDE], truth)
     return AutoFit(network, description, left_out, relative_errors)
 
 
 def _paints(training: Training, count: int, rng: np.random.Generator, *, with_pairs: bool) -> Floats:
     """Simulated paints, some of them variations of the library and of the pairs."""
-    pairs, unseen = training.reflectance, None if with_pairs else training.reflectance
+    pairs = training.reflectance
+    unseen = None if with_pairs else pairs
     library = pairs[:0] if training.library is None else unlike(training.library, unseen)
     weight = _LIBRARY_WEIGHT * len(library)
     measured = [(library, min(weight / (weight + _WORTH_OF_PRIOR), _MAX_LIBRARY_SHARE))]
@@ -102,7 +109,7 @@ def _process_share(training: Training, misfit: Floats, by_network: Floats) -> tu
     The process learns the pairs' colourants along with the camera's faults, and on other paints that does
     harm. So it teaches only if there are faults, and if it does well on families that it has not seen.
     """
-    need = np.interp(np.sqrt(np.mean(misfit**2)), _MISFIT_TO_MEND, [0, 1])
+    need = np.interp(np.sqrt(np.mean(misfit**2)), _MISFIT_TO_CORRECT, [0, 1])
     if not need:
         return 0.0, by_network
     by_process = with_families_left_out(training.responses, training.reflectance, _MAX_PROCESS_PAIRS)
@@ -114,7 +121,7 @@ def _process_share(training: Training, misfit: Floats, by_network: Floats) -> tu
     return share, share * by_process + (1 - share) * by_network
 
 
-def _lessons(
+def _process_examples(
     training: Training, camera: ForwardModel, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """Responses near the pairs, the process's spectra for them, and errors such as it makes.

@@ -12,6 +12,7 @@ from ....base import InputError
 from ....estimation.reflectance.maps import monomials
 from ....spectra import Floats
 from ....storage import ImageResult, Mask
+from ...windows import reduction_step
 
 _COARSE_PX = 1000
 _LEAST_MATCHES = 12
@@ -67,19 +68,16 @@ class Overlay:
         places = self.places(np.array([x.ravel(), y.ravel()], float)).reshape(2, *x.shape)
         # A finer picture is averaged down, so that both have the same sharpness and little aliasing.
         blur_px = 0.4 * math.sqrt(max(self.scale**2 - 1, 0))
-        margin, spans = math.ceil(3 + 3 * blur_px), []
-        for along, size in zip(places, result.shape[::-1], strict=True):
-            start = int(np.clip(along.min() - margin, 0, size - 1))
-            spans.append(slice(start, int(np.clip(along.max() + margin, start + 1, size))))
-        source_x, source_y = (
-            (along - span.start).astype(np.float32) for along, span in zip(places, spans, strict=True)
-        )
-        planes = np.nan_to_num(result.reflectance.project(spans[1], weights, spans[0]), copy=False)
+        margin = math.ceil(3 + 3 * blur_px)
+        source = _span(places[1], margin, result.shape[0]), _span(places[0], margin, result.shape[1])
+        source_y = (places[1] - source[0].start).astype(np.float32)
+        source_x = (places[0] - source[1].start).astype(np.float32)
+        planes = np.nan_to_num(result.reflectance.project(source[0], weights, source[1]), copy=False)
         moved = np.empty((len(planes), *x.shape), np.float32)
         for plane, out in zip(planes, moved, strict=True):
             matched = cv2.GaussianBlur(plane, (0, 0), blur_px) if blur_px > 0.3 else plane
             cv2.remap(matched, source_x, source_y, cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE)
-        mask = cv2.dilate(result.mask[spans[1], spans[0]], np.ones((2 * margin - 3,) * 2))
+        mask = cv2.dilate(result.mask[source], np.ones((2 * margin - 3,) * 2))
         inside = (
             (places >= 0).all(axis=0)
             & (places[0] <= result.shape[1] - 1)
@@ -87,7 +85,7 @@ class Overlay:
         )
         uncertainty, mask = (
             cv2.remap(each, source_x, source_y, cv2.INTER_NEAREST)
-            for each in (result.uncertainty[spans[1], spans[0]], mask)
+            for each in (result.uncertainty[source], mask)
         )
         return Resampled(moved, np.asarray(uncertainty), np.where(inside, mask, np.uint8(Mask.BORDER)))
 
@@ -95,6 +93,12 @@ class Overlay:
     def _jacobian(self) -> Floats:
         places = self.places(np.array(self.shape[::-1])[:, None] / 2 + np.eye(2, 3, 1))
         return np.asarray(places[:, 1:] - places[:, :1])
+
+
+def _span(places: Floats, margin: int, size: int) -> slice:
+    """The pixels along one axis that hold these places, with a margin. It is never empty."""
+    start = int(np.clip(places.min() - margin, 0, size - 1))
+    return slice(start, int(np.clip(places.max() + margin, start + 1, size)))
 
 
 def register(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats]) -> Overlay:
@@ -121,7 +125,7 @@ def _coarse(before: ImageResult, after: ImageResult, greys: tuple[Floats, Floats
 
 def _reduced(result: ImageResult, grey: Floats) -> tuple[Floats, Floats]:
     """A small picture, and the matrix from the result's pixels to its own."""
-    step = 2 ** max(math.ceil(math.log2(max(result.shape) / _COARSE_PX)), 0)
+    step = reduction_step(result.shape, _COARSE_PX)
     picture = result.reflectance.reduced(slice(None), slice(None), step, weights=grey)[0]
     offset = (1 / step - 1) / 2
     return _lightness(picture), np.array([[1 / step, 0, offset], [0, 1 / step, offset], [0, 0, 1]])

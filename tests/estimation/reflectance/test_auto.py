@@ -14,7 +14,7 @@ from spectrarig.estimation.reflectance.camera import fit_camera
 from spectrarig.estimation.reflectance.colour_error import colour_error_matrices, relative_xyz_weights
 from spectrarig.estimation.reflectance.prior import paints as prior
 from spectrarig.estimation.reflectance.training import Training, default_wavelengths
-from spectrarig.spectra import delta_e94, mix_paints, read_spectra, rmse, to_lab
+from spectrarig.spectra import delta_e94, read_spectra, rmse, to_lab
 
 
 def test_real_paints_from_a_24_patch_chart(rig, real_paints, auto_estimator):
@@ -45,10 +45,8 @@ def test_the_pairs_overrule_the_prior_on_a_real_camera(rig, reference_data, shor
     )
 
 
-def test_a_library_of_unusual_paints_is_used(rig, short_training):
-    rng = np.random.default_rng(0)
-    pigments = rig.chart[[12, 13, 14, 15, 18]] * (0.8 + 0.2 * np.sin(rig.grid / 8))
-    library, paints = np.split(mix_paints(pigments, rng.dirichlet(np.full(5, 0.4), 200)), 2)
+def test_a_library_of_the_paintings_own_paints_is_used(rig, painter, short_training):
+    library, paints = (half.reshape(-1, 31)[::15] for half in np.split(painter("oils", 5).spectra, 2))
     fits = (
         make_estimator("auto", rig.grid, rig.system, library=own).fit(rig.chart @ rig.system.T, rig.chart)
         for own in (library, None)

@@ -1,8 +1,10 @@
 """What all seven methods promise."""
 
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,8 +65,8 @@ def test_a_missing_band_spoils_its_own_pixel_only(fitted):
     assert ((spectra[:, ::2] >= 0) & (spectra[:, ::2] <= 1)).all()
 
 
-def test_only_impossible_responses_are_unfamiliar(fitted, rig):
-    lit = np.vstack([rig.surfaces * light for light in (1, 0.3, 0.02, 0)]) @ rig.system.T
+def test_only_impossible_responses_are_unfamiliar(fitted, rig, real_paints):
+    lit = np.vstack([real_paints * light for light in (1, 0.3, 0.02, 0)]) @ rig.system.T
     assert planes(fitted, TYPICAL_NOISE.added_to(lit, np.random.default_rng(0)))[2].mean() < 0.005
     fluorescent, comb, negative = [0.1, 0.2, 0.6, 1.4, 1.0], [0.8, 0.02, 0.8, 0.02, 0.8], [-0.2] * 5
     assert planes(fitted, np.array([fluorescent, comb, negative]))[2].all()
@@ -90,14 +92,15 @@ def test_saved_arrays_give_the_same_answers(fitted, rig, tmp_path):
         assert_array_equal(before, after)
 
 
-def test_a_model_keeps_its_numbers_when_the_constants_change(fitted, rig, monkeypatch):
-    arrays, responses = fitted.to_arrays(), rig.chart @ rig.system.T
-    before = planes(fitted, responses)
-    for name in ("maps.DARK_OFFSET", "maps.LOG_SPREAD_RANGE", "uncertainty._DARK_OFFSET"):
-        monkeypatch.setattr(f"spectrarig.estimation.reflectance.{name}", None)
-    monkeypatch.setattr("spectrarig.estimation.reflectance.schema._FORMAT_1_CONSTANTS", {})
-    for old, new in zip(before, planes(estimator_from_arrays(arrays), responses), strict=True):
-        assert_array_equal(old, new)
+def test_the_stored_names_are_those_of_the_manual(fitted):
+    arrays = fitted.to_arrays()
+    manual = (Path(__file__).parents[3] / "docs/methods.md").read_text("utf-8")
+    rows = [
+        line.split("|")[1:3] for line in manual.split("## Stored arrays")[1].splitlines() if "| `" in line
+    ]
+    kinds = "All", f"`{arrays['kind']}`"
+    documented = {name for names, kind in rows if kind.strip() in kinds for name in re.findall(r"\w+", names)}
+    assert arrays.keys() == documented
 
 
 def test_a_pickle_predicts_and_a_clone_starts_afresh(fitted, rig):
@@ -116,10 +119,10 @@ def test_scikit_learn_cross_validates_and_searches(rig):
 
 
 @pytest.mark.parametrize("method", ["we", "auto"])
-def test_a_pipeline_may_centre_the_responses(rig, short_training, method):
+def test_a_pipeline_may_centre_the_responses(rig, real_paints, short_training, method):
     plain = make_estimator(method, rig.grid)
     scores = [
-        each.fit(rig.chart @ rig.system.T, rig.chart).score(rig.surfaces @ rig.system.T, rig.surfaces)
+        each.fit(rig.chart @ rig.system.T, rig.chart).score(real_paints @ rig.system.T, real_paints)
         for each in (plain, make_pipeline(StandardScaler(), clone(plain)))
     ]
     assert scores[1] == pytest.approx(scores[0], rel=0.1)
