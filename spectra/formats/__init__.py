@@ -1,13 +1,13 @@
 """The files that labs have: spectra and tables."""
 
-from .dialects import EnviFile, envi_header, envi_header_path, write_cgats
+from .dialects import EnviFile, envi_header, envi_header_path
 from .parsed import HEADING, ParsedSpectra
 from .quantities import Kind
 from .reader import parse_spectra, read_spectra
 from .records import Row, find_rows, keyword
 from .scale import settle_scale
 from .sheet import parse_number
-from .writing import write_csv, write_spectra
+from .writing import write_cgats, write_csv, write_spectra
 
 __all__ = [
     "HEADING",

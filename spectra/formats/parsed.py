@@ -16,7 +16,9 @@ from .sheet import parse_number
 HEADING = ""
 """The label that holds each spectrum's column heading, where spectra run down the page."""
 
-LONGEST_NM = 250_000
+SHORTEST_NM, LONGEST_NM = 100, 250_000
+DELETED_FROM = 1e30
+"""No value is this large. The USGS libraries mark a deleted one with -1.23e34."""
 
 _NAME_WORDS = (
     r".*name|nom|nombre|bezeichnung",
@@ -82,7 +84,9 @@ class ParsedSpectra:
 
 
 def check_wavelengths(wavelengths_nm: Floats, source: str, lines: Sequence[int]) -> None:
-    for place in np.flatnonzero((wavelengths_nm < 100) | (wavelengths_nm > LONGEST_NM))[:1]:
+    is_outside = (wavelengths_nm < SHORTEST_NM) | (wavelengths_nm > LONGEST_NM)
+    if is_outside.any():
+        place = is_outside.argmax()
         raise error_at(
             source, lines[place], f"{wavelengths_nm[place]:g} is not a wavelength in nm. Correct it."
         )
@@ -96,6 +100,17 @@ def refuse_repeats(wavelengths_nm: Floats, source: str, lines: Sequence[int]) ->
         again = np.setdiff1d(np.arange(len(wavelengths_nm)), first)[0]
         raise error_at(
             source, lines[again], f"{wavelengths_nm[again]:g} nm is given twice. Keep one of them."
+        )
+
+
+def require_points(source: str, line: int, count: int, declared: str) -> None:
+    """Refuse data that has `count` points and ends at `line`, if its header has `declared` another number."""
+    if (points := parse_number(declared)) and points != count:
+        raise error_at(
+            source,
+            line,
+            f"the data ends after {count:,} of the {points:,.0f} points that the header declares. The file was "
+            "cut short or changed: export it again.",
         )
 
 

@@ -109,6 +109,12 @@ def other_axis_error(source: str, heading: str) -> InputError:
     )
 
 
+def refuse_other_axes(source: str, headings: Sequence[str]) -> None:
+    for heading in headings:
+        if is_other_axis(heading):
+            raise other_axis_error(source, heading)
+
+
 def usable(quantities: Sequence[Quantity | None], kind: Kind) -> list[int]:
     """Which of a file's columns or rows to keep. Where none is of `kind`, those that tell best what it holds."""
     present = set(quantities)

@@ -1,13 +1,14 @@
 """One reader for every file of spectra. The content decides the format, not the suffix."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from ...base import FilePath, InputError, suggest
-from ...base.text import decode, printable, read_bytes
+from ...base.text import printable, read_bytes, read_text
 from ..table import Spectra
 from .dialects import (
     envi_header_path,
@@ -17,15 +18,14 @@ from .dialects import (
     parse_envi_library,
     refuse_vendor_binary,
 )
-from .parsed import HEADING, ParsedSpectra
+from .parsed import DELETED_FROM, HEADING, ParsedSpectra
 from .quantities import RATIOS, Kind, quantity_of, usable
 from .records import keyword
 from .scale import settle_scale
-from .sheet import split_text
-from .tables import LAYOUT_ADVICE, Layout, find_spectra, parse_layout
-from .workbook import is_workbook, workbook_sheets
+from .sheet import Sheet, split_text
+from .tables import LAYOUT_ADVICE, StatedLayout, find_spectra, parse_layout
+from .workbook import is_workbook, read_start, workbook_sheets
 
-_DELETED = -1e30
 _MODE_LABEL = re.compile(r"((measure\w*?|data|scan)_)?(mode|type)|quantity|measurement")
 
 
@@ -75,22 +75,25 @@ def parse_spectra(
     return parsed
 
 
-def _parse(path: Path, kind: Kind, layout: Layout, allow_gaps: bool) -> ParsedSpectra:
+def _parse(path: Path, kind: Kind, layout: StatedLayout, allow_gaps: bool) -> ParsedSpectra:
     source = str(path)
     if envi_header_path(path):
         return parse_envi_library(path, allow_gaps=allow_gaps)
-    content = read_bytes(path)
-    if is_asd(content):
-        return parse_asd(content, source)
-    refuse_vendor_binary(content, path)
-    if is_workbook(content):
-        sheets = workbook_sheets(content, source)
-    elif not (text := decode(content, path)).strip():
-        raise InputError(f"{path} is empty. Check that the export finished.")
-    elif not layout.direction and (parsed := parse_dialect(text, source, kind, allow_gaps=allow_gaps)):
-        return parsed
+    start = read_start(path)
+    if is_asd(start):
+        return parse_asd(read_bytes(path), source)
+    refuse_vendor_binary(start, path)
+    sheets: Iterable[Sheet]
+    if is_workbook(start):
+        sheets = workbook_sheets(read_bytes(path), source)
     else:
-        sheets = iter([split_text(text, source)])
+        text = read_text(path)
+        if not text or text.isspace():
+            raise InputError(f"{path} is empty. Check that the export finished.")
+        if not layout.direction and (parsed := parse_dialect(text, source, kind, allow_gaps=allow_gaps)):
+            return parsed
+        sheets = [split_text(text, source)]
+        del text  # The numbers are about to take as much memory again.
     for sheet in sheets:
         if parsed := find_spectra(sheet, kind, layout, allow_gaps=allow_gaps):
             if sheet.source != source:
@@ -103,11 +106,11 @@ def _parse(path: Path, kind: Kind, layout: Layout, allow_gaps: bool) -> ParsedSp
 
 
 def _mark_deleted(parsed: ParsedSpectra, allow_gaps: bool) -> None:
-    """The USGS libraries mark a deleted value with -1.23e34."""
-    if np.fmin.reduce(parsed.values, axis=None) > _DELETED:
+    if np.fmin.reduce(parsed.values, axis=None) > -DELETED_FROM:
         return
-    deleted = parsed.values <= _DELETED
-    for row, column in np.argwhere(deleted)[: 0 if allow_gaps else 1]:
+    deleted = parsed.values <= -DELETED_FROM
+    if deleted.any() and not allow_gaps:
+        row, column = np.argwhere(deleted)[0]
         raise InputError(
             f"{parsed.source}: spectrum {row + 1} has its value at {parsed.wavelengths_nm[column]:g} nm marked as "
             "deleted. Save the file without that spectrum or that wavelength."

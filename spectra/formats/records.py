@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 from ...base import FilePath, InputError
 from ...base.text import error_at, quoted
-from .sheet import Sheet
+from .sheet import MAX_TITLE_ROWS, Sheet
 from .workbook import read_sheets
-
-MAX_TITLE_ROWS = 500
 
 
 def keyword(text: str) -> str:

@@ -63,11 +63,12 @@ def settle_scale(
 def _levels(values: Floats, wavelengths_nm: Floats, kind: Kind) -> Floats:
     """How high each spectrum reaches, leaving out spikes and the noisy ends of a spectrometer's range."""
     trusted = (wavelengths_nm >= 400) & (wavelengths_nm <= (750 if kind == "reflectance" else 950))
-    inside = np.fmax(values[:, trusted] if trusted.any() else values, -np.inf)
+    inside = values.compress(trusted if trusted.any() else ~trusted, axis=1)
+    np.fmax(inside, -np.inf, out=inside)
     # A narrow filter passes light in only a few of its bands.
     rank = int(inside.shape[1] * (0.9 if kind == "reflectance" else 0.995))
-    levels = np.partition(inside, rank, axis=1)[:, rank]
-    levels = np.where(np.isfinite(levels), levels, inside.max(axis=1))
+    inside.partition(rank, axis=1)
+    levels = np.where(np.isfinite(inside[:, rank]), inside[:, rank], inside[:, rank:].max(axis=1))
     return levels[np.isfinite(levels)] if np.isfinite(levels).any() else np.zeros(1)
 
 

@@ -14,6 +14,7 @@ from ..grid import Floats
 
 MAX_CELLS = 20_000_000
 MAX_ROWS = 2_000_000
+MAX_TITLE_ROWS = 500
 
 _LARGEST = 1e100
 """Larger numbers overflow when they are squared, and are never measurements."""
@@ -76,9 +77,11 @@ class Sheet:
 
     def column(self, column: int) -> list[str]:
         """Empty where a row is too short."""
-        parts = (row.split("\t", column + 1) for row in self.rows)
-        texts = (cells[column].strip() if column < len(cells) else "" for cells in parts)
-        return [clean_cell(text) if "'" in text else text for text in texts]
+        split_rows = (row.split("\t", column + 1) for row in self.rows)
+        texts = [cells[column] if column < len(cells) else "" for cells in split_rows]
+        # Labels repeat, so each is cleaned and kept once.
+        cleaned = {text: clean_cell(text) for text in set(texts)}
+        return [cleaned[text] for text in texts]
 
     def error(self, row: int, problem: str) -> InputError:
         return error_at(self.source, self.lines[row], problem)
@@ -156,40 +159,41 @@ def _load(rows: Iterable[str], columns: Sequence[int]) -> Floats | None:
 def split_text(text: str, source: str, *, separator: str | None = None, first_line: int = 1) -> Sheet:
     """Delimited text. A `separator` of " " stands for any run of white space."""
     check_size(source, text.count("\n"), max(map(text.count, "\t;,")))
-    if "#" in text:
-        text = "\n".join(_END_COMMENT.sub(r"\1", line) if "#" in line else line for line in text.split("\n"))
     separator = separator or _find_separator(text)
+    # The rows are changed in place, so that a large file is not held three times over.
+    rows = text.split("\n")
+    if "#" in text:
+        for index, row in enumerate(rows):
+            rows[index] = _without_remark(row)
     if separator == " ":
-        rows = [
-            "\t".join(a.replace("\t", " ") or b for a, b in _SPACED_CELL.findall(line))
-            for line in text.split("\n")
-        ]
+        for index, row in enumerate(rows):
+            rows[index] = "\t".join(a.replace("\t", " ") or b for a, b in _SPACED_CELL.findall(row))
     elif '"' in text:
-        rows = _quoted_rows(text, separator, source, first_line)
-    else:
-        rows = (text if separator == "\t" else text.replace("\t", " ").replace(separator, "\t")).split("\n")
+        _unquote(rows, separator, source, first_line)
+    elif separator != "\t":
+        for index, row in enumerate(rows):
+            rows[index] = row.replace("\t", " ").replace(separator, "\t")
     lines = [number for number, row in enumerate(rows, first_line) if row and not row.isspace()]
     sheet = Sheet(source, [rows[number - first_line] for number in lines], lines)
-    if sheet.rows and text.rpartition("\n")[2].strip():
+    if sheet.rows and text[text.rfind("\n") + 1 :].strip():
         _refuse_cut_number(sheet)
     return sheet
 
 
-def _quoted_rows(text: str, separator: str, source: str, first_line: int) -> list[str]:
-    """One for each line. A quoted cell may run on over the next lines, whose rows are then empty."""
-    reader = csv.reader(
-        (line + "\n" for line in text.split("\n")), delimiter=separator, skipinitialspace=True
-    )
-    rows: list[str] = []
+def _without_remark(line: str) -> str:
+    return _END_COMMENT.sub(r"\1", line) if "#" in line else line
+
+
+def _unquote(rows: list[str], separator: str, source: str, first_line: int) -> None:
+    """Turn lines with quotes into rows. A quoted cell may run on over the next lines, whose rows are then empty."""
+    reader = csv.reader((line + "\n" for line in rows), delimiter=separator, skipinitialspace=True)
+    done = 0
     try:
         for cells in reader:
-            rows.append(join_cells(cells))
-            rows += [""] * (reader.line_num - len(rows))
+            rows[done : reader.line_num] = [join_cells(cells)] + [""] * (reader.line_num - done - 1)
+            done = reader.line_num
     except csv.Error:
-        raise error_at(
-            source, first_line + len(rows), "a quotation mark is never closed. Remove it."
-        ) from None
-    return rows
+        raise error_at(source, first_line + done, "a quotation mark is never closed. Remove it.") from None
 
 
 def join_cells(cells: Sequence[str]) -> str:
@@ -199,10 +203,11 @@ def join_cells(cells: Sequence[str]) -> str:
 def _find_separator(text: str) -> str:
     """The first candidate to yield about as many numbers as any other. A comma may be a decimal mark."""
     lines = text[:_SAMPLED_CHARACTERS].split("\n")[:100]
-    lines += text[sum(map(len, lines)) + len(lines) :][-_SAMPLED_CHARACTERS:].split("\n")[-100:]
+    rest = sum(map(len, lines)) + len(lines)
+    lines += text[max(rest, len(text) - _SAMPLED_CHARACTERS) :].split("\n")[-100:]
     sample = [
         re.sub(r'"([^"]*)"', lambda m: re.sub(r"[\t;|, ]", "", m[1]), line[:_HEAD_CHARACTERS])
-        for line in lines
+        for line in map(_without_remark, lines)
     ]
     scores = dict.fromkeys("\t;|, ", 0.0)
     for line in sample:

@@ -5,22 +5,30 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from unicodedata import normalize
 
-from ...base import FilePath, InputError
-from ...base.text import MAX_FILE_BYTES, decode, quoted, read_bytes
+from ...base import FilePath, InputError, require_file
+from ...base.text import MAX_FILE_BYTES, quoted, read_bytes, read_text
 from .sheet import Sheet, check_size, join_cells, split_text
 
+_START_BYTES = 4096
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_sheets(path: FilePath) -> Iterator[Sheet]:
     """The one table of a text file, or each sheet of a workbook."""
-    content = read_bytes(path)
-    if is_workbook(content):
-        yield from workbook_sheets(content, str(path))
+    if is_workbook(read_start(path)):
+        yield from workbook_sheets(read_bytes(path), str(path))
     else:
-        yield split_text(decode(content, path), str(path))
+        yield split_text(read_text(path), str(path))
+
+
+def read_start(path: FilePath) -> bytes:
+    """Enough of a file to tell its format. If it cannot be read, `read_bytes` will say why."""
+    with suppress(OSError), require_file(path).open("rb") as file:
+        return file.read(_START_BYTES)
+    return b""
 
 
 def is_workbook(content: bytes) -> bool:
@@ -38,15 +46,7 @@ def workbook_sheets(content: bytes, source: str) -> Iterator[Sheet]:
                 table = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
                     skip_empty_area=False
                 )
-                rows = [
-                    join_cells(
-                        [
-                            str(c).removesuffix(".0") if isinstance(c, float) else normalize("NFC", str(c))
-                            for c in cells
-                        ]
-                    )
-                    for cells in table
-                ]
+                rows = [join_cells([_as_text(cell) for cell in cells]) for cells in table]
                 label = source if len(workbook.sheet_names) == 1 else f"{source}, sheet {quoted(name)}"
                 sheet = Sheet(label, rows, list(range(1, len(rows) + 1)))
                 yield sheet.take([index for index, row in enumerate(rows) if row.strip()])
@@ -64,6 +64,10 @@ def workbook_sheets(content: bytes, source: str) -> Iterator[Sheet]:
         raise InputError(
             f"{source} is not a whole workbook ({error}). Save it again as .xlsx or CSV."
         ) from error
+
+
+def _as_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else normalize("NFC", str(cell))
 
 
 def _check_unpacked_size(content: bytes, source: str) -> None:

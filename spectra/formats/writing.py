@@ -3,12 +3,13 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ...base import FilePath, new_file
+from ...base import FilePath, InputError, new_file
+from ..grid import Floats
 from ..table import Spectra
 from .quantities import Kind
 
@@ -36,11 +37,56 @@ def write_spectra(path: FilePath, spectra: Spectra, kind: Kind = "reflectance") 
         write_csv(partial, ["name", "scale", *spectra.wavelengths_nm.tolist()], rows)
 
 
-def as_text(text: str) -> str:
+def _as_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _cell(value: object) -> str:
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else f"{value:.7g}"
-    return as_text(value) if isinstance(value, str) else "" if value is None else str(value)
+    return _as_text(value) if isinstance(value, str) else "" if value is None else str(value)
+
+
+def write_cgats(
+    path: FilePath,
+    description: str,
+    labels: Mapping[str, Sequence[str | float]],
+    wavelengths_nm: Floats,
+    reflectance: Floats,
+) -> None:
+    """(sets, wavelengths) in percent, as ArgyllCMS and LittleCMS read it. CGATS cannot mark a missing value."""
+    steps = np.diff(wavelengths_nm)
+    if not (len(steps) and np.allclose(steps, steps[0]) and steps[0] >= 1):
+        raise InputError(
+            "CGATS needs evenly spaced wavelengths, at least 1 nm apart. Export to .csv instead."
+        )
+    fields = ["SAMPLE_ID", *labels, *(f"SPECTRAL_NM_{round(nm)}" for nm in wavelengths_nm)]
+    declared = {
+        "MEAS_TYPE": "REFLECTIVE",
+        "SPECTRAL_BANDS": str(len(wavelengths_nm)),
+        "SPECTRAL_START_NM": f"{wavelengths_nm[0]:f}",
+        "SPECTRAL_END_NM": f"{wavelengths_nm[-1]:f}",
+        "SPECTRAL_NORM": "100.0",
+    }
+    with Path(path).open("x", encoding="utf-8", newline="\n") as file:
+        file.write(f'CGATS.17\nORIGINATOR "spectrarig"\nDESCRIPTOR {_cgats_field(description)}\n')
+        file.writelines(f'KEYWORD "{key}"\n{key} "{value}"\n' for key, value in declared.items())
+        file.writelines(f'KEYWORD "{name}"\n' for name in fields[1:] if name != "SAMPLE_NAME")
+        file.write(f"NUMBER_OF_FIELDS {len(fields)}\nBEGIN_DATA_FORMAT\n")
+        file.write("\t".join(fields) + f"\nEND_DATA_FORMAT\nNUMBER_OF_SETS {len(reflectance)}\nBEGIN_DATA\n")
+        numbers = "\t".join(["%.5f"] * len(wavelengths_nm))
+        for row, spectrum in enumerate((100 * reflectance.astype(float)).tolist()):
+            cells = [
+                str(row + 1),
+                *(_cgats_field(column[row]) for column in labels.values()),
+                numbers % tuple(spectrum),
+            ]
+            file.write("\t".join(cells) + "\n")
+        file.write("END_DATA\n")
+
+
+def _cgats_field(value: str | float) -> str:
+    """Readers disagree on how to escape a quote, and none takes a line break."""
+    if not isinstance(value, str):
+        return f"{value:.3f}"
+    return '"' + " ".join(_as_text(value).replace('"', "'").split()) + '"'

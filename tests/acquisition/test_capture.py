@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from spectrarig.acquisition import capture, load_session
-from spectrarig.app.capture_verdicts import CaptureVerdicts
+from spectrarig.app.commands.capturing.verdicts import CaptureVerdicts
 from spectrarig.instruments import InstrumentError
 from spectrarig.simulators import Fault
 from spectrarig.spectra import InputError

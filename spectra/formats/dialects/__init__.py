@@ -8,7 +8,7 @@ from ..quantities import Kind
 from . import benchtop, field, jcamp, lamps, ocean
 from .asd import is_asd, parse_asd
 from .binaries import refuse_vendor_binary
-from .cgats import is_cgats, parse_cgats, write_cgats
+from .cgats import is_cgats, parse_cgats
 from .cxf import parse_cxf
 from .envi import EnviFile, envi_header, envi_header_path, parse_envi_library
 
@@ -28,7 +28,7 @@ _SEARCHED_CHARACTERS = 20_000
 
 def parse_dialect(text: str, source: str, kind: Kind, *, allow_gaps: bool) -> ParsedSpectra | None:
     """None for a plain table."""
-    if text.lstrip().startswith("<") and "CxF" in text[:5000]:
+    if re.match(r"\s*<", text) and "CxF" in text[:5000]:
         return parse_cxf(text, source)
     if is_cgats(text):
         return parse_cgats(text, source, allow_gaps=allow_gaps)
@@ -48,5 +48,4 @@ __all__ = [
     "parse_dialect",
     "parse_envi_library",
     "refuse_vendor_binary",
-    "write_cgats",
 ]

@@ -8,9 +8,9 @@ import numpy as np
 from ....base import InputError
 from ....base.text import error_at
 from ...grid import Floats
-from ..parsed import ParsedSpectra, check_wavelengths, to_nanometres
+from ..parsed import ParsedSpectra, check_wavelengths, require_points, to_nanometres
 from ..quantities import full_scale_of, other_axis_error, quantity_of
-from ..sheet import Sheet, parse_number, split_text
+from ..sheet import Sheet, split_text
 
 
 def header_value(text: str, key: str) -> str:
@@ -32,16 +32,6 @@ def block_after(text: str, marker: str, source: str, until: str = r"\Z") -> Shee
     if len(sheet) < 2:
         raise error_at(source, line, "no spectrum follows the header. Check that the export finished.")
     return sheet
-
-
-def require_points(source: str, line: int, count: int, declared: str) -> None:
-    if (points := parse_number(declared)) and points != count:
-        raise error_at(
-            source,
-            line,
-            f"the data ends after {count:,} of the {points:,.0f} points that the header declares. The file was "
-            "cut short or changed: export it again.",
-        )
 
 
 def one_spectrum(

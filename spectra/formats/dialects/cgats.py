@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from ....base import FilePath, InputError
+from ....base import InputError
 from ....base.text import error_at
 from ...grid import Floats
 from ..parsed import ParsedSpectra, refuse_repeats
 from ..sheet import Sheet, parse_number, split_text
-from ..tables.headings import wavelength_headings
-from ..writing import as_text
+from ..tables.cells import wavelength_headings
 
 _MARKER = re.compile(r'^[ \t"]*((?:BEGIN|END)_DATA(?:_FORMAT)?)\b"*', re.MULTILINE | re.IGNORECASE)
 _MARKERS = ["BEGIN_DATA_FORMAT", "END_DATA_FORMAT", "BEGIN_DATA", "END_DATA"]
@@ -110,9 +108,11 @@ def _spectra(
     if places:
         # The standard's own form: each value follows a field that holds its wavelength.
         beside = body.numbers([place - 1 for place in places])
-        for row in np.flatnonzero((beside != beside[0]).any(axis=1))[:1]:
+        differs = (beside != beside[0]).any(axis=1)
+        if differs.any():
             raise body.error(
-                row, "its wavelengths differ from the first set's. Save it in a file of its own."
+                int(differs.argmax()),
+                "its wavelengths differ from the first set's. Save it in a file of its own.",
             )
         wavelengths_nm = beside[0]
     else:
@@ -171,48 +171,3 @@ def _read_scale(parsed: ParsedSpectra, signature: str, keywords: Mapping[str, st
     parsed.full_scale = (
         norm if norm and norm > 0 else parsed.full_scale or (100.0 if signature[:4] == "CTI3" else None)
     )
-
-
-def write_cgats(
-    path: FilePath,
-    description: str,
-    labels: Mapping[str, Sequence[str | float]],
-    wavelengths_nm: Floats,
-    reflectance: Floats,
-) -> None:
-    """(sets, wavelengths) in percent, as ArgyllCMS and LittleCMS read it. CGATS cannot mark a missing value."""
-    steps = np.diff(wavelengths_nm)
-    if not (len(steps) and np.allclose(steps, steps[0]) and steps[0] >= 1):
-        raise InputError(
-            "CGATS needs evenly spaced wavelengths, at least 1 nm apart. Export to .csv instead."
-        )
-    fields = ["SAMPLE_ID", *labels, *(f"SPECTRAL_NM_{round(nm)}" for nm in wavelengths_nm)]
-    declared = {
-        "MEAS_TYPE": "REFLECTIVE",
-        "SPECTRAL_BANDS": str(len(wavelengths_nm)),
-        "SPECTRAL_START_NM": f"{wavelengths_nm[0]:f}",
-        "SPECTRAL_END_NM": f"{wavelengths_nm[-1]:f}",
-        "SPECTRAL_NORM": "100.0",
-    }
-    with Path(path).open("x", encoding="utf-8", newline="\n") as file:
-        file.write(f'CGATS.17\nORIGINATOR "spectrarig"\nDESCRIPTOR {_field(description)}\n')
-        file.writelines(f'KEYWORD "{key}"\n{key} "{value}"\n' for key, value in declared.items())
-        file.writelines(f'KEYWORD "{name}"\n' for name in fields[1:] if name != "SAMPLE_NAME")
-        file.write(f"NUMBER_OF_FIELDS {len(fields)}\nBEGIN_DATA_FORMAT\n")
-        file.write("\t".join(fields) + f"\nEND_DATA_FORMAT\nNUMBER_OF_SETS {len(reflectance)}\nBEGIN_DATA\n")
-        numbers = "\t".join(["%.5f"] * len(wavelengths_nm))
-        for row, spectrum in enumerate((100 * reflectance.astype(float)).tolist()):
-            cells = [
-                str(row + 1),
-                *(_field(column[row]) for column in labels.values()),
-                numbers % tuple(spectrum),
-            ]
-            file.write("\t".join(cells) + "\n")
-        file.write("END_DATA\n")
-
-
-def _field(value: str | float) -> str:
-    """Readers disagree on how to escape a quote, and none takes a line break."""
-    if not isinstance(value, str):
-        return f"{value:.3f}"
-    return '"' + " ".join(as_text(value).replace('"', "'").split()) + '"'

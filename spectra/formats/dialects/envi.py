@@ -13,7 +13,7 @@ from ....base import FilePath, InputError
 from ....base.folder_guard import permitted
 from ....base.text import error_at, quoted, read_text
 from ...grid import Floats
-from ..parsed import ParsedSpectra, refuse_repeats, to_nanometres
+from ..parsed import DELETED_FROM, ParsedSpectra, refuse_repeats, to_nanometres
 from ..quantities import quantity_of
 from ..sheet import check_size, parse_number
 
@@ -159,9 +159,9 @@ def parse_envi_library(path: FilePath, *, allow_gaps: bool) -> ParsedSpectra:
     if not is_good.all():
         file.notes.append(f"{source}: {np.sum(~is_good)} bands that are marked as bad were left out.")
     wavelengths_nm, values = wavelengths_nm[is_good], file.read()[0].astype(float)[:, is_good]
-    # The USGS libraries mark a deleted value with -1.23e34.
-    missing = ~(np.abs(values) < 1e30) | (values == parse_number(file.text("data ignore value")))
-    for row, column in np.argwhere(missing)[: 0 if allow_gaps else 1]:
+    missing = ~(np.abs(values) < DELETED_FROM) | (values == parse_number(file.text("data ignore value")))
+    if missing.any() and not allow_gaps:
+        row, column = np.argwhere(missing)[0]
         raise InputError(
             f"{source}: spectrum {row + 1} ({quoted(names[row])}) has no value at "
             f"{wavelengths_nm[column]:g} nm. Save the library without that spectrum or that band."

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from ..parsed import ParsedSpectra
+from ..parsed import ParsedSpectra, require_points
 from ..quantities import Kind, quantity_of, usable
 from ..sheet import Sheet
-from .blocks import block_after, header_value, one_spectrum, require_points
+from .blocks import block_after, header_value, one_spectrum
 
 
 def parse_sed(text: str, source: str, kind: Kind) -> ParsedSpectra:

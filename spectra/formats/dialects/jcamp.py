@@ -9,10 +9,10 @@ import numpy as np
 from ....base import InputError
 from ....base.text import error_at, quoted
 from ...grid import MAX_WAVELENGTHS, Floats, same_grid
-from ..parsed import ParsedSpectra
+from ..parsed import ParsedSpectra, require_points
 from ..quantities import Kind, usable
 from ..sheet import parse_number
-from .blocks import one_spectrum, ratio_spectrum, require_points
+from .blocks import one_spectrum, ratio_spectrum
 
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]\d+)?"
 _TOKEN = re.compile(rf"{_PLAIN}|[@A-Za-s%]\d*\.?\d*|[^\s,;]")

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from ...grid import Floats
-from ..parsed import ParsedSpectra
+from ..parsed import ParsedSpectra, require_points
 from ..quantities import Kind, Quantity, declared_quantity, is_other_axis, other_axis_error
 from ..sheet import Sheet, parse_number
 from ..tables.in_rows import spectra_in_rows
-from .blocks import block_after, header_value, one_spectrum, require_points
+from .blocks import block_after, header_value, one_spectrum
 
 _MARKER = r'"?>>>>>'
 _AGREES = 0.05

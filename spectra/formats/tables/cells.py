@@ -1,23 +1,27 @@
-"""What the layouts of a sheet have in common."""
+"""Recognising numbers, wavelengths and comments among a table's cells."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from ....base import InputError, some
 from ....base.text import quoted
-from ..parsed import ParsedSpectra
-from ..quantities import full_scale_of, quantity_of
+from ...grid import Floats
+from ..quantities import words
 from ..sheet import Sheet, parse_number
 
 COMMENTS = ("#", "//", "```")
-LAYOUT_ADVICE = (
-    "Number the wavelengths' column and then the spectra's, as in `layout=\"columns:1,5\"`, in read_spectra or "
-    "`spectrarig convert`."
+WAVELENGTH = words(
+    r"wave|wellenl|longu?[ei]|lunghezza|golfl|lambda|λ|волн|波長|波长|micron|\b(wl|wvl|[nµμu]m)\b"
+)
+
+_NUMBERED_HEADING = words(
+    r"(?P<prefix>\D{0,24}?)(?P<number>\d+(?:[.,]\d+)?(?:e[-+]\d+)?)[ _]*[(\[]?([nµμu]m)?[)\]]?(?P<suffix>\D{0,8})"
 )
 
 
 def count_numbers(cells: Sequence[str]) -> int:
+    """Among the first 40 cells, which are enough to tell what a row is."""
     return sum(parse_number(cell.rstrip("%")) is not None for cell in cells[:40])
 
 
@@ -25,33 +29,20 @@ def parse_wavelength(cell: str) -> float | None:
     return parse_number(cell.lower().removesuffix("nm").removesuffix("µm").removesuffix("um"))
 
 
-def left_out(sheet: Sheet, row: int) -> list[str]:
+def wavelength_headings(cells: Sequence[str]) -> tuple[list[int], Floats]:
+    """The largest family of headings such as 400, 400nm, R400 or SPECTRAL_NM_400: their columns and numbers."""
+    families: dict[str, dict[int, float]] = defaultdict(dict)
+    for column, cell in enumerate(cells):
+        match = _NUMBERED_HEADING.fullmatch(cell) if len(cell) < 60 else None
+        if match and (number := parse_number(match["number"])):
+            families[(match["prefix"] + match["suffix"]).casefold()][column] = number
+    family = max(families.values(), key=len, default={})
+    return list(family), np.array(list(family.values()))
+
+
+def footer_notes(sheet: Sheet, row: int) -> list[str]:
+    """A note that the text from `row` on was left out, unless there is none or it is a comment."""
     if row >= len(sheet) or sheet.rows[row].startswith((">", *COMMENTS)):
         return []
     text = quoted(" ".join(sheet.cells(row)).strip())
     return [f"{sheet.source}: the text from line {sheet.lines[row]} on ({text}) was left out."]
-
-
-def declare_columns(parsed: ParsedSpectra, headings: Sequence[str], unused: Sequence[str]) -> ParsedSpectra:
-    """Give `parsed` the quantity and the scale that its columns' headings agree on."""
-    quantities, full_scales = set(map(quantity_of, headings)), list(map(full_scale_of, headings))
-    if len(quantities) == 1:
-        parsed.quantity = quantities.pop() or parsed.quantity
-    if len(set(full_scales)) == 1:
-        parsed.full_scale = full_scales[0] or parsed.full_scale
-    elif all(full_scales):
-        parsed.values = parsed.values / np.resize(np.array(full_scales), len(parsed.values))[:, None]
-        parsed.full_scale = 1.0
-    elif (
-        100 in full_scales
-        and not np.nanmax(parsed.values[np.resize([each != 100 for each in full_scales], len(parsed.values))])
-        > 1
-    ):
-        raise InputError(
-            f"{parsed.source} has some columns in percent, and others that may be fractions. Put all in one unit."
-        )
-    if unused:
-        parsed.notes.append(
-            f"{parsed.source}: these columns were left out: {some(list(map(quoted, unused)))}."
-        )
-    return parsed

@@ -6,15 +6,15 @@ import numpy as np
 
 from ...grid import Floats, same_grid
 from ..parsed import HEADING, ParsedSpectra, check_wavelengths, to_nanometres
-from ..quantities import Kind, is_other_axis, other_axis_error, quantity_of, usable
+from ..quantities import Kind, quantity_of, refuse_other_axes, usable
 from ..sheet import Sheet, parse_number
-from .cells import declare_columns, left_out
-from .headings import WAVELENGTH
+from .cells import WAVELENGTH, footer_notes
+from .columns import apply_headings
 
 _SEARCHED_ROWS = 10
 
 
-def pairs_header(sheet: Sheet) -> int | None:
+def find_pairs_header(sheet: Sheet) -> int | None:
     """The row that heads every other column as wavelengths. Cary ends its rows with a separator."""
     for row in range(min(len(sheet) - 1, _SEARCHED_ROWS)):
         cells = sheet.cells(row)
@@ -33,8 +33,7 @@ def spectra_in_pairs(sheet: Sheet, header_row: int, kind: Kind) -> ParsedSpectra
     count = len(header) // 2
     above = sheet.cells(header_row - 1) if header_row else []
     names = (above + [""] * len(header))[: 2 * count : 2] if len(above) >= 2 * count - 1 else [""] * count
-    for heading in filter(is_other_axis, header[::2]):
-        raise other_axis_error(sheet.source, heading)
+    refuse_other_axes(sheet.source, header[::2])
     units = header[1::2]
     quantities = [
         "statistic" if re.match(r"Baseline 1?0+ ?%", name) else quantity_of(unit)
@@ -45,20 +44,22 @@ def spectra_in_pairs(sheet: Sheet, header_row: int, kind: Kind) -> ParsedSpectra
         raise sheet.error(header_row, "there are baselines but no samples. Export the samples too.")
 
     # Each sample's settings follow the table, and have no two numbers side by side.
-    rows = range(header_row + 1, len(sheet))
-    end = max((row for row in rows if _has_pair(sheet.cells(row))), default=header_row + 1) + 1
+    end = len(sheet)
+    while end > header_row + 2 and not _has_pair(sheet.cells(end - 1)):
+        end -= 1
     body = sheet.take(range(header_row + 1, end))
     curves = [_curve(body, 2 * pair) for pair in kept]
     grid_nm, values = _on_one_grid(body, curves)
     labels = [names[pair] or ("" if quantities[pair] else units[pair]) for pair in kept]
-    parsed = ParsedSpectra(sheet.source, grid_nm, values, {HEADING: labels}, notes=left_out(sheet, end))
+    parsed = ParsedSpectra(sheet.source, grid_nm, values, {HEADING: labels}, notes=footer_notes(sheet, end))
     if not all(same_grid(wavelengths_nm, grid_nm) for wavelengths_nm, _ in curves):
         parsed.notes.append(
             f"{sheet.source}: the samples' wavelengths differ, so all were interpolated to the first one's, over "
             f"the {grid_nm[0]:g}-{grid_nm[-1]:g} nm that they share."
         )
     unused = [f"{names[pair]} {units[pair]}".strip() for pair in range(count) if pair not in kept]
-    return declare_columns(parsed, [units[pair] for pair in kept], unused)
+    apply_headings(parsed, [units[pair] for pair in kept], unused)
+    return parsed
 
 
 def _has_pair(cells: list[str]) -> bool:
