@@ -7,7 +7,7 @@ from .reader import parse_spectra, read_spectra
 from .records import Row, find_rows, keyword
 from .scale import settle_scale
 from .sheet import parse_number
-from .writing import write_cgats, write_csv, write_spectra
+from .writing import write_cgats, write_csv, write_labelled_values, write_spectra
 
 __all__ = [
     "HEADING",
@@ -25,5 +25,6 @@ __all__ = [
     "settle_scale",
     "write_cgats",
     "write_csv",
+    "write_labelled_values",
     "write_spectra",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 from ...base import FilePath, InputError, suggest
 from ...base.text import printable, read_bytes, read_text
 from ..table import Spectra
+from .delimited import split_text
 from .dialects import (
     envi_header_path,
     is_asd,
@@ -22,7 +23,7 @@ from .parsed import DELETED_FROM, HEADING, ParsedSpectra
 from .quantities import RATIOS, Kind, quantity_of, usable
 from .records import keyword
 from .scale import settle_scale
-from .sheet import Sheet, split_text
+from .sheet import Sheet
 from .tables import LAYOUT_ADVICE, StatedLayout, find_spectra, parse_layout
 from .workbook import is_workbook, read_start, workbook_sheets
 

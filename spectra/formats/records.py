@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...base import FilePath, InputError
 from ...base.text import error_at, quoted
 from .sheet import MAX_TITLE_ROWS, Sheet
-from .workbook import read_sheets
+from .workbook import is_workbook, read_sheets, read_start
 
 
 def keyword(text: str) -> str:
@@ -38,16 +38,33 @@ def find_rows(path: FilePath, columns: Mapping[str, str], required: Sequence[str
 
     `columns` gives each column a regular expression that the `keyword` of its heading must match.
     """
+    # A large table of another kind is not worth reading whole. A workbook can be read no other way.
+    heads = () if is_workbook(read_start(path)) else list(read_sheets(path, head_only=True))
+    if heads and _header_row(heads[0], [columns[name] for name in required]) is None:
+        return None
     for sheet in read_sheets(path):
-        for row in range(min(len(sheet), MAX_TITLE_ROWS)):
-            keywords = [keyword(cell) for cell in sheet.cells(row)[:200]]
+        row = _header_row(sheet, [columns[name] for name in required])
+        if row is not None:
+            keywords = _keywords(sheet, row)
             places = {
                 name: [place for place, word in enumerate(keywords) if re.fullmatch(pattern, word)]
                 for name, pattern in columns.items()
             }
-            if all(places[name] for name in required):
-                return _records(sheet, row, places)
+            return _records(sheet, row, places)
     return None
+
+
+def _header_row(sheet: Sheet, patterns: Sequence[str]) -> int | None:
+    headings = [re.compile(pattern) for pattern in patterns]
+    for row in range(min(len(sheet), MAX_TITLE_ROWS)):
+        keywords = _keywords(sheet, row)
+        if all(any(map(heading.fullmatch, keywords)) for heading in headings):
+            return row
+    return None
+
+
+def _keywords(sheet: Sheet, row: int) -> list[str]:
+    return [keyword(cell) for cell in sheet.cells(row)[:200]]
 
 
 def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> list[Row]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...base import InputError, suggest
+from ...base.threads import slices
 from ..grid import Floats
 from .parsed import ParsedSpectra
 from .quantities import Kind
@@ -63,12 +64,13 @@ def settle_scale(
 def _levels(values: Floats, wavelengths_nm: Floats, kind: Kind) -> Floats:
     """How high each spectrum reaches, leaving out spikes and the noisy ends of a spectrometer's range."""
     trusted = (wavelengths_nm >= 400) & (wavelengths_nm <= (750 if kind == "reflectance" else 950))
-    inside = values.compress(trusted if trusted.any() else ~trusted, axis=1)
-    np.fmax(inside, -np.inf, out=inside)
+    columns = np.flatnonzero(trusted) if trusted.any() else np.arange(len(trusted))
     # A narrow filter passes light in only a few of its bands.
-    rank = int(inside.shape[1] * (0.9 if kind == "reflectance" else 0.995))
-    inside.partition(rank, axis=1)
-    levels = np.where(np.isfinite(inside[:, rank]), inside[:, rank], inside[:, rank:].max(axis=1))
+    rank = int(len(columns) * (0.9 if kind == "reflectance" else 0.995))
+    levels = np.empty(len(values))
+    for block in slices(len(values), 1024):
+        ordered = np.sort(np.fmax(values[block].take(columns, axis=1), -np.inf))
+        levels[block] = np.where(np.isfinite(ordered[:, rank]), ordered[:, rank], ordered[:, -1])
     return levels[np.isfinite(levels)] if np.isfinite(levels).any() else np.zeros(1)
 
 

@@ -9,17 +9,24 @@ from contextlib import suppress
 from unicodedata import normalize
 
 from ...base import FilePath, InputError, require_file
-from ...base.text import MAX_FILE_BYTES, quoted, read_bytes, read_text
-from .sheet import Sheet, check_size, join_cells, split_text
+from ...base.text import MAX_FILE_BYTES, decode, quoted, read_bytes, read_text
+from .delimited import join_cells, split_text
+from .sheet import Sheet, check_size
 
-_START_BYTES = 4096
+_START_BYTES = 1 << 18
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_sheets(path: FilePath) -> Iterator[Sheet]:
-    """The one table of a text file, or each sheet of a workbook."""
-    if is_workbook(read_start(path)):
+def read_sheets(path: FilePath, *, head_only: bool = False) -> Iterator[Sheet]:
+    """The one table of a text file, or each sheet of a workbook.
+
+    With `head_only`, long text is cut after its first rows, which is enough to tell what table it is.
+    """
+    start = read_start(path)
+    if is_workbook(start):
         yield from workbook_sheets(read_bytes(path), str(path))
+    elif head_only and len(start) == _START_BYTES:
+        yield split_text(decode(start, path).rpartition("\n")[0] + "\n", str(path))
     else:
         yield split_text(read_text(path), str(path))
 

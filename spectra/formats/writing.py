@@ -4,15 +4,19 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 from ...base import FilePath, InputError, new_file
+from ...base.threads import slices
 from ..grid import Floats
 from ..table import Spectra
 from .quantities import Kind
 
+_BLOCK_VALUES = 1 << 14
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)'*\s*[-=+@]")
 
 
@@ -27,18 +31,40 @@ def write_csv(path: FilePath, header: Sequence[object], rows: Iterable[Sequence[
         writer.writerows(map(_cell, row) for row in rows)
 
 
+def write_labelled_values(
+    path: FilePath, header: Sequence[object], labels: Sequence[Sequence[object]], values: Floats
+) -> None:
+    """As `write_csv`, but quicker for many numbers: each row is its `labels`, and then its row of `values`."""
+    # A writer returns what its file's `write` does, so this one gives each line as text.
+    as_line = csv.writer(SimpleNamespace(write=str)).writerow
+    cell = cache(_cell)
+    with Path(path).open("x", encoding="utf-8-sig", newline="") as file:
+        file.write(as_line(map(_cell, header)))
+        for block in slices(len(values), 1 + _BLOCK_VALUES // values.shape[1]):
+            for texts, numbers in zip(labels[block], _number_lines(values[block]), strict=True):
+                file.write(f"{as_line(map(cell, texts))[:-2]},{numbers}\r\n")
+
+
 def write_spectra(path: FilePath, spectra: Spectra, kind: Kind = "reflectance") -> None:
     """A CSV table with a row for each spectrum, which declares its scale and so is never misread."""
     scale = "as measured" if kind == "emission" else "fraction"
-    rows = (
-        [name, scale, *values] for name, values in zip(spectra.names, spectra.values.tolist(), strict=True)
-    )
+    header = ["name", "scale", *spectra.wavelengths_nm.tolist()]
     with new_file(path) as partial:
-        write_csv(partial, ["name", "scale", *spectra.wavelengths_nm.tolist()], rows)
+        write_labelled_values(partial, header, [(name, scale) for name in spectra.names], spectra.values)
 
 
 def _as_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _number_lines(values: Floats) -> list[str]:
+    """Each row to seven digits. A JSON encoder writes rounded numbers several times faster than `format` does."""
+    from pydantic_core import to_json
+
+    sizes = np.clip(np.abs(values, dtype=float), 1e-290, 1e6)
+    units = 10 ** (6 - np.floor(np.log10(sizes)))
+    text = to_json((np.rint(values * units) / units).tolist()).decode()
+    return text[2:-2].replace("NaN", "").split("],[")
 
 
 def _cell(value: object) -> str:

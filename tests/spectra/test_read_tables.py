@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from spectrarig.spectra import InputError, read_spectra
+from spectrarig.spectra import InputError, Spectra, read_spectra, write_spectra
 from spectrarig.spectra.formats import write_csv
 
 NAMES = ("Grün", "dark skin", "Grey 18 %")
@@ -185,6 +185,24 @@ def test_faults_name_the_file_line_and_cause(read, content, message):
 def test_gaps_are_nan_only_when_allowed(read):
     values = read("name,400,410,420\na,.1,n/a,\n", allow_gaps=True).values
     np.testing.assert_equal(values, [[0.1, np.nan, np.nan]])
+
+
+def test_a_fault_or_a_gap_far_down_a_long_table_is_found(read):
+    rows = "".join(f"s{number};0,1;0,2;0,3\n" for number in range(5000))
+    content = f"name;400;410;420\n{rows}last;;0,5;\n"
+    np.testing.assert_equal(
+        read(content, allow_gaps=True).values[-2:], [[0.1, 0.2, 0.3], [np.nan, 0.5, np.nan]]
+    )
+    with pytest.raises(InputError, match="line 5002: column 2 holds nothing"):
+        read(content)
+
+
+@given(arrays(float, (3, 4), elements=st.floats(-1e9, 1e9, allow_subnormal=False) | st.just(np.nan)))
+def test_written_spectra_keep_seven_digits(tmp_path_factory, values):
+    path = tmp_path_factory.mktemp("csv") / "out.csv"
+    write_spectra(path, Spectra(NAMES, np.array(NM, float), values), "emission")
+    written = np.genfromtxt(path, delimiter=",", skip_header=1, encoding="utf-8-sig")[:, 2:]
+    np.testing.assert_allclose(written, values, rtol=6e-7, atol=1e-200)
 
 
 def flat(level, title="", heading="sample"):

@@ -8,9 +8,10 @@ import numpy as np
 from ....base import InputError
 from ....base.text import error_at
 from ...grid import Floats
+from ..delimited import split_text
 from ..parsed import ParsedSpectra, check_wavelengths, require_points, to_nanometres
 from ..quantities import full_scale_of, other_axis_error, quantity_of
-from ..sheet import Sheet, split_text
+from ..sheet import Sheet
 
 
 def header_value(text: str, key: str) -> str:

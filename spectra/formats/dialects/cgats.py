@@ -8,8 +8,9 @@ import numpy as np
 from ....base import InputError
 from ....base.text import error_at
 from ...grid import Floats
+from ..delimited import split_text
 from ..parsed import ParsedSpectra, refuse_repeats
-from ..sheet import Sheet, parse_number, split_text
+from ..sheet import Sheet, parse_number
 from ..tables.cells import wavelength_headings
 
 _MARKER = re.compile(r'^[ \t"]*((?:BEGIN|END)_DATA(?:_FORMAT)?)\b"*', re.MULTILINE | re.IGNORECASE)

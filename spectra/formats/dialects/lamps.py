@@ -5,9 +5,10 @@ import re
 import numpy as np
 
 from ....base import InputError
+from ..delimited import split_text
 from ..parsed import ParsedSpectra, check_wavelengths
 from ..quantities import Kind, Quantity
-from ..sheet import parse_number, split_text
+from ..sheet import parse_number
 from .blocks import one_spectrum
 from .cxf import parse_xml
 
