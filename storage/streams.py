@@ -9,15 +9,20 @@ import atexit
 import io
 import os
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 from weakref import WeakValueDictionary
 
 import h5py
+from numpy.typing import NDArray
 
 from ..base import InputError
+from .disk import UncachedFile
+
+ReadInto: TypeAlias = Callable[[int, NDArray[Any]], None]
+"""Fills a contiguous array with the bytes from an offset on."""
 
 _HEAP_SIGNATURE = b"GCOL\x01\0\0\0"
 _HEAP_ENTRY = struct.Struct("<H6xQ")
@@ -61,10 +66,26 @@ class ReadOnlyFile(h5py.File):  # type: ignore[misc]
         super().__init__(self._stream, "r", rdcc_nbytes=0)
         _OPEN_FILES[id(self)] = self
 
-    def raw(self) -> io.FileIO:
-        """Another handle on the same bytes, for a thread that reads past HDF5. The caller closes it."""
+    @contextmanager
+    def reader(self, bypass_cache: bool = False) -> Iterator[ReadInto]:
+        """A way for one thread to read the file's bytes, without queueing for HDF5's one lock."""
         if self._stream.closed:
             raise InputError(f"{self.path} has been closed. Read it inside the `with` block that opened it.")
+        with ExitStack() as stack:
+            uncached = None
+            if bypass_cache:
+                uncached = stack.enter_context(closing(UncachedFile(self._absolute_path, "r")))
+            file = stack.enter_context(self._opened_again())
+
+            def read(offset: int, values: NDArray[Any]) -> None:
+                if not (uncached and uncached.read(offset, values)):
+                    file.seek(offset)
+                    if file.readinto(values.data) != values.nbytes:
+                        raise OSError("it ends too soon")
+
+            yield read
+
+    def _opened_again(self) -> io.FileIO:
         with suppress(FileNotFoundError):
             handle = io.FileIO(self._absolute_path)
             if os.path.sameopenfile(handle.fileno(), self._stream.fileno()):

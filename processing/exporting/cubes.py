@@ -11,37 +11,41 @@ import numpy as np
 
 from ...base import new_file, require_new, require_space
 from ...base.text import printable
+from ...base.threads import map_blocks, slices
 from ...spectra import Floats
 from ...spectra.formats import envi_header
+from ...storage.disk import BackgroundWriter
+from ...storage.result.levels import is_large
+from .area import ExportArea
 from .channels import Plane
 from .metadata import describe, provenance
 from .tiff import reserve_tiff, tiff_tags
-from .window import Window
 
 _GDAL_METADATA, _GDAL_NODATA = 42112, 42113
 _ENVI_FLOAT32 = 4
+_PLANES_AT_ONCE = 8
 _RED_GREEN_BLUE_NM = (610, 550, 460)
 
 
-def write_envi(window: Window, planes: Sequence[Plane], output: Path) -> list[Path]:
+def write_envi(area: ExportArea, planes: Sequence[Plane], output: Path) -> list[Path]:
     """`output` names either half of the pair. The header comes last, so a header means a whole cube."""
     header = require_new(output if output.suffix.lower() == ".hdr" else output.with_suffix(".hdr"))
     data = require_new(output.with_suffix(".img") if output == header else output)
-    require_space(data, 4 * len(planes) * math.prod(window.shape))
+    require_space(data, 4 * len(planes) * math.prod(area.shape))
     layer, wavelengths_nm = planes[0].layer, _wavelengths_nm(planes)
-    description = f"{describe(window.result, layer.title)}. Masked pixels are NaN. From {provenance(window)}."
+    description = f"{describe(area.result, layer.title)}. Masked pixels are NaN. From {provenance(area)}."
     fields: dict[str, Any] = {
         "description": [printable(description)],
-        "samples": window.region.width,
-        "lines": window.region.height,
+        "samples": area.region.width,
+        "lines": area.region.height,
         "bands": len(planes),
         "header offset": 0,
         "file type": "ENVI Standard",
         "data type": _ENVI_FLOAT32,
         "interleave": "bsq",
         "byte order": 0,
-        "x start": window.region.left + 1,
-        "y start": window.region.top + 1,
+        "x start": area.region.left + 1,
+        "y start": area.region.top + 1,
         "data ignore value": "NaN",
     }
     if layer.name == "reflectance":
@@ -57,11 +61,11 @@ def write_envi(window: Window, planes: Sequence[Plane], output: Path) -> list[Pa
     with new_file(header, durable=False) as partial_header, new_file(data, durable=False) as partial:
         partial_header.write_text(envi_header(fields), "utf-8")
         partial.touch()
-        _write_planes(window, planes, partial, 0)
+        _write_planes(area, planes, partial, 0)
     return [header, data]
 
 
-def write_band_tiff(window: Window, planes: Sequence[Plane], output: Path) -> list[Path]:
+def write_band_tiff(area: ExportArea, planes: Sequence[Plane], output: Path) -> list[Path]:
     items = []
     for band, (plane, nm) in enumerate(zip(planes, _wavelengths_nm(planes), strict=True)):
         # GDAL unescapes twice.
@@ -73,12 +77,12 @@ def write_band_tiff(window: Window, planes: Sequence[Plane], output: Path) -> li
         (_GDAL_METADATA, "s", 0, f"<GDALMetadata>{''.join(items)}</GDALMetadata>".encode()),
         (_GDAL_NODATA, "s", 0, "nan"),
     ]
-    tags = tiff_tags(window, planes[0].layer.title, gdal_tags) | {"photometric": "minisblack"}
-    shape: tuple[int, ...] = window.shape
+    tags = tiff_tags(area, planes[0].layer.title, gdal_tags) | {"photometric": "minisblack"}
+    shape: tuple[int, ...] = area.shape
     if len(planes) > 1:
         shape, tags["planarconfig"] = (len(planes), *shape), "separate"
     with new_file(output, durable=False) as partial:
-        _write_planes(window, planes, partial, reserve_tiff(partial, window, shape, "<f4", tags))
+        _write_planes(area, planes, partial, reserve_tiff(partial, area, shape, "<f4", tags))
     return [output]
 
 
@@ -86,21 +90,23 @@ def _wavelengths_nm(planes: Sequence[Plane]) -> Floats:
     return planes[0].layer.wavelengths_nm[[plane.place for plane in planes]]
 
 
-def _write_planes(window: Window, planes: Sequence[Plane], path: Path, offset: int) -> None:
-    height, width = window.shape
-    masks = [window.result.mask_of(*plane) for plane in planes]
+def _write_planes(area: ExportArea, planes: Sequence[Plane], path: Path, offset: int) -> None:
+    """`planes` follow one another in one layer."""
+    (height, width), layer = area.shape, planes[0].layer
+    masks = [area.result.mask_of(*plane) for plane in planes]
+    bypass_cache = is_large(area.shape)
 
     def copy(rows: slice) -> None:
-        blanks = {mask: np.flatnonzero(replace(window, masks=[mask]).masked(rows)) for mask in window.masks}
-        # One plane of one strip stays in the cache between its read and its write.
-        values = np.empty((rows.stop - rows.start, width), "<f4")
-        with path.open("r+b") as file:
-            for band, plane in enumerate(planes):
-                for place, tile in plane.layer.tiles(rows, window.columns, plane.bands):
-                    values[place] = tile[0]
-                values.put(blanks[masks[band]], np.nan)
-                file.seek(offset + 4 * width * (band * height + rows.start - window.region.top))
-                file.write(values.data)
+        blanks = {mask: np.flatnonzero(replace(area, masks=[mask]).masked(rows)) for mask in area.masks}
+        strip = np.empty((_PLANES_AT_ONCE, rows.stop - rows.start, width), "<f4")
+        for few in slices(len(planes), _PLANES_AT_ONCE):
+            bands = slice(planes[few.start].place, planes[few.stop - 1].place + 1)
+            for place, tile in layer.tiles(rows, area.region.columns, bands):
+                strip[: len(tile), *place] = tile
+            for index, values in zip(range(few.start, few.stop), strip, strict=False):
+                values.put(blanks[masks[index]], np.nan)
+                row = index * height + rows.start - area.region.top
+                disk.write(offset + row * values[0].nbytes, values, bypass_cache=bypass_cache)
 
-    for _ in window.map_strips(copy):
-        pass
+    with BackgroundWriter(path) as disk:
+        map_blocks(copy, area.strips, progress=area.progress)

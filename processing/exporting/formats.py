@@ -9,10 +9,7 @@ from ...base.threads import Progress, no_progress
 from ...spectra import Illuminant
 from ...storage import AngleResult, ImageResult, Mask, open_result
 from ..windows import Region
-from .angles.bird import write_bird
-from .angles.cxf import write_cxf
 from .images import ImageOptions, export_image
-from .tables import angle_table, region_table, write_cgats_table, write_csv_table
 
 _SUFFIXES = {
     "ENVI": (".hdr", ".img", ".dat", ".bsq"),
@@ -23,7 +20,7 @@ _SUFFIXES = {
     "CxF3": (".cxf",),
     "BiRD": (".brdf", ".json"),
 }
-_TABLE_WRITERS = {"CSV": write_csv_table, "CGATS": write_cgats_table}
+_IMAGE_FORMATS = ("ENVI", "TIFF", "PNG")
 _KEEPS = {"keep_unfamiliar", "keep_masked"}
 _ANY_IMAGE = {"layer", "band", "crop", *_KEEPS}
 _ARGUMENTS = {
@@ -89,21 +86,14 @@ def export(
         keep = Mask.UNFAMILIAR
     with open_result(result) as opened:
         _require_applicable(result, _content(opened), kind, given)
-        if isinstance(opened, AngleResult):
-            paths, notes = _export_angles(opened, output, kind, keep)
-        elif kind in _TABLE_WRITERS:
-            paths, notes = [output], _TABLE_WRITERS[kind](region_table(opened, regions), output)
-        else:
+        if isinstance(opened, ImageResult) and kind in _IMAGE_FORMATS:
             paths, notes = export_image(opened, output, kind, options, keep, progress)
+        else:
+            # Loaded only here, since it brings in all that concerns coatings.
+            from .tables import export_table
+
+            paths, notes = export_table(opened, output, kind, regions, keep)
         return Exported(paths, opened.simulated, notes)
-
-
-def _export_angles(result: AngleResult, output: Path, kind: str, keep: Mask) -> tuple[list[Path], list[str]]:
-    if kind == "BiRD":
-        return write_bird(result, keep, output)
-    if kind == "CxF3":
-        return [output], write_cxf(result, keep, output)
-    return [output], _TABLE_WRITERS[kind](angle_table(result, keep), output)
 
 
 def _content(result: ImageResult | AngleResult) -> str:

@@ -10,11 +10,11 @@ from ...spectra import Illuminant
 from ...storage import ImageResult, Layer, Mask
 from ..windows import Region
 from . import channels
+from .area import ExportArea, inside_border
 from .channels import Channels, Plane, find_plane
 from .cubes import write_band_tiff, write_envi
 from .pictures import write_picture_tiff, write_png
 from .pyramid import write_pyramid
-from .window import Window, inside_border
 
 
 class ImageOptions(NamedTuple):
@@ -33,6 +33,7 @@ def export_image(
     result: ImageResult, output: Path, kind: str, options: ImageOptions, keep: Mask, progress: Progress
 ) -> tuple[list[Path], list[str]]:
     """The files written, and notes."""
+    result.prepare_for_one_pass()
     plane = None if options.band is None else find_plane(result, options.band, options.layer)
     layer = plane.layer if plane else result.layer(options.layer)
     wants_picture = plane or options.false_colour or options.pyramid or layer.name == "reflectance"
@@ -44,33 +45,33 @@ def export_image(
     planes = [plane] if plane else [Plane(layer, place) for place in range(len(layer.labels))]
     sources = shown.planes if shown else planes
     masks = {result.mask_of(*each) for each in sources}
-    window = Window(result, _region(result, masks, kind, options), masks, keep | _harmless(sources), progress)
+    area = ExportArea(
+        result, _region(result, masks, kind, options), masks, keep | _harmless(sources), progress
+    )
     notes = []
-    if options.crop is None and window.shape != result.shape:
+    if options.crop is None and area.shape != result.shape:
         notes.append(
-            f'The masked border was cropped, leaving x,y,width,height {window.region}. `crop="none"` keeps it.'
+            f'The masked border was cropped, leaving x,y,width,height {area.region}. `crop="none"` keeps it.'
         )
     if shown is None:
-        paths = (
-            write_envi(window, planes, output) if kind == "ENVI" else write_band_tiff(window, planes, output)
-        )
+        paths = write_envi(area, planes, output) if kind == "ENVI" else write_band_tiff(area, planes, output)
         state = "masked, and so NaN. For a program that fails on NaN, give `keep_masked=True`"
-        return paths, notes + window.count_note(window.masked_pixels, state)
-    return [output], notes + _write_picture(window, shown, output, kind, options.pyramid)
+        return paths, notes + area.count_note(area.masked_pixels, state)
+    return [output], notes + _write_picture(area, shown, output, kind, options.pyramid)
 
 
-def _write_picture(window: Window, shown: Channels, output: Path, kind: str, pyramid: bool) -> list[str]:
+def _write_picture(area: ExportArea, shown: Channels, output: Path, kind: str, pyramid: bool) -> list[str]:
     if pyramid:
-        clipped, masked = write_pyramid(window, shown, output), "masked, which a pyramid cannot mark"
+        clipped, masked = write_pyramid(area, shown, output), "masked, which a pyramid cannot mark"
     else:
         write = write_png if kind == "PNG" else write_picture_tiff
-        clipped, masked = write(window, shown, output), "masked, and so transparent"
-    notes = window.count_note(window.masked_pixels, masked)
+        clipped, masked = write(area, shown, output), "masked, and so transparent"
+    notes = area.count_note(area.masked_pixels, masked)
     if shown.kind == "colour":
-        return notes + window.count_note(clipped, "outside the colour space, and so clipped")
+        return notes + area.count_note(clipped, "outside the colour space, and so clipped")
     return [
         f"The picture shows: {shown.title}.",
-        *window.count_note(clipped, "outside that range, and so clipped"),
+        *area.count_note(clipped, "outside that range, and so clipped"),
         *notes,
     ]
 
@@ -89,7 +90,7 @@ def _region(result: ImageResult, masks: set[Layer], kind: str, options: ImageOpt
     if crop == "border":
         return inside_border(result, masks)
     if crop == "none":
-        return Region(0, 0, result.shape[1], result.shape[0])
+        return Region.whole(result.shape)
     if isinstance(crop, str):
         raise InputError(f"`crop=` takes a region, 'border' or 'none'; not '{crop}'.")
     return Region(*crop)

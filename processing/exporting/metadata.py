@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from ...base.text import printable
 from ...storage import ImageResult
-from .window import Window
+from .area import ExportArea
 
 SIMULATED = "SIMULATED data"
 
@@ -24,26 +24,26 @@ def describe(result: ImageResult, content: str) -> str:
     return f"{SIMULATED}: {description}" if result.simulated else description
 
 
-def provenance(window: Window) -> str:
+def provenance(area: ExportArea) -> str:
     """The files that an export came from, each with the fingerprint that `info` shows, and its place in them."""
     files = [
         f"{file.kind} {file.name} ({file.fingerprint})" if file.fingerprint else f"{file.kind} {file.name}"
-        for file in (window.result.as_parent, *window.result.parents)
+        for file in (area.result.as_parent, *area.result.parents)
     ]
-    return "; ".join([*files, f"x,y,width,height {window.region}"])
+    return "; ".join([*files, f"x,y,width,height {area.region}"])
 
 
-def xmp_packet(window: Window, content: str) -> bytes:
+def xmp_packet(area: ExportArea, content: str) -> bytes:
     """Dublin Core for the picture, whose creator is the operator, and IPTC's fields for the artwork."""
-    caption = window.result.caption
+    caption = area.result.caption
     root = ElementTree.Element("x:xmpmeta", {"xmlns:x": "adobe:ns:meta/"})
     rdf = ElementTree.SubElement(root, "rdf:RDF", _NAMESPACES)
     picture = ElementTree.SubElement(rdf, "rdf:Description", {"rdf:about": ""})
     _add(picture, "dc:title", caption.object.name, "Alt")
     _add(picture, "dc:identifier", caption.object.id)
     _add(picture, "dc:creator", caption.operator, "Seq")
-    _add(picture, "dc:description", describe(window.result, content), "Alt")
-    _add(picture, "dc:source", provenance(window))
+    _add(picture, "dc:description", describe(area.result, content), "Alt")
+    _add(picture, "dc:source", provenance(area))
     _add(picture, "xmp:CreateDate", caption.started)
     _add(picture, "xmp:CreatorTool", f"spectrarig {version('spectrarig')}")
     if caption.pixels_per_inch:

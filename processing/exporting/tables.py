@@ -1,4 +1,4 @@
-"""The spectra of regions or of angles, one a row, as CSV or CGATS."""
+"""The spectra of regions or of angles, one a row, as CSV or CGATS; and the choice of a coatings format."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,16 +8,19 @@ import numpy as np
 
 from ...base import InputError, new_file
 from ...spectra import Floats
-from ...spectra.formats import write_cgats, write_csv
+from ...spectra.formats import write_cgats, write_labelled_values
 from ...storage import AngleResult, ImageResult, Mask
-from ..analysis.regions import Region, region_spectrum
+from ..analysis.regions import region_spectrum
+from ..windows import Region
+from .angles.bird import write_bird
+from .angles.cxf import write_cxf
 from .angles.readings import panel_readings
 from .metadata import SIMULATED
 
 _SAMPLE_COLUMNS = ("name", "standard", "lot", "spot")
 
 
-class Table(NamedTuple):
+class ExportTable(NamedTuple):
     """`labels` are the columns before the values, the first of them the names. Masked values are NaN.
 
     The values are spectra, or L*a*b* if `lab_conditions` gives their illuminant and observer.
@@ -30,8 +33,26 @@ class Table(NamedTuple):
     lab_conditions: str = ""
 
 
-def region_table(result: ImageResult, regions: Sequence[Region]) -> Table:
-    regions = regions or [Region(0, 0, *result.shape[::-1])]
+def export_table(
+    result: ImageResult | AngleResult, output: Path, kind: str, regions: Sequence[Region], keep: Mask
+) -> tuple[list[Path], list[str]]:
+    """The files written, and notes."""
+    if isinstance(result, ImageResult):
+        table = _region_table(result, regions)
+    elif kind == "BiRD":
+        return write_bird(result, keep, output)
+    elif kind == "CxF3":
+        return [output], write_cxf(result, keep, output)
+    else:
+        table = _angle_table(result, keep)
+    if kind == "CGATS":
+        return [output], _write_cgats(table, output)
+    _write_csv(table, output)
+    return [output], []
+
+
+def _region_table(result: ImageResult, regions: Sequence[Region]) -> ExportTable:
+    regions = regions or [Region.whole(result.shape)]
     means = [region_spectrum(result, region) for region in regions]
     labels: dict[str, list[Any]] = {
         "name": [f"{result.caption.object.name} {Region(*region)}" for region in regions],
@@ -40,12 +61,12 @@ def region_table(result: ImageResult, regions: Sequence[Region]) -> Table:
         "expected_rmse": [mean.uncertainty for mean in means],
         "origin": [_origin("estimated", result.simulated)] * len(means),
     }
-    return Table(
+    return ExportTable(
         labels, result.wavelengths_nm, np.array([mean.reflectance for mean in means]), result.simulated
     )
 
 
-def angle_table(result: AngleResult, keep: Mask) -> Table:
+def _angle_table(result: AngleResult, keep: Mask) -> ExportTable:
     readings = panel_readings(result, keep)
     described = {mask: mask.describe() for mask in {each.mask for each in readings}}
     labels: dict[str, list[Any]] = {
@@ -64,7 +85,7 @@ def angle_table(result: AngleResult, keep: Mask) -> Table:
         if not any(labels[optional]):
             del labels[optional]
     conditions = f"{result.record.illuminant}/{result.record.observer_deg}" if result.is_lab else ""
-    return Table(
+    return ExportTable(
         labels,
         result.wavelengths_nm,
         np.array([each.values for each in readings]),
@@ -77,20 +98,18 @@ def _origin(word: str, simulated: bool) -> str:
     return f"simulated, {word}" if simulated else word
 
 
-def write_csv_table(table: Table, output: Path) -> list[str]:
-    """Returns notes, of which there are none: CSV can hold everything."""
+def _write_csv(table: ExportTable, output: Path) -> None:
     labels = table.labels
     headings: list[Any] = [f"{name} ({table.lab_conditions})" for name in ("L*", "a*", "b*")]
     if not table.lab_conditions:
         # A column declares the scale, so that a bright metallic is never read back as percent.
         labels, headings = labels | {"scale": ["fraction"] * len(table.values)}, table.wavelengths_nm.tolist()
-    rows = zip(zip(*labels.values(), strict=True), table.values, strict=True)
+    texts = list(zip(*labels.values(), strict=True))
     with new_file(output) as partial:
-        write_csv(partial, [*labels, *headings], ([*texts, *values.tolist()] for texts, values in rows))
-    return []
+        write_labelled_values(partial, [*labels, *headings], texts, table.values)
 
 
-def write_cgats_table(table: Table, output: Path) -> list[str]:
+def _write_cgats(table: ExportTable, output: Path) -> list[str]:
     """CGATS has no way to mark a value, so a spectrum with a masked one is left out. Returns notes."""
     whole = np.flatnonzero(np.isfinite(table.values).all(axis=1))
     if not len(whole):

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...base import require_space
 from ...base.text import printable
+from .area import ExportArea
 from .metadata import describe, xmp_packet
-from .window import Window
 
 BIGTIFF_BYTES = 2**32 - 2**25
 """Classic TIFF counts its offsets in 32 bits, and the tags need room too."""
@@ -18,25 +18,27 @@ BIGTIFF_BYTES = 2**32 - 2**25
 _XMP_TAG = 700
 
 
-def tiff_tags(window: Window, content: str, extra: Sequence[tuple[Any, ...]] = ()) -> dict[str, Any]:
+def tiff_tags(area: ExportArea, content: str, extra: Sequence[tuple[Any, ...]] = ()) -> dict[str, Any]:
     """Arguments for tifffile."""
-    xmp = xmp_packet(window, content)
+    xmp = xmp_packet(area, content)
     tags: dict[str, Any] = {
-        "description": printable(describe(window.result, content)).encode(),
+        "description": printable(describe(area.result, content)).encode(),
         "software": "spectrarig",
         "metadata": None,
         "extratags": [(_XMP_TAG, "B", len(xmp), xmp), *extra],
     }
-    return tags | resolution_tags(window)
+    return tags | resolution_tags(area)
 
 
-def resolution_tags(window: Window, reduction: int = 1) -> dict[str, Any]:
-    if pixels_per_inch := window.result.caption.pixels_per_inch:
+def resolution_tags(area: ExportArea, reduction: int = 1) -> dict[str, Any]:
+    if pixels_per_inch := area.result.caption.pixels_per_inch:
         return {"resolution": (pixels_per_inch / reduction,) * 2, "resolutionunit": "inch"}
     return {}
 
 
-def reserve_tiff(path: Path, window: Window, shape: tuple[int, ...], dtype: str, tags: dict[str, Any]) -> int:
+def reserve_tiff(
+    path: Path, area: ExportArea, shape: tuple[int, ...], dtype: str, tags: dict[str, Any]
+) -> int:
     """Write the tags, and return the offset at which the pixels start."""
     import tifffile
 
@@ -48,7 +50,7 @@ def reserve_tiff(path: Path, window: Window, shape: tuple[int, ...], dtype: str,
         dtype=dtype,
         byteorder="<",
         bigtiff=size > BIGTIFF_BYTES,
-        rowsperstrip=window.result.strips()[0].stop,
+        rowsperstrip=area.result.strips()[0].stop,
         returnoffset=True,
         **tags,
     )

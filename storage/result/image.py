@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError, suggest
+from ...base.threads import Progress, no_progress, slices
 from ...spectra import Floats
 from ..arrays import Arrays, load_arrays
 from ..hdf5 import AnyRecord, as_record, format_version, read_details, reporting_damage
@@ -130,13 +131,17 @@ class ImageResult:
 
     def strips(self) -> list[slice]:
         """The row ranges in which the whole image reads fastest, with memory that stays flat."""
-        height, step = self.shape[0], self.mask.tile[0]
-        return [slice(top, min(top + step, height)) for top in range(0, height, step)]
+        return slices(self.shape[0], self.mask.tile[0])
 
-    def verify(self) -> None:
+    def prepare_for_one_pass(self) -> None:
+        """Say that the layers will be read through once, so that a large one need not fill the system's cache."""
+        self.layers = {name: layer.for_one_pass() for name, layer in self.layers.items()}
+
+    def verify(self, progress: Progress = no_progress) -> None:
         """Read everything, and raise `StorageError` if any of it is damaged."""
         for layer in self.layers.values():
-            layer.verify()
+            # The main layer is nearly all of the work.
+            layer.verify(progress if layer is self.layer() else no_progress)
 
     def to_xarray(self) -> "xarray.Dataset":
         """The layers with their axes. They are read as they are used, so keep the result open, or `load` them."""

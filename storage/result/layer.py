@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
-from io import FileIO
 from typing import Any
 
 import h5py
@@ -13,9 +13,10 @@ from numpy.typing import DTypeLike, NDArray
 from ...base.threads import Progress, map_blocks, no_progress, stream_blocks
 from ...spectra import Floats
 from ..arrays import load_array
+from ..disk import page_aligned
 from ..hdf5 import reporting_damage
-from ..streams import ReadOnlyFile
-from .levels import shrink, view_of_level
+from ..streams import ReadInto, ReadOnlyFile
+from .levels import is_large, shrink, view_of_level
 from .tiles import pieces, tile_checksums, tile_grid, tile_offsets, tile_shape
 
 _ALL = slice(None)
@@ -40,6 +41,7 @@ class Layer:
         self.tile = int(rows), int(columns)
         self._checksums = file[f"checksums/{name}"][()] if "tiled" in self._dataset.attrs else None
         self._unchecked = np.full(tile_grid(self.shape, self.tile), self._checksums is not None)
+        self._bypasses_cache = False
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -114,22 +116,30 @@ class Layer:
         Yields each piece's place within the window, and its planes, which the next piece overwrites.
         """
         y, x = self._ranges(rows, columns)
-        buffer = np.empty((len(self.labels[bands]), *self.tile), self.dtype)
-        with reporting_damage(self.path), self._file.raw() as file:
+        buffer = page_aligned((len(self.labels[bands]), *self.tile), self.dtype)
+        with reporting_damage(self.path), self._file.reader(self._bypasses_cache) as read:
             for row, y_in_tile, y_in_window in pieces(y, self.tile[0]):
                 for column, x_in_tile, x_in_window in pieces(x, self.tile[1]):
                     if self._unchecked[row, column, bands].any():
-                        self._read(file, row, column, bands, slice(0, self.tile[0]), buffer)
+                        self._read(read, row, column, bands, slice(0, self.tile[0]), buffer)
                         self._check(row, column, bands, buffer)
                     else:
-                        self._read(file, row, column, bands, slice(y_in_tile.start, y_in_tile.stop), buffer)
+                        self._read(read, row, column, bands, slice(y_in_tile.start, y_in_tile.stop), buffer)
                     yield (y_in_window, x_in_window), buffer[:, y_in_tile, x_in_tile]
+
+    def for_one_pass(self) -> "Layer":
+        """The same layer, to be read through once: if it is large, from the disk and not the system's cache."""
+        layer = copy(self)
+        layer._bypasses_cache = is_large(self.shape) and len(self.labels) > 1
+        return layer
 
     def verify(self, progress: Progress = no_progress) -> None:
         """Read every tile, and every level. Raises `StorageError` at the first that is damaged."""
 
+        uncached = self.for_one_pass()
+
         def read_strip(row: int) -> None:
-            for _ in self.tiles(slice(row * self.tile[0], (row + 1) * self.tile[0])):
+            for _ in uncached.tiles(slice(row * self.tile[0], (row + 1) * self.tile[0])):
                 pass
             for factor, level in self._levels.items():
                 if "tiled" in level.attrs:
@@ -144,7 +154,7 @@ class Layer:
         return range(self.shape[0])[rows], range(self.shape[1])[columns]
 
     def _read(
-        self, file: FileIO, row: int, column: int, bands: slice, rows: slice, buffer: NDArray[Any]
+        self, read: ReadInto, row: int, column: int, bands: slice, rows: slice, buffer: NDArray[Any]
     ) -> None:
         """Fill some `rows` of `buffer` with those of one tile."""
         if self._offsets is None:
@@ -154,10 +164,12 @@ class Layer:
             buffer[:, rows][:, : planes.shape[1], : planes.shape[2]] = planes
             return
         offsets = self._offsets[row, column, bands] + rows.start * buffer.strides[1]
-        for offset, plane in zip(offsets.tolist(), buffer[:, rows], strict=True):
-            file.seek(offset)
-            if file.readinto(plane.data) != plane.nbytes:
-                raise OSError("it ends too soon")
+        wanted = buffer[:, rows]
+        if len(offsets) and wanted.flags.c_contiguous and (np.diff(offsets) == buffer.strides[0]).all():
+            read(int(offsets[0]), wanted)
+            return
+        for offset, plane in zip(offsets.tolist(), wanted, strict=True):
+            read(offset, plane)
 
     def _check(self, row: int, column: int, bands: slice, tile: NDArray[Any]) -> None:
         assert self._checksums is not None

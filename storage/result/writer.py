@@ -15,10 +15,10 @@ from ...base import FilePath, new_file, require_new, require_space
 from ...base.threads import slices
 from ..arrays import Arrays, store_arrays
 from ..checksums import seal
+from ..disk import PAGE_BYTES, BackgroundWriter
 from ..hdf5 import Details, as_json, create_hdf5, reserve_dataset, store_details
 from ..records import Parent
 from .axes import label_layers
-from .disk import BUFFER_BYTES, PAGE_BYTES, BackgroundWriter
 from .levels import is_large, level_factors, shrink
 from .schema import MASK, LayerSpec
 from .tiles import tile_checksums, tile_offsets, tile_shape
@@ -74,6 +74,8 @@ class _StoredLayer:
         self._disk, self._name, self._shape = disk, spec.name, shape
         self._tile = tile = tile_shape(shape)
         self._dtype = np.dtype(spec.dtype)
+        # The rest stays in the cache, where the verdict, the report and the console will soon want it.
+        self._bypass_cache = is_large(shape) and spec.planes > 1
         full_shape = (*shape, spec.planes) if spec.axis else shape
         dataset = reserve_dataset(file, spec.name, full_shape, spec.dtype, (*tile, 1)[: len(full_shape)])
         dataset.attrs["tiled"] = tile
@@ -99,22 +101,17 @@ class _StoredLayer:
         inside = (self._offsets.shape[2], min(rows, height - top), min(columns, width - left))
         if top % rows or left % columns or planes.shape != inside:
             raise ValueError(f"A block of the layer '{self._name}' does not cover whole {self._tile} tiles.")
-        offsets, checksums = self._offsets[place], self.checksums[self._name][place]
-        reduced = []
-        for few in slices(len(planes), BUFFER_BYTES // (rows * columns * self._dtype.itemsize)):
-            shape = (few.stop - few.start, rows, columns)
-            with self._disk.filling(int(offsets[few.start]), shape, self._dtype) as padded:
-                checksums[few] = tile_checksums(_fill_padded(padded, planes[few]))
-                if self._level_offsets:
-                    reduced.append(shrink(padded, min(self._level_offsets)))
-        if reduced:
-            self._write_levels(place, np.concatenate(reduced))
+        planes = np.ascontiguousarray(planes, self._dtype)
+        self.checksums[self._name][place] = tile_checksums(planes)
+        if inside[1:] != self._tile:
+            planes = np.pad(planes, [(0, 0), (0, rows - inside[1]), (0, columns - inside[2])], "edge")
+        self._disk.write(int(self._offsets[place][0]), planes, bypass_cache=self._bypass_cache)
+        self._write_levels(place, planes)
         self.written[place] = True
 
     def _write_levels(self, place: tuple[int, int], planes: NDArray[Any]) -> None:
-        """From the tile at its first reduction."""
         index = place[0] * self._offsets.shape[1] + place[1]
-        previous = min(self._level_offsets)
+        previous = 1
         for factor, offset in self._level_offsets.items():
             planes = shrink(planes, factor // previous)
             previous = factor
@@ -122,15 +119,6 @@ class _StoredLayer:
                 stored = planes.astype(self._level_dtype)
             self.checksums[f"levels/{factor}/{self._name}"][place] = tile_checksums(stored[None])[0]
             self._disk.write(offset + index * stored.nbytes, stored)
-
-
-def _fill_padded(padded: NDArray[Any], planes: NDArray[Any]) -> NDArray[Any]:
-    """Copy planes into a whole tile, and repeat their edges to fill it. Returns the part that is theirs."""
-    height, width = planes.shape[1:]
-    padded[:, :height, :width] = planes
-    padded[:, :height, width:] = planes[:, :, -1:]
-    padded[:, height:] = padded[:, height - 1 : height]
-    return padded[:, :height, :width]
 
 
 @contextmanager
@@ -149,8 +137,7 @@ def create_layers(
     require_space(require_new(path), int(math.prod(shape) * pixel_bytes * with_levels))
     common = {"instrument": "camera", "simulated": simulated}
     with new_file(path) as partial, create_hdf5(partial, "result", common, **_FILE_OPTIONS) as file:
-        # A small result stays in the cache, where its verdict and report will soon want it.
-        with BackgroundWriter(partial, bypass_cache=is_large(shape)) as disk:
+        with BackgroundWriter(partial) as disk:
             writer = LayerWriter(file, disk, shape, layers)
             label_layers(file, shape, layers)
             file.attrs["parents"] = json.dumps([parent.model_dump() for parent in parents])

@@ -30,6 +30,7 @@ from spectrarig.spectra.datasets import colour_science
 from spectrarig.storage import Mask
 from spectrarig.storage.images import open_stack
 from spectrarig.storage.records import Parent
+from spectrarig.storage.result import levels
 from spectrarig.storage.result.schema import LayerSpec
 from spectrarig.storage.result.writer import create_layers
 
@@ -100,6 +101,18 @@ def test_cubes_open_in_gdal(result, cube, mask, tmp_path, name, bands):
         assert [float(image.tags(band)["wavelength"]) for band in image.indexes] == NM.tolist()
     np.testing.assert_array_equal(values.mask.any(axis=-1), mask == Mask.SATURATED)
     assert (values == cube).all()
+
+
+@pytest.mark.parametrize("name", ["out.hdr", "out.tif"])
+def test_a_large_cube_bypasses_the_cache_unchanged(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(levels, "_REDUCED_FROM_PIXELS", 1)
+    cube = np.random.default_rng(0).random((150, 600, 31), "f4")
+    result = write_result(tmp_path / "r.h5", cube, np.zeros((150, 600), "u1"))
+    with h5py.File(result) as file:
+        np.testing.assert_array_equal(file["reflectance"][:, :, 30], cube[..., 30])
+    export(result, tmp_path / name, bands="tif" in name, crop=Region(3, 5, 591, 141))
+    planes = tifffile.imread(tmp_path / name) if "tif" in name else np.fromfile(tmp_path / "out.img", "<f4")
+    np.testing.assert_array_equal(planes.reshape(31, 141, 591), cube[5:146, 3:594].transpose(2, 0, 1))
 
 
 @settings(max_examples=6)

@@ -8,14 +8,13 @@ from functools import cached_property, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import InputError
-from ...base.threads import Outcome, Progress, no_progress, stream_blocks
+from ...base.threads import Outcome, Progress, map_blocks, no_progress, stream_blocks
 from ...storage import ImageResult, Layer, Mask
 from ..windows import Region
 
 
 @dataclass(frozen=True, eq=False)
-class Window:
+class ExportArea:
     """A pixel is blanked if any of `masks` gives a reason that is not in `keep`."""
 
     result: ImageResult
@@ -25,38 +24,26 @@ class Window:
     progress: Progress = no_progress
 
     def __post_init__(self) -> None:
-        left, top, width, height = self.region
-        rows, columns = self.result.shape
-        if min(left, top, width - 1, height - 1) < 0 or top + height > rows or left + width > columns:
-            raise InputError(
-                f"The crop {self.region} is not inside the {columns} × {rows} picture. "
-                "Give x,y,width,height from its top left corner."
-            )
+        self.region.require_inside(self.result.shape, "crop")
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.region.height, self.region.width
-
-    @property
-    def columns(self) -> slice:
-        return slice(self.region.left, self.region.left + self.region.width)
+        return self.region.shape
 
     @cached_property
     def strips(self) -> list[slice]:
-        """The result's own strips, cut to the window. They count rows of the result."""
-        top, bottom = self.region.top, self.region.top + self.region.height
-        cut = (slice(max(rows.start, top), min(rows.stop, bottom)) for rows in self.result.strips())
-        return [rows for rows in cut if rows.start < rows.stop]
+        """They count rows of the result, not of the area."""
+        return self.region.strips(self.result)
 
     def map_strips(self, work: Callable[[slice], Outcome]) -> Iterator[Outcome]:
         return stream_blocks(work, self.strips, self.progress)
 
     def masked(self, rows: slice) -> NDArray[np.bool_]:
-        return np.asarray(_reasons(self.masks, rows, self.columns) & np.uint8(0xFF ^ self.keep.value) != 0)
+        return self.keep.removed_from(_reasons(self.masks, rows, self.region.columns)).astype(bool)
 
     @cached_property
     def masked_pixels(self) -> int:
-        return sum(int(np.count_nonzero(self.masked(rows))) for rows in self.strips)
+        return sum(map_blocks(lambda rows: int(np.count_nonzero(self.masked(rows))), self.strips))
 
     def count_note(self, pixels: int, state: str) -> list[str]:
         if pixels < 2:
@@ -75,12 +62,16 @@ def inside_border(result: ImageResult, masks: Collection[Layer]) -> Region:
     left, right = np.full((2, height), width)
     top, bottom = np.full((2, width), height)
     for rows in result.strips():
-        good = _reasons(masks, rows, slice(None)) & np.uint8(Mask.BORDER) == 0
+        good = ~Mask.BORDER.found_in(_reasons(masks, rows, slice(None)))
         in_row, in_column = good.any(axis=1), good.any(axis=0)
         left[rows] = np.where(in_row, good.argmax(axis=1), width)
         right[rows] = np.where(in_row, good[:, ::-1].argmax(axis=1), width)
-        top = np.where(in_column, np.minimum(top, rows.start + good.argmax(axis=0)), top)
-        bottom = np.where(in_column, height - rows.stop + good[::-1].argmax(axis=0), bottom)
+        # Looking down columns is slow, so it is done only in those that start or end in this strip.
+        starting = in_column & (top == height)
+        top[starting] = rows.start + good[:, starting].argmax(axis=0)
+        ending = in_column & ~good[-1]
+        bottom[good[-1]] = height - rows.stop
+        bottom[ending] = height - rows.stop + good[::-1, ending].argmax(axis=0)
     trims = np.zeros(4, int)
     while trims[0] + trims[1] < width and trims[2] + trims[3] < height:
         x, y = slice(trims[0], width - trims[1]), slice(trims[2], height - trims[3])
@@ -91,4 +82,4 @@ def inside_border(result: ImageResult, masks: Collection[Layer]) -> Region:
         if not any(shares):
             return Region(int(x.start), int(y.start), int(x.stop - x.start), int(y.stop - y.start))
         trims[np.argmax(shares)] += 1
-    return Region(0, 0, width, height)
+    return Region.whole(result.shape)
