@@ -1,5 +1,6 @@
 """The devices that choose the light: a filter wheel, switched lights, and a program's presets."""
 
+import re
 from abc import abstractmethod
 from contextlib import suppress
 from typing import TypeAlias
@@ -9,6 +10,14 @@ from .device import Device, InstrumentError
 
 Setting: TypeAlias = int | str
 """A wheel's slot, a light's wavelength or name, or a preset's name."""
+
+ULTRAVIOLET_BELOW_NM = 400
+
+
+def light_nm(setting: Setting) -> int | None:
+    """The wavelength that a light's setting names, such as 450 or "450 nm". A small number is a channel's."""
+    match = re.fullmatch(r"(\d{3,4}) *(?:nm)?", str(setting).strip(), re.IGNORECASE | re.ASCII)
+    return int(match[1]) if match and 200 <= int(match[1]) <= 2500 else None
 
 
 class Selector(Device):

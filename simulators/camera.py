@@ -39,9 +39,8 @@ class Projection:
 
     def pixel_xy(self) -> tuple[Floats, Floats]:
         """The coordinates of every pixel, as a row and a column."""
-        return np.arange(self.shape[1], dtype=np.float32)[None], np.arange(self.shape[0], dtype=np.float32)[
-            :, None
-        ]
+        y, x = np.indices(self.shape, np.float32, sparse=True)
+        return x, y
 
     def render(self, levels: Floats, index: NDArray[np.uint16], blur_px: float) -> Floats:
         """The picture of a scene whose point (y, x) has the level `levels[index[y, x]]`."""
@@ -75,7 +74,7 @@ def _affine(matrix: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return a * x + (b * y + c), d * x + (e * y + f)
 
 
-class Sensor:
+class Ccd:
     """A CCD with shot and read noise, a bias, dark current and hot pixels."""
 
     def __init__(self, shape: tuple[int, int], seed: int, random: np.random.Generator) -> None:

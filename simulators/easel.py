@@ -13,7 +13,7 @@ from ..instruments import BayerPattern, Clock, Lights, Setting
 from ..spectra import Floats, Spectra, colorchecker_classic, wavelength_grid
 from ..spectra.optics import band_pass
 from .bench import Bench
-from .camera import Projection, Sensor
+from .camera import Ccd, Projection
 from .motor import Motor
 from .optics import FINE_NM, assumed_lamp, assumed_sensor, colour_sensor
 from .painting import painting
@@ -99,7 +99,7 @@ class EaselBench(Bench):
             "focus": Motor(self.clock, ((-50.0, 50.0),), 2.0, (0.0,)),
         }
 
-        self._sensor = Sensor(shape, seed, self._random)
+        self._sensor = Ccd(shape, seed, self._random)
         self._scenes: dict[tuple[str, str], Scene] = {}
         self._placed = ("object", "")
         self._view: tuple[object, Floats] | None = None

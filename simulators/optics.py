@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from ..instruments.selectors import ULTRAVIOLET_BELOW_NM
 from ..spectra import Floats, wavelength_grid
 from ..spectra.optics import band_pass
 
 FINE_NM = wavelength_grid(350, 1100, 2)
 """Finer than any estimator's grid, so that simulation and estimation do not share their approximations."""
-
-_ULTRAVIOLET_BELOW_NM = 400
 
 
 def black_body(wavelengths_nm: Floats, temperature_k: float) -> Floats:
@@ -32,9 +31,8 @@ def assumed_sensor() -> Floats:
 
 def led(peak_nm: float, width_nm: float = 25) -> Floats:
     """An LED's emission, which has wider skirts than a Gaussian."""
-    return 0.85 * band_pass(FINE_NM, peak_nm, 0.92 * width_nm) + 0.15 * band_pass(
-        FINE_NM, peak_nm, 2 * width_nm
-    )
+    core, skirts = (band_pass(FINE_NM, peak_nm, share * width_nm) for share in (0.92, 2))
+    return 0.85 * core + 0.15 * skirts
 
 
 def colour_sensor() -> Floats:
@@ -50,5 +48,5 @@ def fluorescence_response(lamp: Floats, passes: Floats) -> Floats:
 
     Only a lamp that peaks in the ultraviolet excites any.
     """
-    is_ultraviolet = FINE_NM < _ULTRAVIOLET_BELOW_NM
+    is_ultraviolet = FINE_NM < ULTRAVIOLET_BELOW_NM
     return np.asarray(passes * lamp[is_ultraviolet].sum() * is_ultraviolet[lamp.argmax()])

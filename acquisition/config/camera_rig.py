@@ -9,12 +9,12 @@ from pydantic import Field, PositiveFloat, model_validator
 from ...base import suggest
 from ...base.settings import Settings
 from ...instruments import Setting
+from ...instruments.selectors import ULTRAVIOLET_BELOW_NM, light_nm
 from .rig import DeviceTable, Rig
 from .sources import Name, SpectraSource
 
 Use: TypeAlias = Literal["estimate", "keep"]
 
-_ULTRAVIOLET_BELOW_NM = 400
 _MAX_BANDS = 256
 
 
@@ -62,7 +62,7 @@ class Setup(NamedTuple):
     @property
     def is_fluorescence(self) -> bool:
         """Lit in the ultraviolet and seen in the visible, so that a white tile looks black."""
-        return self.is_ultraviolet and (self.wavelength_nm or 0) >= _ULTRAVIOLET_BELOW_NM
+        return self.is_ultraviolet and (self.wavelength_nm or 0) >= ULTRAVIOLET_BELOW_NM
 
 
 class Optics(Settings):
@@ -129,18 +129,17 @@ class CameraRig(Rig):
             raise ValueError(f"band '{band.name}' names no filter. {suggest(band.filter, filters)}")
         filter_ = filters.get(band.filter or "")
         settings = {"wheel": filter_.slot if filter_ else None, "lights": band.light, "presets": band.preset}
-        number = str(band.light).lower().removesuffix("nm").strip()
-        light_nm = float(number) if number.isdecimal() and 200 <= int(number) <= 2500 else None
+        peak_nm = light_nm(band.light or "")
         filter_nm = filter_.wavelength_nm if filter_ else None
-        wavelength_nm = band.wavelength_nm or filter_nm or light_nm
+        wavelength_nm = band.wavelength_nm or filter_nm or peak_nm
         is_ultraviolet = band.ultraviolet
         if is_ultraviolet is None:
-            is_ultraviolet = (light_nm or wavelength_nm or _ULTRAVIOLET_BELOW_NM) < _ULTRAVIOLET_BELOW_NM
+            is_ultraviolet = (peak_nm or wavelength_nm or ULTRAVIOLET_BELOW_NM) < ULTRAVIOLET_BELOW_NM
         setup = Setup(
             band.name,
             {device: setting for device, setting in settings.items() if setting is not None},
             filter_,
-            light_nm,
+            peak_nm,
             wavelength_nm,
             band.width_nm,
             band.use,

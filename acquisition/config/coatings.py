@@ -7,16 +7,23 @@ import numpy as np
 
 from ...base import InputError, some
 from ...base.settings import check_settings, load_settings
+from ...base.text import quoted
 from ...spectra import Geometry, Spectra
-from ...spectra.formats import find_rows
+from ...spectra.formats import find_rows, keyword
 from ...spectra.geometry import PAPER_VIEW_DEG, as_geometries, sweeps
 from ...storage import Position, Role, Sample
 from .drivers import find_drivers
 from .goniometer_rig import GoniometerRig
-from .plan import CoatingsPlan, PanelList
+from .plan import CoatingsPlan, PanelList, SampleTable
 from .session import Axis, Session
 
 _LIFETIME_MIN = 60
+_PANEL_COLUMNS = {name: name for name in Sample.model_fields} | {
+    "batch": "batch|lot",
+    "standard": "standard|master",
+}
+_SPOT_COLUMNS = ("x", "y", "radius_px")
+"""Of a list of spots on a painting. They are for processing."""
 
 
 def coatings_session(plan: CoatingsPlan, where: str) -> Session:
@@ -37,13 +44,14 @@ def coatings_session(plan: CoatingsPlan, where: str) -> Session:
     spectra = {}
     if plan.references.white:
         spectra["white"] = _by_geometry(plan.references.white.read(), geometries, rig.geometry.incidence_deg)
+    notes = rig.simulation.unused_notes(plan.rig_name, is_camera=False)
+    panels = _listed(plan.panels, notes) if isinstance(plan.panels, Path) else plan.panels
     return Session(
         plan=plan,
         rig=rig,
         drivers=find_drivers(rig, plan.rig_name),
-        samples=_listed(plan.panels)
-        if isinstance(plan.panels, Path)
-        else tuple(p.sample for p in plan.panels),
+        samples=tuple(each.sample for each in panels),
+        notes=tuple(notes),
         positions=tuple(Position(geometry=each) for each in geometries),
         reference_frames={Role.WHITE: plan.references.white_frames},
         lifetime_s=60 * (plan.references.lifetime_min or _LIFETIME_MIN),
@@ -93,13 +101,15 @@ def _axes(rig: GoniometerRig) -> dict[str, Axis]:
     return axes
 
 
-def _listed(path: Path) -> tuple[Sample, ...]:
+def _listed(path: Path, notes: list[str]) -> tuple[SampleTable, ...]:
     """The rows of a table with a `name` column, such as a list of spots on a painting."""
-    rows = find_rows(path, {"name": "name", "batch": "batch|lot"}, required=["name"])
+    rows = find_rows(path, _PANEL_COLUMNS, required=["name"])
     if not rows:
         raise InputError(f"{path} lists no panels. Give it a column headed 'name', and a row for each.")
-    listed = check_settings({"panels": [row.cells for row in rows]}, PanelList, path)
-    return tuple(each.sample for each in listed.panels)
+    others = dict.fromkeys(heading for row in rows for heading in row.others)
+    if unused := [quoted(heading) for heading in others if keyword(heading) not in _SPOT_COLUMNS]:
+        notes.append(f"{path}: these columns were not used: {some(unused)}.")
+    return check_settings({"panels": [row.cells for row in rows]}, PanelList, path).panels
 
 
 def _by_geometry(certificate: Spectra, geometries: Sequence[Geometry], incidence_deg: float) -> Spectra:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...spectra import Floats, Spectra
 from ...spectra.optics import OPTICS_NM, band_sensitivities
-from ...storage.images.frame import CHANNELS
+from ...storage.images import CHANNELS
 from .camera_rig import CameraRig
 
 

@@ -9,6 +9,7 @@ from ...base.settings import load_settings
 from ...spectra import Spectra
 from ...spectra.chart_layout import arrange_reference
 from ...storage import Position, Role, Tile
+from ...storage.scan.readings import MAX_TILES
 from .camera_rig import CameraRig
 from .drivers import find_drivers
 from .optics import known_sensitivities
@@ -16,18 +17,17 @@ from .plan import ObjectTable, PaintingPlan
 from .session import Axis, Session
 
 _LIFETIME_MIN = 180
-_MAX_TILES = 1000
-"""As many as stitching can join."""
 
 
 def painting_session(plan: PaintingPlan, where: str) -> Session:
     """`where` names the plan in messages."""
     rig = plan.rig if isinstance(plan.rig, CameraRig) else load_settings(plan.rig, CameraRig)
     setups = rig.setups
-    for name in sorted(plan.exposure.fixed_s.keys() - setups.keys()):
-        raise InputError(
-            f"{where}: exposure.fixed_s names '{name}', which is no band. {suggest(name, setups)}"
-        )
+    for name in plan.exposure.fixed_s:
+        if name not in setups:
+            raise InputError(
+                f"{where}: exposure.fixed_s names '{name}', which is no band. {suggest(name, setups)}"
+            )
     spectra: dict[str, Spectra] = {}
     grids: dict[str, tuple[int, int]] = {}
     for role, chart in ((Role.CHART, plan.chart), (Role.VERIFICATION, plan.verification)):
@@ -58,6 +58,7 @@ def painting_session(plan: PaintingPlan, where: str) -> Session:
         setups=setups,
         tiles=tiles,
         grids=grids,
+        notes=tuple(rig.simulation.unused_notes(plan.rig_name, is_camera=True)),
         lens_grid=Position(visible[len(visible) // 2]) if plan.lens_grid else None,
         objection=lambda position: (
             None
@@ -86,9 +87,9 @@ def _tiles(painting: ObjectTable, overlap: float, rig: CameraRig, where: str) ->
             f"{where}: '{painting.name}' needs {columns} × {rows} tiles, but the rig has no easel. "
             'Add an [easel]; with driver = "manual" you move it by hand.'
         )
-    if columns * rows > _MAX_TILES:
+    if columns * rows > MAX_TILES:
         raise InputError(
-            f"{where}: '{painting.name}' needs {columns * rows:,} tiles, and the limit is {_MAX_TILES:,}. "
+            f"{where}: '{painting.name}' needs {columns * rows:,} tiles, and the limit is {MAX_TILES:,}. "
             "Check that size_mm and field_mm are in millimetres."
         )
     x_mm, y_mm = (

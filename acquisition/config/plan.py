@@ -41,7 +41,7 @@ class ExposurePolicy(Settings):
     max_ultraviolet_s: PositiveFloat | None = None
 
 
-class References(Settings):
+class ReferencePolicy(Settings):
     """The `[references]` table. `max_dark` is the share of the range, beyond dark current, that marks a leak."""
 
     white: SpectraSource | None = None
@@ -52,16 +52,10 @@ class References(Settings):
     max_dark: float = Field(default=0.01, gt=0)
 
 
-class Panel(Settings):
-    """A sample as a plan lists it; a bare string is its name. `standard` names the master that it is made to."""
+class SampleTable(Settings, Sample):
+    """A sample as a plan lists it. A bare string is its name."""
 
     name: Name
-    id: str = ""
-    artist: str = ""
-    date: str = ""
-    batch: str = ""
-    standard: str = ""
-    notes: str = ""
 
     @model_validator(mode="wrap")
     @classmethod
@@ -78,13 +72,13 @@ class Panel(Settings):
         return Sample(**self.model_dump(include=set(Sample.model_fields)))
 
 
-class ObjectTable(Panel):
+class ObjectTable(SampleTable):
     """With `size_mm`, its width and height, it is captured in as many tiles as that takes."""
 
     size_mm: tuple[PositiveFloat, PositiveFloat] | None = None
 
 
-def _names_differ(samples: tuple[Panel, ...]) -> tuple[Panel, ...]:
+def _names_differ(samples: tuple[SampleTable, ...]) -> tuple[SampleTable, ...]:
     for name, count in Counter(sample.name for sample in samples).items():
         if count > 1:
             raise ValueError(f"'{name}' is listed {count} times. Give each its own name.")
@@ -102,7 +96,7 @@ def _file_or(other: Any) -> Any:
 
 
 Panels: TypeAlias = Annotated[
-    tuple[Panel, ...], Field(min_length=1, max_length=MAX_SAMPLES), AfterValidator(_names_differ)
+    tuple[SampleTable, ...], Field(min_length=1, max_length=MAX_SAMPLES), AfterValidator(_names_differ)
 ]
 
 
@@ -118,14 +112,16 @@ class Plan(Settings):
     notes: str = ""
     frames: int = Field(default=1, ge=1, le=256)
     exposure: ExposurePolicy = ExposurePolicy()
-    references: References = References()
+    references: ReferencePolicy = ReferencePolicy()
 
     @property
     def rig_name(self) -> str:
         return str(self.rig) if isinstance(self.rig, Path) else "the rig"
 
 
-class Chart(Settings):
+class ChartTable(Settings):
+    """The `[chart]` or `[verification]` table. `grid` is its columns and rows."""
+
     reference: SpectraSource
     grid: tuple[int, int] | None = None
 
@@ -142,8 +138,8 @@ class PaintingPlan(Plan):
     """
 
     rig: Annotated[Path | CameraRig, _file_or(CameraRig)]
-    chart: Chart | None = None
-    verification: Chart | None = None
+    chart: ChartTable | None = None
+    verification: ChartTable | None = None
     objects: Annotated[
         tuple[ObjectTable, ...], Field(max_length=MAX_SAMPLES), AfterValidator(_names_differ)
     ] = ()
@@ -165,4 +161,4 @@ class CoatingsPlan(Plan):
     incidences_deg: tuple[float, ...] | None = Field(default=None, min_length=1, max_length=16)
     specular: bool = False
     spots: int = Field(default=1, ge=1, le=50)
-    panels: Annotated[Path | tuple[Panel, ...], _file_or(Panels)]
+    panels: Annotated[Path | tuple[SampleTable, ...], _file_or(Panels)]

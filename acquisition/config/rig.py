@@ -6,6 +6,9 @@ from pydantic import ConfigDict, Field
 
 from ...base.settings import Settings
 
+_FOR_BOTH = {"seed", "real_time", "lamp_drift_per_hour", "light_leak"}
+_FOR_GONIOMETERS = {"zero_error_deg", "wavelength_shift_nm"}
+
 
 class DeviceTable(Settings):
     """`driver` names the driver; the other keys are that driver's settings, which it checks."""
@@ -36,6 +39,13 @@ class Simulation(Settings):
     distortion: float | None = Field(default=None, ge=-0.1, le=0.1)
     zero_error_deg: float | None = None
     wavelength_shift_nm: float | None = None
+
+    def unused_notes(self, rig_name: str, *, is_camera: bool) -> list[str]:
+        """A note of the keys that belong to the other instrument's bench."""
+        stated = self.model_dump(exclude_defaults=True).keys() - _FOR_BOTH
+        unused = sorted(key for key in stated if (key in _FOR_GONIOMETERS) == is_camera)
+        listed = ", ".join(f"simulation.{key}" for key in unused)
+        return [f"{rig_name}: this kind of rig does not use {listed}."] if unused else []
 
 
 class Rig(Settings):

@@ -56,6 +56,8 @@ class Session:
     """Why the rig cannot measure at a position, in words that follow "is"."""
     in_glare: frozenset[Position] = frozenset()
     """Where even the white tile may saturate."""
+    notes: tuple[str, ...] = ()
+    """What the files say that is not used."""
 
     def positions_of(self, target: str) -> list[Position]:
         """Every setup at each tile in turn, so that the easel moves as little as it can."""

@@ -1,18 +1,20 @@
 """Making a scan from what another system saved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import get_args
 
 from ...base import FilePath, InputError, require_new, suggest
 from ...base.text import printable
+from ...base.threads import Progress, no_progress
 from ...spectra import Spectra
 from ...storage import ScanHeader
 from ...storage.images import is_image
 from ...storage.scan.writer import write_scan
 from .angles import AngleTable, angle_scan, read_angle_table
 from .frames import ListedFile, Signal, read_frames_list, write_camera_scan
+from .unused import refuse_unused
 
 
 def import_scan(
@@ -26,7 +28,7 @@ def import_scan(
     incidence_deg: float | None = None,
     angles: str | None = None,
     scale: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = no_progress,
 ) -> ScanHeader:
     """Frames lists, band stacks and cubes into a camera scan, or angle tables into a goniometer scan.
 
@@ -58,7 +60,7 @@ def import_scan(
         raise InputError("A scan holds either frames or angle tables. Give files of one kind.")
     imported_from = printable(", ".join(path.name for path in paths))
     if files:
-        _refuse_unused("frames", incidence_deg=incidence_deg, angles=angles)
+        refuse_unused("frames", incidence_deg=incidence_deg, angles=angles)
         return write_camera_scan(
             files,
             output,
@@ -70,7 +72,7 @@ def import_scan(
             scale=scale,
             progress=progress,
         )
-    _refuse_unused(
+    refuse_unused(
         "angle tables, which are reflectance already", white=white, bit_depth=bit_depth, signal=signal
     )
     header, entries = angle_scan(tables, notes)
@@ -78,9 +80,3 @@ def import_scan(
     header = header.model_copy(update={"imported_from": imported_from, "notes": told})
     write_scan(output, header, entries, len(entries))
     return header
-
-
-def _refuse_unused(content: str, **arguments: object) -> None:
-    for name, value in arguments.items():
-        if value is not None:
-            raise InputError(f"`{name}=` does not apply to {content}. Leave it out.")

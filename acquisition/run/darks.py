@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...instruments import InstrumentError
 from ...storage import Reading, Role
 from ...storage.scan.writer import Entry
-from ..config.plan import References
+from ..config.plan import ReferencePolicy
 from ..connect import OpenRig
 from .exposure import brightest
 
@@ -19,7 +19,7 @@ _DARK_CURRENT_PER_S = 0.002
 class DarkSampler:
     """Knows which darks the scan has, by round, exposure and gain."""
 
-    def __init__(self, rig: OpenRig, references: References, taken: Sequence[Reading]) -> None:
+    def __init__(self, rig: OpenRig, references: ReferencePolicy, taken: Sequence[Reading]) -> None:
         self._detector, self._light, self._references = rig.detector, rig.illumination, references
         self._counts = Counter(_setting(each) for each in taken if each.role is Role.DARK)
         self._offset: float | None = None

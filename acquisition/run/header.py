@@ -14,7 +14,7 @@ from ...instruments import Spectrometer
 from ...spectra import Spectra
 from ...spectra.grid import same_grid
 from ...storage import Band, ScanHeader
-from ...storage.images.frame import CHANNELS
+from ...storage.images import CHANNELS
 from ...storage.scan.readings import check_name
 from ..config.camera_rig import CameraRig, Optics
 from ..config.session import Session
@@ -59,7 +59,7 @@ def make_header(session: Session, rig: OpenRig) -> ScanHeader:
         objects=session.samples,
         spots=session.spots,
         operator=session.plan.operator,
-        notes=tuple(note for table in session.spectra.values() for note in table.notes),
+        notes=(*session.notes, *(note for table in session.spectra.values() for note in table.notes)),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         plan=session.plan.model_dump(mode="json"),
         rig=session.rig.model_dump(mode="json"),

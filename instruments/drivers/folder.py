@@ -197,9 +197,7 @@ class FolderSpectrometer(Spectrometer):
 
 
 def _one_spectrum(path: Path) -> Spectra:
-    if len(table := read_spectra(path, "emission")) != 1:
-        raise InputError(f"{path} holds {len(table)} spectra. Have the program save one to a file.")
-    return table
+    return read_spectra(path, "emission").single("a reading")
 
 
 def _ends_a_line(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """The LED panels of MISHA, the Rochester Institute of Technology's multispectral imaging system."""
 
-import re
 from typing import Annotated
 
 from pydantic import Field, PositiveInt
@@ -8,7 +7,7 @@ from pydantic import Field, PositiveInt
 from ...base import InputError
 from ...base.settings import RelativePath
 from ..device import Lab
-from ..selectors import Lights, Setting
+from ..selectors import Lights, Setting, light_nm
 from .serial_device import BOOT_S, Baud, SerialDevice
 from .transport import Dialect
 
@@ -44,7 +43,7 @@ class MishaLights(SerialDevice, Lights):
         return "MISHA LED panel"
 
     def check(self, setting: Setting) -> None:
-        if setting != self.dark and led_nm(setting) not in self._wavelengths_nm:
+        if setting != self.dark and light_nm(setting) not in self._wavelengths_nm:
             offered = ", ".join(map(str, self._wavelengths_nm))
             raise InputError(f"The LED panel has no {setting!r}. Choose one of {offered} nm.")
 
@@ -59,12 +58,6 @@ class MishaLights(SerialDevice, Lights):
             self.link.send("0,0")
             self.link.send("0,0")
         if setting != self.dark:
-            self.link.send(f"{led_nm(setting)},100")
+            self.link.send(f"{light_nm(setting)},100")
         self.lab.clock.sleep(self.move_s)
         self._sent = setting
-
-
-def led_nm(setting: Setting) -> int | None:
-    """The wavelength that a setting such as 450 or "450 nm" names."""
-    match = re.fullmatch(r"(\d+) *(?:nm)?", str(setting).strip(), re.IGNORECASE | re.ASCII)
-    return int(match[1]) if match else None

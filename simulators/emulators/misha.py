@@ -3,7 +3,7 @@
 import re
 
 from ...instruments import Lights, Setting
-from ...instruments.drivers.misha import led_nm
+from ...instruments.selectors import light_nm
 from ..easel import EaselBench
 from ..faults import Fault
 from .emulator import Emulator, Steps
@@ -33,6 +33,6 @@ class MishaEmulator(Emulator):
     def _setting(self) -> Setting:
         """The lit LED as the bench's setups name it."""
         for setup in self._bench.setups.values():
-            if {led_nm(setting := setup.get("lights", ""))} == self.lit_nm:
+            if {light_nm(setting := setup.get("lights", ""))} == self.lit_nm:
                 return setting
         return "+".join(map(str, sorted(self.lit_nm))) or Lights.dark

@@ -5,7 +5,7 @@ from .parsed import HEADING, ParsedSpectra
 from .quantities import Kind
 from .reader import parse_spectra, read_spectra
 from .records import Row, find_rows, keyword
-from .scale import settle_scale
+from .scale import Scale, settle_scale
 from .sheet import parse_number
 from .writing import write_cgats, write_csv, write_labelled_values, write_spectra
 
@@ -15,6 +15,7 @@ __all__ = [
     "Kind",
     "ParsedSpectra",
     "Row",
+    "Scale",
     "envi_header",
     "envi_header_path",
     "find_rows",

@@ -86,7 +86,7 @@ class ParsedSpectra:
 def check_wavelengths(wavelengths_nm: Floats, source: str, lines: Sequence[int]) -> None:
     is_outside = (wavelengths_nm < SHORTEST_NM) | (wavelengths_nm > LONGEST_NM)
     if is_outside.any():
-        place = is_outside.argmax()
+        place = int(is_outside.argmax())
         raise error_at(
             source, lines[place], f"{wavelengths_nm[place]:g} is not a wavelength in nm. Correct it."
         )

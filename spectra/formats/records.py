@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from ...base import FilePath, InputError
 from ...base.text import error_at, quoted
-from .sheet import MAX_TITLE_ROWS, Sheet
+from .sheet import MAX_TITLE_ROWS as MAX_TITLE_ROWS
+from .sheet import Sheet
 from .workbook import is_workbook, read_sheets, read_start
 
 

@@ -1,5 +1,7 @@
 """Percent or fraction."""
 
+from typing import Literal, TypeAlias
+
 import numpy as np
 
 from ...base import InputError, suggest
@@ -7,6 +9,8 @@ from ...base.threads import slices
 from ..grid import Floats
 from .parsed import ParsedSpectra
 from .quantities import Kind
+
+Scale: TypeAlias = Literal["percent", "permille", "fraction"]
 
 _FULL_SCALES = {"percent": 100.0, "permille": 1000.0, "fraction": 1.0}
 _READ_AS = {1.0: "fractions", 100.0: "percent"}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .frame import ImageFile
-from .stack import ImageStack
+from .stack import SIMULATED_MARK, ImageStack
 
 _LINEAR_GAMMA = b"gAMA" + struct.pack(">I", 100_000)
 
@@ -22,6 +22,7 @@ class Bitmap(ImageStack):
         if self._is_png:
             width, height, bits = struct.unpack_from(">IIB", start, 16)
             chunks = start.partition(b"IDAT")[0]
+            self.is_simulated = SIMULATED_MARK.encode() in chunks
             if _LINEAR_GAMMA not in chunks and any(name in chunks for name in (b"gAMA", b"sRGB", b"iCCP")):
                 self._note_gamma("a gamma or a colour profile")
         else:

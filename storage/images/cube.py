@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
+from ...base.units import SECONDS_PER_UNIT
 from ...spectra.formats import EnviFile, parse_number
 from ...spectra.grid import MAX_WAVELENGTHS
-from .frame import ImageFile, Page, wavelength_in
-from .stack import ImageStack
+from .frame import ImageFile, ImagePage, wavelength_in
+from .stack import SIMULATED_MARK, ImageStack
 
 _GROUP_BYTES = 128_000_000
 _EXPOSURE_KEYS = ("tint", "shutter", "integration time", "exposure time", "exposure")
 """Specim's, Resonon's and others'. They are in milliseconds, unless a unit follows."""
-_SECONDS = {"": 1e-3, "ms": 1e-3, "s": 1.0, "us": 1e-6, "µs": 1e-6}
 
 
 class Cube(ImageStack):
@@ -41,7 +41,7 @@ class Cube(ImageStack):
         factors = envi.numbers(f"{kind} gain values", count) or [1.0] * count
         offsets = envi.numbers(f"{kind} offset values", count) or [0.0] * count
         self.pages = [
-            Page(
+            ImagePage(
                 band,
                 names[band],
                 wavelengths_nm[band],
@@ -59,15 +59,21 @@ class Cube(ImageStack):
         self.full_reflectance = 1.0 if kind != "data" else parse_number(envi.text("reflectance scale factor"))
         said = [envi.path.stem, *map(envi.text, ("description", "z plot titles", "data units"))]
         self.is_reflectance = bool(self.full_reflectance or re.search(r"(?i)reflectance", " ".join(said)))
+        self.is_simulated = SIMULATED_MARK in envi.text("description")
         self._group: tuple[int, NDArray[Any]] | None = None
 
     def close(self) -> None:
         self._group = None
 
+    def colour(self, index: int = 0) -> None:
+        return None
+
     def _exposure_s(self) -> float | None:
         for key in _EXPOSURE_KEYS:
             if match := re.fullmatch(r"([\d.,]+) ?(|[muµ]?s)", self._envi.text(key)):
-                return float(f"{(parse_number(match[1]) or 0) * _SECONDS[match[2]]:.9g}") or None
+                return (
+                    float(f"{(parse_number(match[1]) or 0) * SECONDS_PER_UNIT[match[2] or 'ms']:.9g}") or None
+                )
         return None
 
     def _read(self, index: int) -> ImageFile:

@@ -1,21 +1,18 @@
 """One frame of an image file, and what the file says about it."""
 
 import re
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...spectra.formats import parse_number
 
-Channel: TypeAlias = Literal["red", "green", "blue"]
-CHANNELS: tuple[Channel, ...] = ("red", "green", "blue")
-
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
 _WAVELENGTH = re.compile(rf"{_NUMBER}[ _]?(?:(nm|nanomet)|[µμu]m(?![a-z])|micromet|micron)", re.IGNORECASE)
 
 
-class Page(NamedTuple):
+class ImagePage(NamedTuple):
     """What is known of a frame before its pixels are read.
 
     `band` counts the file's bands; pages that share one are repeats. `orientation` is TIFF's, from 1 to 8.

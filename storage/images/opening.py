@@ -4,28 +4,27 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ...base import FilePath, InputError
+from ...base import FilePath, InputError, require_file
 from ...spectra.formats import envi_header_path
 from .bitmaps import Bitmap
 from .cube import Cube
 from .frame import ImageFile
 from .raw import RAW_SUFFIXES, RawFile
-from .stack import ImageStack, reporting_damage
+from .stack import ImageStack, refusing_damage
 from .tiff import TiffStack
 
-_SUFFIXES = (".tif", ".tiff", ".btf", ".png", ".bmp", ".jpg", ".jpeg", *RAW_SUFFIXES)
+IMAGE_SUFFIXES = (".tif", ".tiff", ".btf", ".png", ".bmp", ".jpg", ".jpeg", *RAW_SUFFIXES)
+_SUFFIXES = IMAGE_SUFFIXES
 
 
 def is_image(path: FilePath) -> bool:
-    return Path(path).suffix.lower() in _SUFFIXES or bool(envi_header_path(path))
+    return Path(path).suffix.lower() in IMAGE_SUFFIXES or bool(envi_header_path(path))
 
 
 @contextmanager
 def open_stack(path: FilePath) -> Iterator[ImageStack]:
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
-    with reporting_damage(path):
+    path = require_file(path)
+    with refusing_damage(path):
         stack = _reader(path)(path)
     with closing(stack):
         yield stack

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...base import InputError, install_advice
 from .clipping import clipping_level
-from .frame import ImageFile, Page
+from .frame import ImageFile, ImagePage
 from .stack import ImageStack
 from .tiff import logged_errors_raised
 
@@ -31,7 +31,7 @@ class RawFile(ImageStack):
         # Given a name, LibRaw keeps no copy of the file. But it takes only names that are valid text.
         self._raw = raw = rawpy.imread(str(path) if str(path).isascii() else io.BytesIO(path.read_bytes()))
         self._check_size(raw.sizes.raw_height * raw.sizes.raw_width)
-        self.pages = [Page(orientation=_ORIENTATIONS[raw.sizes.flip % 8])]
+        self.pages = [ImagePage(orientation=_ORIENTATIONS[raw.sizes.flip % 8])]
         self.stored_dtype = np.dtype(np.uint16)
 
     def close(self) -> None:

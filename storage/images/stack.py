@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
-from ..scan.readings import MAX_FRAME_PIXELS
-from .frame import CHANNELS, Channel, ImageFile, Page, upright
+from ..scan.readings import CHANNELS, MAX_FRAME_PIXELS, Channel
+from .frame import ImageFile, ImagePage, upright
+
+SIMULATED_MARK = "SIMULATED data"
+"""What the description of an exported picture says, if no real instrument made it."""
 
 
 class ImageStack(ABC):
@@ -24,12 +27,13 @@ class ImageStack(ABC):
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.pages = [Page()]
+        self.pages = [ImagePage()]
         self.notes: list[str] = []
         self.has_floats = False
         self.stored_dtype: np.dtype[Any] | None = None
         self.line_count: int | None = None
         self.is_reflectance = False
+        self.is_simulated = False
         self.full_reflectance: float | None = None
 
     @abstractmethod
@@ -47,7 +51,7 @@ class ImageStack(ABC):
         `orientation` replaces the page's own.
         """
         page = self.pages[index]
-        with reporting_damage(self.path):
+        with refusing_damage(self.path):
             image = self._read(index)
         counts, pattern = image.counts, image.colour_pattern
         if counts.ndim == 3:
@@ -73,7 +77,7 @@ class ImageStack(ABC):
 
     def colour(self, index: int = 0) -> Literal["mosaic", "rgb"] | None:
         """How a page holds colour, which takes reading it. Three equal channels are grey."""
-        with reporting_damage(self.path):
+        with refusing_damage(self.path):
             image = self._read(index)
         if image.colour_pattern:
             return "mosaic"
@@ -104,7 +108,7 @@ def _is_grey(counts: NDArray[Any]) -> bool:
 
 
 @contextmanager
-def reporting_damage(path: Path) -> Iterator[None]:
+def refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError:

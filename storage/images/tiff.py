@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ...base import InputError
 from ...spectra.formats import parse_number
-from .frame import ImageFile, Page, wavelength_in
-from .stack import ImageStack
+from .frame import ImageFile, ImagePage, wavelength_in
+from .stack import SIMULATED_MARK, ImageStack
 from .tiff_stacks import describe_stack, sample_names
 
 _LOSSY = {6, 7, 34892}
@@ -43,6 +43,7 @@ class TiffStack(ImageStack):
         self._check_size(first.size)
         self.stored_dtype = first.dtype
         self._ignored = parse_number(first.tags.valueof("GDAL_NODATA", ""))
+        self.is_simulated = SIMULATED_MARK in first.description
         self.has_floats = self._ignored is not None
         if "InterColorProfile" in first.tags:
             self._note_gamma("a colour profile")
@@ -84,7 +85,7 @@ class TiffStack(ImageStack):
             return float(numbers.mean())
         return None
 
-    def _with_tags(self, page: Page, image: Any) -> Page:
+    def _with_tags(self, page: ImagePage, image: Any) -> ImagePage:
         orientation = int(self._tag(image, "Orientation") or 1)
         return page._replace(
             exposure_s=page.exposure_s or self._tag(image, "ExposureTime") or None,

@@ -9,15 +9,15 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ...base import InputError
+from ...base.units import SECONDS_PER_UNIT
 from ...spectra.formats import parse_number
-from .frame import Page, wavelength_in
+from .frame import ImagePage, wavelength_in
 
-_SECONDS = {"s": 1.0, "ms": 1e-3, "µs": 1e-6, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 _NANOMETRES = {"nm": 1.0, "µm": 1e3, "um": 1e3, "Å": 0.1}
 _MAX_PAGES = 100_000
 
 
-def describe_stack(tiff: Any, count: int, path: Path) -> tuple[list[Page], int | None]:
+def describe_stack(tiff: Any, count: int, path: Path) -> tuple[list[ImagePage], int | None]:
     """The pages of a `tifffile.TiffFile` that has `count` images, and the sensor's bit depth if it is given."""
     if tiff.is_ome:
         return _ome(ElementTree.fromstring(tiff.ome_metadata), count, path)
@@ -29,7 +29,7 @@ def describe_stack(tiff: Any, count: int, path: Path) -> tuple[list[Page], int |
     return _pages(sizes if sizes and math.prod(sizes.values()) == count else {"C": count}, path), None
 
 
-def _pages(sizes: Mapping[str, int], path: Path) -> list[Page]:
+def _pages(sizes: Mapping[str, int], path: Path) -> list[ImagePage]:
     """`sizes` has the slowest axis first. Times are repeats, and the one other axis counts the bands."""
     bands = [axis for axis, size in sizes.items() if size > 1 and axis != "T"]
     if len(bands) > 1:
@@ -39,10 +39,10 @@ def _pages(sizes: Mapping[str, int], path: Path) -> list[Page]:
         )
     places = np.indices(list(sizes.values())).reshape(len(sizes), -1)
     numbers = places[list(sizes).index(bands[0])] if bands else np.zeros(places.shape[1], int)
-    return [Page(band) for band in numbers.tolist()]
+    return [ImagePage(band) for band in numbers.tolist()]
 
 
-def _imagej(metadata: Mapping[str, Any], count: int, path: Path) -> list[Page]:
+def _imagej(metadata: Mapping[str, Any], count: int, path: Path) -> list[ImagePage]:
     total = metadata.get("images", count)
     if total > _MAX_PAGES or count not in (1, total):
         raise ValueError(f"it holds {count} of its {total} images")
@@ -60,7 +60,7 @@ def _imagej(metadata: Mapping[str, Any], count: int, path: Path) -> list[Page]:
     return [page._replace(name=names[page.band]) for page in pages]
 
 
-def _ome(root: ElementTree.Element, count: int, path: Path) -> tuple[list[Page], int | None]:
+def _ome(root: ElementTree.Element, count: int, path: Path) -> tuple[list[ImagePage], int | None]:
     images = root.findall("{*}Image/{*}Pixels")
     if len(images) > 1 and count > 1:
         raise InputError(f"{path} holds {len(images)} separate images. Save each one in a file of its own.")
@@ -77,7 +77,7 @@ def _ome(root: ElementTree.Element, count: int, path: Path) -> tuple[list[Page],
             raise InputError(
                 f"{path} is one part of an OME set. Save the set as one file, or one frame a file."
             )
-        return [Page()], bit_depth
+        return [ImagePage()], bit_depth
 
     def place(element: ElementTree.Element, prefix: str) -> int:
         return int(
@@ -87,12 +87,15 @@ def _ome(root: ElementTree.Element, count: int, path: Path) -> tuple[list[Page],
     planes = _pages(sizes, path)
     if sizes["C"] == len(channels) == len({page.band for page in planes}):
         described = [
-            (each.get("Name", ""), _measure(each, "EmissionWavelength", _NANOMETRES)) for each in channels
+            (each.get("Name", ""), _measure(each, "EmissionWavelength", _NANOMETRES, "nm"))
+            for each in channels
         ]
-        planes = [Page(page.band, *described[page.band]) for page in planes]
+        planes = [ImagePage(page.band, *described[page.band]) for page in planes]
     for plane in pixels.findall("{*}Plane"):
         index = place(plane, "The")
-        planes[index] = planes[index]._replace(exposure_s=_measure(plane, "ExposureTime", _SECONDS))
+        planes[index] = planes[index]._replace(
+            exposure_s=_measure(plane, "ExposureTime", SECONDS_PER_UNIT, "s")
+        )
     # Micro-Manager writes the planes in the order that it took them, and says where each one is.
     pages = list(planes)
     for run in pixels.findall("{*}TiffData"):
@@ -102,9 +105,11 @@ def _ome(root: ElementTree.Element, count: int, path: Path) -> tuple[list[Page],
     return pages, bit_depth
 
 
-def _measure(element: ElementTree.Element, name: str, units: Mapping[str, float]) -> float | None:
-    """An attribute in the first of `units`, which is OME's default."""
-    number, unit = parse_number(element.get(name, "")), element.get(f"{name}Unit", next(iter(units)))
+def _measure(
+    element: ElementTree.Element, name: str, units: Mapping[str, float], default: str
+) -> float | None:
+    """An attribute in OME's `default` unit for it."""
+    number, unit = parse_number(element.get(name, "")), element.get(f"{name}Unit", default)
     return float(f"{number * units[unit]:.9g}") if number else None
 
 

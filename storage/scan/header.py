@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, InstanceOf, PlainSerializer
 
 from ...spectra import Geometry, Spectra
 from ..records import Record, Sample
-from .readings import Tile
+from .readings import Channel, Tile
 
 _WITH_KEYS = PlainSerializer(lambda named_tuple: named_tuple._asdict())
 
@@ -22,7 +22,7 @@ class Band(NamedTuple):
     name: str
     wavelength_nm: float | None = None
     setup: str | None = None
-    channel: Literal["red", "green", "blue"] | None = None
+    channel: Channel | None = None
     use: Literal["estimate", "keep"] = "estimate"
 
     @property

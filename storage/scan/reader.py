@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ...base import FilePath, StorageError
 from ..hdf5 import format_version, load_spectra, open_hdf5, read_details, reporting_damage
+from ..records import ScanIdentity
 from . import format1
 from .header import ScanHeader
 from .readings import Reading, Role
@@ -63,6 +64,11 @@ class Scan:
     def fingerprint(self) -> str:
         """Changes with every reading added, so it tells whether a result is up to date."""
         return xxhash.xxh3_64_hexdigest(self.id.encode() + self.rows["checksum"].tobytes())
+
+    @property
+    def identity(self) -> ScanIdentity:
+        """How a model or result names the scan that it was made from."""
+        return ScanIdentity(name=self.path.name, id=self.id, fingerprint=self.fingerprint)
 
     @property
     def provenance(self) -> dict[str, str]:

@@ -3,13 +3,18 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from ...base import InputError
 from ...spectra import Geometry
 
 MAX_NAME_BYTES = 120
 MAX_FRAME_PIXELS = 400_000_000
+MAX_TILES = 1000
+"""Of one object."""
+
+Channel: TypeAlias = Literal["red", "green", "blue"]
+CHANNELS: tuple[Channel, ...] = ("red", "green", "blue")
 
 
 class Role(StrEnum):

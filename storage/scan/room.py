@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import h5py
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ...base import InputError, new_file, require_space
 from ...base.files import sync
-from ..hdf5 import create_hdf5, open_hdf5, store_spectra
+from ..hdf5 import create_hdf5, open_hdf5, reserve_dataset, store_spectra
 from .header import ScanHeader
 
 COPY_BYTES = 1 << 24
@@ -56,7 +55,7 @@ def lay_out(
         for name, spectra in header.spectra.items():
             store_spectra(tables.create_group(name), spectra)
         file["progress"] = np.array([0, readings], "<i8")
-        _reserve(file, "readings", (_ROWS_PER_READING * readings + _SPARE_ROWS,), row_dtype)
+        reserve_dataset(file, "readings", (_ROWS_PER_READING * readings + _SPARE_ROWS,), row_dtype)
         counts = file.create_dataset(
             "counts", (max(readings, 1), *header.shape), header.dtype, fill_time="never"
         )
@@ -126,9 +125,3 @@ def _room_in(file: h5py.File, path: Path) -> Room:
         raise InputError(f"{path} was repacked by another program. Add to the original scan instead.")
     header_at = h5py.h5o.get_info(counts.id).addr
     return Room(len(counts), len(rows), rows.dtype, progress_at, rows_at, counts_at, header_at)
-
-
-def _reserve(file: h5py.File, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> None:
-    properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
-    properties.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-    file.create_dataset(name, shape, dtype, dcpl=properties, fill_time="never")

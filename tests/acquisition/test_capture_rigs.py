@@ -236,6 +236,16 @@ def test_a_probe_is_put_on_each_spot_of_a_list(lab, tmp_path):
     assert lab.run().prompts == ["white", "sky", "roof", "closing_white"]
 
 
+def test_a_list_of_panels_gives_their_lots_and_masters_and_nothing_is_ignored_unsaid(lab, tmp_path):
+    (tmp_path / "panels.csv").write_text("Name,Lot,Master,Oven\nred 1,L7,red,2\n")
+    lab.plan(
+        "goniometer", panels="panels.csv", rig={"simulation": {"vignetting": 0.2, "zero_error_deg": 0.1}}
+    )
+    unused_key, unused_column = lab.run().warnings
+    assert unused_key.endswith("does not use simulation.vignetting.") and "'Oven'" in unused_column
+    assert describe(lab.scan)["objects"] == [{"name": "red 1", "batch": "L7", "standard": "red"}]
+
+
 def test_a_plan_can_be_built_in_python_and_the_stored_one_is_valid(tmp_path, write_plan):
     rig = {"spectrometer": SIMULATED, "stage": SIMULATED, "shutter": SIMULATED}
     plans = {

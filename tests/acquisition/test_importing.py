@@ -237,3 +237,12 @@ def test_real_capture_and_cube(cli, reference_data, tmp_path):
     with open_scan(tmp_path / "b.h5") as scan:
         assert scan.header.bands[0].wavelength_nm == 366.551
         assert scan.read(scan.readings[300])[15, 20] == 2423
+
+
+def test_a_picture_that_says_it_is_simulated_stays_so(tmp_path):
+    for name, description in (("made", "SIMULATED data: study"), ("real", "study")):
+        path = tmp_path / f"{name}.tif"
+        tifffile.imwrite(
+            path, np.full((2, 8, 8), 9, np.uint16), description=description, photometric="minisblack"
+        )
+        assert import_scan(path, tmp_path / f"{name}.h5", 12).simulated == (name == "made")

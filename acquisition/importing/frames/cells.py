@@ -5,14 +5,9 @@ import re
 
 from ....base import InputError
 from ....base.text import quoted
+from ....base.units import SECONDS_PER_UNIT
 from ....spectra.formats import Row, keyword, parse_number
 from ....storage import Tile
-
-_TIME_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
-    **dict.fromkeys(("us", "μs", "usec", "microseconds"), 1e-6),
-}
 
 
 def _number(row: Row, column: str, example: str, affix: str = "^$") -> float | None:
@@ -53,7 +48,7 @@ def read_exposure_s(row: Row) -> float | None:
     top, _, bottom = amount.partition("/")
     number, divisor = parse_number(top), parse_number(bottom or "1")
     named = keyword(row.headings["exposure"]).split("_")[-1]
-    factor = _TIME_UNITS.get(
+    factor = SECONDS_PER_UNIT.get(
         keyword(unit) or ("s" if re.fullmatch(r"exp\w*|\w*time|integration|shutter|speed", named) else named)
     )
     if not (number and divisor and factor) or not 0 < number / divisor * factor < 1e6:

@@ -1,19 +1,20 @@
 """Reading the frames one at a time, as the scan's writer asks for them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from ....base.threads import Progress
 from ....storage import Reading
 from ....storage.images import ImageFile, RawFile, open_stack
 from ....storage.scan.writer import Entry
 from .cubes import is_line_reference, spread_lines
 from .exposures import Exposures
+from .frame_format import FrameFormat
 from .pages import Frame, subject_frame
 from .repeats import Repeats
-from .sensor import Sensor
 
 
 class Loader:
@@ -44,18 +45,18 @@ class Loader:
                     image = stack.read(frame.page, frame.channel, orientation)
                     yield image if self._keeps_mosaic else image.binned()
 
-    def entries(self, sensor: Sensor, progress: Callable[[int, int], None] | None) -> Iterator[Entry]:
+    def entries(self, form: FrameFormat, progress: Progress) -> Iterator[Entry]:
         exposures, repeats = Exposures(self._notes), Repeats(self._frames)
-        height = sensor.shape[0]
+        height = form.shape[0]
         for done, (frame, image) in enumerate(zip(self._frames, self._images(self._frames), strict=True), 1):
-            file, level = frame.file, sensor.level(frame, image)
+            file, level = frame.file, form.level(frame, image)
             if is_line_reference(frame, height):
                 self._notes.append(
                     f"{file.path.name} was taken as a line-scan reference, and its lines averaged."
                 )
                 image = image._replace(counts=spread_lines(image.counts, height, level))
-            sensor.check_form(frame, image)
-            counts = sensor.counts(frame, image, level)
+            form.check_form(frame, image)
+            counts = form.counts(frame, image, level)
             reading = Reading(file.role, file.target, frame.position)
             if self.divisors:
                 counts = counts / np.float32(self.divisors[file.path])
@@ -64,6 +65,5 @@ class Loader:
                 reading = reading._replace(exposure_s=exposures.exposure_s(file, image))
                 readings = [reading._replace(gain=gain) for gain in exposures.gains(file, image)]
             for reading in readings:
-                yield repeats.numbered(reading, file, counts, sensor.saturation), counts
-            if progress:
-                progress(done, len(self._frames))
+                yield repeats.numbered(reading, file, counts, form.saturation), counts
+            progress(done, len(self._frames))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ....base import some
 from ....base.folder_guard import permitted
 from ....storage import Band, Position, Role
-from ....storage.images import Channel, ImageStack, Page, open_stack
+from ....storage.images import Channel, ImagePage, ImageStack, open_stack
 from .listing import ListedFile
 
 
@@ -50,7 +50,7 @@ def subject_frame(frames: Sequence[Frame]) -> Frame:
     return next(frame for frame in frames if frame.file.role in (Role.OBJECT, Role.CHART))
 
 
-def _frames(file: ListedFile, stack: ImageStack, model: Sequence[Page]) -> Iterator[Frame]:
+def _frames(file: ListedFile, stack: ImageStack, model: Sequence[ImagePage]) -> Iterator[Frame]:
     count, is_dark = len(stack.pages), file.role is Role.DARK
     if file.page is not None and not 0 <= file.page < count:
         raise file.error(f"{file.path.name} has no page {file.page + 1}. Give 1 to {count}.")
@@ -70,15 +70,15 @@ def _frames(file: ListedFile, stack: ImageStack, model: Sequence[Page]) -> Itera
         yield Frame(file, stack, index, band)
 
 
-def _band_count(pages: Sequence[Page]) -> int:
+def _band_count(pages: Sequence[ImagePage]) -> int:
     return len({page.band for page in pages})
 
 
-def _is_named(pages: Sequence[Page]) -> bool:
+def _is_named(pages: Sequence[ImagePage]) -> bool:
     return all(page.name or page.wavelength_nm for page in pages)
 
 
-def _bands(pages: Sequence[Page]) -> dict[int, Band]:
+def _bands(pages: Sequence[ImagePage]) -> dict[int, Band]:
     """A file's bands, named as well as it allows. A lone band with no wavelength needs the list to name it."""
     firsts = {page.band: page for page in pages}
     by_wavelength = {

@@ -1,19 +1,20 @@
 """Writing the listed frames as a scan."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ....base import FilePath, InputError
 from ....base.text import printable
+from ....base.threads import Progress
 from ....spectra import Spectra
 from ....storage import Role, Sample, ScanHeader
 from ....storage.scan.writer import write_scan
 from . import cubes, inventory
 from .colour import one_for_each_shot, split_colours
+from .frame_format import FrameFormat
 from .listing import ListedFile
 from .loading import Loader
 from .pages import list_frames
-from .sensor import Sensor
 
 
 def write_camera_scan(
@@ -26,7 +27,7 @@ def write_camera_scan(
     bit_depth: int | None,
     signal: cubes.Signal | None,
     scale: str | None,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress,
 ) -> ScanHeader:
     """The arguments are `import_scan`'s. `notes` holds what has been decided so far."""
     frames = list_frames(files, notes)
@@ -53,7 +54,7 @@ def write_camera_scan(
     if white and not any(frame.file.role is Role.WHITE for frame in frames):
         notes.append("No frame has the role `white`, so no tile is there for the certificate to describe.")
     loader = Loader(frames, is_mosaic, notes)
-    sensor = Sensor(frames, loader.subject, loader.subject_image(), bit_depth, is_reflectance)
+    form = FrameFormat(frames, loader.subject, loader.subject_image(), bit_depth, is_reflectance)
     if is_reflectance:
         stacks = dict.fromkeys(frame.stack for frame in frames)
         loader.divisors = {stack.path: cubes.full_reflectance(stack, scale, notes) for stack in stacks}
@@ -61,23 +62,24 @@ def write_camera_scan(
     objects = [frame.file for frame in frames if frame.file.role is Role.OBJECT]
     header = ScanHeader(
         instrument="camera",
-        shape=sensor.shape,
-        dtype=sensor.dtype,
+        shape=form.shape,
+        dtype=form.dtype,
         saturation=math.inf,
+        simulated=any(frame.stack.is_simulated for frame in frames),
         signal="reflectance" if is_reflectance else "counts",
         bands=bands,
         tiles=tuple(dict.fromkeys(file.tile for file in objects if file.tile)),
-        colour_pattern=sensor.colour_pattern,
-        black_level=sensor.black_level,
-        bit_depth=sensor.bit_depth,
+        colour_pattern=form.colour_pattern,
+        black_level=form.black_level,
+        bit_depth=form.bit_depth,
         objects=tuple(Sample(name=name) for name in dict.fromkeys(file.target for file in objects)),
         spectra={"white": white.single("a certificate")} if white else {},
         imported_from=imported_from,
     )
 
     def finished() -> ScanHeader:
-        told = dict.fromkeys(map(printable, [*notes, *sensor.notes]))
-        return header.model_copy(update={"saturation": sensor.saturation, "notes": tuple(told)})
+        told = dict.fromkeys(map(printable, [*notes, *form.notes]))
+        return header.model_copy(update={"saturation": form.saturation, "notes": tuple(told)})
 
-    write_scan(output, header, loader.entries(sensor, progress), len(frames), finished)
+    write_scan(output, header, loader.entries(form, progress), len(frames), finished)
     return finished()

@@ -16,7 +16,7 @@ _ABOVE_CLIPPING = 1.01
 """A level is not the sensor's if another frame reads this much higher."""
 
 
-class Sensor:
+class FrameFormat:
     """What the first frame says of the camera, and where all the frames so far have shown it to clip."""
 
     def __init__(
