@@ -3,15 +3,18 @@
 python benchmarks/masters.py
 """
 
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 from common import print_table
 
+from spectrarig.base import InputError
 from spectrarig.processing.masters import History, Lot, LotEntry, open_masters
 from spectrarig.spectra import wavelength_grid
 from spectrarig.spectra.geometry import as_geometries
@@ -26,6 +29,7 @@ GEOMETRIES = as_geometries(
     ]
 )
 FIGURES = [f"{name} {each.label}" for name in ("ΔL*", "Δa*", "Δb*") for each in GEOMETRIES[:6]]
+LOTS = 1000
 WRITER = """
 import itertools, sys
 from spectrarig.processing.masters import Lot, open_masters
@@ -44,34 +48,64 @@ def panel(name):
     return AngleResult((name,), GEOMETRIES, NM, values, zeros, zeros[..., 0], AngleRecord())
 
 
-def timed(work):
+def timed(path, work):
     start = time.perf_counter(), time.process_time()
-    work()
+    with open_masters(path) as database:
+        work(database)
     return time.perf_counter() - start[0], time.process_time() - start[1]
 
 
-def at_scale(path):
+def repeat_rows(path, times):
+    """Every master and verdict again under other names. Adding each in turn would take most of an hour."""
+    renamed = {
+        "masters": {"key": "key || '-' || copy", "name": "name || '-' || copy"},
+        "colours": {"key": "key || '-' || copy", "name": "name || '-' || copy"},
+        "lots": {"id": f"id + copy * {LOTS}", "lot": "lot || '-' || copy", "identity": "identity || copy"},
+        "verdicts": {"id": f"id + copy * {LOTS}"},
+    }
+    copies = "WITH copies (copy) AS (SELECT value FROM json_each(?))"
+    with closing(sqlite3.connect(path)) as sql, sql:
+        for table, changed in renamed.items():
+            columns = [changed.get(name, name) for _, name, *_ in sql.execute(f"PRAGMA table_info({table})")]
+            statement = f"INSERT INTO {table} {copies} SELECT {', '.join(columns)} FROM copies, {table}"
+            sql.execute(statement, [str(list(range(1, times)))])
+
+
+def at_scale(path, masters):
+    """With ten verdicts for each master, all of them against one."""
     checks = [Check(name=name, status="pass", figure=rng.normal(0, 0.2), limit=1) for name in FIGURES]
+    lot = Lot(master="0", master_version=1, panel="door", lot="", status="pass", checks=checks)
     with open_masters(path, create=True) as database:
-        for number in range(10_000):
+        for number in range(LOTS // 10):
             database.add(panel(str(number)))
-        lot = Lot(master="0", master_version=1, panel="door", lot="", status="pass", checks=checks)
-        database.record(lot.model_copy(update={"lot": str(number)}) for number in range(100_000))
+        database.record(lot.model_copy(update={"lot": str(number)}) for number in range(LOTS))
+    repeat_rows(path, 10 * masters // LOTS)
 
-    def match():
-        with open_masters(path) as database:
-            database.match(panel("unknown"))
-
-    def history():
-        with open_masters(path) as database:
-            past = database.history("0")
+    def history(database):
+        past = database.history("0")
         return past.warnings, past.used
 
-    trials = {"Match among 10,000 masters": match, "History of 100,000 verdicts, with trends": history}
+    def misspelt(database):
+        with suppress(InputError):
+            database.certified("0", "77-1x")
+
+    trials = {
+        "Match": lambda database: database.match(panel("unknown")),
+        "List the masters": lambda database: database.masters(),
+        "Add a master": lambda database: database.add(panel("new")),
+        "Record a verdict": lambda database: database.record(
+            [lot.model_copy(update={"lot": str(rng.random())})]
+        ),
+        "Find a lot's certificate": lambda database: database.certified("0", "77"),
+        "Refuse a misspelt lot": misspelt,
+        "History, with its warnings": history,
+    }
     rows = [
-        [name, *(f"{s:.3f} s" for s in min(timed(work) for _ in range(3)))] for name, work in trials.items()
+        [name, *(f"{s:.3f} s" for s in min(timed(path, work) for _ in range(2)))]
+        for name, work in trials.items()
     ]
-    print_table(["Opening included", "wall", "CPU"], rows)
+    print_table([f"{masters:,} masters, {10 * masters:,} verdicts", "wall", "CPU"], rows)
+    path.unlink()
 
 
 def kills(path, rounds=10):
@@ -126,4 +160,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         trends()
         kills(Path(scratch, "killed.db"))
-        at_scale(Path(scratch, "large.db"))
+        for masters in (10_000, 100_000):
+            at_scale(Path(scratch, "large.db"), masters)

@@ -257,3 +257,19 @@ def test_astm_is_cut_in_the_plane_of_incidence(cli, reference_data, tmp_path):
 
     (tmp_path / "cut.astm").write_text("".join(files[0].read_text().splitlines(True)[:900]))
     assert "NUM_POINTS" in cli("import", tmp_path / "cut.astm", "-o", tmp_path / "b.h5", status=2)
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "dates"),
+    [
+        ("Datum", ["03.05.2026 14:30", "4.5.2026"], ["2026-05-03T14:30:00", "2026-05-04T00:00:00"]),
+        ("date", ["5/3/2026 2:30 PM", "5/13/2026"], ["2026-05-03T14:30:00", "2026-05-13T00:00:00"]),
+        ("time,date", ["14:30,3/5/2026", "9:00,13/5/2026"], ["2026-05-03T14:30:00", "2026-05-13T09:00:00"]),
+        ("date", ["5/3/2026", "5/4/2026"], ["5/3/2026", "5/4/2026"]),
+        ("time", ["14:30", "14:35"], ["", ""]),
+    ],
+)
+def test_dates_are_read_where_they_are_clear_and_reported_where_not(load, headings, cells, dates):
+    header, _, _ = load(table(f"name,angle,{headings}", f"a,45as15,{cells[0]}", f"b,45as15,{cells[1]}"))
+    assert [each.date for each in header.objects] == dates
+    assert any(" dates" in note for note in header.notes) == ("T" not in dates[0])

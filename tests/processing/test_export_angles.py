@@ -113,3 +113,11 @@ def test_refusals_change_nothing(panels, tmp_path, unchanged):
         for name, message in [("out.png", "angle scan"), ("out.cxf", "between 360 and 400")]:
             with pytest.raises(InputError, match=message):
                 export(tmp_path / "result.h5", tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["out.cxf", "out.brdf"])
+def test_the_date_of_measurement_survives(panels, tmp_path, name):
+    dated = (SAMPLES[0].model_copy(update={"date": "2020-02-03T04:05:06+00:00"}), SAMPLES[1])
+    back, notes = out_and_back(panels.noting(objects=dated), tmp_path, name)
+    assert back.dates[0] == dated[0].date
+    assert any(note.endswith("none is clear: pearl.") for note in notes)

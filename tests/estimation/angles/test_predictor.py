@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.interpolate import PchipInterpolator
 from scipy.linalg import qr
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -21,6 +22,7 @@ from spectrarig.estimation.angles import (
     fidelity,
     reconstruct,
 )
+from spectrarig.estimation.angles.interpolation import pchip
 from spectrarig.estimation.angles.search import search_angles
 from spectrarig.simulators.coatings import paper_panels
 from spectrarig.spectra import InputError, delta_e76, to_lab, wavelength_grid
@@ -241,3 +243,12 @@ def test_real_mock_ups_with_whole_pigments_left_out(reference_data):
             delta_e76(*to_lab(np.stack([reflectance[left_out], predicted]), data["wavelength_nm"]))
         )
     assert np.mean(errors) < 0.85 * 0.595  # pooled PCA with its best combination gives 0.595
+
+
+@given(st.integers(0, 10_000), st.integers(2, 6))
+def test_the_cubic_baseline_agrees_with_scipy(seed, count):
+    random = np.random.default_rng(seed)
+    known_deg = np.sort(random.choice(VIEW, count, replace=False))
+    values = random.integers(0, 6, (4, count, 5)) / 4  # with level stretches and turns
+    expected = PchipInterpolator(known_deg, values, axis=1)(VIEW.clip(known_deg[0], known_deg[-1]))
+    assert np.allclose(pchip(known_deg, values, VIEW), expected)

@@ -164,3 +164,9 @@ def test_a_retakes_white_does_not_vouch_for_older_readings(factors):
     sagged = references() + panel(lamp=38_000, time_s=50) + references(Role.CLOSING_WHITE, 36_400, 100)
     retake = panel(target="other", time_s=110) + references(Role.CLOSING_WHITE, time_s=120)
     assert (factors(sagged + retake).mask[0] == Mask.DRIFT).all()
+
+
+def test_a_retake_has_its_own_date(factors):
+    retake = references(time_s=86_400.0, round=1) + panel(time_s=86_460.0, round=1)
+    result = factors(references() + panel() + retake, started="1970-01-01T00:00:00+00:00")
+    assert result.dates == ("1970-01-02T00:01:00+00:00",)

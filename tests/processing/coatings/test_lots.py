@@ -80,3 +80,36 @@ def test_a_failed_or_expired_check_shows_in_the_verdicts_that_rest_on_it(lab):
     assert lab.verify(43).status == "invalid"
     lab.check(44)
     assert lab.verify(45).status == "pass"
+
+
+def test_each_panel_rests_on_the_check_of_its_own_day(lab, measure):
+    def verdicts(*dates):
+        objects = tuple(Sample(name=str(row), date=date) for row, date in enumerate(dates))
+        lots = measure({each.name: 0.3 for each in objects}, ANGLES[:3])
+        return verify_lots(lots.noting(objects=objects, device="gonio 1"), lab.database, "grey").verdicts
+
+    lab.check(0)
+    lab.check(24, zero_deg=0.5)
+    lab.check(48)
+    days = [(MONDAY + timedelta(hours=hour)).isoformat() for hour in (49, 25)]
+    assert [each.status for each in verdicts(*days)] == ["pass", "invalid"]
+    with pytest.raises(InputError, match="'8/1/2030' is not clear"):
+        verdicts("8/1/2030")
+    assert "no date" in verdicts("")[0].checks[-1].finding
+
+
+def test_a_check_that_measured_nothing_is_no_evidence(lab, measure):
+    lab.check(0, only=["tile"])
+    assert lab.verify(1).checks[-1].status == "not measured"
+    with pytest.raises(InputError, match="no black glass or tile"):
+        check_instrument(measure({"textile": 0.3, "fibreglass": 0.2}, ANGLES), lab.database)
+    with pytest.raises(InputError, match="not scanned through the specular"):
+        check_instrument(measure({"glass flake": 0.3}, ANGLES[:3]), lab.database)
+
+
+def test_a_trial_of_looser_limits_does_not_stay_on_the_certificate(lab):
+    for limits in (None, Tolerances(limits={"delta_e": 9}), None, None):
+        lab.verify(0, 0.35, lot="L1", tolerances=limits)
+    with open_masters(lab.database) as database:
+        standing, others = database.certified("grey", "L1")
+    assert (standing.status, [each.status for each in others]) == ("fail", ["fail", "pass"])

@@ -184,7 +184,7 @@ def test_an_undecided_panel_is_settled_by_its_plan(measure, dense):
     assert first.verdicts[0].settle_at[0].label in first.verdicts[0].reason
     angles, panels = first.settling_plan()
     assert panels == ["m", "p"]
-    master = measure({"m": PAINT}).noting(source="master.h5")
+    master = measure({"m": PAINT})  # Its name, like that of a scan in another folder, is the panels' too.
     alone = measure({"p": paints["p"]}, model.details["plan"])
     assert verify_panels(alone, master, limits, model=model).settling_plan()[1] == ["p"]
     assert verify_panels(measure(paints, angles), "m", limits, model=model).passed
