@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from ...processing.coatings.verification import count_statuses
@@ -25,11 +26,11 @@ _LABEL_CHARACTERS = 12
 
 def history_page(history: History, last: int = _CHARTED_LOTS) -> str:
     """HTML, with the `last` lots."""
-    charts = []
+    charts, charted = [], summaries.control_series(history, last)
     if history.lots:
         overall = ControlSeries("Largest share of any limit", history.used[-last:], [1.0], None)
         charts = [_chart(history, overall, as_share=True)]
-        charts += [_chart(history, series) for series in summaries.control_series(history, last)]
+        charts += [_chart(history, series) for series in charted]
     return render_page(
         "masters_history.html",
         title=f"History of {history.master}",
@@ -37,6 +38,7 @@ def history_page(history: History, last: int = _CHARTED_LOTS) -> str:
         summary=summaries.history_summary(history),
         warnings=history.warnings,
         charts=charts,
+        has_control_limits=any(series.control for series in charted),
         lots=summaries.lot_rows(history, last),
     )
 
@@ -61,7 +63,11 @@ def certificate_page(lot: Lot, others: Sequence[Lot] = ()) -> str:
         facts={name: text or "not recorded" for name, text in facts.items()},
         differences=summaries.difference_rows(lot),
         checks=summaries.check_rows(lot),
-        cautions=[check.finding for check in lot.checks if check.limit is None and check.status != "pass"],
+        cautions=[
+            check.finding
+            for check in lot.checks
+            if check.limit is None and check.status != "pass" and check.finding not in lot.reason
+        ],
         others=count_statuses(other.status for other in others),
     )
 
@@ -100,6 +106,6 @@ def _chart(history: History, series: ControlSeries, *, as_share: bool = False) -
         return series.name, figure_uri(figure)
 
 
-def _lines(axes: Any, heights: Sequence[float], label: str, **style: str) -> None:
+def _lines(axes: Axes, heights: Sequence[float], label: str, **style: Any) -> None:
     for index, height in enumerate(heights):
         axes.axhline(height, linewidth=1, label=None if index else label, **style)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
 
-from ...base import InputError, SpectrarigError, StorageError
+from ...base import InputError, SpectrarigError, StorageError, require_new
 
 _APPLICATION_ID = int.from_bytes(b"sprg")
 _VERSION = 1
@@ -45,7 +45,14 @@ _TABLES = (
 class Connection:
     def __init__(self, path: Path, create: bool) -> None:
         self.path = path
-        if not (path.is_file() or (create and path.parent.is_dir() and not path.exists())):
+        if create:
+            # In this order, since another program may start the same database at any moment.
+            try:
+                require_new(path)
+            except InputError:
+                if not path.is_file():
+                    raise
+        elif not path.is_file():
             raise InputError(
                 f"There is no database of masters at {path}. Check the path, or add a master to start one."
             )

@@ -18,7 +18,7 @@ from ..coatings.sources import AngleSource, open_angles
 from ..coatings.tolerances import Tolerances
 from .connection import Connection, insert, layout_id, layouts
 from .history import History
-from .lots import certified_verdict, read_history, store_lot
+from .lots import PackedLot, certified_verdict, read_history, store_lot
 from .matching import Match, master_colours, nearest_masters
 from .records import Lot, Master, MasterEntry, pack_panel, unpack_panel
 
@@ -107,8 +107,10 @@ class MasterDatabase:
 
     def record(self, lots: Iterable[Lot]) -> list[int]:
         """Store verdicts, all or none, and return their ids. One that is there already is not stored twice."""
+        # Packed first, so that other programs need not wait for the database meanwhile.
+        packed = [PackedLot.of(lot) for lot in lots]
         with self._transaction(writing=True) as sql:
-            return [store_lot(sql, _key(self._require(sql, lot.master)[0]), lot) for lot in lots]
+            return [store_lot(sql, _key(self._require(sql, lot.master)[0]), lot) for lot in packed]
 
     def lot(self, lot_id: int) -> Lot:
         with self._transaction() as sql:

@@ -1,17 +1,15 @@
 """The lots judged against one master, their control limits, and the trends that point to a coming failure."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...spectra import Floats
+from ...spectra.grid import Indices
 from ...storage import Check
-from .records import Lot
 
 _FEWEST_LOTS = 5
 _BASELINE_LOTS = 20
@@ -57,30 +55,6 @@ class History:
     series: dict[str, Floats]
     limits: dict[str, Floats]
 
-    @classmethod
-    def unpack(
-        cls,
-        master: str,
-        lots: list[LotEntry],
-        layout_ids: Sequence[int],
-        figures: Sequence[bytes],
-        layouts: Mapping[int, str],
-    ) -> Self:
-        """From what `pack_figures` gave for each lot."""
-        ids = np.array(layout_ids, int)
-        columns: dict[str, Floats] = {}
-        for layout in np.unique(ids).tolist():
-            rows, names = np.flatnonzero(ids == layout), json.loads(layouts[layout])
-            packed = np.frombuffer(b"".join([figures[row] for row in rows.tolist()]), "<f4")
-            for name, pairs in zip(
-                names, packed.reshape(len(rows), len(names), 2).transpose(1, 2, 0), strict=True
-            ):
-                if name not in columns:
-                    columns[name] = np.full((2, len(lots)), np.nan, np.float32)
-                columns[name][:, rows] = pairs
-        series, limits = ({name: each[part] for name, each in columns.items()} for part in (0, 1))
-        return cls(master, lots, series, limits)
-
     @cached_property
     def used(self) -> Floats:
         """For each lot, the largest share of a limit that any of its figures used."""
@@ -94,8 +68,8 @@ class History:
             return np.asarray(np.abs(self.series[name] / self.limits[name]))
 
     @cached_property
-    def comparable(self) -> NDArray[np.intp]:
-        """The lots that speak of today's process: valid, of the latest version, and real if any is."""
+    def comparable(self) -> Indices:
+        """The lots that describe today's process: valid, of the latest version, and real if any is."""
         usable = [row for row, lot in enumerate(self.lots) if lot.status != "invalid"]
         usable = [row for row in usable if not self.lots[row].simulated] or usable
         latest = max((self.lots[row].master_version for row in usable), default=0)
@@ -106,10 +80,8 @@ class History:
         figures = self.series[name][self._known(name)[:_BASELINE_LOTS]]
         if len(figures) < _FEWEST_LOTS:
             return None
-        centre, reach = (
-            float(figures.mean()),
-            3 * float(np.abs(np.diff(figures)).mean()) / _MOVING_RANGE_IN_SIGMAS,
-        )
+        centre = float(figures.mean())
+        reach = 3 * float(np.abs(np.diff(figures)).mean()) / _MOVING_RANGE_IN_SIGMAS
         return ControlLimits(centre, centre - reach, centre + reach)
 
     @cached_property
@@ -120,7 +92,7 @@ class History:
             key=lambda check: -np.nan_to_num(self.shares(check.name)[self._known(check.name)[-1]]),
         )
 
-    def _known(self, name: str) -> NDArray[np.intp]:
+    def _known(self, name: str) -> Indices:
         return self.comparable[np.isfinite(self.series[name][self.comparable])]
 
     def _warnings(self) -> Iterator[Check]:
@@ -140,12 +112,6 @@ class History:
                     finding=f"{name} {finding}",
                     remedy=remedy,
                 )
-
-
-def pack_figures(lot: Lot) -> tuple[str, bytes]:
-    """The names of a lot's checks that have limits, as JSON, and each one's figure and limit as float32."""
-    limited = {check.name: (check.figure, check.limit) for check in lot.checks if check.limit is not None}
-    return json.dumps(list(limited)), np.array(list(limited.values()), "<f4").tobytes()
 
 
 def _drift(figures: Floats, limit: float) -> str | None:

@@ -67,16 +67,18 @@ def nearest_masters(
     for layout, group in groups.items():
         illuminant, observer_deg, geometries = json.loads(layouts[layout])
         try:
-            ours = _lab(panel, illuminant, observer_deg)
+            panel_lab = _lab(panel, illuminant, observer_deg)
         except InputError:
             if not panel.is_lab:
                 raise
             # L*a*b* for one illuminant says nothing about another.
             continue
         columns = locate_geometries(panel.geometries, [Geometry(*each) for each in geometries])
-        theirs = np.frombuffer(b"".join(master.lab for master in group), "<f4").reshape(len(group), -1, 3)
+        masters_lab = np.frombuffer(b"".join(master.lab for master in group), "<f4").reshape(
+            len(group), -1, 3
+        )
         delta_e = np.linalg.norm(
-            theirs[:, columns[columns >= 0]] - ours[columns >= 0].astype(np.float32), axis=-1
+            masters_lab[:, columns[columns >= 0]] - panel_lab[columns >= 0].astype(np.float32), axis=-1
         )
         shared = np.isfinite(delta_e).sum(axis=1)
         means = np.nansum(delta_e, axis=1) / np.maximum(shared, 1)

@@ -119,6 +119,7 @@ def test_the_commands(cli, tmp_path, monkeypatch):
     write_angle_result("silver.h5", grey("silver", [30, 60, 130]))
     (tmp_path / "limits.toml").write_text("[limits]\ndelta_e = 1.5\n")
     assert "no database" in cli("masters", "list", status=2)
+    assert "folder" in cli("masters", "add", "silver.h5", "--database", "absent/masters.db", status=2)
     assert "version 1" in cli("masters", "add", "silver.h5", "--tolerances", "limits.toml")
     assert "≤ 1.5" in cli("masters", "list", "silver")
     assert json.loads(cli("masters", "match", "silver.h5", "--json"))["silver"][0]["mean_delta_e"] < 1e-4

@@ -54,9 +54,9 @@ def _table(
     geometries = to_geometries(angles_deg, _IN_PLANE_DEG)
     chosen = np.flatnonzero(lit_at(geometries, incidence_deg, source)).tolist()
     wavelengths_nm, columns = np.unique(_wavelengths_nm(data, source), return_inverse=True)
-    own_variables = dict(data.get("adhoc_variables", {}))
-    origins = own_variables.pop("origin", {}).get("values", [""] * len(factors))
-    spots = own_variables.pop("spot", {}).get("values", [""] * len(factors))
+    extra_variables = dict(data.get("adhoc_variables", {}))
+    origins = extra_variables.pop("origin", {}).get("values", [""] * len(factors))
+    spots = extra_variables.pop("spot", {}).get("values", [""] * len(factors))
     states = [data[key]["values"] for key in _POLARISATIONS if key in data]
     described = metadata.get("sample", {})
     lot = {
@@ -85,7 +85,7 @@ def _table(
         notes.append(
             f"{source}: its polarisations were averaged. That is unpolarised only if they include s and p."
         )
-    if unused := [*(data.keys() & {"uBRDF"}), *own_variables]:
+    if unused := [*(data.keys() & {"uBRDF"}), *extra_variables]:
         notes.append(f"{source}: these variables were not used: {some(unused)}.")
     return AngleTable(
         source,

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from ....base import InputError
 from ....spectra.formats import keyword
-from ....spectra.formats.records import MAX_TITLE_ROWS
-from ....spectra.formats.sheet import Sheet
+from ....spectra.formats.sheet import MAX_TITLE_ROWS, Sheet
 from ....spectra.formats.workbook import read_sheets
 from .table import AngleTable, Labels
 
@@ -19,13 +18,9 @@ _SPECTRAL_HEADING = re.compile(r"\D{0,12}[3-9]\d\d(_\d+)?(_?nm)?|wave_?length.*|
 _USUAL_CONDITIONS = ("D65", 10)
 
 
-def has_lab_header(sheet: Sheet) -> bool:
-    return _find_header([sheet]) is not None
-
-
 def find_lab_table(path: Path, notes: list[str]) -> tuple[Labels, AngleTable] | None:
     """The first table with columns L*, a* and b*, unless the file has spectra, which say more."""
-    found = _find_header(read_sheets(path))
+    found = _find_header(read_sheets(path, head_only=True)) and _find_header(read_sheets(path))
     return _read(*found, notes) if found else None
 
 

@@ -6,21 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from ....base import InputError
-from ....base.text import decode, read_bytes, read_text
+from ....base.text import decode, read_text
 from ....spectra import Floats
 from ....spectra.formats import HEADING, ParsedSpectra, keyword, parse_spectra
-from ....spectra.formats.sheet import split_text
-from ....spectra.formats.workbook import is_workbook
+from ....spectra.formats.workbook import is_workbook, read_start
 from .bird import read_bird
 from .cxf import label_cxf
 from .geometries import read_geometries
 from .hemisphere import is_astm, read_astm
-from .lab import find_lab_table, has_lab_header
+from .lab import find_lab_table
 from .samples import read_rows, unused_note
 from .scale import as_fractions
 from .table import AngleTable, Labels
-
-_HEAD_BYTES = 1 << 18
 
 
 def read_angle_table(
@@ -44,13 +41,13 @@ def _read(
     scale: str | None,
     notes: list[str],
 ) -> AngleTable:
-    head = _head(path)
+    start = read_start(path)
+    head = "" if is_workbook(start) else decode(start, path).lstrip()
     if head.startswith("{"):
         _refuse_given(path, "BiRD", angles=convention, scale=scale)
         return read_bird(read_text(path), str(path), name, incidence_deg, notes)
     is_xml = head.startswith("<")
-    may_be_lab = not head or (not is_xml and has_lab_header(split_text(head, str(path))))
-    if may_be_lab and (lab := find_lab_table(path, notes)):
+    if not is_xml and (lab := find_lab_table(path, notes)):
         _refuse_given(path, "L*a*b*", scale=scale)
         return _labelled(*lab, name, convention, incidence_deg, notes)
     parsed = parse_spectra(path, allow_gaps=True)
@@ -64,13 +61,6 @@ def _read(
     table = AngleTable(parsed.source, [], parsed.values, parsed.wavelengths_nm)
     table = _labelled(labels, table, name, convention, incidence_deg, notes)
     return table._replace(values=_without_masked(_as_factors(parsed, table, scale, notes), masks))
-
-
-def _head(path: Path) -> str:
-    """Enough of a text file to tell its format, and nothing of a workbook."""
-    start = read_bytes(path)[:_HEAD_BYTES]
-    # The added line end keeps a number that was cut here from being taken for damage.
-    return "" if is_workbook(start) else f"{decode(start, path)}\n".lstrip()
 
 
 def _refuse_given(path: Path, kind: str, **arguments: str | None) -> None:

@@ -45,13 +45,10 @@ def verify_lots(
             raise InputError(f"The master '{standard.name}' has no tolerances. Give some with `tolerances=`.")
         panels = open_angles(source, (model or standard.panel).wavelengths_nm)
         panels = _labelled(_made_to(standard, panels, opened), lot, operator, instrument)
-        states = _states(opened, panels)
-        verification = verify_panels(
-            panels, standard.panel, limits, model=model, instrument_check=states, progress=progress
-        )
+        states = known_instrument_state(panels, database)
+        verification = verify_panels(panels, standard.panel, limits, model=model, instrument_check=states)
         if record:
-            # Made first, so that other programs need not wait for the database meanwhile.
-            opened.record(list(_lots(verification, standard)))
+            opened.record(_lots(verification, standard, progress))
     return verification
 
 
@@ -69,15 +66,15 @@ def check_instrument(
             f"A check cannot be valid for {valid_hours:g} hours. Give a positive `valid_hours=`."
         )
     result = _labelled(open_angles(source), None, operator, instrument)
-    name, fingerprint = _instrument_name(result), fingerprint_of(result)
+    fingerprint = fingerprint_of(result)
     when = utc_text(max(result.dates))
+    history = [
+        each
+        for each in _known_checks(database, result)
+        if each.fingerprint != fingerprint and each.date <= when
+    ]
+    check = assess_instrument(result, history, _instrument_name(result), result.record.operator, valid_hours)
     with open_masters(database, create=True) as opened:
-        history = [
-            each
-            for each in opened.checks(name)
-            if each.simulated == result.simulated and each.fingerprint != fingerprint and each.date <= when
-        ]
-        check = assess_instrument(result, history, name, result.record.operator, valid_hours)
         opened.add_check(check)
     return check
 
@@ -88,15 +85,18 @@ def known_instrument_state(
     """What a database's checks say of the instrument when it measured each panel. The file need not exist."""
     if not Path(database).is_file():
         return NO_INSTRUMENT_CHECK
+    panels = _labelled(open_angles(source), None, None, instrument)
+    history, name = _known_checks(database, panels), _instrument_name(panels)
+    by_date = {date: instrument_state(history, name, date) for date in set(panels.dates)}
+    return {panel: by_date[date] for panel, date in zip(panels.names, panels.dates, strict=True)}
+
+
+def _known_checks(database: FilePath, scan: AngleResult) -> list[InstrumentCheck]:
+    """Those of the scan's instrument. Simulated checks count only for simulated scans."""
+    if not Path(database).is_file():
+        return []
     with open_masters(database) as opened:
-        return _states(opened, _labelled(open_angles(source), None, None, instrument))
-
-
-def _states(database: MasterDatabase, panels: AngleResult) -> dict[str, Check]:
-    instrument = _instrument_name(panels)
-    history = [each for each in database.checks(instrument) if each.simulated == panels.simulated]
-    by_date = {date: instrument_state(history, instrument, date) for date in set(panels.dates)}
-    return {name: by_date[date] for name, date in zip(panels.names, panels.dates, strict=True)}
+        return [each for each in opened.checks(_instrument_name(scan)) if each.simulated == scan.simulated]
 
 
 def _instrument_name(result: AngleResult) -> str:
@@ -141,7 +141,7 @@ def _labelled(
     )
 
 
-def _lots(verification: Verification, master: Master) -> Iterator[Lot]:
+def _lots(verification: Verification, master: Master, progress: Progress) -> Iterator[Lot]:
     result, judge = verification.result, verification.judge
     fingerprint, labels = fingerprint_of(result), [each.label for each in judge.colours.geometries]
     for row, verdict in enumerate(verification.verdicts):
@@ -170,3 +170,4 @@ def _lots(verification: Verification, master: Master) -> Iterator[Lot]:
             checks=(*figures, *(each for each in verdict.checks if each.name not in names)),
             differences=tuple(differences),
         )
+        progress(row + 1, len(verification.verdicts))

@@ -1,6 +1,5 @@
 """An angle result in BiRD's JSON format for BRDF, which holds one sample a file."""
 
-import json
 import uuid
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -9,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from ....base import InputError, new_file, require_new
 from ....base.text import slug
+from ....base.threads import Progress, no_progress
 from ....spectra import Floats
 from ....spectra.geometry import view_directions
 from ....storage import AngleResult, Mask, Sample
@@ -21,10 +22,11 @@ from .readings import PanelReading, panel_dates, panel_readings
 _SCHEMA = "https://raw.githubusercontent.com/BiRD-project/BiRD_view/master/BRDF_JSON_schema/brdf_json_schema_v1.0.json"
 _UNKNOWN = "not recorded"
 """For the fields that the schema requires and a scan does not have."""
-_NAME_CHARACTERS = 40
 
 
-def write_bird(result: AngleResult, keep: Mask, output: Path) -> tuple[list[Path], list[str]]:
+def write_bird(
+    result: AngleResult, keep: Mask, output: Path, progress: Progress = no_progress
+) -> tuple[list[Path], list[str]]:
     """The files written, and notes. Several panels go to numbered files beside `output`."""
     readings = panel_readings(result, keep)
     known = [each for each in readings if np.isfinite(each.values).any()]
@@ -41,16 +43,20 @@ def write_bird(result: AngleResult, keep: Mask, output: Path) -> tuple[list[Path
         notes.append(f"{negative:,} values below zero were written as 0, as BiRD requires.")
     files: dict[Path, list[PanelReading]] = {}
     for number, (sample, its_readings) in enumerate(groupby(known, lambda each: each.sample), 1):
-        name = slug(sample.name)[:_NAME_CHARACTERS]
-        path = output.with_stem(f"{output.stem}-{number}-{name}") if len(result.names) > 1 else output
+        path = (
+            output.with_stem(f"{output.stem}-{number}-{slug(sample.name)}")
+            if len(result.names) > 1
+            else output
+        )
         files[require_new(path)] = list(its_readings)
-    for path, panel in files.items():
+    for done, (path, panel) in enumerate(files.items(), 1):
         document = {
             "metadata": _metadata(result, panel[0].sample, dates[panel[0].sample.name]),
             "data": _data(panel, result.wavelengths_nm),
         }
         with new_file(path, durable=False) as partial:
-            partial.write_text(json.dumps(document), "utf-8")
+            partial.write_bytes(to_json(document))
+        progress(done, len(files))
     return list(files), notes
 
 
@@ -93,7 +99,7 @@ def _data(readings: Sequence[PanelReading], wavelengths_nm: Floats) -> dict[str,
         "theta_r": np.degrees(np.arccos(np.clip(z, -1, 1))).round(4),
         "phi_r": np.degrees(np.arctan2(-y, -x)).round(4) % 360,
     }
-    own_variables: dict[str, tuple[str, str, list[Any]]] = {
+    extra_variables: dict[str, tuple[str, str, list[Any]]] = {
         "origin": (
             "Whether the value was measured, predicted or interpolated.",
             "string",
@@ -110,8 +116,8 @@ def _data(readings: Sequence[PanelReading], wavelengths_nm: Floats) -> dict[str,
                 "description": description,
                 "unit": "",
                 "type": kind,
-                "values": np.array(each)[rows].tolist(),
+                "values": np.array(each, object)[rows].tolist(),
             }
-            for name, (description, kind, each) in own_variables.items()
+            for name, (description, kind, each) in extra_variables.items()
         },
     }

@@ -9,6 +9,7 @@ import numpy as np
 
 from ....base import InputError, new_file
 from ....base.text import printable
+from ....base.threads import Progress, no_progress
 from ....spectra import Floats, Geometry
 from ....spectra.grid import describe_grid
 from ....storage import AngleResult, Mask
@@ -23,8 +24,8 @@ _STEPS_NM = (1, 2, 5, 10, 20)
 _REFLECTANCE = (-0.1, 3.0)
 
 
-def write_cxf(result: AngleResult, keep: Mask, output: Path) -> list[str]:
-    """Returns notes."""
+def write_cxf(result: AngleResult, keep: Mask, output: Path, progress: Progress = no_progress) -> list[str]:
+    """Write every spectrum that the format can hold, and return notes on the rest."""
     bands = result.wavelengths_nm >= _START_NM[0]
     grid = _wavelength_range(result.wavelengths_nm[bands])
     readings = panel_readings(result, keep)
@@ -74,6 +75,7 @@ def write_cxf(result: AngleResult, keep: Mask, output: Path) -> list[str]:
             collection.extend(
                 [Element("cc:Tag", Name=name, Value=printable(text)) for name, text in tags.items()]
             )
+        progress(number, len(result.names))
     SubElement(resources, "cc:ColorSpecificationCollection").extend(
         [_specification(geometry, its_id, grid) for geometry, its_id in ids.items()]
     )

@@ -102,7 +102,10 @@ def test_a_check_that_measured_nothing_is_no_evidence(lab, measure):
     lab.check(0, only=["tile"])
     assert lab.verify(1).checks[-1].status == "not measured"
     with pytest.raises(InputError, match="no black glass or tile"):
-        check_instrument(measure({"textile": 0.3, "fibreglass": 0.2}, ANGLES), lab.database)
+        check_instrument(
+            measure({"textile": 0.3, "fibreglass": 0.2}, ANGLES), lab.database.with_name("new.db")
+        )
+    assert not lab.database.with_name("new.db").exists()
     with pytest.raises(InputError, match="not scanned through the specular"):
         check_instrument(measure({"glass flake": 0.3}, ANGLES[:3]), lab.database)
 
