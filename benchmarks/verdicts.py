@@ -1,6 +1,6 @@
 """Does a spoilt capture ever pass, or a clean one fail? Scored against the simulator's truth.
 
-python benchmarks/verdicts.py spoilt|clean [wheel|LED|dual-RGB|mosaic ...] [--count 100] [--only TEXT]
+python benchmarks/verdicts.py spoilt|clean [wheel|LED|dual-RGB|mosaic ...] [--count 100] [--only TEXT] [--spots 8]
 """
 
 import argparse
@@ -58,7 +58,7 @@ def spoilt(rig, folder, options):
     scenes = None
     if options.kind:
         scenes = {"painting": paintings(rig, [options.kind], np.random.default_rng(options.seed))[0]}
-    studio = Studio(folder, rig, scenes=scenes, seed=options.seed)
+    studio = Studio(folder, rig, scenes=scenes, seed=options.seed, spots=options.spots)
     faults = {"none": Fault(saved_model=True)} | {
         name: each for name, each in (FAULTS | BLIND_SPOTS).items() if re.search(options.only, name)
     }
@@ -89,9 +89,10 @@ def clean(rig, folder, options):
         kinds = {f"{KINDS[number % len(KINDS)]} {number}": KINDS[number % len(KINDS)] for number in numbers}
         scenes = dict(zip(kinds, paintings(rig, kinds.values(), rng), strict=True))
         with tempfile.TemporaryDirectory(dir=folder) as day:
-            studio = Studio(day, rig, scenes=scenes, seed=options.seed + first)
+            studio = Studio(day, rig, scenes=scenes, seed=options.seed + first, spots=options.spots)
+            scan = studio.without_chart(studio.scan) if options.spots else studio.scan
             for name, kind in kinds.items():
-                outcome = studio.judge(studio.scan, studio.model, name)
+                outcome = studio.judge(scan, studio.model, name)
                 outcomes.append((kind, outcome))
                 if outcome.status != "pass":
                     print(
@@ -120,6 +121,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--kind", choices=KINDS, help="Spoil such a painting in real paints, not the simulator's."
     )
+    parser.add_argument("--spots", type=int, default=0, help="So many spot spectra, in place of the chart.")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for rig_name in arguments.rigs:

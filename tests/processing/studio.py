@@ -10,14 +10,14 @@ import numpy as np
 import tomli_w
 
 from spectrarig.acquisition import capture, load_session, make_bench
-from spectrarig.processing import calibrate, process, verify
+from spectrarig.processing import calibrate, process, suggest_spots, verify
 from spectrarig.simulators import FINE_NM
-from spectrarig.spectra import SpectrarigError, delta_e2000, resample
+from spectrarig.spectra import Spectra, SpectrarigError, delta_e2000, resample
 from spectrarig.spectra.colorimetry import xyz_to_lab, xyz_weights
 from spectrarig.storage import open_result, open_scan
 from spectrarig.storage.scan.writer import write_scan
 
-from .spoilt_captures import BIAS, OBJECT, Fault, Frame
+from .spoilt_captures import BIAS, CHART, OBJECT, Fault, Frame
 
 _SIMULATED = {"driver": "simulated"}
 _CAMERA = _SIMULATED | {"width_px": 360, "height_px": 240}
@@ -59,9 +59,13 @@ class Outcome(NamedTuple):
 
 
 class Studio:
-    """One rig with one painting, captured cleanly once."""
+    """One rig with one painting, captured cleanly once.
 
-    def __init__(self, folder, rig="wheel", *, method="auto", scenes=None, seed=0):
+    With `spots`, each trial's scan loses its chart once the model is fitted, and so many spot spectra stand in.
+    """
+
+    def __init__(self, folder, rig="wheel", *, method="auto", scenes=None, seed=0, spots=0):
+        self.spots, self._probed = spots, {}
         self.folder, self.method, self.scenes = Path(folder), method, scenes or {}
         size = {"size_mm": [150, 100]} if rig == "mosaic" else {}
         simulation = RIGS[rig].get("simulation", {}) | {"seed": seed}
@@ -93,15 +97,38 @@ class Studio:
         elif fault.saved_model or fault == Fault((OBJECT,), fault.edit):
             # With its chart and references untouched, the scan would only fit the same model again.
             model = self.model
+        if self.spots:
+            try:
+                model = model or calibrate(scan, self.folder / "trial-model.h5", method=self.method)
+            except SpectrarigError as error:
+                return Outcome("refused", [str(error)], np.nan)
+            scan = self.without_chart(scan)
         return self.judge(scan, model)
+
+    def without_chart(self, scan):
+        path = self.folder / "trial-no-chart.h5"
+        with open_scan(scan) as opened:
+            readings = [each for each in opened.readings if each.role != CHART]
+            write_scan(path, opened.header, ((each, opened.read(each)) for each in readings), len(readings))
+        return path
+
+    def probe(self, name="painting"):
+        """The suggested spots on the clean capture and their true spectra, as options for `process`."""
+        if name not in self._probed:
+            result, scene = self.folder / f"unguided {name}.h5", self.bench.scene("object", name)
+            process(self.scan, result, model=self.model, object_name=name, threads=1)
+            spots = suggest_spots(result, self.spots or 8)
+            self._probed[name] = {"spots": spots, "spot_spectra": true_spectra(result, scene, spots)}
+        return self._probed[name]
 
     def judge(self, scan, model, name="painting"):
         result = self.folder / "trial-result.h5"
         result.unlink(missing_ok=True)
+        options = {"model": model} if model else {"method": self.method}
+        if self.spots:
+            options |= self.probe(name)
         try:
-            process(
-                scan, result, model=model, method=None if model else self.method, object_name=name, threads=1
-            )
+            process(scan, result, object_name=name, threads=1, **options)
         except SpectrarigError as error:
             return Outcome("refused", [str(error)], np.nan)
         verdict = verify(result)
@@ -149,19 +176,37 @@ def rewritten(source, path, fault):
     return path
 
 
-def true_error(result_path, scene):
-    """The mean ΔE00 of the unmasked pixels, against the scene as a sharp lens would show it."""
+def true_spectra(result_path, scene, spots):
+    """What a perfect probe would measure at these places of the result."""
+    placed = _compared(result_path, scene)[2]
+    y, x = np.indices(scene.index.shape)
+    centres = [placed @ [spot.x, spot.y, 1] for spot in spots]
+    discs = [
+        np.hypot(x - at[0], y - at[1]) <= spot.radius_px for at, spot in zip(centres, spots, strict=True)
+    ]
+    spectra = [scene.palette[scene.index[disc]].mean(axis=0) for disc in discs]
+    return Spectra(tuple(spot.name for spot in spots), FINE_NM, np.array(spectra, float))
+
+
+def _compared(result_path, scene):
+    """The XYZ of the result and of the scene, and the map from the one's pixels to the other's."""
     with open_result(result_path) as result:
         weights = xyz_weights(result.wavelengths_nm, "D50")
         estimate = np.moveaxis(result.reflectance.project(slice(None), weights), 0, -1)
-        good = result.mask[:, :] == 0
         colours = resample(scene.palette, FINE_NM, result.wavelengths_nm) @ weights
     truth = cv2.GaussianBlur(colours.astype(np.float32)[scene.index], (0, 0), 0.6)
-    placed = _placement(np.cbrt(estimate[..., 1]), np.cbrt(truth[..., 1]))
+    return estimate, truth, _placement(np.cbrt(estimate[..., 1]), np.cbrt(truth[..., 1]))
+
+
+def true_error(result_path, scene):
+    """The mean ΔE00 of the unmasked pixels, against the scene as a sharp lens would show it."""
+    estimate, truth, placed = _compared(result_path, scene)
+    with open_result(result_path) as result:
+        white, good = xyz_weights(result.wavelengths_nm, "D50").sum(axis=0), result.mask[:, :] == 0
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     truth = cv2.warpAffine(truth, placed, good.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
     good = (good if good.any() else ~good)[4:-4:3, 4:-4:3]
-    labs = (xyz_to_lab(each[4:-4:3, 4:-4:3][good], weights.sum(axis=0)) for each in (truth, estimate))
+    labs = (xyz_to_lab(each[4:-4:3, 4:-4:3][good], white) for each in (truth, estimate))
     return float(delta_e2000(*labs).mean())
 
 
