@@ -1,24 +1,27 @@
 """The verdict on a file: a painting's scan, model or result, or a batch of coatings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..base import FilePath, InputError
+from ..base.threads import Progress, no_progress
 from ..spectra import Floats, Illuminant, load_illuminant
 from ..spectra.colorimetry import has_colour, xyz_weights
-from ..storage import ImageResult, Mask, Role, identify, open_image_result, open_scan
+from ..storage import ImageResult, Mask, Role, Scan, identify, open_image_result, open_scan
 from ..storage.painting_records import ImageRecord
 from .imaging.accuracy import STANDARD_VIEWING, Viewing
 from .imaging.cubes import is_cube
 from .imaging.model import CameraModel
 from .imaging.painting import Painting, count_mask
+from .imaging.validation import TestedChart, charts_of_scan
 from .pipeline import Recipe
 from .quality.judging import Verdict, VerdictInput, judge
 from .quality.limits import load_limits
 from .quality.slanted_edge import EdgeResponse, edge_response
+from .scan_images import ScanImages
+from .windows import MaskedPlanes, Region, WindowReader
 
 if TYPE_CHECKING:
     from .coatings import Verification
@@ -27,7 +30,6 @@ if TYPE_CHECKING:
 Rectangle: TypeAlias = tuple[int, int, int, int]
 """Left, top, width and height, in pixels."""
 
-_Reader: TypeAlias = Callable[[slice, slice], tuple[Floats, NDArray[np.uint8]]]
 _LARGEST_EDGE_PX = 2000
 
 
@@ -41,6 +43,7 @@ def verify(
     edges: Sequence[Rectangle] = (),
     illuminant: Illuminant | None = None,
     observer_deg: int | None = None,
+    progress: Progress = no_progress,
 ) -> Verdict: ...
 
 
@@ -58,6 +61,7 @@ def verify(
     edges: Sequence[Rectangle] = (),
     illuminant: Illuminant | None = None,
     observer_deg: int | None = None,
+    progress: Progress = no_progress,
 ) -> "Verdict | Verification":
     """The verdict on a scan, a model or a result: its `status`, `summary`, `checks` and `notes`.
 
@@ -72,7 +76,7 @@ def verify(
             raise InputError(f"{path} is of a painting, which has no master. Leave out `master=`.")
         viewing = choose_viewing(illuminant, observer_deg)
         loaded = load_limits(limits)
-        return judge(open_input(path, model, object_name, edges), loaded, viewing)
+        return judge(open_input(path, model, object_name, edges, progress), loaded, viewing)
     if master is None or limits is None or model or object_name or edges or illuminant or observer_deg:
         raise InputError(
             f"{path} holds coatings. Use `spectrarig angles verify` with a master and tolerances."
@@ -80,6 +84,40 @@ def verify(
     from .coatings import verify_panels
 
     return verify_panels(path, master, limits)
+
+
+class ScanVerdicts:
+    """The verdicts on the objects of an open scan. Its references and charts are read, and its model fitted, once."""
+
+    def __init__(
+        self, scan: Scan, model: FilePath | CameraModel | None = None, progress: Progress = no_progress
+    ) -> None:
+        self._scan, self._recipe, self._progress = scan, Recipe(model), progress
+        self._prepared: tuple[CameraModel, ScanImages, list[TestedChart]] | None = None
+
+    def verdict(self, object_name: str | None = None) -> Verdict:
+        return judge(self.input_for(object_name), load_limits())
+
+    def input_for(self, object_name: str | None, edges: Sequence[Rectangle] = ()) -> VerdictInput:
+        if self._prepared is None:
+            model, images = self._recipe.model_for(self._scan, object_name)
+            self._prepared = model, images, charts_of_scan(model, images)
+        model, images, charts = self._prepared
+        self._progress(1, 3)
+        painting = Painting(images, model, object_name, charts=charts)
+        self._progress(2, 3)
+        mask = painting.sampled_mask()
+        made_from = self._recipe.made_from(self._scan, object_name)
+        record, arrays = painting.describe(made_from, count_mask(mask), mask)
+
+        def read(rows: slice, columns: slice) -> MaskedPlanes:
+            planes, mask = painting.read(rows, columns)
+            return painting.estimate(planes, mask)[0], mask
+
+        wavelengths_nm = model.estimator.wavelengths_nm
+        measured = [_measure_edge(read, painting.image.shape, wavelengths_nm, each) for each in edges]
+        self._progress(3, 3)
+        return VerdictInput(model.record, record, arrays, wavelengths_nm, measured)
 
 
 def check_references(scan: FilePath, limits: FilePath | None = None) -> tuple[CameraModel, Verdict] | None:
@@ -107,11 +145,13 @@ def open_input(
     model: FilePath | CameraModel | None = None,
     object_name: str | None = None,
     edges: Sequence[Rectangle] = (),
+    progress: Progress = no_progress,
 ) -> VerdictInput:
     """All that a camera's scan, model or result offers to be judged on."""
     kind = identify(path).kind
     if kind == "scan":
-        return _scan_input(path, Recipe(model), object_name, edges)
+        with open_scan(path) as scan:
+            return ScanVerdicts(scan, model, progress).input_for(object_name, edges)
     if model:
         raise InputError(f"{path} is a {kind}, and only a scan takes a model. Leave out `model=`.")
     if kind == "model":
@@ -119,7 +159,7 @@ def open_input(
             raise InputError(f"{path} is a model, with no picture. Leave out `edges=` and `object_name=`.")
         return _model_input(CameraModel.load(path))
     with open_image_result(path) as result:
-        return result_input(result, object_name, edges)
+        return result_input(result, object_name, edges, progress=progress)
 
 
 def result_input(
@@ -127,6 +167,7 @@ def result_input(
     object_name: str | None = None,
     edges: Sequence[Rectangle] = (),
     check_whole: bool = True,
+    progress: Progress = no_progress,
 ) -> VerdictInput:
     """Reads the whole result, so that a damaged one is never passed, unless `check_whole` is off."""
     if result.layer().name not in ("reflectance", "bands"):
@@ -141,7 +182,7 @@ def result_input(
     layer = result.layer()
     wavelengths_nm = layer.wavelengths_nm if record.model else np.empty(0)
 
-    def read(rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+    def read(rows: slice, columns: slice) -> MaskedPlanes:
         return layer.planes(rows, columns), result.mask[rows, columns]
 
     measured = [_measure_edge(read, result.shape, wavelengths_nm, each) for each in edges]
@@ -152,35 +193,16 @@ def _model_input(model: CameraModel) -> VerdictInput:
     return VerdictInput(model.record, None, model.arrays, model.estimator.wavelengths_nm)
 
 
-def _scan_input(
-    path: FilePath, recipe: Recipe, object_name: str | None, edges: Sequence[Rectangle]
-) -> VerdictInput:
-    with open_scan(path) as scan:
-        model, images = recipe.model_for(scan, object_name)
-        painting, wavelengths_nm = Painting(images, model, object_name), model.estimator.wavelengths_nm
-        mask = painting.sampled_mask()
-        record, arrays = painting.describe(recipe.made_from(scan, object_name), count_mask(mask), mask)
-
-        def read(rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
-            planes, mask = painting.read(rows, columns)
-            return painting.estimate(planes, mask)[0], mask
-
-        measured = [_measure_edge(read, painting.image.shape, wavelengths_nm, each) for each in edges]
-    return VerdictInput(model.record, record, arrays, wavelengths_nm, measured)
-
-
 def _measure_edge(
-    read: _Reader, shape: tuple[int, int], wavelengths_nm: Floats, place: Rectangle
+    read: WindowReader, shape: tuple[int, int], wavelengths_nm: Floats, place: Rectangle
 ) -> EdgeResponse:
     """On the luminance, or where there is no colour, on the mean of the planes."""
-    left, top, width, height = place
-    where = f"The edge at {left},{top},{width},{height}"
-    if min(left, top) < 0 or top + height > shape[0] or left + width > shape[1]:
-        raise InputError(f"{where} is not inside the picture's {shape[1]} × {shape[0]} pixels.")
-    if not 0 < min(width, height) <= max(width, height) <= _LARGEST_EDGE_PX:
+    region, where = Region(*place), f"The edge at {Region(*place)}"
+    region.require_inside(shape, "edge at")
+    if max(region.shape) > _LARGEST_EDGE_PX:
         raise InputError(f"{where} must be from 16 to {_LARGEST_EDGE_PX} pixels each way.")
-    planes, mask = read(slice(top, top + height), slice(left, left + width))
-    if (mask & np.uint8(Mask.SATURATED | Mask.BORDER | Mask.MISSING)).any():
+    planes, mask = read(region.rows, region.columns)
+    if (Mask.SATURATED | Mask.BORDER | Mask.MISSING).found_in(mask).any():
         raise InputError(f"{where} has clipped or missing pixels, which would sharpen it. Choose another.")
     is_coloured = len(wavelengths_nm) > 0 and has_colour(wavelengths_nm)
     weights = xyz_weights(wavelengths_nm, "D50")[:, 1] if is_coloured else np.ones(len(planes))

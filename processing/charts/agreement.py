@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats, Spectra
 from ...spectra.chart_layout import Grid
+from ...spectra.optics import band_pass
 
 # Added before the logarithm, as a share of the light patches: flare and noise rule below it.
 _FLOOR = 0.05
@@ -21,7 +22,7 @@ class Agreement:
     def __init__(self, reference: Spectra, grid: Grid) -> None:
         nm = reference.wavelengths_nm
         centres = np.linspace(nm[0], nm[-1], 41)[:, None]
-        filters = np.vstack([np.exp(-0.5 * ((nm - centres) / sigma) ** 2) for sigma in (10, 25, 50, 100)])
+        filters = np.vstack([band_pass(nm - centres, 0, width_nm) for width_nm in (24, 60, 120, 240)])
         self._expected = _logarithm(reference.values @ filters.T)
         self._light = np.column_stack([np.ones(grid.patches), grid.cells])[
             :, : 3 if grid.patches >= 12 else 1

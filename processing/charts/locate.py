@@ -38,12 +38,12 @@ class ChartLocation:
 
 
 def locate_chart(
-    image: Image, reference: Spectra, grid: tuple[int, int], corners: ArrayLike | None = None
+    image: Image, reference: Spectra, grid: tuple[int, int], corners: Floats | None = None
 ) -> ChartLocation:
-    """Find the chart in a (bands, h, w) image, or check the given corners. `reference` is row by row."""
+    """Find the chart in a (bands, h, w) image, or confirm (4, 2) `corners`. `reference` is row by row."""
     grid = Grid(*grid)
     chart = _Chart(np.nan_to_num(image, posinf=0, neginf=0).astype(np.float32), reference, grid)
-    found = chart.find() if corners is None else chart.confirm(_checked(corners, image.shape[1:]))
+    found = chart.find() if corners is None else chart.confirm(corners)
     quads = project(homography(grid.corner_cells, found), grid.cells[:, None] + _QUAD)
     return ChartLocation(found, quads, chart.agreement.outliers(np.median(chart.probe(found), axis=1)))
 
@@ -177,14 +177,17 @@ class _Chart:
         )
 
 
-def _checked(corners: ArrayLike, shape: tuple[int, ...]) -> Floats:
+def checked_corners(corners: ArrayLike, shape: tuple[int, int]) -> Floats:
+    """A user's eight numbers as (4, 2) points, which lie inside an image of this shape and run clockwise."""
     points = np.asarray(corners, float)
-    if points.shape != (4, 2):
+    if points.size != 8:
         raise InputError("`corners=` needs eight numbers: x and y of the centre of each corner patch.")
-    for number, (x, y) in enumerate(points, 1):
-        if not (0 <= x <= shape[1] - 1 and 0 <= y <= shape[0] - 1):
+    points = points.reshape(4, 2)
+    for x, y in points:
+        if not (0 <= x < shape[1] and 0 <= y < shape[0]):
             raise InputError(
-                f"`corners=`: corner {number} is outside the image. Count x from the left, y from the top."
+                f"`corners=`: ({x:g}, {y:g}) is outside the image. Give x from 0 to {shape[1] - 1} "
+                f"and y from 0 to {shape[0] - 1}."
             )
     if _is_clockwise(points[::-1]):
         raise InputError("`corners=` run anticlockwise. Give them clockwise, starting from the first patch.")

@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from ...base import FilePath, InputError, require_new
+from ...base.threads import Progress, no_progress
 from ...estimation import METHODS
 from ...spectra import Floats, Spectra, load_spectra
 from ...storage import Role, open_scan, write_model
@@ -25,6 +26,7 @@ def calibrate(
     object_name: str | None = None,
     align: Align = "auto",
     compare: bool = False,
+    progress: Progress = no_progress,
 ) -> CameraModel:
     """Fit a model to the chart in `scan`, and write it to `output`.
 
@@ -61,6 +63,7 @@ def calibrate(
             paints=library,
             verification=second,
             rivals=METHODS if compare else QUICK_RIVALS,
+            progress=progress,
         )
     write_model(output, model.stored)
     return model

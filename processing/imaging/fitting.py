@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...base import InputError
-from ...estimation import Estimator, builtin_reflectances, left_out_estimates, make_estimator
+from ...base.threads import Progress, no_progress
+from ...estimation import Estimator, Noise, builtin_reflectances, left_out_estimates, make_estimator
 from ...estimation.reflectance.training import as_wavelengths
 from ...spectra import Floats, Spectra, colorchecker_classic
 from ...spectra.grid import resampling_matrix, same_grid
 from ...spectra.optics import system_matrix
 from ...storage import Role, Scan
-from ...storage.arrays import Arrays
-from ...storage.painting_records import Accuracy, CameraModelRecord, ModelBand
+from ...storage.arrays import Arrays, in_group
+from ...storage.painting_records import CameraModelRecord, ModelBand
 from ...storage.records import ScanIdentity
 from ..correction import Align, ImageSource
 from ..quality.diagnosis import band_warnings, require_linear
@@ -23,13 +23,14 @@ from ..scan_images import ScanImages
 from .accuracy import accuracy
 from .bands import bands_outside, output_wavelengths
 from .cubes import CUBE_METHOD, MeasuredSpectra
-from .effects import spectra_in_doubt
+from .effects import effect_spectra
 from .model import CameraModel, preview_weights
 from .patches import Patches, measure_noise, read_patches
 from .validation import TestedChart, try_on_chart
 
 # The other rivals would double the time that a calibration takes.
 QUICK_RIVALS = ("pce", "we", "mre")
+_STEPS = 4
 
 
 def fit_model(
@@ -46,6 +47,7 @@ def fit_model(
     paints: Spectra | None = None,
     verification: Spectra | None = None,
     rivals: Sequence[str] = QUICK_RIVALS,
+    progress: Progress = no_progress,
 ) -> tuple[CameraModel, ScanImages]:
     """The model, and the scan's pictures as it sees them."""
     header, advice = scan.header, ""
@@ -59,13 +61,16 @@ def fit_model(
     wavelengths_nm = as_wavelengths(wavelengths_nm)
     images = ScanImages(scan, align, bands_outside(header, wavelengths_nm))
     image = images.image(*images.choose_chart(object_name))
+    progress(1, _STEPS)
     if reference is None:
         model = _from_curves(images, image, method, wavelengths_nm, paints)
         tested = []
     else:
         patches = _chart_patches(images, image, reference, grid, corners, advice)
+        progress(2, _STEPS)
         model = _from_chart(images, image, patches, method, wavelengths_nm, paints, rivals)
         tested = [try_on_chart(model, image, "chart", patches, is_own_scan=True)]
+    progress(3, _STEPS)
     if images.has(Role.VERIFICATION) and (second := verification or header.spectra.get("verification")):
         image = images.image(Role.VERIFICATION)
         patches = _chart_patches(
@@ -74,6 +79,7 @@ def fit_model(
         tested.append(try_on_chart(model, image, "verification", patches, is_own_scan=True))
     for each in tested:
         require_linear(each.figures.gamma, f"The chart in {scan.path}")
+    progress(_STEPS, _STEPS)
     return _with_charts(model, tested), images
 
 
@@ -105,7 +111,7 @@ def cube_model(
     else:
         resampling = resampling_matrix(centres_nm, wavelengths_nm).T.astype(np.float32)
         spectra = MeasuredSpectra(wavelengths_nm, resampling, measure_noise(image))
-    record = _record(images, image, CUBE_METHOD, "the measured bands, with no estimator", "nothing")
+    record = _record(images, image, CUBE_METHOD, "the measured bands, with no estimator")
     in_order = tuple(ModelBand(name=band.name, wavelength_nm=band.wavelength_nm) for band in bands)
     arrays = {"preview_weights": preview_weights(spectra.wavelengths_nm)}
     return CameraModel(record.model_copy(update={"bands": in_order}), arrays, spectra), images
@@ -136,9 +142,8 @@ def _from_chart(
 ) -> CameraModel:
     reference, responses = patches.reference.take(patches.usable), patches.responses[patches.usable]
     training, system = reference.resampled(wavelengths_nm), _system(images, image, wavelengths_nm)
-    noise = measure_noise(image, patches.centres)
     library = paints.resampled(wavelengths_nm).values if paints else None
-    estimator = make_estimator(method, wavelengths_nm, system, noise=noise, library=library)
+    estimator = make_estimator(method, wavelengths_nm, system, noise=patches.noise, library=library)
     estimator.fit(responses, training.values)
 
     left_out = {method: estimator.left_out}
@@ -146,22 +151,21 @@ def _from_chart(
         try:
             if other != method:
                 left_out[other] = left_out_estimates(
-                    other, responses, training.values, wavelengths_nm, system, noise
+                    other, responses, training.values, wavelengths_nm, system, patches.noise
                 )
         except InputError:
             continue  # A method that needs more patches than this chart has is not a rival.
-    errors: dict[str, Accuracy] = {name: accuracy(training, each) for name, each in left_out.items()}
-    return _fitted(
-        images,
-        image,
-        estimator,
-        [training, paints] if paints else [training],
-        {"chart/reference": training.values, "chart/responses": responses, "chart/estimate": left_out[method]}
-        | {f"left_out/{name}": each for name, each in (left_out | {"reference": training.values}).items()},
-        corners=patches.corners.tolist(),
-        left_out=errors,
-        notes=band_warnings(responses, reference, image.bands, image.noise),
+    record = _record(images, image, method, estimator.description, [training, paints])
+    record = record.model_copy(
+        update={
+            "corners": tuple(map(tuple, patches.corners.tolist())),
+            "left_out": {name: accuracy(training, each) for name, each in left_out.items()},
+            "notes": tuple(band_warnings(responses, reference, image.bands, image.noise)),
+        }
     )
+    pairs = {"reference": training.values, "responses": responses, "estimate": left_out[method]}
+    arrays = in_group(pairs, "chart") | in_group(left_out | {"reference": training.values}, "left_out")
+    return _with_estimator(record, estimator, arrays)
 
 
 def _from_curves(
@@ -175,31 +179,25 @@ def _from_curves(
     library = paints.resampled(wavelengths_nm).values if paints else None
     estimator = make_estimator(method, wavelengths_nm, system, noise=measure_noise(image), library=library)
     estimator.fit(training.values @ system.T, training.values)
-    return _fitted(images, image, estimator, [training, paints] if paints else [training], {})
+    record = _record(images, image, method, estimator.description, [training, paints])
+    return _with_estimator(record, estimator, {})
 
 
-def _fitted(
-    images: ScanImages,
-    image: ImageSource,
-    estimator: Estimator,
-    taught: list[Spectra],
-    arrays: Arrays,
-    **fields: Any,
-) -> CameraModel:
-    trained_on = " and ".join(each.source for each in taught)
-    file_notes = [note for each in taught for note in each.notes]
-    record = _record(
-        images, image, estimator.method, estimator.description, trained_on, file_notes=file_notes, **fields
-    )
-    own = {f"estimator/{name}": array for name, array in estimator.to_arrays().items()}
+def _with_estimator(record: CameraModelRecord, estimator: Estimator, arrays: Arrays) -> CameraModel:
+    arrays = in_group(estimator.to_arrays(), "estimator") | arrays
     return CameraModel(
-        record, own | arrays | {"preview_weights": preview_weights(estimator.wavelengths_nm)}, estimator
+        record, arrays | {"preview_weights": preview_weights(estimator.wavelengths_nm)}, estimator
     )
 
 
 def _record(
-    images: ScanImages, image: ImageSource, method: str, description: str, trained_on: str, **fields: Any
+    images: ScanImages,
+    image: ImageSource,
+    method: str,
+    description: str,
+    training: Sequence[Spectra | None] = (),
 ) -> CameraModelRecord:
+    tables = [each for each in training if each]
     return CameraModelRecord(
         method=method,
         simulated=images.scan.header.simulated,
@@ -209,8 +207,8 @@ def _record(
         scan=ScanIdentity(**images.scan.provenance),
         capture=image.figures,
         description=description,
-        trained_on=trained_on,
-        **fields,
+        trained_on=" and ".join(each.source for each in tables) or "nothing",
+        file_notes=tuple(note for each in tables for note in each.notes),
     )
 
 
@@ -222,7 +220,8 @@ def _with_charts(model: CameraModel, tested: list[TestedChart]) -> CameraModel:
     for each in tested:
         arrays |= each.arrays
     first = charts[0]
-    arrays |= spectra_in_doubt(model, arrays[f"{first.role}/responses"], charts, np.array(first.read_noise))
+    noise = Noise(np.array(first.shot_noise), np.array(first.read_noise))
+    arrays |= effect_spectra(model, arrays[f"{first.role}/responses"], charts, noise)
     figures = {"charts": charts, "accuracy": charts[-1].accuracy, "gamma": first.gamma}
     return replace(model, record=model.record.model_copy(update=figures), arrays=arrays)
 

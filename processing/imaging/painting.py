@@ -1,6 +1,6 @@
 """One object of a scan, seen through a model: its spectra window by window, and the figures that judge them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -9,33 +9,32 @@ from numpy.typing import NDArray
 
 from ...base import InputError
 from ...base.threads import map_blocks
-from ...estimation import Estimator
+from ...estimation import Estimator, Noise
 from ...spectra import Floats
-from ...storage import Check, Mask, Sample
-from ...storage.arrays import Arrays
-from ...storage.painting_records import ImageRecord, MadeFrom
+from ...storage import Mask, Sample
+from ...storage.arrays import Arrays, in_group
+from ...storage.painting_records import ChartTest, ImageRecord, MadeFrom
 from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
-from ..quality import object_checks
+from ..quality.object_checks import ObjectSample, object_checks
 from ..scan_images import ScanImages
-from .effects import spectra_in_doubt
+from .effects import effect_spectra, noise_by_chart
 from .glare import find_glare
 from .model import CameraModel
-from .validation import charts_of_scan
+from .patches import measure_noise
+from .validation import TestedChart, chart_in_picture, charts_of_scan
 
-_SAMPLED_PIXELS = 1500
 # A quick look reads this many thin strips, which tell a masked share to about half a point.
 _QUICK_STRIPS, _QUICK_STRIP_ROWS = 32, 2
 _READ_WHOLE_UP_TO_PX = 500_000
-# Unfamiliar pixels stay in the sample: they are the ones that show a wrong band.
-_NOT_PAINT = np.uint8(~Mask.UNFAMILIAR & 0xFF)
 
 
 class Painting:
     """`image` holds the fitted bands; `overview` is their block means, in the model's order.
 
     `guided` is the model as the spots have adapted it to this object. Charts are judged by `model` itself.
+    Give `charts`, from `charts_of_scan`, to read them only once for several objects.
     """
 
     def __init__(
@@ -44,13 +43,15 @@ class Painting:
         model: CameraModel,
         object_name: str | None,
         spots: MeasuredSpots | None = None,
+        charts: Sequence[TestedChart] | None = None,
     ) -> None:
         self.images, self.model = images, model
         self.shown = images.choose_object(object_name)
         self.image = images.image(*self.shown)
         self._order = model.band_order(self.image)
         self.overview = self._in_order(self.image.overview())
-        self.charts = charts_of_scan(model, images, self.image)
+        charts = charts_of_scan(model, images) if charts is None else charts
+        self.charts = charts or chart_in_picture(model, images, self.image)
         self._white = self._brightest_paint()
         # Without a flat, what is brighter than white may just be nearer the lamp.
         has_flat = None not in self.image.figures.unevenness
@@ -61,8 +62,8 @@ class Painting:
         self.guided, self._guidance = model, None
         if spots:
             self._guidance = guide_by_spots(self._fitted_estimator(), spots, self.read, self.image.shape)
-            own = {f"estimator/{name}": array for name, array in self._guidance.estimator.to_arrays().items()}
-            self.guided = replace(model, estimator=self._guidance.estimator, arrays=model.arrays | own)
+            arrays = model.arrays | in_group(self._guidance.estimator.to_arrays(), "estimator")
+            self.guided = replace(model, estimator=self._guidance.estimator, arrays=arrays)
 
     def read(self, rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
         """A window's responses in the model's order, and its mask. Safe from any thread."""
@@ -105,10 +106,10 @@ class Painting:
         """
         model, charts = self.model, tuple(each.figures for each in self.charts)
         size = self.overview.shape[:0:-1]
-        is_paint = cv2.resize(rough_mask & _NOT_PAINT, size, interpolation=cv2.INTER_NEAREST) == 0
-        places = np.flatnonzero(is_paint)
-        places = np.random.default_rng(0).choice(places, min(_SAMPLED_PIXELS, len(places)), replace=False)
-        responses = self.overview.reshape(len(self.overview), -1)[:, places].T
+        # Unfamiliar pixels stay in the sample: they are the ones that show a wrong band.
+        faults = Mask.UNFAMILIAR.removed_from(rough_mask)
+        is_paint = cv2.resize(faults, size, interpolation=cv2.INTER_NEAREST) == 0
+        sample = ObjectSample(self.image, self._order, self.overview, is_paint, self._white)
 
         arrays = {
             name: array
@@ -118,9 +119,9 @@ class Painting:
         for each in self.charts:
             arrays |= each.arrays
         # A fault in the chart that the model was fitted to is in every spectrum, however good today's chart is.
-        doubted = (*charts, *model.record.charts)
-        arrays |= spectra_in_doubt(model, responses, doubted, self.image.noise[self._order])
-        checks = self._object_checks(responses, is_paint)
+        every_chart = (*charts, *model.record.charts)
+        arrays |= effect_spectra(model, sample.responses, every_chart, self._noise(every_chart))
+        checks = object_checks(sample, model, charts[0] if charts else None)
         record = describe_picture(self.images, self.image, made_from, mask_counts)
         notes = record.notes
         if guidance := self._guidance:
@@ -128,25 +129,12 @@ class Painting:
         judged = {"charts": charts, "checks": checks, "notes": notes}
         return record.model_copy(update=judged | {"model": model.record, "simulated": self.simulated}), arrays
 
-    def _object_checks(self, responses: Floats, is_paint: NDArray[np.bool_]) -> tuple[Check, ...]:
-        """From a sample of the overview's (pixels, bands), and where the overview is unmasked."""
-        estimator, chart = self.model.estimator, self.charts[0].figures if self.charts else None
-        is_fitted, checks = isinstance(estimator, Estimator), []
-        if isinstance(estimator, Estimator):
-            checks.append(object_checks.band_check(estimator, responses, self.model.band_names))
-        if chart:
-            checks.append(object_checks.movement_check(self.image, chart))
-        if self._white is not None:
-            relative = responses / self._white
-            checks += [object_checks.brightness_check(relative), object_checks.tone_check(relative)]
-            if isinstance(estimator, Estimator):
-                system = estimator.rig.camera.system
-                checks.append(object_checks.neighbour_check(relative, self.model.record.bands, system))
-            if chart and chart.shot_noise and is_fitted:
-                weights = 1 / (len(self._white) * self._white)
-                lightness = np.tensordot(weights.astype(np.float32), self.overview, 1)
-                checks.append(object_checks.noise_check(self.image, self._order, chart, lightness * is_paint))
-        return tuple(filter(None, checks))
+    def _noise(self, charts: Sequence[ChartTest]) -> Noise:
+        """In the model's order. Without any chart, the paint's own texture counts as noise too."""
+        read_noise = self.image.noise[self._order]
+        return noise_by_chart(charts, read_noise) or Noise(
+            np.asarray(measure_noise(self.image).shot)[self._order], read_noise
+        )
 
     def _fitted_estimator(self) -> Estimator:
         if not isinstance(self.model.estimator, Estimator):

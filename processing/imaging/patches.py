@@ -12,7 +12,7 @@ from ...estimation import Noise
 from ...spectra import Floats, Spectra
 from ...spectra.chart_layout import Grid, arrange_reference
 from ...storage import Mask
-from ..charts import locate_chart
+from ..charts import checked_corners, locate_chart
 from ..correction import ImageSource
 
 # A patch with more of its pixels masked than this is left out.
@@ -29,7 +29,7 @@ class Patches:
     """`responses` is (patches, bands), row by row. `excluded` gives the reason for each patch left out.
 
     `pixels` holds a sample of each patch's own, as (pixels, bands). `corners` and `centres` are in the frame's
-    pixels, and `quads`, the sampled areas, in those of its overview.
+    pixels, and `quads`, the sampled areas, in those of its overview. `noise` is one pixel's, as the patches show it.
     """
 
     reference: Spectra
@@ -40,6 +40,7 @@ class Patches:
     corners: Floats
     centres: Floats
     quads: Floats
+    noise: Noise
 
     @property
     def usable(self) -> list[int]:
@@ -62,7 +63,7 @@ def read_patches(
     cell = image.cell_px
     half = (cell - 1) / 2
     if corners is not None:
-        corners = (_inside(np.asarray(corners, float), image.shape) - half) / cell
+        corners = (checked_corners(corners, image.shape) - half) / cell
     location = locate_chart(image.overview()[_searched_bands(image, reference)], reference, grid, corners)
     excluded = dict.fromkeys(
         location.outliers, "unlike its reference (damage, glare, or another patch's values)"
@@ -85,6 +86,7 @@ def read_patches(
         location.corners * cell + half,
         quads.mean(axis=1),
         location.quads,
+        measure_noise(image, quads.mean(axis=1)),
     )
     if len(patches.usable) < len(reference) / 2:
         raise InputError(
@@ -119,23 +121,11 @@ def _read_area(image: ImageSource, quad: Floats) -> tuple[Floats, Mask]:
     planes, mask = image.read(slice(start[1], stop[1]), slice(start[0], stop[0]))
     inside = cv2.fillConvexPoly(np.zeros_like(mask), np.rint(quad - start).astype(np.int32), (1,)) > 0
     # Drift masks a whole picture or none of it, and has a check of its own.
-    faults = mask[inside] & ~np.uint8(Mask.DRIFT)
+    faults = Mask.DRIFT.removed_from(mask[inside])
     if planes.mean() < 3 * image.noise.max():
         # A black patch may well be lost in the noise, pixel by pixel; its mean is still a measurement.
-        faults &= ~np.uint8(Mask.WEAK)
+        faults = Mask.WEAK.removed_from(faults)
     if not faults.size:
         return planes[:, inside].T, Mask.BORDER
     is_spoilt = np.count_nonzero(faults) > _MAX_MASKED * faults.size
     return planes[:, inside].T, Mask(int(np.bitwise_or.reduce(faults)) if is_spoilt else 0)
-
-
-def _inside(corners: Floats, shape: tuple[int, int]) -> Floats:
-    if corners.size != 8:
-        raise InputError("`corners=` needs eight numbers: x and y of the centre of each corner patch.")
-    for x, y in corners.reshape(4, 2):
-        if not (0 <= x < shape[1] and 0 <= y < shape[0]):
-            raise InputError(
-                f"`corners=`: ({x:g}, {y:g}) is outside the image. Give x from 0 to {shape[1] - 1} "
-                f"and y from 0 to {shape[0] - 1}."
-            )
-    return corners.reshape(4, 2)

@@ -10,7 +10,7 @@ from ...base import InputError
 from ...spectra import Floats, Spectra, colorchecker_classic
 from ...spectra.colorimetry import has_colour
 from ...storage import Role
-from ...storage.arrays import Arrays, group_of
+from ...storage.arrays import Arrays, group_of, in_group
 from ...storage.painting_records import Basis, ChartRole, ChartTest
 from ..charts import draw_overlay
 from ..correction import ImageSource
@@ -19,9 +19,7 @@ from ..scan_images import ScanImages
 from .accuracy import STANDARD_VIEWING, accuracy
 from .cubes import MeasuredSpectra
 from .model import CameraModel
-from .patches import Patches, measure_noise, read_patches
-
-CHART_ROLES: tuple[ChartRole, ...] = get_args(ChartRole)
+from .patches import Patches, read_patches
 
 # Two references that differ by less than this, at every wavelength, are of one patch.
 _SAME_PATCH = 2e-3
@@ -51,15 +49,14 @@ def try_on_chart(
         basis = "second chart"
     centres_nm = [band.wavelength_nm for band in model.record.bands]
     light, gamma = chart_light(responses, reference, centres_nm, patches.centres[patches.usable], image.shape)
-    noise = measure_noise(image, patches.centres)
     figures = ChartTest(
         role=role,
         accuracy=accuracy(truth, estimates, basis),
         patches_left_out=len(patches.excluded),
         gamma=gamma,
         light=light,
-        shot_noise=np.asarray(noise.shot)[order].tolist(),
-        read_noise=np.asarray(noise.read)[order].tolist(),
+        shot_noise=np.asarray(patches.noise.shot)[order].tolist(),
+        read_noise=np.asarray(patches.noise.read)[order].tolist(),
         capture=image.figures,
         notes=tuple(patches.notes),
     )
@@ -80,26 +77,34 @@ def try_on_chart(
         lightness = STANDARD_VIEWING.lab(model.estimator.predict(np.vstack(pixels)), grid_nm)[:, 0]
         by_patch = np.split(lightness, np.cumsum([len(each) for each in pixels[:-1]]))
         arrays["lightness_noise"] = np.array([each.std() for each in by_patch])
-    return TestedChart(figures, {f"{role}/{name}": array for name, array in arrays.items()})
+    return TestedChart(figures, in_group(arrays, role))
 
 
-def charts_of_scan(model: CameraModel, images: ScanImages, shown: ImageSource) -> list[TestedChart]:
-    """The model on every chart of this scan. With no frames of one, it is looked for in the picture `shown`."""
+def charts_of_scan(model: CameraModel, images: ScanImages) -> list[TestedChart]:
+    """The model on each chart that this scan has frames of, or that it was fitted to here."""
     record, scan = model.record, images.scan
     if record.scan.fingerprint == scan.fingerprint and record.charts and all(c.light for c in record.charts):
-        return [TestedChart(each, _under(model.arrays, each.role)) for each in record.charts]
+        return [
+            TestedChart(each, in_group(group_of(model.arrays, each.role), each.role))
+            for each in record.charts
+        ]
     tested = []
-    for role in CHART_ROLES:
+    for role in get_args(ChartRole):
         if images.has(Role(role)) and (layout := _layout(model, images, role)):
             try:
                 tested.append(_recheck(model, images, images.image(Role(role)), role, layout))
             except InputError as error:
                 tested.append(TestedChart(ChartTest(role=role, problem=str(error)), {}))
-    is_expected = record.charts or "chart" in scan.header.spectra
-    if not tested and is_expected and (layout := _layout(model, images, "chart")):
-        with suppress(InputError):
-            tested.append(_recheck(model, images, shown, "chart", layout))
     return tested
+
+
+def chart_in_picture(model: CameraModel, images: ScanImages, image: ImageSource) -> list[TestedChart]:
+    """The model on a chart that hangs beside the object, if there is one."""
+    is_expected = model.record.charts or "chart" in images.scan.header.spectra
+    if is_expected and (layout := _layout(model, images, "chart")):
+        with suppress(InputError):
+            return [_recheck(model, images, image, "chart", layout)]
+    return []
 
 
 def stored_patches(arrays: Arrays, role: ChartRole, wavelengths_nm: Floats) -> tuple[Spectra, Floats] | None:
@@ -165,7 +170,3 @@ def _training_optimism(model: CameraModel, truth: Spectra, shared: NDArray[np.bo
     gained = trained["estimate"] - model.estimator.predict(trained["responses"])
     optimism[seen] = gained[twin[seen]][:, shared]
     return optimism, float(seen.mean())
-
-
-def _under(arrays: Arrays, group: str) -> Arrays:
-    return {name: array for name, array in arrays.items() if name.startswith(f"{group}/")}

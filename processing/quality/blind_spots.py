@@ -19,7 +19,7 @@ def blind_spots(picture: ImageRecord | None, checks: Sequence[Check], *, has_edg
     if MISREGISTRATION not in measured:
         faults.append("bands that are out of register")
     if not has_edge:
-        faults.append("the object alone slightly out of focus (a slanted edge in its plane would show it)")
+        faults.append("the object alone out of focus (a slanted edge in its plane would show it)")
     return tuple(faults)
 
 

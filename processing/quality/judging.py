@@ -166,7 +166,7 @@ def _picture_checks(judged: VerdictInput, limits: Limits) -> list[Check]:
         checks += with_limits(picture.checks, require)
         checks += mask_checks(picture.masked, require, has_model=judged.model is not None)
     checks += [drift_check(captures, require), *alignment_checks(subject.capture, require)]
-    checks += focus_checks(subject.capture, captures[1:], require)
+    checks += focus_checks(subject.capture, captures[1:], judged.edges, require)
     raw = {
         each.name: each for each in (frame_checks if picture else reference_checks)(subject.capture, require)
     }

@@ -1,8 +1,9 @@
 """The limits that a painting's capture is judged and graded against. They are data: see configs/limits.toml."""
 
+import tomllib
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import as_file, files
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -151,8 +152,9 @@ class Limits(Settings):
 
 @cache
 def shipped_limits() -> Limits:
-    with as_file(files("spectrarig.configs") / "limits.toml") as path:
-        return check_settings(read_toml(path), Limits, path)
+    return Limits.model_validate(
+        tomllib.loads((files("spectrarig.configs") / "limits.toml").read_text("utf-8"))
+    )
 
 
 def load_limits(path: FilePath | None = None) -> Limits:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ...estimation import Estimator
 from ...spectra import Floats
 from ...storage import Check
 from ...storage.painting_records import ChartTest, ModelBand
 from ..correction import ImageSource
+from ..imaging.model import CameraModel
 from .stored_checks import (
     MOVEMENT,
     NEIGHBOURING_BANDS,
@@ -19,7 +21,7 @@ from .stored_checks import (
     OBJECT_TONES,
 )
 
-_LEAST_PIXELS = 20
+_SAMPLED_PIXELS, _LEAST_PIXELS = 1500, 20
 # Tints of one odd pigment look like a common pigment with one band wrong, so a painting of few hues gets a higher
 # limit. About one clean painting of real paints in a hundred exceeds it.
 _VARIETY, _FEW_HUES_ALLOWANCE = (0.06, 0.12), (2.3, 1.0)
@@ -39,10 +41,60 @@ _OVERLAP, _NARROW_ALLOWANCE = (0.1, 0.25), (5 / 3, 1.0)
 _NO_DARKS = 0.12
 
 
-def band_check(estimator: Estimator, responses: Floats, names: Sequence[str]) -> Check | None:
+class ObjectSample:
+    """Some unmasked pixels of an object's (bands, y, x) `overview`, as (pixels, bands) `responses`.
+
+    `order` gives each band's place in `image`, and `white` its response to the brightest paint, if that is known.
+    """
+
+    def __init__(
+        self,
+        image: ImageSource,
+        order: list[int],
+        overview: Floats,
+        is_paint: NDArray[np.bool_],
+        white: Floats | None,
+    ) -> None:
+        self.image, self.order, self.white = image, order, white
+        self._overview, self._is_paint = overview, is_paint
+        places = np.flatnonzero(is_paint)
+        places = np.random.default_rng(0).choice(places, min(_SAMPLED_PIXELS, len(places)), replace=False)
+        self._y, self._x = np.unravel_index(places, is_paint.shape)
+        self.responses = overview[:, self._y, self._x].T
+
+    def averaged(self) -> Floats:
+        """The responses as means of 3 × 3 pixels, which have a third of the noise."""
+        height, width = self._is_paint.shape
+        steps = np.arange(-1, 2)
+        y = (self._y + steps[:, None, None]).clip(0, height - 1)
+        x = (self._x + steps[:, None]).clip(0, width - 1)
+        return np.asarray(self._overview[:, y, x].mean(axis=(1, 2)).T)
+
+    def lightness(self, white: Floats) -> Floats:
+        """The overview as a share of white, and zero where it is masked."""
+        weights = (1 / (len(white) * white)).astype(np.float32)
+        return np.asarray(np.tensordot(weights, self._overview, 1) * self._is_paint)
+
+
+def object_checks(sample: ObjectSample, model: CameraModel, chart: ChartTest | None) -> tuple[Check, ...]:
+    """Those that the object allows. A cube has no estimator, and so little to contradict."""
+    estimator = model.estimator if isinstance(model.estimator, Estimator) else None
+    checks = [_movement_check(sample.image, chart) if chart else None]
+    if len(sample.responses) >= _LEAST_PIXELS:
+        if estimator:
+            checks.insert(0, _band_check(estimator, sample.responses, model.band_names))
+        if (white := sample.white) is not None:
+            checks += [_brightness_check(sample.responses / white), _tone_check(sample.responses / white)]
+            if estimator:
+                system = estimator.rig.camera.system
+                checks.append(_neighbour_check(sample.averaged() / white, model.record.bands, system))
+            if estimator and chart and chart.shot_noise:
+                checks.append(_noise_check(sample.image, sample.order, chart, sample.lightness(white)))
+    return tuple(filter(None, checks))
+
+
+def _band_check(estimator: Estimator, responses: Floats, names: Sequence[str]) -> Check:
     """Whether (pixels, bands) responses would be far likelier as paints with one fault undone."""
-    if len(responses) < _LEAST_PIXELS:
-        return None
     fault = estimator.band_fault(responses)
     allowance = float(np.interp(_variety(estimator.scaled(responses)), _VARIETY, _FEW_HUES_ALLOWANCE))
     if fault.bands in ((0,), (len(names) - 1,)):
@@ -56,10 +108,10 @@ def band_check(estimator: Estimator, responses: Floats, names: Sequence[str]) ->
     return check.model_copy(update={"finding": finding})
 
 
-def neighbour_check(relative: Floats, bands: Sequence[ModelBand], system: Floats) -> Check | None:
+def _neighbour_check(relative: Floats, bands: Sequence[ModelBand], system: Floats) -> Check | None:
     """Whether each inner band follows from its neighbours, as it does within one painting's few paints.
 
-    A shadow or flicker in one band does not, whatever its shape. `relative` is as for `brightness_check`,
+    A shadow or flicker in one band does not, whatever its shape. `relative` is as for `_brightness_check`,
     and `system` holds the bands' sensitivities.
     """
     centres_nm = np.array([band.wavelength_nm for band in bands], float)
@@ -87,34 +139,32 @@ def neighbour_check(relative: Floats, bands: Sequence[ModelBand], system: Floats
     return NEIGHBOURING_BANDS.made(unexplained[name], finding, allowance)
 
 
-def brightness_check(relative: Floats) -> Check | None:
+def _brightness_check(relative: Floats) -> Check:
     """For (pixels, bands) responses as shares of a perfect white's."""
-    if len(relative) < _LEAST_PIXELS:
-        return None
     lightest = float(np.percentile(relative.max(axis=1), 99.5))
     finding = f"The object's lightest parts reflect {lightest:.1%} in their brightest band."
     return OBJECT_LIGHT.made(-np.log10(max(lightest, 1e-6)), finding)
 
 
-def tone_check(relative: Floats) -> Check | None:
+def _tone_check(relative: Floats) -> Check | None:
     """Whether a picture with no darks is also lighter than paint can be, as a gamma curve leaves it.
 
     Either alone is ordinary: a pale painting has no darks, and impasto has highlights.
     """
-    if len(relative) < _LEAST_PIXELS or np.percentile(relative, 1) < _NO_DARKS:
+    if np.percentile(relative, 1) < _NO_DARKS:
         return None
     lightest = 100 * float(np.percentile(relative, 99, axis=0).max())
     finding = f"The object has no dark in any band, and its lightest parts reach {lightest:.0f}% of white."
     return OBJECT_TONES.made(lightest, finding)
 
 
-def noise_check(
+def _noise_check(
     image: ImageSource, order: Sequence[int], chart: ChartTest, lightness: Floats
 ) -> Check | None:
     """Whether the object has the photon noise that the chart has, at the same level and exposure.
 
     Light cannot be quieter, whatever it shows: frames that are have been smoothed, scaled down or given a tone
-    curve. `lightness` is the overview as a share of white, and zero where it is masked.
+    curve.
     """
     places = (_plain_light_places(lightness) + 0.5) * image.cell_px
     expected = np.array(chart.shot_noise)
@@ -129,7 +179,7 @@ def noise_check(
     return OBJECT_NOISE.made(1 / ratio, finding)
 
 
-def movement_check(image: ImageSource, chart: ChartTest) -> Check | None:
+def _movement_check(image: ImageSource, chart: ChartTest) -> Check | None:
     """Whether the object's bands lay further apart than the rig alone puts them, as the chart shows."""
     own, rig = image.figures.alignment, chart.capture and chart.capture.alignment
     if not own or not rig:

@@ -10,6 +10,7 @@ from ..alignment import UNSURE_PX
 from ..checks import at_most, not_measured
 from ..references import NOTABLE_DRIFT
 from .limits import Requirements
+from .slanted_edge import EdgeResponse
 
 DRIFT, MISREGISTRATION = "drift", "misregistration"
 
@@ -106,19 +107,31 @@ def alignment_checks(capture: CaptureFigures, require: Requirements) -> list[Che
 
 
 def focus_checks(
-    capture: CaptureFigures, charts: Sequence[CaptureFigures], require: Requirements
+    capture: CaptureFigures,
+    charts: Sequence[CaptureFigures],
+    edges: Sequence[EdgeResponse],
+    require: Requirements,
 ) -> list[Check]:
-    """A chart's edges are sharp, so their width is the lens's. A painting's may be soft by intent."""
+    """A chart's edges are sharp, as slanted `edges` are, so their width is the lens's. Paint may be soft."""
+    limit_px, remedy = require.max_defocus_px, "Focus again, in the painting's plane, and capture again."
+    if edges:
+        blur_px = max(edge.blur_px for edge in edges)
+        finding = f"The softest slanted edge is blurred by {blur_px:.1f} px."
+        return [at_most("focus", blur_px, limit_px, "px", finding, remedy)]
     of_charts = [each.alignment.edge_blur_px for each in charts if each.alignment]
     chart_px = min((each for each in of_charts if each is not None), default=None)
     object_px = capture.alignment.edge_blur_px if capture.alignment else None
-    limit_px, remedy = require.max_defocus_px, "Focus again, in the painting's plane, and capture again."
     if object_px is not None and object_px > limit_px >= (chart_px or 0):
         finding = (
             f"The object's sharpest edges are blurred by {object_px:.1f} px: it is soft, or out of focus."
         )
         return [
-            Check(name="focus", status="warn", finding=finding, remedy="Look at its detail at full size.")
+            Check(
+                name="focus",
+                status="warn",
+                finding=finding,
+                remedy="Look at its detail at full size, or measure a slanted edge in its plane.",
+            )
         ]
     if chart_px is None:
         return []

@@ -34,6 +34,11 @@ class EdgeResponse(NamedTuple):
         around = [below[0], below[0] - 1]
         return float(np.interp(level, self.sfr[around], self.cycles_per_px[around]))
 
+    @property
+    def blur_px(self) -> float:
+        """The sigma of the Gaussian blur that has the same SFR50."""
+        return float(np.sqrt(np.log(2) / 2) / np.pi / self.falls_to(0.5))
+
     def at(self, cycles_per_px: float) -> float:
         return float(np.interp(cycles_per_px, self.cycles_per_px, self.sfr))
 

@@ -7,7 +7,7 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spectrarig.processing.charts import draw_overlay, locate_chart
+from spectrarig.processing.charts import checked_corners, draw_overlay, locate_chart
 from spectrarig.simulators import paint_chart, painting
 from spectrarig.spectra import InputError, colorchecker_classic, read_spectra
 from spectrarig.spectra.chart_layout import arrange_reference
@@ -110,8 +110,8 @@ def test_a_picture_without_a_chart_says_so(classic):
     ("corners", "message"),
     [
         (CORNERS[:3], "eight numbers"),
-        (np.add(CORNERS, [75, 0]), "corner 2 is outside"),
-        (CORNERS * np.nan, "corner 1 is outside"),
+        (np.add(CORNERS, [75, 0]), r"\(325, 70\) is outside"),
+        (CORNERS * np.nan, "is outside the image"),
         (CORNERS[::-1], "anticlockwise"),
         (CORNERS[[0, 2, 1, 3]], "cross"),
         (CORNERS[[2, 3, 0, 1]], "if corner 3 is the first patch"),
@@ -121,7 +121,7 @@ def test_a_picture_without_a_chart_says_so(classic):
 )
 def test_wrong_corners_say_what_is_wrong(classic, image, corners, message):
     with pytest.raises(InputError, match=message):
-        locate_chart(image, classic, (6, 4), corners)
+        locate_chart(image, classic, (6, 4), checked_corners(corners, image.shape[1:]))
 
 
 def test_the_overlay_marks_the_first_and_the_excluded_patches(classic, image):
