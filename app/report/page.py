@@ -13,7 +13,6 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from .uris import data_uri
-from .uris import image_uri as image_uri
 
 MEASURED, ESTIMATED, MUTED = "#222222", "#c8501e", "#8a8a8a"
 PLOT_IN = (4.2, 3.1)

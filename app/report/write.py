@@ -32,8 +32,9 @@ def write_report(
     observer_deg: int | None = None,
     progress: Progress = no_progress,
 ) -> None:
-    """An HTML page or, for a painting's verdict, JSON. A scan is processed on the way, beside `output`, with `model` if given.
+    """An HTML page or, for a painting's verdict, JSON.
 
+    A scan is processed on the way, beside `output`, with `model` if that is given.
     Every colour in it is under `illuminant` and `observer_deg`. The other options are those of `verify`.
     """
     suffix = require_new(output).suffix.lower()

@@ -8,7 +8,7 @@ from ...processing.quality.judging import Verdict
 from ...storage import Check
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy
-from .tables import Table as Table
+from .tables import Table
 
 METHOD_NAMES = {
     "auto": "Automatic",

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ...spectra import Floats
-from ..alignment import Image, binned
+from ..rasters import Image, binned
 
 # Edges are not flat, and take about this much from the length of a patch's side.
 _EDGE_PX = 3

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ...base import InputError
 from ...spectra import Floats, Spectra
 from ...spectra.chart_layout import Grid
-from ..alignment import Image
+from ..rasters import Image
 from .agreement import Agreement
 from .lattice import Lattice, find_lattices, homography, project
 

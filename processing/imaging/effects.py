@@ -17,6 +17,8 @@ from .model import CameraModel
 _PIXELS = 200
 # About how far a paint's infrared reflectance lies from that of a chart's patch of its colour.
 _INFRARED_SURPRISE = 0.1
+# A colour camera's filters really pass about this much where they should block.
+_CHANCE_DULLNESS = 0.02
 
 
 def effect_spectra(
@@ -49,7 +51,7 @@ def _with_faults(responses: Floats, lights: Sequence[ChartLight], *, has_white: 
         "flare": responses + _furthest(np.array([light.flare for light in lights]) * level),
         "unevenness": responses * (1 + max(light.unevenness for light in lights)),
     }
-    if dullness := max(light.dullness for light in lights):
+    if (dullness := max(light.dullness for light in lights)) > _CHANCE_DULLNESS:
         grey = (responses / level[0]).mean(axis=1, keepdims=True) * level[0]
         changed["dullness"] = grey + (responses - grey) / (1 - min(dullness, 0.5))
     if leaks := [light.infrared for light in lights if any(light.infrared)]:

@@ -121,7 +121,7 @@ class Painting:
         # A fault in the chart that the model was fitted to is in every spectrum, however good today's chart is.
         every_chart = (*charts, *model.record.charts)
         arrays |= effect_spectra(model, sample.responses, every_chart, self._noise(every_chart))
-        checks = object_checks(sample, model, charts[0] if charts else None)
+        checks = object_checks(sample, model, next((each for each in every_chart if each.light), None))
         record = describe_picture(self.images, self.image, made_from, mask_counts)
         notes = record.notes
         if guidance := self._guidance:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ...storage import Check
 from ...storage.painting_records import ImageRecord
-from .chart_checks import AGAINST_WHITE, REFERENCE_WAVELENGTHS, WAVELENGTHS
+from .chart_checks import REFERENCE_WAVELENGTHS, WAVELENGTHS
+from .effect_checks import AGAINST_WHITE
 from .picture_checks import DRIFT, MISREGISTRATION
 from .stored_checks import OBJECT_BANDS, SPOT_BRIGHTNESS
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...spectra import Floats, delta_e2000
 from ...storage.records import Record
-from .limits import Limits
+from .limits import PaintingLimits
 from .slanted_edge import NYQUIST, EdgeResponse
 
 Figures: TypeAlias = dict[str, tuple[float, ...]]
@@ -57,7 +57,7 @@ class Measure(Record):
     grades: dict[str, str | None]
 
 
-def graded(figures: Figures, limits: Limits) -> tuple[Measure, ...]:
+def graded(figures: Figures, limits: PaintingLimits) -> tuple[Measure, ...]:
     measures = (
         Measure(
             name=name,
@@ -74,7 +74,7 @@ def graded(figures: Figures, limits: Limits) -> tuple[Measure, ...]:
     return tuple(each for each in measures if each.grades)
 
 
-def unmeasured(figures: Figures, limits: Limits) -> list[str]:
+def unmeasured(figures: Figures, limits: PaintingLimits) -> list[str]:
     """The measures that some standard limits and that the scan did not give."""
     limited = (name for name in MEASURES if any(each.limits(name) for each in limits.standards))
     return [*(MEASURES[name].title for name in limited if name not in figures), "scale error", "distortion"]

@@ -9,27 +9,29 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...spectra import Floats, Spectra
+from ...spectra import Floats, Spectra, delta_e2000
+from ...spectra.colorimetry import has_colour
 from ...storage import Check
 from ...storage.arrays import Arrays, group_of
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest, ImageRecord
 from ...storage.records import Record
-from ..checks import not_measured, undecided
+from ..checks import at_most, not_measured, undecided
 from ..imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
 from ..imaging.validation import stored_patches, stored_reference
 from . import image_quality
 from .blind_spots import blind_spots
-from .chart_checks import BASES, LEAST_COVERAGE, chart_checks, colour_figures, effect_checks
+from .chart_checks import BASES, chart_checks, colour_figures
+from .effect_checks import LEAST_COVERAGE, effect_checks
 from .frame_checks import frame_checks, reference_checks
 from .image_quality import Figures, Measure
-from .limits import Limits
+from .limits import PaintingLimits, Requirements
 from .picture_checks import alignment_checks, drift_check, focus_checks, mask_checks
 from .slanted_edge import EdgeResponse
 from .stored_checks import SPOT_ERROR, with_limits
 
 _GOOD_RMSE = 0.02
-_LEAST_SPOTS_ALONE = 8
+_CHART_OR_SPOTS = "Capture a chart in each scan, under the object's light, or measure spots on the object."
 
 
 class Verdict(Record):
@@ -78,7 +80,7 @@ class VerdictInput:
         return subject
 
 
-def judge(judged: VerdictInput, limits: Limits, viewing: Viewing = STANDARD_VIEWING) -> Verdict:
+def judge(judged: VerdictInput, limits: PaintingLimits, viewing: Viewing = STANDARD_VIEWING) -> Verdict:
     subject, picture = judged.subject, judged.picture
     charts = [_as_viewed(chart, judged, viewing) for chart in subject.charts]
     best = next((chart for chart in reversed(charts) if chart.accuracy), None)
@@ -128,37 +130,55 @@ def chart_patches(judged: VerdictInput, chart: ChartTest) -> tuple[Spectra, Floa
 
 
 def _accuracy_checks(
-    judged: VerdictInput, charts: list[ChartTest], limits: Limits, viewing: Viewing
+    judged: VerdictInput, charts: list[ChartTest], limits: PaintingLimits, viewing: Viewing
 ) -> list[Check]:
     if judged.model is None:
         why = "These are measured bands, with no spectra to judge."
         return [undecided("colour error", why, "For a verdict, process the scan with a chart or a model.")]
-    if not charts and _spots_vouch(judged):
-        return [not_measured("colour error", "This scan holds no chart. Its spots vouch for it instead.")]
-    if not charts:
-        why = "This scan holds no chart, so nothing in it vouches for these spectra."
-        return [undecided("colour error", why, "Capture a chart in each scan, under the object's light.")]
-    effects = group_of(judged.arrays, "effects")
-    return [
-        *(
-            check
-            for chart in charts
-            for check in chart_checks(chart, stored_reference(judged.arrays, chart.role), limits)
-        ),
-        *effect_checks(
-            charts, judged.model, judged.subject.capture, effects, judged.wavelengths_nm, limits, viewing
-        ),
+    checks = [
+        check
+        for chart in charts
+        for check in chart_checks(chart, stored_reference(judged.arrays, chart.role), limits)
     ]
+    errors_de00 = [chart.accuracy.mean_de00 for chart in charts if chart.accuracy]
+    effects = group_of(judged.arrays, "effects") if has_colour(judged.wavelengths_nm) else {}
+    labs = {name: viewing.lab(spectra, judged.wavelengths_nm) for name, spectra in effects.items()}
+    if not charts:
+        at_spots = judged.picture.checks if judged.picture else ()
+        errors_de00 = [check.figure for check in at_spots if check.name == SPOT_ERROR.name]
+        if not labs or not any(errors_de00):
+            why = "This scan holds no chart, so nothing in it tests these spectra."
+            return [undecided("colour error", why, _CHART_OR_SPOTS)]
+        checks = _spots_for_chart(judged, labs["measured"], limits.require, viewing)
+    if not labs or not any(errors_de00):
+        return checks
+    effects_de00 = {name: float(delta_e2000(labs["measured"], lab).mean()) for name, lab in labs.items()}
+    error_de00 = max(each or 0 for each in errors_de00)
+    return checks + effect_checks(effects_de00, error_de00, judged.subject, judged.model, limits.require)
 
 
-def _spots_vouch(judged: VerdictInput) -> bool:
-    is_tested = judged.picture is not None and any(
-        check.name == SPOT_ERROR.name for check in judged.picture.checks
-    )
-    return is_tested and np.sum(judged.arrays["spots/state"] == "agrees") >= _LEAST_SPOTS_ALONE
+def _spots_for_chart(
+    judged: VerdictInput, colours: Floats, require: Requirements, viewing: Viewing
+) -> list[Check]:
+    """Whether the spots are enough to stand in for a chart. `colours` is the CIELAB of some of the object's pixels."""
+    spots = judged.arrays["spots/unguided"][judged.arrays["spots/state"] == "agrees"]
+    if len(spots) < require.min_spots_alone:
+        why = (
+            f"This scan holds no chart. Only {len(spots)} spots agree with the camera, and it takes "
+            f"{require.min_spots_alone} to stand in for one."
+        )
+        return [undecided("colour error", why, _CHART_OR_SPOTS)]
+    distances = delta_e2000(colours[:, None], viewing.lab(spots, judged.wavelengths_nm))
+    distance = float(np.median(distances.min(axis=1)))
+    finding = f"Half of the picture's colours lie over ΔE00 {distance:.0f} from every spot's."
+    remedy = "Measure spots on its other colours too, as `spots` suggests them, or capture a chart."
+    coverage = at_most("spots' coverage", distance, require.max_spot_distance_de00, "ΔE00", finding, remedy)
+    if coverage.status == "fail":
+        return [coverage.model_copy(update={"status": "undecided"})]
+    return [not_measured("colour error", "This scan holds no chart. Its spots stand in for one."), coverage]
 
 
-def _picture_checks(judged: VerdictInput, limits: Limits) -> list[Check]:
+def _picture_checks(judged: VerdictInput, limits: PaintingLimits) -> list[Check]:
     subject, picture, require = judged.subject, judged.picture, limits.require
     captures = [subject.capture, *(chart.capture for chart in subject.charts if chart.capture)]
     checks = []

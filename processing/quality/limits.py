@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from ...base import FilePath, suggest
 from ...base.settings import Settings, check_settings
@@ -126,9 +126,11 @@ class Requirements(Settings):
     max_spot_flare: NonNegativeFloat
     max_probe_gloss: NonNegativeFloat
     max_spot_de00: NonNegativeFloat
+    min_spots_alone: PositiveInt
+    max_spot_distance_de00: NonNegativeFloat
 
 
-class Limits(Settings):
+class PaintingLimits(Settings):
     require: Requirements
     standards: tuple[Standard, ...]
 
@@ -151,20 +153,20 @@ class Limits(Settings):
 
 
 @cache
-def shipped_limits() -> Limits:
-    return Limits.model_validate(
+def shipped_limits() -> PaintingLimits:
+    return PaintingLimits.model_validate(
         tomllib.loads((files("spectrarig.configs") / "limits.toml").read_text("utf-8"))
     )
 
 
-def load_limits(path: FilePath | None = None) -> Limits:
+def load_limits(path: FilePath | None = None) -> PaintingLimits:
     """The shipped limits, with whatever the file at `path` gives in their place."""
     if path is None:
         return shipped_limits()
     values, given = shipped_limits().model_dump(exclude_none=True), _in_lower_case(read_toml(path))
     if isinstance(given.get("require"), dict):
         given["require"] = values["require"] | _in_lower_case(given["require"])
-    return check_settings(values | given, Limits, Path(path))
+    return check_settings(values | given, PaintingLimits, Path(path))
 
 
 def _in_lower_case(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...estimation import Estimator
+from ...estimation.reflectance.plausibility import distinct_colours
 from ...spectra import Floats
 from ...storage import Check
 from ...storage.painting_records import ChartTest, ModelBand
@@ -28,7 +29,6 @@ _VARIETY, _FEW_HUES_ALLOWANCE = (0.06, 0.12), (2.3, 1.0)
 # A band at either end has one neighbour to be compared with, and paints differ most there.
 _END_BAND_ALLOWANCE = 1.5
 _BLACK = 0.01
-_COLOURS_STEP = 0.05
 
 # The brighter half of a chart's patches, where its noise was measured, start about here.
 _AS_LIGHT_AS_CHART = 0.25
@@ -77,7 +77,7 @@ class ObjectSample:
 
 
 def object_checks(sample: ObjectSample, model: CameraModel, chart: ChartTest | None) -> tuple[Check, ...]:
-    """Those that the object allows. A cube has no estimator, and so little to contradict."""
+    """`chart` is this scan's, or else the model's. A cube has no estimator, and so little to contradict."""
     estimator = model.estimator if isinstance(model.estimator, Estimator) else None
     checks = [_movement_check(sample.image, chart) if chart else None]
     if len(sample.responses) >= _LEAST_PIXELS:
@@ -210,7 +210,6 @@ def _variety(responses: Floats) -> float:
 
     No band's gain, and no order of the bands, changes it.
     """
-    cells = np.round(np.sqrt(np.abs(responses)) / _COLOURS_STEP)
-    logs = np.log(np.maximum(responses[np.unique(cells, axis=0, return_index=True)[1]], 0) + _BLACK)
+    logs = np.log(np.maximum(distinct_colours(responses), 0) + _BLACK)
     spreads = np.linalg.svd(logs - logs.mean(axis=0), compute_uv=False)
     return float(spreads[2] * np.sqrt(5 / logs.size)) if len(spreads) > 2 else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from ...storage import Check, Mask
 from ...storage.capture_records import CaptureFigures
 from ..alignment import UNSURE_PX
-from ..checks import at_most, not_measured
+from ..checks import at_most, not_measured, undecided
 from ..references import NOTABLE_DRIFT
 from .limits import Requirements
 from .slanted_edge import EdgeResponse
@@ -125,14 +125,10 @@ def focus_checks(
         finding = (
             f"The object's sharpest edges are blurred by {object_px:.1f} px: it is soft, or out of focus."
         )
-        return [
-            Check(
-                name="focus",
-                status="warn",
-                finding=finding,
-                remedy="Look at its detail at full size, or measure a slanted edge in its plane.",
-            )
-        ]
+        remedy = "Look at its detail at full size, or measure a slanted edge in its plane."
+        if chart_px is None:
+            return [undecided("focus", f"{finding} No chart shows that the lens was focused.", remedy)]
+        return [Check(name="focus", status="warn", finding=finding, remedy=remedy)]
     if chart_px is None:
         return []
     # Where the object itself has sharper edges, only the chart was soft, which does no harm.

@@ -9,7 +9,7 @@ from spectral.io import envi
 from spectrarig.acquisition import import_scan
 from spectrarig.processing import calibrate, process, verify
 from spectrarig.simulators.scenes import colour_chart
-from spectrarig.spectra import InputError, colorchecker_classic
+from spectrarig.spectra import InputError, colorchecker_classic, delta_e2000, to_lab
 from spectrarig.storage import open_result
 
 from .studio import Studio
@@ -95,3 +95,15 @@ def test_the_infrared_of_a_real_capture_is_kept_and_accused_of_nothing(reference
     assert not any(
         word in " ".join(verdict.problems + verdict.notes) for word in ("leak", "infrared", "glare")
     )
+
+    # Its noise is real: within each patch the pixels' colours scatter as far as the check says.
+    top_left, top_right, _, bottom_left = np.array(model.record.corners)
+    steps = np.array([(top_right - top_left) / 5, (bottom_left - top_left) / 3])
+    with open_result(result) as opened:
+        scatter = []
+        for x, y in (top_left + np.indices((6, 4)).reshape(2, -1).T @ steps).astype(int):
+            lab = to_lab(opened.reflectance[y - 8 : y + 8, x - 8 : x + 8], opened.wavelengths_nm, "D50")
+            scatter.append(delta_e2000(lab.mean(axis=(0, 1)), lab).mean())
+    checks = {check.name: check for check in verdict.checks}
+    assert checks["noise"].figure == pytest.approx(np.mean(scatter), rel=0.25)
+    assert checks["neighbouring bands"].figure < 0.7 * checks["neighbouring bands"].limit

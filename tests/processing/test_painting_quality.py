@@ -1,5 +1,8 @@
 """The imaging standards' measures, against theory and Burns' own program."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import tifffile
@@ -8,10 +11,15 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 from spectrarig.processing.quality.chart_light import chart_light
+from spectrarig.processing.quality.frame_checks import frame_checks
 from spectrarig.processing.quality.image_quality import grey_figures
 from spectrarig.processing.quality.limits import load_limits
+from spectrarig.processing.quality.picture_checks import focus_checks
+from spectrarig.processing.quality.reference_shift import reference_shift
 from spectrarig.processing.quality.slanted_edge import edge_response
-from spectrarig.spectra import InputError, colorchecker_classic
+from spectrarig.spectra import InputError, colorchecker_classic, read_spectra
+from spectrarig.spectra.datasets import colour_science
+from spectrarig.storage.capture_records import CaptureFigures
 
 
 def gaussian_edge(sigma_px, angle_deg, shape=(120, 64)):
@@ -25,6 +33,7 @@ def test_sfr50_of_a_gaussian_edge_is_that_of_theory(sigma_px, angle_deg, turns, 
     image = np.rot90(gaussian_edge(sigma_px, angle_deg)[:: -1 if mirrored else 1], turns)
     response = edge_response(image)
     assert response.falls_to(0.5) == pytest.approx(np.sqrt(np.log(2) / 2) / np.pi / sigma_px, rel=0.02)
+    assert response.blur_px == pytest.approx(sigma_px, rel=0.02)
     assert response.angle_deg == pytest.approx(angle_deg, abs=0.1)
 
 
@@ -86,3 +95,72 @@ def test_a_charts_level_flare_and_slope_are_told_apart(level, flare, slope):
     np.testing.assert_allclose(fitted.level, level, rtol=0.01)
     np.testing.assert_allclose(fitted.flare, flare, atol=0.002)
     assert fitted.spread == pytest.approx(np.log(light).std(), abs=0.005)
+
+
+def moved(reference, shift_nm):
+    grid_nm = reference.wavelengths_nm
+    return replace(
+        reference, values=np.array([np.interp(grid_nm - shift_nm, grid_nm, row) for row in reference.values])
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "shifts_nm"),
+    [
+        ("paints/chart_colorchecker_24", (-20, -10, 0, 10, 20)),
+        ("paints/chart_colorchecker_sg_140", (-20, -10, 0, 10, 20)),
+        ("capture/reference", (-20, -10, 0, 10, 20)),
+        ("paints/chart_artist_paint_24", (0, 10, 20)),
+        ("paints/chart_next_generation_130", (0, 10, 20)),
+        ("paints/dupont_120", (0, 10, 20)),
+    ],
+)
+def test_a_real_references_pigments_show_a_shift_in_wavelength(reference_data, name, shifts_nm):
+    reference = read_spectra(reference_data / f"{name}.csv")
+    found_nm = [reference_shift(moved(reference, each)).nm for each in shifts_nm]
+    assert found_nm == pytest.approx(shifts_nm, abs=2.5)
+
+
+@pytest.mark.parametrize(
+    "name", ["paints/usgs_pigments_36.csv", "camera-pairs/cotton_reflectance.csv", "formats/xrite.cxf"]
+)
+def test_a_reference_with_another_white_is_not_accused(reference_data, name):
+    assert reference_shift(read_spectra(reference_data / name)) is None
+
+
+@pytest.mark.parametrize(("grey", "least", "most"), [(0, 0, 0.04), (0.2, 0.12, 0.25)])
+def test_a_dull_chart_shows_through_a_real_colour_camera_and_glass(reference_data, grey, least, most):
+    chart, glass = colorchecker_classic(), read_spectra(reference_data / "optics/filter_catalogue.csv")
+    grid_nm, nikon = chart.wavelengths_nm, colour_science().MSDS_CAMERA_SENSITIVITIES["Nikon 5100 (NPL)"]
+    system = np.array(
+        [
+            np.interp(grid_nm, nikon.wavelengths, channel)
+            * np.interp(grid_nm, glass.wavelengths_nm, glass.values[glass.row_of(name)])
+            for name in ("Schott_BG39", "Schott_GG475")
+            for channel in nikon.values.T
+        ]
+    )
+    patches = (1 - grey) * chart.values + grey * chart.values.mean(axis=1, keepdims=True)
+    responses = patches @ (system.T / system.sum(axis=1)) * np.random.default_rng(0).normal(1, 0.005, (24, 6))
+    centres = 50 + 100 * np.column_stack(np.divmod(np.arange(24), 6)[::-1])
+    assert least <= chart_light(responses, chart, [None] * 6, centres, (400, 600))[0].dullness <= most
+
+
+def test_a_soft_object_needs_a_sharp_chart_or_a_sharp_edge():
+    def focus(charts_px, edges_px):
+        object_, *charts = (
+            SimpleNamespace(alignment=SimpleNamespace(edge_blur_px=each)) for each in (3.0, *charts_px)
+        )
+        edges = [edge_response(gaussian_edge(each, 5)) for each in edges_px]
+        return focus_checks(object_, charts, edges, load_limits().require)[0].status
+
+    assert [focus([], []), focus([0.6], []), focus([3], [])] == ["undecided", "warn", "fail"]
+    assert [focus([], [1]), focus([0.6], [3])] == ["pass", "fail"]
+
+
+def test_a_figure_that_is_not_a_number_fails():
+    figures = CaptureFigures.model_construct(
+        bands=("a", "b"), dark=("exact", "exact"), unevenness=(), dark_excess=(0.0, np.nan)
+    )
+    (darks,) = frame_checks(figures, load_limits().require)
+    assert darks.status == "fail" and "band 'b'" in darks.finding

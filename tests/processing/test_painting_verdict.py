@@ -1,17 +1,18 @@
 """A pass must be earned: spoilt captures, scored against the simulator's truth."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from spectrarig.processing import calibrate, process, verify
+from spectrarig.processing import Spot, calibrate, process, verify
 from spectrarig.processing.verdicts import check_references
 from spectrarig.spectra import InputError
 from spectrarig.storage import Mask, open_result
 
 from .spoilt_captures import BLIND_SPOTS, CHART, CLOSING, FAULTS, OBJECT, Fault
-from .studio import Studio, rewritten
+from .studio import Studio, rewritten, true_spectra
 
 
 @pytest.fixture(scope="module")
@@ -94,9 +95,40 @@ def test_command_json_and_report_list_the_same_checks(studio, tmp_path, cli):
     for check in checks:
         assert f"\n{check['name']}  " in printed and f"<td>{check['name']}</td>" in page
 
+    # A check that was stored with the result follows the user's limits like any other.
+    (tmp_path / "limits.toml").write_text("[require]\nmax_highlight_density = 0.001\nmax_white_tilt = 0")
+    strict = verify(tmp_path / "r.h5", tmp_path / "limits.toml")
+    assert strict.summary.startswith("Failed: object's light; light pattern.") and "retake" in strict.problems[0]
+
     under_tungsten = verify(tmp_path / "r.h5", illuminant="A", observer_deg=10)
     assert "A, 10°" in under_tungsten.viewing
     assert under_tungsten.accuracy.mean_de00 != pytest.approx(checks[0]["figure"], rel=0.01)
+
+
+def test_eight_spots_stand_in_for_a_chart_if_they_agree_and_cover_the_painting(studio, tmp_path, monkeypatch):
+    # Guidance changes no verdict here, and would take most of the time.
+    monkeypatch.setattr("spectrarig.estimation.spots.guidance.MIN_SPOTS", 99)
+    scan, (spots, spectra) = studio.without_chart(studio.scan), studio.probe().values()
+
+    def verdict(name, spots=spots, spectra=spectra, model=studio.model):
+        process(scan, tmp_path / f"{name}.h5", model=model, spots=spots, spot_spectra=spectra)
+        return verify(tmp_path / f"{name}.h5")
+
+    assert verdict("eight").status == "pass"
+    seven = verdict("seven", spots[:7])
+    assert seven.status == "invalid" and "Only 7 spots agree" in seven.summary
+    dimmed = verdict("dimmed", spectra=replace(spectra, values=spectra.values / 0.8))
+    assert "brightness at spots" in dimmed.summary
+
+    alike = [Spot(str(n), spots[0].x + n / 8, spots[0].y, spots[0].radius_px) for n in range(8)]
+    on_one_paint = verdict(
+        "alike", alike, true_spectra(tmp_path / "eight.h5", studio.bench.scene("object", "painting"), alike)
+    )
+    assert on_one_paint.status == "invalid" and "from every spot" in on_one_paint.summary
+
+    # To the spots, flare on the model's chart looks like gloss in the probe.
+    flared = rewritten(studio.scan, tmp_path / "flared-scan.h5", FAULTS["3 % flare on the chart alone"])
+    assert "black level" in verdict("flared", model=calibrate(flared, tmp_path / "m.h5", method="we")).summary
 
 
 def test_options_that_would_be_ignored_are_refused(studio, tmp_path):
