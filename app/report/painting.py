@@ -1,6 +1,5 @@
 """The report on a painting's result, or on a camera model."""
 
-import math
 from typing import Any
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from ...processing.imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
 from ...processing.quality.chart_checks import BASES
 from ...processing.quality.judging import Verdict, VerdictInput, chart_patches
+from ...processing.windows import reduction_step
 from ...spectra import Spectra
 from ...spectra.colorimetry import encode_srgb, has_colour, rgb_weights
 from ...spectra.grid import describe_grid
@@ -69,7 +69,7 @@ def camera_model_page(judged: VerdictInput, verdict: Verdict, viewing: Viewing) 
 
 def _picture(result: ImageResult, viewing: Viewing) -> str:
     weights = rgb_weights(result.wavelengths_nm, viewing.illuminant, observer_deg=viewing.observer_deg)
-    step = 2 ** math.ceil(math.log2(max(max(result.shape) / _PICTURE_PX, 1)))
+    step = reduction_step(result.shape, _PICTURE_PX)
     linear = result.reflectance.reduced(slice(None), slice(None), step, weights=weights)
     return image_uri(encode_srgb(np.ascontiguousarray(np.moveaxis(linear, 0, -1))))
 

@@ -22,6 +22,7 @@ METHOD_NAMES = {
 }
 
 _MOST_BANDS = 24
+_DECIMALS = {"RMSE": 3, "nm": 1, "spots": 0, "tiles": 0, "pairs": 0}
 
 
 class CheckRow(NamedTuple):
@@ -90,7 +91,7 @@ def band_table(capture: CaptureFigures) -> Table:
         "Band": list(capture.bands),
         "Exposure (s)": [f"{each:.3g}" for each in capture.exposure_s],
         "Uneven light, corrected": [_percent(each, ".1%") for each in capture.unevenness],
-        "Drift": [_percent(each, "+.2%") for each in capture.drift],
+        "Drift": [_percent(each, "+z.2%") for each in capture.drift],
         "Hot pixels": [str(each) for each in capture.hot_pixels],
     }
     if alignment := capture.alignment:
@@ -116,7 +117,7 @@ def masked_text(masked: Mapping[str, float]) -> str:
 def _amount(check: Check, value: float | None) -> str:
     if value is None:
         return ""
-    return f"{value:.{3 if check.unit == 'RMSE' else 2}f} {check.unit}".strip()
+    return f"{value:.{_DECIMALS.get(check.unit, 2)}f} {check.unit}".strip()
 
 
 def _rounded(values: tuple[float, ...]) -> list[float]:

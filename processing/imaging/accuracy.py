@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...spectra import Floats, Illuminant, Spectra, delta_e94, delta_e2000, rmse, to_lab
-from ...spectra.colorimetry import has_colour
-from ...spectra.colorimetry import lamp_name
+from ...spectra.colorimetry import has_colour, lamp_name
 from ...storage.painting_records import Accuracy, Basis, PatchError
 
 _WORST_LISTED = 5

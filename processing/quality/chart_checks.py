@@ -52,7 +52,7 @@ def chart_checks(chart: ChartTest, reference: Spectra | None, limits: PaintingLi
                 abs(shift.nm),
                 limits.require.max_reference_shift_nm,
                 "nm",
-                f"By {shift.standard}, the reference's spectra lie {shift.nm:+.0f} nm from their true wavelengths.",
+                f"By {shift.standard}, the reference's spectra lie {_offset(shift.nm)} their true wavelengths.",
                 "Check that the file's columns are under the right wavelengths, and the spectrophotometer that "
                 "measured it. Then calibrate again.",
             )
@@ -66,9 +66,15 @@ def _shift_check(name: str, shift_nm: float, require: Requirements) -> Check:
         abs(shift_nm),
         require.max_band_shift_nm,
         "nm",
-        f"By the chart, the bands lie {shift_nm:+.0f} nm from their stated wavelengths.",
+        f"By the chart, the bands lie {_offset(shift_nm)} their stated wavelengths.",
         "Check which filter is in which slot, and the wavelengths in the rig and in the chart's reference.",
     )
+
+
+def _offset(shift_nm: float) -> str:
+    if abs(shift_nm) < 1:
+        return "at"
+    return f"{abs(shift_nm):.0f} nm {'above' if shift_nm > 0 else 'below'}"
 
 
 def _colour_check(name: str, accuracy: Accuracy, limits: PaintingLimits, remedy: str) -> Check:
@@ -91,7 +97,7 @@ def _colour_check(name: str, accuracy: Accuracy, limits: PaintingLimits, remedy:
         unit="ΔE00",
         finding=f"On {BASES[accuracy.basis]}, ΔE00 is {accuracy.mean_de00:.2f} on average and "
         f"{accuracy.max_de00:.2f} at worst, which {'meets' if is_met else 'does not meet'} the "
-        f"{limits.require.level} colour limits.",
+        f"required colour limits, those of {limits.require.level}.",
         remedy="" if is_met else remedy,
     )
 

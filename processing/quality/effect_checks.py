@@ -113,11 +113,13 @@ class _Effects:
         if "noise" not in self._de00:
             return None
         remedy = "Give more light or a longer exposure, or average several frames."
-        return self._check("noise", "noise", "Each pixel carries the sensor's noise", remedy)
+        return self._check("noise", "noise", "Each pixel carries the sensor's noise", remedy, warn_share=0.75)
 
-    def _check(self, name: str, effect: str, cause: str, remedy: str) -> Check:
+    def _check(self, name: str, effect: str, cause: str, remedy: str, warn_share: float = 0.5) -> Check:
         finding = f"{cause}, which moves the colours by ΔE00 {self._de00[effect]:.1f}."
-        return at_most(name, self._de00[effect], self._limit, "ΔE00", finding, remedy, self._limit / 2)
+        return at_most(
+            name, self._de00[effect], self._limit, "ΔE00", finding, remedy, warn_share * self._limit
+        )
 
     def _furthest(self, values: Sequence[Sequence[float]], neutral: float) -> tuple[float, str]:
         """Of (charts, bands) values, the one furthest from `neutral`, and its band."""

@@ -143,7 +143,7 @@ def _brightness_check(relative: Floats) -> Check:
     """For (pixels, bands) responses as shares of a perfect white's."""
     lightest = float(np.percentile(relative.max(axis=1), 99.5))
     finding = f"The object's lightest parts reflect {lightest:.1%} in their brightest band."
-    return OBJECT_LIGHT.made(-np.log10(max(lightest, 1e-6)), finding)
+    return OBJECT_LIGHT.made(np.log10(1 / np.clip(lightest, 1e-6, 1)), finding)
 
 
 def _tone_check(relative: Floats) -> Check | None:
@@ -176,7 +176,7 @@ def _noise_check(
     measured = image.shot_noise(places)[list(order)]
     ratio = max(float(np.median(measured[comparable] / expected[comparable])), 0.01)
     finding = f"At the same brightness, the object's noise has {ratio:.0%} of the variance of the chart's."
-    return OBJECT_NOISE.made(1 / ratio, finding)
+    return OBJECT_NOISE.made(max(1 / ratio, 1), finding)
 
 
 def _movement_check(image: ImageSource, chart: ChartTest) -> Check | None:

@@ -71,7 +71,7 @@ def drift_check(captures: Sequence[CaptureFigures], require: Requirements) -> Ch
         100 * abs(drift),
         100 * require.max_drift,
         "%",
-        f"The white changed by {drift:+.1%} around the readings (in '{band}').",
+        f"The white changed by {drift:+z.1%} around the readings (in '{band}').",
         "Let the lamp warm up, then capture the chart and the object again in a new scan.",
         100 * NOTABLE_DRIFT,
     )

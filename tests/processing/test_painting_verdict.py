@@ -96,9 +96,14 @@ def test_command_json_and_report_list_the_same_checks(studio, tmp_path, cli):
         assert f"\n{check['name']}  " in printed and f"<td>{check['name']}</td>" in page
 
     # A check that was stored with the result follows the user's limits like any other.
-    (tmp_path / "limits.toml").write_text("[require]\nmax_highlight_density = 0.001\nmax_white_tilt = 0")
+    (tmp_path / "limits.toml").write_text(
+        "[require]\nmax_highlight_density = 0.001\nmax_misregistration_px = 0"
+    )
     strict = verify(tmp_path / "r.h5", tmp_path / "limits.toml")
-    assert strict.summary.startswith("Failed: object's light; light pattern.") and "retake" in strict.problems[0]
+    assert (
+        strict.summary.startswith("Failed: object's light; misregistration.")
+        and "retake" in strict.problems[0]
+    )
 
     under_tungsten = verify(tmp_path / "r.h5", illuminant="A", observer_deg=10)
     assert "A, 10°" in under_tungsten.viewing
