@@ -1,5 +1,6 @@
 """The `spectrarig` command: what it holds, and how every run begins and ends."""
 
+import errno
 import os
 import sys
 from collections import defaultdict
@@ -10,7 +11,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
-from ..base import SpectrarigError
+from ..base import InputError, SpectrarigError
+from ..base.files import write_remedy
 from .commands import design, export, info, report, start
 from .commands.capturing import capture, importing
 from .commands.coatings import angles, masters
@@ -21,6 +23,15 @@ from .terminal import naming_commands, say, use_utf8
 
 _DEBUG = "SPECTRARIG_DEBUG"
 _HELP_WIDTH = 110
+_BAD_PATH = (
+    errno.ENOENT,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.EEXIST,
+    errno.EACCES,
+    errno.EROFS,
+    errno.ENAMETOOLONG,
+)
 
 
 class _Command(TyperCommand):
@@ -171,7 +182,12 @@ def main(arguments: list[str] | None = None) -> None:
     except SpectrarigError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:
-        _fail(f"{error}. Check the path, its permissions and the disk's space.")
+        if error.filename and error.errno in _BAD_PATH:
+            _fail(
+                f"{error.filename}: {error.strerror}. Check the path and its permissions.",
+                InputError.exit_status,
+            )
+        _fail(f"{error}. {write_remedy(error)}")
     except MemoryError:
         _fail("The computer ran out of memory. Close other programs, or give a smaller job.")
     except Exception as error:

@@ -2,8 +2,6 @@
 
 import tomllib
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +32,8 @@ def run_demo(folder: FilePath, say: Say = lambda text: None) -> None:
         raise InputError(f"{folder} already exists and is not an empty folder. Choose another name.")
     acquisition.init(folder)
     say("Everything here is SIMULATED.")
-    # The two instruments have nothing to share, so each gets a core.
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        coatings = pool.submit(_coatings, folder)
-        _painting(folder, say)
-        say(coatings.result())
+    _painting(folder, say)
+    _coatings(folder, say)
 
 
 def _painting(folder: Path, say: Say) -> None:
@@ -77,7 +72,7 @@ def _probe(scene: Scene, spots: list[processing.Spot]) -> Spectra:
     return Spectra(tuple(spot.name for spot in spots), FINE_NM, values)
 
 
-def _coatings(folder: Path) -> str:
+def _coatings(folder: Path, say: Say) -> None:
     dense, model, short, result = (
         folder / f"coatings-{kind}.h5" for kind in ("scan", "model", "short-scan", "result")
     )
@@ -95,7 +90,7 @@ def _coatings(folder: Path) -> str:
     batch = processing.verify_panels(short, "master", folder / "tolerances.toml", model=model)
     storage.write_angle_result(result, batch.result)
     write_report(result, folder / "coatings-batch.html")
-    return (
+    say(
         f"Coatings: captured {captured.frames_done} spectra of 30 panels.\n"
         f"  {', '.join(each.label for each in record.selected)} predict all 123 angles, with a mean "
         f"ΔE*ab of {record.accuracy.mean_de:.2f} on left-out panels.\n"

@@ -105,6 +105,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def duration(seconds: float) -> str:
+    if 0 < seconds < 1:
+        return f"{max(seconds, 0.1):.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"

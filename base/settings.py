@@ -25,9 +25,9 @@ class Settings(BaseModel):
         folded = {str(key).lower(): value for key, value in given.items()}
         if len(folded) < len(given):
             raise ValueError("a key appears twice, in different letter case. Remove one.")
-        if cls.model_config["extra"] == "forbid":
-            for key in sorted(folded.keys() - cls.model_fields.keys()):
-                raise ValueError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
+        unknown = min(folded.keys() - cls.model_fields.keys(), default=None)
+        if unknown is not None and cls.model_config["extra"] == "forbid":
+            raise ValueError(f"unknown key '{unknown}'. {suggest(unknown, cls.model_fields)}")
         return folded
 
 

@@ -33,6 +33,7 @@ def decode(content: bytes, source: FilePath) -> str:
 
     encoding = detect(content, include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)["encoding"]
     text = unicodedata.normalize("NFC", content.decode(encoding or "utf-8", "replace"))
+    del content  # A large table is not to be held three times.
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         # AvaSoft pads lines of its header with them. Anywhere else they stand where data was lost.
@@ -42,7 +43,11 @@ def decode(content: bytes, source: FilePath) -> str:
         )
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise error_at(source, line, "a NUL byte, so the file is damaged or is not text. Export it again.")
+        raise error_at(
+            source,
+            line,
+            "a NUL byte, so it is damaged or is not text. Check that it is the right file, or export it again.",
+        )
     # No-break spaces come with text pasted from the web; Ctrl-Z ends the files of old instruments.
     return text.replace("\N{NO-BREAK SPACE}", " ").rstrip("\x1a")
 

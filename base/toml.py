@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError
@@ -36,6 +37,10 @@ def read_toml(path: FilePath) -> dict[str, Any]:
         cause, _, where = str(error).partition(" (at ")
         number = min(int(match[0]) if (match := re.search(r"\d+", where)) else len(lines), len(lines))
         line = lines[number - 1].strip()[:200]
+        if Path(path).suffix.lower() != ".toml" and number == 1:
+            raise InputError(
+                f"{path} is not a TOML file, as rigs, plans and limits are. Give the right one."
+            ) from None
         hint = next(hint for pattern, hint in _HINTS.items() if re.search(pattern, line))
         raise error_at(path, number, f"{cause} in `{line}`. {hint}") from None
     return settings

@@ -43,10 +43,10 @@ def info(
 
 def _lines(outline: "Outline") -> dict[str, str]:
     lines = {
-        "samples": some(list(outline.samples), _MOST_NAMED),
+        "objects" if outline.instrument == "camera" else "panels": some(list(outline.samples), _MOST_NAMED),
         "operator": outline.operator,
         "started": outline.started,
-        "shape": " × ".join(map(str, outline.shape)),
+        "size": _size(outline),
         "layers": ", ".join(_layer(name, labels) for name, labels in outline.layers.items()),
         "bands": some(list(outline.bands), 3 * _MOST_NAMED),
         "angles": some(list(outline.geometries), 2 * _MOST_NAMED),
@@ -74,6 +74,13 @@ def _lines(outline: "Outline") -> dict[str, str]:
             "all good" if outline.has_checksums else "none in format 1, but every value could be read"
         )
     return lines
+
+
+def _size(outline: "Outline") -> str:
+    if outline.instrument != "camera" or not outline.shape:
+        return ""
+    height, width = outline.shape[:2]
+    return f"{width} × {height} pixels"
 
 
 def _layer(name: str, labels: list[object]) -> str:

@@ -15,15 +15,18 @@ _OTHER_FORMATS = (
     *(".brdf", ".cgats", ".csv", ".cxf", ".db", ".hdr", ".htm", ".html", ".jpeg", ".jpg"),
     *(".json", ".pdf", ".png", ".tif", ".tiff", ".toml", ".txt", ".xlsx"),
 )
+_MOST_PEAK_RATIO = 20
+"""Two sets of paints whose lightest values differ by more than this are in different units."""
 
 
+# Typer is not to check that files are readable: the library does, in the same words for every interface.
 def argument(placeholder: str, meaning: str) -> Any:
-    return typer.Argument(metavar=placeholder, help=meaning)
+    return typer.Argument(metavar=placeholder, help=meaning, readable=False)
 
 
 def option(names: str, placeholder: str, meaning: str, **settings: Any) -> Any:
     """An option with a value. `names` is such as "--count -n"."""
-    return typer.Option(*names.split(), metavar=placeholder, help=meaning, **settings)
+    return typer.Option(*names.split(), metavar=placeholder, help=meaning, readable=False, **settings)
 
 
 def choice(name: str, meaning: str) -> Any:
@@ -81,7 +84,14 @@ def load_reflectances(
             f"--layout {layout} would pick columns from both {given[0]} and {given[1]}. "
             "Make a plain table of the one that needs it, with `spectrarig convert`."
         )
-    return [load_spectra(source, scale=scale, layout=layout) if source else None for source in sources]
+    loaded = [load_spectra(source, scale=scale, layout=layout) if source else None for source in sources]
+    peaks = sorted((each.values.max(), each.source) for each in loaded if each)
+    if scale and peaks[-1][0] > _MOST_PEAK_RATIO * peaks[0][0]:
+        raise InputError(
+            f"--scale {scale} cannot suit both {peaks[0][1]} and {peaks[-1][1]}, whose values are far apart. "
+            "Make a plain table of the one that needs it, with `spectrarig convert`."
+        )
+    return loaded
 
 
 def wavelengths_nm(text: str | None) -> "Floats | None":

@@ -20,6 +20,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page on a scan, model or result."""
     from ...processing.analysis.regions import parse_region
+    from ...storage import describe
     from ..report.write import write_report
 
     write_report(
@@ -32,4 +33,4 @@ def report(
         observer_deg=observer_deg,
         progress=progress_line.titled("Making the report"),
     )
-    say(wrote(output))
+    say(wrote(output, describe(file)["simulated"]))

@@ -182,6 +182,24 @@ def test_a_layout_picks_the_columns_of_one_file(demo_folder, tmp_path, cli):
     assert picked.values[0] == pytest.approx(picked.wavelengths_nm / 1000)
 
 
+def test_one_scale_cannot_serve_files_in_different_units(demo_folder, tmp_path, cli):
+    (tmp_path / "percent.csv").write_text("name,400,550,700\nred,5,20,60\n")
+    files = (
+        "--chart",
+        tmp_path / "percent.csv",
+        "--paints",
+        demo_folder / "paints.csv",
+        "--scale",
+        "percent",
+    )
+    assert "cannot suit both" in cli("calibrate", "scan.h5", "-o", tmp_path / "m.h5", *files, status=2)
+
+
+def test_a_bad_path_is_bad_input(demo_folder, cli):
+    assert "Check the path" in cli("init", demo_folder / "paints.csv" / "lab", status=2)
+    assert "not a TOML file" in cli("check", demo_folder / "paints.csv", status=2)
+
+
 def test_advice_names_the_command_that_has_the_option(write_plan, tmp_path, cli):
     plan = write_plan(tmp_path, chart=None, frames=1)
     cli("capture", plan, "-o", tmp_path / "scan.h5", "--no-verdict")

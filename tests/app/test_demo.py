@@ -21,6 +21,7 @@ def test_the_demo_runs_both_instruments_and_marks_everything_as_simulated(demo_f
 def test_info_describes_every_kind_of_file(demo_folder, cli):
     for path in demo_folder.glob("*.h5"):
         assert f"{path}: SIMULATED" in cli("info", path)
+    assert "768 × 515 pixels" in cli("info", demo_folder / "painting-result.h5")
 
 
 def test_the_demo_never_writes_into_a_used_folder(demo_folder, cli, unchanged):

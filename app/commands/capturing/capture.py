@@ -47,6 +47,8 @@ def capture(
 
     if not output.exists():
         require_suffix(output, ".h5")
+        if resume and not retake:
+            note([f"There is no {output} to resume, so this is a new scan."])
     session = acquisition.load_session(plan)
     verdicts = None
     if session.setups and not no_verdict:
@@ -69,7 +71,8 @@ def capture(
         )
     except (KeyboardInterrupt, SpectrarigError) as error:
         if output.exists() and not isinstance(error, InputError):
-            note([f"The readings in {output} are safe; continue with --resume."])
+            remedy = "give the same --retake again" if retake else "continue with --resume"
+            note([f"The readings in {output} are safe; {remedy}."])
         raise
     print_captured(done)
     if verdicts and done.readings_added:

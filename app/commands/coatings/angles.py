@@ -7,7 +7,7 @@ import typer
 
 from ....base import InputError, require_new
 from ...progress_line import progress_line
-from ...terminal import note, say, simulated_mark, table, wrote
+from ...terminal import counted, note, say, simulated_mark, table, wrote
 from ..options import argument, choice, flag, option, output_file
 from .options import PanelsFile
 
@@ -87,8 +87,9 @@ def predict(
     """Fill in every angle of the model, and mark which values were measured."""
     from ....processing.coatings import predict_angles
 
-    progress_line.titled("Predicting")
-    _write_filled(output, predict_angles(scan, model), "predicted")
+    _write_filled(
+        output, predict_angles(scan, model, progress=progress_line.titled("Predicting")), "predicted"
+    )
 
 
 def interpolate(
@@ -114,8 +115,9 @@ def _write_filled(output: Path, result: "AngleResult", origin: str) -> None:
 
     write_angle_result(output, result)
     note(result.record.notes)
-    measured = result.measured[0]
-    content = f"each panel has {measured.sum()} angles measured and {(~measured).sum()} {origin}"
+    measured = result.measured.any(axis=0)
+    panels = counted(len(result.names), "panel")
+    content = f"{panels}, with {measured.sum()} angles measured and {(~measured).sum()} {origin}"
     say(wrote(output, result.simulated, content))
 
 

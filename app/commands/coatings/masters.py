@@ -128,11 +128,11 @@ def history(
         return
     if past.lots:
         table(*lot_rows(past, last))
-    say(f"{past.master}: {history_summary(past)}")
+    say(history_summary(past))
     for warning in past.warnings:
         say(f"Warning: {warning.finding}")
     if output:
-        say(wrote(output))
+        say(wrote(output, any(lot.simulated for lot in past.lots)))
 
 
 def certificate(
@@ -148,7 +148,7 @@ def certificate(
     with open_masters(database) as opened:
         verdict, others = opened.certified(name, lot)
     _write(output, certificate_page(verdict, others))
-    say(wrote(output, content=f"lot {lot}, {verdict.status}"))
+    say(wrote(output, verdict.simulated, f"lot {lot}, {verdict.status}"))
 
 
 def _panels(scan: Path, name: str | None) -> list["AngleResult"]:

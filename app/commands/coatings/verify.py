@@ -59,35 +59,45 @@ def verify(
 ) -> None:
     """Compare panels with a master. Exits with 1 unless every panel passes.
 
-    If this folder has a masters.db, its checks of the instrument count; without --tolerances, it is the database.
+    A masters.db in the current folder gives the checks of the instrument. Without --tolerances, it also
+    stands for --database.
     """
     from ....processing.coatings import verify_panels
-    from ....processing.coatings.verification.judging import NO_INSTRUMENT_CHECK
     from ....processing.coatings.verification.lots import known_instrument_state, verify_lots
 
     plan = require_new(plan) if plan else unused_name(scan.parent / f"{scan.stem}-settle.toml")
     has_database = DEFAULT_DATABASE.is_file()
     if has_database and not (database or tolerances):
         database = DEFAULT_DATABASE
-    progress_line.titled("Judging")
+    progress = progress_line.titled("Judging")
     if database:
         if master_name:
             raise InputError("A master in the database has just one name. Give it with --master.")
         verification = verify_lots(
-            scan, database, master, tolerances, model=model, lot=lot, operator=operator, instrument=instrument
+            scan,
+            database,
+            master,
+            tolerances,
+            model=model,
+            lot=lot,
+            operator=operator,
+            instrument=instrument,
+            progress=progress,
         )
     elif master is None or tolerances is None:
         raise InputError("There is nothing to judge by. Give --master and --tolerances, or --database.")
     elif lot or operator or (instrument and not has_database):
         raise InputError("--lot, --operator and --instrument are for the database. Give --database too.")
     else:
-        state = (
-            known_instrument_state(scan, DEFAULT_DATABASE, instrument)
-            if has_database
-            else NO_INSTRUMENT_CHECK
-        )
+        state = known_instrument_state(scan, DEFAULT_DATABASE, instrument)
         verification = verify_panels(
-            scan, master, tolerances, master_name=master_name, model=model, instrument_check=state
+            scan,
+            master,
+            tolerances,
+            master_name=master_name,
+            model=model,
+            instrument_check=state,
+            progress=progress,
         )
     note(verification.notes)
     if as_json:

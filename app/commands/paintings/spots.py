@@ -22,6 +22,7 @@ def spots(
 ) -> None:
     """Choose where to measure a painting with a probe. Writes a list, and a numbered picture beside it."""
     from ....processing import suggest_spots, write_spots
+    from ....storage import describe
     from ...report.spots import write_spots_picture
 
     picture = require_new(output.with_suffix(".png"))
@@ -33,4 +34,5 @@ def spots(
         ["name", "x", "y", "radius_px"],
         [(name, *(f"{value:g}" for value in place)) for name, *place in chosen],
     )
-    say(f"{wrote(f'{output} and {picture}')} Name each spectrum, or its file, after its spot.")
+    say(wrote(f"{output} and {picture}", describe(result)["simulated"]))
+    say("Name each spectrum, or its file, after its spot.")

@@ -1,1 +1,0 @@
-from .commands.capturing.verdicts import CaptureVerdicts  # noqa: F401
