@@ -1,12 +1,14 @@
 """The simulated camera's two halves: a lens that misplaces and blurs each band, and a noisy sensor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base.threads import slices
 from ..spectra import Floats
 
 _FULL_WELL_E = 40_000
@@ -15,6 +17,7 @@ _DARK_E_PER_S = 4
 _BIAS = 0.012
 _HOT_SHARE = 1e-4
 _STRIP_PIXELS = 65_536
+_STRIP_ROWS = 64
 _CUBIC_REACH_PX = 3
 
 
@@ -51,13 +54,20 @@ class Projection:
             np.clip([along.min() - margin_px, along.max() + margin_px], [0, 1], [size - 1, size]).astype(int)
             for along, size in zip(outline, index.shape[::-1], strict=True)
         )
-        seen = cv2.GaussianBlur(
-            levels.astype(np.float32).take(index[top:bottom, left:right]), (0, 0), blur_px
-        )
+        levels, index = levels.astype(np.float32), index[top:bottom, left:right]
+        seen = np.empty(index.shape, np.float32)
+        for rows in slices(len(index), _STRIP_ROWS):  # `take` widens its indices to eight bytes each.
+            seen[rows] = levels.take(index[rows])
+        cv2.GaussianBlur(seen, (0, 0), blur_px, seen)
         outer = self.outer - np.array([[0, 0, left], [0, 0, top]])
+        picture: NDArray[Any]
         if self.radial:
-            x, y = Projection(self.shape, self.inner, self.radial, outer).scene_xy(*self.pixel_xy())
-            picture = cv2.remap(seen, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+            picture = np.empty(self.shape, np.float32)
+            moved, (x, y) = replace(self, outer=outer), self.pixel_xy()
+            for rows in slices(height, _STRIP_ROWS):
+                picture[rows] = cv2.remap(
+                    seen, *moved.scene_xy(x, y[rows]), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+                )
         else:
             picture = cv2.warpAffine(
                 seen,
@@ -81,19 +91,25 @@ class Ccd:
         self._shape, self._seed, self._random = shape, seed, random
 
     def read(
-        self, e_per_s: Floats, lit_s: float, exposure_s: float, bit_depth: int, gain: float
+        self, e_per_s: Floats | None, lit_s: float, exposure_s: float, bit_depth: int, gain: float
     ) -> NDArray[np.uint16]:
-        """The counts after `exposure_s`, in which the light was worth `lit_s` at the rates `e_per_s`."""
-        full_scale, rates = 2**bit_depth - 1, e_per_s.reshape(-1)
+        """The counts after `exposure_s`, in which the light was worth `lit_s` at the rates `e_per_s`, if any."""
+        full_scale, size = 2**bit_depth - 1, self._shape[0] * self._shape[1]
+        rates = np.broadcast_to(np.float32(0), size) if e_per_s is None else e_per_s.reshape(-1)
         # Drawing six million normal values takes longer than a real readout; a shifted pool does not.
-        noise = self._noise_pool[self._random.integers(_STRIP_PIXELS) :][: rates.size]
-        counts = np.empty(rates.size, np.uint16)
+        noise = self._noise_pool[self._random.integers(_STRIP_PIXELS) :][:size]
         counts_per_e = np.float32(gain * full_scale / _FULL_WELL_E)
-        for start in range(0, rates.size, _STRIP_PIXELS):
-            strip = slice(start, start + _STRIP_PIXELS)
-            electrons = rates[strip] * np.float32(lit_s) + self._dark_e_per_s[strip] * np.float32(exposure_s)
-            electrons += np.sqrt(electrons + _READ_NOISE_E**2) * noise[strip]
-            counts[strip] = np.clip(electrons * counts_per_e + (_BIAS * full_scale + 0.5), 0, full_scale)
+
+        def digitised(pixels: slice | NDArray[np.intp], dark_e_per_s: Floats | np.float32) -> Floats:
+            electrons = rates[pixels] * np.float32(lit_s) + dark_e_per_s * np.float32(exposure_s)
+            electrons += np.sqrt(electrons + _READ_NOISE_E**2) * noise[pixels]
+            return np.asarray(np.clip(electrons * counts_per_e + (_BIAS * full_scale + 0.5), 0, full_scale))
+
+        counts = np.empty(size, np.uint16)
+        for strip in slices(size, _STRIP_PIXELS):
+            counts[strip] = digitised(strip, np.float32(_DARK_E_PER_S))
+        hot, hot_e_per_s = self._hot_pixels
+        counts[hot] = digitised(hot, hot_e_per_s)
         return counts.reshape(self._shape)
 
     @cached_property
@@ -101,10 +117,8 @@ class Ccd:
         return self._random.standard_normal(self._shape[0] * self._shape[1] + _STRIP_PIXELS, np.float32)
 
     @cached_property
-    def _dark_e_per_s(self) -> Floats:
-        # Seeded apart, so that the hot pixels are the same ones when a capture resumes.
-        random = np.random.default_rng(self._seed)
-        rates = np.full(self._shape[0] * self._shape[1], _DARK_E_PER_S, np.float32)
-        hot = random.integers(rates.size, size=round(_HOT_SHARE * rates.size) + 1)
-        rates[hot] = 10 ** random.uniform(3, 6.3, len(hot))
-        return rates
+    def _hot_pixels(self) -> tuple[NDArray[np.intp], Floats]:
+        """Their places and dark currents. They are seeded apart, so that a resumed capture meets the same ones."""
+        random, size = np.random.default_rng(self._seed), self._shape[0] * self._shape[1]
+        places = random.integers(size, size=round(_HOT_SHARE * size) + 1)
+        return places, (10 ** random.uniform(3, 6.3, len(places))).astype(np.float32)

@@ -1,14 +1,14 @@
 """The camera's side of the bench: Eq. 1 of Bochko et al., and the flaws of a real imaging rig."""
 
 import zlib
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base.threads import slices
 from ..instruments import BayerPattern, Clock, Lights, Setting
 from ..spectra import Floats, Spectra, colorchecker_classic, wavelength_grid
 from ..spectra.optics import band_pass
@@ -18,7 +18,7 @@ from .motor import Motor
 from .optics import FINE_NM, assumed_lamp, assumed_sensor, colour_sensor
 from .painting import painting
 from .pigments import paint_chart
-from .scenes import Scene, colour_chart, flat_board, on_wall, white_tile
+from .scenes import Scene, colour_chart, flat_board, white_tile
 
 PAPER_SHAPE = (2060, 3072)
 
@@ -158,14 +158,14 @@ class EaselBench(Bench):
         """What the sensor would read now."""
         setup = self.setup()
         lit_s = 0 if setup is None else self.light() * exposure_s
-        e_per_s = self._e_per_s(setup) if lit_s else _falloff(self.shape, self.vignetting)
+        e_per_s = self._e_per_s(setup) if lit_s else None
         return self._sensor.read(e_per_s, lit_s, exposure_s, self.bit_depth, self.gain)
 
     def _painting(self, seed: int) -> Scene:
         if self.painting_mm is None:
             return painting(self.shape, seed)
         width_px, height_px = (round(mm * self.pixels_per_mm) for mm in self.painting_mm)
-        return on_wall(painting((height_px, width_px), seed, detail_px=min(self.shape)))
+        return painting((height_px, width_px), seed, detail_px=min(self.shape), is_on_wall=True)
 
     def _view_mm(self) -> Floats:
         """Where the frame's top left corner truly is, from the painting's."""
@@ -194,19 +194,23 @@ class EaselBench(Bench):
             *(each.tobytes() for each in arrays),
         )
         if self._view is None or self._view[0] != state:
+            self._view = None
             levels = system.astype(scene.palette.dtype) @ scene.palette.T
             if setup in self.fluorescence:
                 levels += scene.fluorescence(self.fluorescence[setup]) * (_BRIGHTEST_E_PER_S / brightest)
-            picture = self._at_sites([projection.render(each, scene.index, blur_px) for each in levels])
-            self._view = (state, picture * _falloff(self.shape, self.vignetting))
+            picture = self._at_sites(projection.render(each, scene.index, blur_px) for each in levels)
+            _apply_falloff(picture, self.vignetting)
+            self._view = (state, picture)
         return self._view[1]
 
-    def _at_sites(self, channels: list[Floats]) -> Floats:
-        """One picture in which each site of a colour mosaic sees its own channel."""
-        picture = channels[0].copy() if self.bayer_pattern else channels[0]
-        for site, letter in enumerate(self.bayer_pattern):
-            sites = np.s_[site // 2 :: 2, site % 2 :: 2]
-            picture[sites] = channels["RGB".index(letter)][sites]
+    def _at_sites(self, channels: Iterator[Floats]) -> Floats:
+        """One picture in which each site of a colour mosaic sees its own channel: red, green or blue."""
+        picture = next(channels)
+        for colour, channel in zip("GB", channels, strict=False):
+            for site, letter in enumerate(self.bayer_pattern):
+                if letter == colour:
+                    sites = np.s_[site // 2 :: 2, site % 2 :: 2]
+                    picture[sites] = channel[sites]
         return picture
 
     def _random_map(self, reach_px: float) -> Floats:
@@ -239,10 +243,13 @@ def _white_certificate(system: Iterable[Floats]) -> Spectra:
     return Spectra(("white",), wavelengths_nm, np.full((1, len(wavelengths_nm)), 0.99))
 
 
-@lru_cache(maxsize=1)
-def _falloff(shape: tuple[int, int], vignetting: float) -> Floats:
-    """The unevenness of the lamps, and the lens's vignetting."""
-    y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in shape)
-    lamps = np.outer(1 - 0.07 * y**2, 1 - 0.1 * (x + 0.2) ** 2)
-    off_axis = np.add.outer((y * shape[0]) ** 2, (x * shape[1]) ** 2) / (shape[0] ** 2 + shape[1] ** 2)
-    return np.asarray(lamps * (1 - vignetting * off_axis))
+def _apply_falloff(picture: Floats, vignetting: float) -> None:
+    """Dim a picture by the unevenness of the lamps, and the lens's vignetting."""
+    height, width = picture.shape
+    y, x = (np.linspace(-1, 1, size, dtype=np.float32) for size in picture.shape)
+    for rows in slices(height, 64):
+        passed = np.outer(1 - 0.07 * y[rows] ** 2, 1 - 0.1 * (x + 0.2) ** 2)
+        if vignetting:
+            off_axis = np.add.outer((y[rows] * height) ** 2, (x * width) ** 2) / (height**2 + width**2)
+            passed *= 1 - vignetting * off_axis
+        picture[rows] *= passed

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from ..spectra import Floats
 from .optics import rise
 from .pigments import PAINTS, mix, recipe
-from .scenes import Scene
+from .scenes import WALL_PX, Scene, on_wall
 
 # (strokes, length, width), in shares of the canvas: broad underpainting first, then finer work.
 _LAYERS = ((1500, 0.07, 0.06), (3000, 0.05, 0.014), (4500, 0.028, 0.007))
@@ -18,7 +18,9 @@ _VARNISH_YIELD, _MADDER_YIELD = 0.02, 0.1
 _RETOUCHES = 5
 
 
-def painting(shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None) -> Scene:
+def painting(
+    shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None, *, is_on_wall: bool = False
+) -> Scene:
     """The same picture at any size; the seed moves the sun, the hills and the trees.
 
     A charcoal drawing shows in the infrared. The varnish and the madder glow under ultraviolet, and a few
@@ -26,7 +28,9 @@ def painting(shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None
     """
     random = np.random.default_rng(seed)
     landscape = _Landscape(random)
-    index = np.zeros(shape, np.uint16)
+    margin_px = WALL_PX if is_on_wall else 0
+    canvas = np.zeros(np.add(shape, 2 * margin_px), np.uint16)
+    index = canvas[margin_px : margin_px + shape[0], margin_px : margin_px + shape[1]]
     amounts = [recipe({"white": 6, "ochre": 1})[None]]
 
     def brush(x: Floats, y: Floats, heading: Floats, length: Floats, width: float, paint: Floats) -> None:
@@ -66,7 +70,8 @@ def painting(shape: tuple[int, ...], seed: int = 0, detail_px: int | None = None
     palette = np.vstack([palette, palette[drawn] * _UNDER_CHARCOAL.astype(palette.dtype)])
     glow = np.vstack([glow, glow[drawn]])
     retouched = _split_rows(index, _retouchings(shape, random), len(palette))
-    return Scene(index, np.vstack([palette, palette[retouched]]), np.vstack([glow, 0.1 * glow[retouched]]))
+    scene = Scene(index, np.vstack([palette, palette[retouched]]), np.vstack([glow, 0.1 * glow[retouched]]))
+    return on_wall(scene, canvas) if is_on_wall else scene
 
 
 def _drag_brush(
@@ -111,10 +116,7 @@ class _Landscape:
     def drawing(self, shape: tuple[int, ...]) -> NDArray[np.uint8]:
         """The charcoal sketch: the hills, the sun further right than it was painted, and a house left out."""
         x, turn = np.linspace(0, 1, 60), np.linspace(0, 2 * np.pi, 40)
-        house = np.array([[0, 0, 1, 2, 2, 0, 2], [2, 0, -1, 0, 2, 2, 0]]) * [[0.05], [0.05]] + [
-            [0.45],
-            [0.68],
-        ]
+        house = 0.05 * np.array([[0, 0, 1, 2, 2, 0, 2], [2, 0, -1, 0, 2, 2, 0]]) + [[0.45], [0.68]]
         lines = (
             (x, 0.5 + 0.05 * np.sin(7 * x + self._phases[1])),
             (x, 0.59 + 0.035 * np.sin(4 * x + self._phases[2])),

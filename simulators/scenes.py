@@ -11,7 +11,7 @@ from .optics import FINE_NM
 from .pigments import GLOWS
 
 _FELT = 0.03
-_WALL_PX = 4
+WALL_PX = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +37,16 @@ class Scene:
         return np.asarray(np.atleast_2d(response) @ GLOWS.T @ glow.T)
 
 
-def on_wall(scene: Scene) -> Scene:
-    """The scene against dark felt, which a camera sees past its edges."""
-    index = np.pad(scene.index, _WALL_PX, constant_values=len(scene.palette))
+def on_wall(scene: Scene, canvas: NDArray[np.uint16] | None = None) -> Scene:
+    """The scene against dark felt, which a camera sees past its edges.
+
+    A scene that was painted inside the margin of a `canvas` need not be copied.
+    """
+    index = np.pad(scene.index, WALL_PX) if canvas is None else canvas
+    index[:WALL_PX] = index[-WALL_PX:] = index[:, :WALL_PX] = index[:, -WALL_PX:] = len(scene.palette)
     palette = np.pad(scene.palette, ((0, 1), (0, 0)), constant_values=_FELT)
     return Scene(
-        index, palette, None if scene.glow is None else np.pad(scene.glow, ((0, 1), (0, 0))), _WALL_PX
+        index, palette, None if scene.glow is None else np.pad(scene.glow, ((0, 1), (0, 0))), WALL_PX
     )
 
 

@@ -87,7 +87,8 @@ def find_retakes(session: Session, wishes: Sequence[str]) -> dict[Placement, set
     retakes: dict[Placement, set[Shot]] = defaultdict(set)
     for wish in wishes:
         if wish not in choices:
-            raise InputError(f"The plan has no '{wish}' to retake. {suggest(wish, choices)}")
+            shortest_first = sorted(choices, key=lambda name: name.count(":"))
+            raise InputError(f"The plan has no '{wish}' to retake. {suggest(wish, shortest_first)}")
         for placement, chosen in choices[wish]:
             retakes[placement].update(chosen)
     return retakes

@@ -172,10 +172,3 @@ def check_size(source: str, rows: int, cells: int) -> None:
             f"{source} spans {rows:,} rows and {cells:,} cells; the limits are {MAX_ROWS:,} and "
             f"{MAX_CELLS:,}. Delete stray cells far from the table, or split it."
         )
-
-
-def split_text(text: str, source: str) -> Sheet:
-    """Moved to `delimited`."""
-    from . import delimited
-
-    return delimited.split_text(text, source)

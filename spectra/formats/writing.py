@@ -101,11 +101,11 @@ def write_cgats(
         file.write(f"NUMBER_OF_FIELDS {len(fields)}\nBEGIN_DATA_FORMAT\n")
         file.write("\t".join(fields) + f"\nEND_DATA_FORMAT\nNUMBER_OF_SETS {len(reflectance)}\nBEGIN_DATA\n")
         numbers = "\t".join(["%.5f"] * len(wavelengths_nm))
-        for row, spectrum in enumerate((100 * reflectance.astype(float)).tolist()):
+        for row, spectrum in enumerate(reflectance):
             cells = [
                 str(row + 1),
                 *(_cgats_field(column[row]) for column in labels.values()),
-                numbers % tuple(spectrum),
+                numbers % tuple((100 * spectrum.astype(float)).tolist()),
             ]
             file.write("\t".join(cells) + "\n")
         file.write("END_DATA\n")

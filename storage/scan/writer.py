@@ -33,7 +33,7 @@ _BUFFER_BYTES = 1 << 18
 def claim_scan(path: FilePath) -> Iterator[None]:
     """Hold the sole right to write a scan. The system frees it if the process dies."""
     target = Path(path).resolve()
-    if not target.parent.is_dir():
+    if not target.exists():
         require_new(path)
     busy = f"Another capture is writing {path}. Wait for it, or choose another name."
     with ExitStack() as held:
