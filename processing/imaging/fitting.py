@@ -16,7 +16,6 @@ from ...spectra.optics import system_matrix
 from ...storage import Role, Scan
 from ...storage.arrays import Arrays, in_group
 from ...storage.painting_records import CameraModelRecord, ModelBand
-from ...storage.records import ScanIdentity
 from ..correction import Align, ImageSource
 from ..quality.diagnosis import band_warnings, require_linear
 from ..scan_images import ScanImages
@@ -204,7 +203,7 @@ def _record(
         bands=tuple(ModelBand(name=band.name, wavelength_nm=band.wavelength_nm) for band in image.bands),
         scale=image.scale,
         unit_counts=images.unit_counts,
-        scan=ScanIdentity(**images.scan.provenance),
+        scan=images.scan.identity,
         capture=image.figures,
         description=description,
         trained_on=" and ".join(each.source for each in tables) or "nothing",

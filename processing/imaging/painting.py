@@ -14,7 +14,6 @@ from ...spectra import Floats
 from ...storage import Mask, Sample
 from ...storage.arrays import Arrays, in_group
 from ...storage.painting_records import ChartTest, ImageRecord, MadeFrom
-from ...storage.records import ScanIdentity
 from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
 from ..quality.object_checks import ObjectSample, object_checks
@@ -185,7 +184,7 @@ def describe_picture(
         operator=header.operator,
         started=header.started or "",
         pixels_per_inch=header.pixels_per_inch,
-        scan=ScanIdentity(**scan.provenance),
+        scan=scan.identity,
         complete=scan.complete,
         model=None,
         made_from=made_from,

@@ -163,7 +163,8 @@ def _training_optimism(model: CameraModel, truth: Spectra, shared: NDArray[np.bo
     optimism, trained = np.zeros_like(truth.values), group_of(model.arrays, "chart")
     if isinstance(model.estimator, MeasuredSpectra) or not trained:
         return optimism, 0
-    alike = np.abs(truth.values[:, None] - trained["reference"][:, shared]).max(axis=2) < _SAME_PATCH
+    fitted = trained["reference"][:, shared]
+    alike = np.array([np.abs(patch - fitted).max(axis=1) < _SAME_PATCH for patch in truth.values])
     # Of patches with one reference, such as a border of greys, each is paired with the nearest in the list.
     apart = np.abs(np.arange(len(truth))[:, None] - np.arange(alike.shape[1]))
     seen, twin = alike.any(axis=1), np.where(alike, apart, np.inf).argmin(axis=1)

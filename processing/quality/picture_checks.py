@@ -131,8 +131,8 @@ def focus_checks(
         return [Check(name="focus", status="warn", finding=finding, remedy=remedy)]
     if chart_px is None:
         return []
-    # Where the object itself has sharper edges, only the chart was soft, which does no harm.
-    blur_px = min(chart_px, chart_px if object_px is None else object_px)
+    # Where the object itself has far sharper edges, only the chart was soft, which does no harm.
+    blur_px = object_px if object_px is not None and object_px < chart_px / 2 else chart_px
     return [
         at_most(
             "focus", blur_px, limit_px, "px", f"The sharpest edges are blurred by {blur_px:.1f} px.", remedy

@@ -15,6 +15,8 @@ _COLOURS_NM = np.arange(440.0, 671, 10)
 _CLASSIC_COLOURS = slice(18)
 # One minus a correlation. Measured Classics and SGs leave up to 0.003, and charts of other paints 0.006 or more.
 _SAME_PIGMENTS = 0.004
+# Among a thousand patches some match by chance, but about as well at any shift. A true match worsens fivefold in 10 nm.
+_ASIDE_NM, _WORSE_ASIDE = 10, 4
 
 # Rutile, the titanium white of nearly every chart, absorbs below its band gap. It reaches three quarters of its
 # plateau at 410-413 nm, and is at about half of it 10 nm before. Paper and yellowed whites rise more slowly.
@@ -46,9 +48,11 @@ def _by_classic_colours(reference: Spectra) -> ReferenceShift | None:
     classic = _shapes(_at(colorchecker_classic(), _COLOURS_NM - _SHIFTS_NM[:, None])[_CLASSIC_COLOURS])
     # For each shift, how unlike its nearest patch the typical colour of a Classic is.
     misfits = np.median(1 - (classic @ patches.T).max(axis=-1), axis=0)
-    if misfits.min() > _SAME_PIGMENTS:
+    shift_nm = float(_SHIFTS_NM[misfits.argmin()])
+    aside = misfits[np.abs(_SHIFTS_NM - shift_nm) >= _ASIDE_NM]
+    if misfits.min() > min(_SAME_PIGMENTS, aside.min() / _WORSE_ASIDE):
         return None
-    return ReferenceShift(float(_SHIFTS_NM[misfits.argmin()]), "a ColorChecker's pigments")
+    return ReferenceShift(shift_nm, "a ColorChecker's pigments")
 
 
 def _by_titanium_white(reference: Spectra) -> ReferenceShift | None:

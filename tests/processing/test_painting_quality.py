@@ -122,9 +122,15 @@ def test_a_real_references_pigments_show_a_shift_in_wavelength(reference_data, n
 
 
 @pytest.mark.parametrize(
-    "name", ["paints/usgs_pigments_36.csv", "camera-pairs/cotton_reflectance.csv", "formats/xrite.cxf"]
+    "name",
+    [
+        "paints/usgs_pigments_36.csv",
+        "paints/kremer_charts_1592.csv",
+        "camera-pairs/cotton_reflectance.csv",
+        "formats/xrite.cxf",
+    ],
 )
-def test_a_reference_with_another_white_is_not_accused(reference_data, name):
+def test_a_reference_of_other_pigments_is_not_accused(reference_data, name):
     assert reference_shift(read_spectra(reference_data / name)) is None
 
 
