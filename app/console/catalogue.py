@@ -64,8 +64,8 @@ class Catalogue:
             self._kinds[newest] = _kind(newest)
         self.unread = len(unread)
         self._by_kind: dict[str, list[File]] = defaultdict(list)
-        for file, kind in sorted(self._kinds.items()):
-            self._by_kind[kind].append(file)
+        for file in self._files:
+            self._by_kind[self._kinds.get(file, "unread")].append(file)
         self.tables = [
             file.name for file in self._files if _is_table(file) and self._kinds.get(file) != "spot list"
         ]

@@ -58,7 +58,7 @@ class Folder:
             return File(name, str(path), ())
 
     def files(self) -> list[File]:
-        """Whatever a page might offer, in the order of the names. No page offers frames, which come in thousands."""
+        """Whatever a page might offer, the nearest first and then by name. No page offers frames."""
         listed = []
         for name, entry in self._entries():
             if not name.lower().endswith(IMAGE_SUFFIXES):
@@ -67,7 +67,7 @@ class Folder:
                     if entry.is_file():
                         location = str(self.path(name)) if entry.is_symlink() else entry.path
                         listed.append(File(name, location, _stamp(os.stat(location))))  # noqa: PTH116 (quicker)
-        return sorted(listed)
+        return sorted(listed, key=lambda file: (file.name.count("/"), file.name))
 
     def unused_name(self, stem: str, suffix: str = ".h5") -> str:
         name = PurePath(stem + suffix)

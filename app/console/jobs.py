@@ -1,6 +1,8 @@
 """Work that takes time. It belongs to the server, so it outlives any tab, and every page can say how it ended."""
 
 import asyncio
+import ctypes
+import platform
 import threading
 import time
 import traceback
@@ -92,6 +94,14 @@ class Job:
                 say(f"Error: {self.outcome}")  # No tab may be open.
             elif not isinstance(error, EXPECTED_ERRORS):
                 traceback.print_exc()
+        finally:
+            _release_memory()
+
+
+def _release_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone, so each job would add to the server's size."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Console:

@@ -1,5 +1,6 @@
 """Serving the console, and making the bench safe when the server stops."""
 
+import gc
 import secrets
 import signal
 import socket
@@ -62,6 +63,7 @@ def serve(root: Path, port: int, say: Callable[[str], None]) -> None:
         ws_per_message_deflate=False,  # Pictures are compressed already.
         timeout_graceful_shutdown=1,
     )
+    gc.freeze()  # What is loaded by now stays, and the collector need not go over it again during a click.
     with endings_as_interrupts():
         try:
             say(f"Open http://{HOST}:{port}/?token={token}\nCtrl-C stops it, and turns the light off.")

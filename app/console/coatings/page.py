@@ -134,7 +134,7 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
             onward=MastersState(database=state.master_file, master=state.master),
         )
         with self.reporting():
-            self.console.start(job, lambda: record_lots(self.folder, state))
+            self.console.start(job, lambda: record_lots(self.folder, state, job.meter))
 
     async def _send_csv(self) -> None:
         if judged := (await self.refresh()).judged:

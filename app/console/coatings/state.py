@@ -4,15 +4,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
-import numpy as np
-
 from ....base import InputError
+from ....base.threads import Progress
 from ....processing import coatings
 from ....processing.coatings import ColourTravel, Review, Verification
-from ....processing.coatings.verification.judging import NO_INSTRUMENT_CHECK
 from ....processing.coatings.verification.lots import known_instrument_state, verify_lots
 from ....processing.masters import open_masters
-from ....spectra import Illuminant, Spectra
 from ..catalogue import Catalogue
 from ..folder import File, Folder
 from ..masters.state import USUAL_DATABASE
@@ -106,7 +103,7 @@ def load_coatings(catalogue: Catalogue, state: CoatingsState) -> CoatingsView:
     return view
 
 
-def record_lots(folder: Folder, state: CoatingsState) -> str:
+def record_lots(folder: Folder, state: CoatingsState, progress: Progress) -> str:
     """Judge the batch anew against the database's master, and keep the verdicts in its history."""
     verification = verify_lots(
         folder.path(state.file),
@@ -116,6 +113,7 @@ def record_lots(folder: Folder, state: CoatingsState) -> str:
         model=folder.path(state.model) if state.model else None,
         lot=state.lot.strip() or None,
         operator=state.operator.strip() or None,
+        progress=progress,
     )
     return f"Recorded in {state.master_file}: {verification.summary}."
 
@@ -129,7 +127,7 @@ def _require_choices(view: CoatingsView) -> None:
         raise InputError(f"Choose the “Tolerances” to judge by.{example}")
 
 
-@lru_cache(4)
+@lru_cache(1)
 def _review(file: File, model: File | None) -> Review:
     return coatings.review_angles(file.path, model.path if model else None)
 
@@ -154,7 +152,7 @@ class _Inputs(NamedTuple):
     named_files: frozenset[File]
 
 
-@lru_cache(2)
+@lru_cache(1)
 def _judged(inputs: _Inputs) -> Judged:
     source, database = inputs.file.path, inputs.database
     tolerances, model = (each.path if each else None for each in (inputs.tolerances, inputs.model))
@@ -169,12 +167,9 @@ def _judged(inputs: _Inputs) -> Judged:
             tolerances,
             master_name=inputs.master,
             model=model,
-            instrument_check=known_instrument_state(source, database.path)
-            if database.stamp
-            else NO_INSTRUMENT_CHECK,
+            instrument_check=known_instrument_state(source, database.path),
         )
     record = verification.record
-    light: Illuminant = record.illuminant
-    if lamp := record.lamp:
-        light = Spectra((lamp.name,), np.array(lamp.wavelengths_nm), np.array([lamp.values]))
-    return Judged(verification, coatings.colour_travel(verification.result, light, record.observer_deg))
+    return Judged(
+        verification, coatings.colour_travel(verification.result, record.light, record.observer_deg)
+    )

@@ -7,11 +7,12 @@ from typing import ClassVar
 from ....processing.coatings import open_angles
 from ....processing.masters import History, Master, MasterEntry, Match, open_masters
 from ....storage import AngleResult
+from ...commands.coatings.options import DEFAULT_DATABASE
 from ..catalogue import Catalogue
 from ..folder import File
 from ..state import State, View
 
-USUAL_DATABASE = "masters.db"
+USUAL_DATABASE = str(DEFAULT_DATABASE)
 
 
 class MastersState(State):
@@ -83,7 +84,7 @@ def _load_database(file: File, view: MastersView) -> None:
             view.matches = database.match(view.panel)
 
 
-@lru_cache(2)
+@lru_cache(1)
 def _panels(file: File) -> AngleResult:
     return open_angles(file.path)
 

@@ -1,13 +1,13 @@
 """The Painting page's right pane: the picked spectra as a chart and a table, and the candidate paints."""
 
-from collections.abc import Sequence
 from pathlib import PurePath
+from typing import NamedTuple
 
 from nicegui import ui
 
 from ....spectra import delta_e2000
 from ..page import Page
-from ..widgets.basic import Redrawn, box, button, close_button, hint, section, swatch
+from ..widgets.basic import box, button, close_button, hint, section, swatch
 from ..widgets.plots import COLOURS, Plot, band, line
 from .picks import PickedSpectrum, write_picks
 from .state import PaintingState
@@ -20,14 +20,22 @@ def colour_of(pick: PickedSpectrum) -> str:
     return COLOURS[pick.number - 1]
 
 
+class _Row(NamedTuple):
+    element: ui.element
+    difference: ui.label
+
+
 class SpectraPane:
     """The list of picks is what gives way in a low window, so that the candidates stay in view."""
 
     def __init__(self, page: Page[PaintingState, PaintingView]) -> None:
         self._page = page
+        self._rows: dict[PickedSpectrum, _Row] = {}
         with section("Spectra").classes("yielding"):
             self._chart = Plot("Reflectance of the picked regions", "Wavelength (nm)", "Reflectance")
-            self._rows = Redrawn(self._draw_rows, "picks")
+            with box("picks") as self._list, box("pick heads") as self._heads:
+                for name in ("", "", "x, y", "L*", "a*", "b*", "ΔE00", "RMSE", ""):
+                    hint(name)
             with box("line"):
                 self._legend = hint()
                 self._download = button("CSV", self._send).props('aria-label="Download CSV"')
@@ -51,7 +59,7 @@ class SpectraPane:
             ]
         first_nm, last_nm = _VISIBLE_NM if nm is None else nm[[0, -1]].tolist()
         self._chart.show(series, {"min": first_nm, "max": last_nm}, {"min": 0, "max": None if picks else 1})
-        self._rows.show(picks, view.chosen)
+        self._draw_rows(picks, view.chosen)
         self._download.enabled = self._clear.enabled = bool(picks)
         if view.painting and nm is None:
             self._legend.text = "This result holds measured bands, and no spectra."
@@ -70,32 +78,38 @@ class SpectraPane:
         self._candidates.text = " · ".join(map("\N{NO-BREAK SPACE}".join, summary.rows)) if summary else ""
         self._caution.text = " ".join(summary.notes) if summary else ""
 
-    def _draw_rows(self, picks: Sequence[PickedSpectrum], chosen: PickedSpectrum | None) -> None:
-        if picks:
-            with box("pick heads"):
-                for name in ("", "", "x, y", "L*", "a*", "b*", "ΔE00", "RMSE", ""):
-                    hint(name)
-        for pick in picks:
-            self._draw_row(pick, picks[0], is_chosen=pick is chosen)
+    def _draw_rows(self, picks: list[PickedSpectrum], chosen: PickedSpectrum | None) -> None:
+        """Rows that stay are kept, so that a click sends the browser one row and not eight."""
+        kept = [pick for pick in self._rows if pick in picks]
+        if kept != picks[: len(kept)]:
+            kept = []
+        for pick in self._rows.keys() - kept:
+            self._rows.pop(pick).element.delete()
+        with self._list:
+            self._rows |= {pick: self._new_row(pick) for pick in picks[len(kept) :]}
+        self._heads.visible = bool(picks)
+        for pick, row in self._rows.items():
+            row.element.classes(replace="pick chosen" if pick is chosen else "pick")
+            if pick.lab is not None and picks[0].lab is not None:
+                row.difference.text = f"{delta_e2000(picks[0].lab, pick.lab):.1f}"
 
-    def _draw_row(self, pick: PickedSpectrum, first: PickedSpectrum, *, is_chosen: bool) -> None:
-        page, figures = self._page, ["–"] * 4
-        if pick.lab is not None and first.lab is not None:
-            figures = [f"{each:.1f}" for each in (*pick.lab, delta_e2000(first.lab, pick.lab))]
-        with box("pick chosen" if is_chosen else "pick").on(
-            "click", lambda: page.change(chosen=pick.number), []
-        ):
+    def _new_row(self, pick: PickedSpectrum) -> _Row:
+        page = self._page
+        with box("pick").on("click", lambda: page.change(chosen=pick.number), []) as element:
             with box("number", "button").style(f"background: {colour_of(pick)}") as number:
                 number.props["aria-label"] = f"Candidates for {pick.number}"
                 ui.label(str(pick.number))
             swatch(pick.srgb or (0, 0, 0))
             masked = f"\n{pick.spectrum.masked} masked" if pick.spectrum.masked else ""
             ui.label(pick.place.replace(" (", "\n(") + masked)
-            for figure in (*figures, f"{pick.spectrum.uncertainty:.3f}"):
-                ui.label(figure)
+            for text in "–––" if pick.lab is None else map("{:.1f}".format, pick.lab):
+                ui.label(text)
+            difference = ui.label("–")
+            ui.label(f"{pick.spectrum.uncertainty:.3f}")
             close_button(
                 f"Remove {pick.number}", lambda: page.change(picks=page.state.picks_without(pick.number))
             )
+        return _Row(element, difference)
 
     async def _send(self) -> None:
         view = await self._page.shown()

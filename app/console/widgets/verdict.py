@@ -7,7 +7,7 @@ from nicegui import ui
 from ....processing.quality.judging import Verdict
 from ....storage import Check
 from ...summaries.painting import CheckRow, check_rows
-from .basic import box, folded, hint
+from .basic import box, folded, folded_until_wanted, hint
 
 _DECISIVE = ("fail", "undecided")
 
@@ -35,20 +35,18 @@ def draw_checks(checks: Sequence[Check], in_words: Callable[[str], str]) -> None
     rows = check_rows(checks)
     decisive = [check for check in rows if check.status in _DECISIVE]
     others = sorted((check for check in rows if check not in decisive), key=lambda c: c.status != "warn")
-    for check in decisive:
-        _draw_check(check, in_words)
+    _draw_rows(decisive, in_words)
     if others:
         title = f"{len(others)} other checks" if decisive else f"{len(others)} checks"
         if warnings := sum(check.status == "warn" for check in others):
             title += f", {warnings} with a warning"
-        with folded(title):
-            for check in others:
-                _draw_check(check, in_words)
+        folded_until_wanted(title, lambda: _draw_rows(others, in_words))
 
 
-def _draw_check(check: CheckRow, in_words: Callable[[str], str]) -> None:
-    with box("check"):
-        ui.label(check.name).classes("name")
-        ui.label(check.status).classes(f"toned {check.status.replace(' ', '-')}")
-        figures = f"{check.figure}; limit {check.limit}" if check.figure and check.limit else check.figure
-        hint(in_words(f"{figures}\n{check.finding} {check.remedy}".strip()))
+def _draw_rows(checks: Sequence[CheckRow], in_words: Callable[[str], str]) -> None:
+    for check in checks:
+        with box("check"):
+            ui.label(check.name).classes("name")
+            ui.label(check.status).classes(f"toned {check.status.replace(' ', '-')}")
+            figures = f"{check.figure}; limit {check.limit}" if check.figure and check.limit else check.figure
+            hint(in_words(f"{figures}\n{check.finding} {check.remedy}".strip()))

@@ -74,6 +74,8 @@ class Tab:
 
     def choose(self, label, option):
         self.field(label).click()
+        if self.field(label).locator("input[type=search]:not([readonly])").count():
+            self.page.keyboard.type(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         expect(self.page.get_by_role("option")).to_have_count(0)
 

@@ -25,6 +25,7 @@ def test_looking_at_a_painting(server, visit, paintings, unchanged):
         tab = visit("painting?file=a.h5")
         expect(tab(".title")).to_have_text(MARKUP)
         expect(tab(".badge")).to_be_visible()
+        tab(".verdict summary").first.click()
         expect(tab(".check .name")).to_have_count(len(verify(server.folder / "a.h5").checks))
         tab.page.mouse.dblclick(*tab.on_screen(100, 60))
         cells = tab(".pick").nth(1).locator("> div")
@@ -105,7 +106,7 @@ def test_choices_survive_reloading_and_refusals(server, visit, paintings):
 
     tab.choose("Result", "b.h5")
     expect(tab(".title")).to_have_text("second")
-    expect(tab(".pick")).to_have_count(0)
+    expect(tab(".pick:visible")).to_have_count(0)
     (folder / "b.h5").unlink()
     expect(tab(".complaint")).to_contain_text("b.h5 does not exist")
     expect(tab(".verdict")).to_have_count(0)
