@@ -33,20 +33,33 @@ function watchViewer(id) {
       pick(start, map.mouseEventToLatLng(released));
     }, { once: true });
   }, true);
-  viewer.marks = L.layerGroup().addTo(map);
+  map.marks = new Map();
+}
+
+// Marks that stay are left alone, since placing each label makes the browser lay out the page.
+function markViewer(id, marks) {
+  const map = getElement(id).map, shown = map.marks;
+  const wanted = new Map(marks.map(mark => [JSON.stringify(mark), mark]));
+  for (const [key, layer] of shown) {
+    if (!wanted.has(key)) {
+      layer.remove();
+      shown.delete(key);
+    }
+  }
+  for (const [key, mark] of wanted) {
+    if (!shown.has(key)) shown.set(key, markLayer(mark).addTo(map));
+  }
 }
 
 // A mark is a dot on one pixel, a rectangle, or a circle. Its label is set as text, never as markup.
-function markViewer(id, marks) {
-  const layers = getElement(id).marks.clearLayers();
-  for (const [[left, top, width, height], colour, label, radius] of marks) {
-    const centre = [-top - height / 2, left + width / 2];
-    const line = { color: colour, weight: 2, fill: false, interactive: false };
-    const dot = { radius: 5, color: "#000", weight: 1.5, fillColor: colour, fillOpacity: 1, interactive: false };
-    if (radius) L.circle(centre, { ...line, radius }).addTo(layers);
-    else if (width * height === 1) L.circleMarker(centre, dot).addTo(layers);
-    else L.rectangle([[-top - height, left], [-top, left + width]], line).addTo(layers);
-    const content = Object.assign(document.createElement("span"), { textContent: label });
-    L.tooltip([-top, left + width + radius], { content, permanent: true, direction: "right" }).addTo(layers);
-  }
+function markLayer([[left, top, width, height], colour, label, radius]) {
+  const centre = [-top - height / 2, left + width / 2];
+  const line = { color: colour, weight: 2, fill: false, interactive: false };
+  const dot = { radius: 5, color: "#000", weight: 1.5, fillColor: colour, fillOpacity: 1, interactive: false };
+  let shape = L.rectangle([[-top - height, left], [-top, left + width]], line);
+  if (radius) shape = L.circle(centre, { ...line, radius });
+  else if (width * height === 1) shape = L.circleMarker(centre, dot);
+  const content = Object.assign(document.createElement("span"), { textContent: label });
+  const tag = L.tooltip([-top, left + width + radius], { content, permanent: true, direction: "right" });
+  return L.layerGroup([shape, tag]);
 }

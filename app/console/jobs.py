@@ -95,11 +95,11 @@ class Job:
             elif not isinstance(error, EXPECTED_ERRORS):
                 traceback.print_exc()
         finally:
-            _release_memory()
+            release_memory()
 
 
-def _release_memory() -> None:
-    """glibc keeps what a thread has freed for that thread alone, so each job would add to the server's size."""
+def release_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone, so each piece of work would add to the server's size."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

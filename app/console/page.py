@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from nicegui import background_tasks, ui
 
 from .catalogue import Catalogue
-from .jobs import Console, Job, Meter
+from .jobs import Console, Job, Meter, release_memory
 from .state import EXPECTED_ERRORS, PageState, State, View
 from .widgets.basic import Redrawn, box, button, close_button, set_prop
 from .widgets.form import Form
@@ -162,6 +162,8 @@ class Page(Generic[PageState, PageView]):
             yield meter
         finally:
             del self._waits[meter]
+            if meter.elapsed_s > _NOTICEABLE_S:
+                release_memory()
 
     def _show(self, view: PageView) -> None:
         self.view, self.state = view, view.state

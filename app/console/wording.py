@@ -31,7 +31,7 @@ _CONTROLS = {
     "spot_spectra": "Spots' spectra",
     "spots": "List of spots",
     "tolerances": "Tolerances",
-    "white": "White's certificate",
+    "white": "White tile",
 }
 
 

@@ -33,7 +33,7 @@ class SpectraPane:
         self._rows: dict[PickedSpectrum, _Row] = {}
         with section("Spectra").classes("yielding"):
             self._chart = Plot("Reflectance of the picked regions", "Wavelength (nm)", "Reflectance")
-            with box("picks") as self._list, box("pick heads") as self._heads:
+            with box("picks"), box("") as self._list, box("pick heads") as self._heads:
                 for name in ("", "", "x, y", "L*", "a*", "b*", "ΔE00", "RMSE", ""):
                     hint(name)
             with box("line"):

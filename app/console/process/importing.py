@@ -30,7 +30,7 @@ class ImportControls:
                 form.choice("Angles", "angles", blank=_AS_STATED).offer(_CONVENTIONS)
                 form.entry("Incidence (°)", "incidence_deg").props(f'placeholder="{_AS_STATED}"')
             with box("line"):
-                self._white = form.choice("White's certificate", "white", blank="None")
+                self._white = form.choice("White tile", "white", blank="None")
                 form.scale("import_scale")
             self._import = button("Import", start)
 
