@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.app.console.tab import Tab
 
-PATIENCE_MS = 300_000
+PATIENCE_MS = 200_000
 
 # From the mouse button's release until the new row is in the page and the chart has drawn the new curve.
 TIME_NEXT_CLICK = """() => {

@@ -2,8 +2,8 @@
 
 Usage: python console_zoom.py EARLIER_PYTHON [FOLDER]
 
-EARLIER_PYTHON is that of an environment with release 0.1.0 and its `console` extra. Each release gets the same
-picture in its own format, which takes 27 GB. Give a FOLDER to keep those files for the next run.
+EARLIER_PYTHON is that of an environment with release 0.1.0 and its `console` extra. Each release makes the
+same picture in its own format, which takes 27 GB. Give a FOLDER to keep those files for the next run.
 """
 
 import os
@@ -29,33 +29,34 @@ from spectrarig.storage.result.writer import create_layers
 SHAPE = (8660, 11548)
 EARLIER_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
-COPY_TO_EARLIER = """
-import sys, h5py, numpy as np
-from spectrarig.spectra import encode_srgb, rgb_weights
-from spectrarig.storage import create_image_result
+# `enlarged_example`, in the names of release 0.1.0.
+EARLIER_ENLARGED_EXAMPLE = """
+import sys, numpy as np
+from spectrarig.acquisition import capture, init
+from spectrarig.processing import process
+from spectrarig.storage import create_image_result, open_image_result
 
-with h5py.File(sys.argv[1]) as small:
-    planes, nm = np.moveaxis(small["reflectance"][()], -1, 0).copy(), small["wavelength_nm"][()]
-shape = int(sys.argv[3]), int(sys.argv[4])
-with create_image_result(sys.argv[2], shape, nm, simulated=True) as writer:
+init(".")
+process(capture("painting.toml", "scan.h5").path, "small.h5")
+with open_image_result("small.h5") as small:
+    planes, nm = np.moveaxis(small.reflectance[:], -1, 0).copy(), small.wavelengths_nm
+    details, extras = small.details, small.extras
+shape = int(sys.argv[2]), int(sys.argv[3])
+with create_image_result(sys.argv[1], shape, nm, simulated=True) as writer:
     uncertainty, mask = np.full(writer.tile, 0.01, np.float32), np.zeros(writer.tile, np.uint8)
     source = lambda start, axis: (start + np.arange(writer.tile[axis])) * planes.shape[1 + axis] // shape[axis]
     for top in range(0, shape[0], writer.tile[0]):
         rows = planes.take(source(top, 0), axis=1, mode="clip")
         for left in range(0, shape[1], writer.tile[1]):
             writer.write_tile(top, left, rows.take(source(left, 1), axis=2, mode="clip"), uncertainty, mask)
-    writer.extras = {
-        "preview": encode_srgb(np.moveaxis(planes, 0, -1) @ rgb_weights(nm)),
-        "half_width_90": np.full(len(nm), 1.6),
-        "overview": planes.astype(np.float16),
-    }
-    capture = {"drift": [], "unevenness": [], "alignment": None, "notes": []}
-    writer.details = {"model": {"notes": []}, "capture": capture}
+    writer.details, writer.extras = details, extras | {"overview": planes.astype(np.float16)}
 """
 
 
-def enlarge(small_path, path):
-    with open_image_result(small_path) as small:
+def enlarged_example(path, scratch):
+    init(scratch)
+    process(capture(scratch / "painting.toml", scratch / "scan.h5").path, scratch / "small.h5")
+    with open_image_result(scratch / "small.h5") as small:
         planes, nm = small.reflectance.planes(), small.wavelengths_nm
         record, extras = small.record(ImageRecord), small.extras
     layers = [LayerSpec.reflectance(nm), LayerSpec.uncertainty()]
@@ -73,21 +74,18 @@ def enlarge(small_path, path):
         writer.details, writer.extras = record, extras
 
 
-def make_results(earlier_python, earlier, now):
-    """The example painting's result, enlarged, and a palette, in each release's folder."""
-    for folder in (earlier, now):
-        folder.mkdir(parents=True)
-        paints = zip(PAINTS.names, *PAINTS.values.T, strict=True)
-        write_csv(folder / "paints.csv", ["name", *PAINTS.wavelengths_nm], paints)
+def make_folder(folder, earlier_python=None):
+    """The example painting's result, enlarged, and a palette."""
+    folder.mkdir(parents=True)
+    paints = zip(PAINTS.names, *PAINTS.values.T, strict=True)
+    write_csv(folder / "paints.csv", ["name", *PAINTS.wavelengths_nm], paints)
     with TemporaryDirectory() as scratch:
-        init(scratch)
-        small = Path(scratch, "small.h5")
-        process(capture(Path(scratch, "painting.toml"), Path(scratch, "scan.h5")).path, small)
-        enlarge(small, now / "result.h5")
-        forget(now / "result.h5")
-        command = [earlier_python, "-c", COPY_TO_EARLIER, small, earlier / "result.h5", *map(str, SHAPE)]
-        subprocess.run(command, env=EARLIER_ENVIRONMENT, cwd=scratch, check=True)
-        forget(earlier / "result.h5")
+        if earlier_python:
+            command = [earlier_python, "-c", EARLIER_ENLARGED_EXAMPLE, folder / "result.h5", *map(str, SHAPE)]
+            subprocess.run(command, env=EARLIER_ENVIRONMENT, cwd=scratch, check=True)
+        else:
+            enlarged_example(folder / "result.h5", Path(scratch))
+    forget(folder / "result.h5")
 
 
 def forget(path):
@@ -120,8 +118,10 @@ def measure(python, folder, environment, palette_label):
 
 def main(earlier_python, folder):
     earlier, now = folder / "earlier", folder / "now"
+    if not earlier.exists():
+        make_folder(earlier, earlier_python)
     if not now.exists():
-        make_results(earlier_python, earlier, now)
+        make_folder(now)
     columns = {
         "0.1.0": measure(earlier_python, earlier, EARLIER_ENVIRONMENT, "Library of paints"),
         "Now": measure(sys.executable, now, None, "Palette"),

@@ -10,7 +10,7 @@ from typing import NamedTuple, ParamSpec, TypeVar
 
 from ...base import InputError, unused_name
 from ...base.folder_guard import confined_to, permitted
-from ...storage.images.opening import _SUFFIXES as IMAGE_SUFFIXES
+from ...storage.images import IMAGE_SUFFIXES
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")

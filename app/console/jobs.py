@@ -99,7 +99,7 @@ class Job:
 
 
 def release_memory() -> None:
-    """glibc keeps what a thread has freed for that thread alone, so each piece of work would add to the server's size."""
+    """glibc keeps what a thread has freed for that thread alone, so the server would grow with each job."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

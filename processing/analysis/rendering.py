@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base.threads import map_blocks
+from ...base.threads import map_blocks, slices
 from ...spectra import Floats, Illuminant, delta_e2000
-from ...spectra.colorimetry import encode_srgb, rgb_weights, xyz_to_lab
-from ...spectra.datasets import colour_science
+from ...spectra.colorimetry import SRGB_TO_XYZ, encode_srgb, rgb_weights, xyz_to_lab
 from ...storage import ImageResult
+from ..windows import reduction_step
 
 _MAP_PX = 1000
+_ROWS_AT_ONCE = 64
 
 
 def render(result: ImageResult, illuminant: Illuminant = "D65") -> NDArray[np.uint8]:
@@ -33,31 +34,14 @@ def lamp_difference(
     All three are reduced to at most 1,000 pixels a side; the difference is NaN where any pixel was masked.
     """
     weights = np.hstack([rgb_weights(result.wavelengths_nm, lamp) for lamp in (first, second)])
-    cell = min(-(-max(result.shape) // _MAP_PX), *result.shape)
-    height, width = (size // cell for size in result.shape)
-    rows_at_once = max(result.strips()[0].stop // cell, 1)
+    whole, step = slice(None), reduction_step(result.shape, _MAP_PX)
+    linear = np.moveaxis(result.reflectance.reduced(whole, whole, step, weights=weights), 0, -1)
+    pictures = linear[..., :3], linear[..., 3:]
 
-    def reduce(top: int) -> Floats:
-        size = (width, min(rows_at_once, height - top))
-        rows = slice(top * cell, (top + size[1]) * cell)
-        layers = [
-            *result.reflectance.project(rows, weights),
-            (result.mask[rows] > 0).astype(np.float32),
-        ]
-        return np.dstack(
-            [cv2.resize(layer[:, : width * cell], size, interpolation=cv2.INTER_AREA) for layer in layers]
-        )
+    def compare(rows: slice) -> Floats:
+        labs = (xyz_to_lab(each[rows] @ SRGB_TO_XYZ, SRGB_TO_XYZ.sum(axis=0)) for each in pictures)
+        return delta_e2000(*labs)
 
-    reduced = np.concatenate(map_blocks(reduce, range(0, height, rows_at_once)))
-    pictures = reduced[..., :3], reduced[..., 3:6]
-    to_xyz = colour_science().RGB_COLOURSPACES["sRGB"].matrix_RGB_to_XYZ.T
-    difference = np.concatenate(
-        [
-            delta_e2000(
-                *(xyz_to_lab(picture[top : top + 64] @ to_xyz, to_xyz.sum(axis=0)) for picture in pictures)
-            )
-            for top in range(0, height, 64)
-        ]
-    )
-    difference[reduced[..., 6] > 0] = np.nan
+    difference = np.concatenate(map_blocks(compare, slices(len(linear), _ROWS_AT_ONCE)))
+    difference[result.mask.reduced(whole, whole, step)[0] > 0] = np.nan
     return encode_srgb(pictures[0]), encode_srgb(pictures[1]), difference

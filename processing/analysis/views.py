@@ -15,7 +15,7 @@ from ...spectra.colorimetry import encode_srgb
 from ...storage import ImageResult, Layer, Mask, open_scan
 from ..exporting.channels import Channels, Plane, colour, grey
 from ..scan_images import ScanImages
-from .regions import Region
+from ..windows import Region
 
 MASK_COLOURS = {
     Mask.UNFAMILIAR: (170, 90, 220),
@@ -56,7 +56,7 @@ def wavelength_view(result: ImageResult, region: Region, step: int, index: int) 
 
 def channels_view(channels: Channels, region: Region, step: int) -> NDArray[np.uint8]:
     """Any picture of light that `export` can write, as (y, x, 3) sRGB. A missing pixel is black."""
-    planes = encode_srgb(np.nan_to_num(channels.read(*_window(region), step)))
+    planes = encode_srgb(np.nan_to_num(channels.read(region.rows, region.columns, step)))
     return np.dstack([*planes] * (3 // channels.count))
 
 
@@ -75,11 +75,7 @@ def colour_mask(mask: NDArray[np.uint8], under: NDArray[np.uint8] | None = None)
 
 def planes_view(layer: Layer, region: Region, step: int, planes: slice = _ALL) -> NDArray[Any]:
     """The values of any layer, as (plane, y, x)."""
-    return layer.reduced(*_window(region), step, planes)
-
-
-def _window(region: Region) -> tuple[slice, slice]:
-    return slice(region.top, region.top + region.height), slice(region.left, region.left + region.width)
+    return layer.reduced(region.rows, region.columns, step, planes)
 
 
 def chart_view(scan: FilePath, object_name: str | None = None) -> tuple[NDArray[np.uint8], tuple[int, int]]:

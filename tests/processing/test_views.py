@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectrarig.acquisition import capture
-from spectrarig.processing import Region, render
+from spectrarig.processing import Region, lamp_difference, render
 from spectrarig.processing.analysis.views import (
     channels_view,
     chart_view,
@@ -16,6 +16,7 @@ from spectrarig.processing.analysis.views import (
 from spectrarig.processing.exporting.channels import false_colour
 from spectrarig.simulators.scenes import chart_corners
 from spectrarig.spectra import wavelength_grid
+from spectrarig.spectra.colorimetry import rgb_weights
 from spectrarig.storage import open_image_result
 from spectrarig.storage.result.schema import LayerSpec
 from spectrarig.storage.result.writer import create_layers
@@ -83,6 +84,15 @@ def test_no_masked_pixel_is_lost(scene, region, step):
     assert shown.shape == scene[2][window(region, step)].shape
     everything = np.bitwise_or.reduce(scene[2][window(region)], axis=None)
     assert np.bitwise_or.reduce(shown, axis=None) & everything == everything
+
+
+def test_two_lamps_are_compared_on_block_means_and_not_where_masked(scene):
+    result, planes, mask = scene
+    _, under_a, difference = lamp_difference(result, "D65", "A")
+    assert difference.shape == (38, 975)
+    spectrum = planes[:, 40:44, 800:804].mean(axis=(1, 2))
+    assert under_a[10, 200] == pytest.approx(srgb(spectrum @ rgb_weights(NM, "A")), abs=1)
+    assert np.array_equal(np.isnan(difference[:37]), mask[:148].reshape(37, 4, 975, 4).any(axis=(1, 3)))
 
 
 def test_a_rectangle_is_cut_to_the_picture():

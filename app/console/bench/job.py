@@ -1,6 +1,8 @@
 """The job that drives the instruments: live view, or a capture."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +14,7 @@ from ....base import InputError
 from ....instruments import Operator, Request
 from ....processing.imaging.model import CameraModel
 from ....processing.quality.judging import Verdict
-from ....processing.verdicts import check_references, verify
+from ....processing.verdicts import ScanVerdicts, check_references
 from ....storage import Reading, Role, ScanHeader, open_scan
 from ...terminal import duration
 from ..jobs import Console, Job
@@ -43,6 +45,7 @@ class BenchJob(Job, Monitor, Operator):
     warnings: tuple[str, ...] = ()
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     """On each object of a finished painting scan."""
+    is_judging: bool = False
     _model: CameraModel | None = None
     _header: ScanHeader | None = None
     _woken: threading.Condition = field(default_factory=threading.Condition)
@@ -83,7 +86,8 @@ class BenchJob(Job, Monitor, Operator):
         """A bad chart or reference is reported before the painting goes up."""
         self._model = None
         try:
-            checked = check_references(self.folder.path(self.scan))
+            with self._judging():
+                checked = check_references(self.folder.path(self.scan))
         except InputError as error:
             self.warn(f"The chart cannot be used. {error}")
             return
@@ -129,8 +133,8 @@ class BenchJob(Job, Monitor, Operator):
         )
         if not done.readings_added:
             return f"{self.scan} is already complete. Nothing was added."
-        for sample in session.samples if session.setups else ():
-            self._judge(sample.name)
+        if session.setups:
+            self._judge([sample.name for sample in session.samples])
         took = "Simulated: a real run would take" if done.simulated else "It took"
         if resume:
             return f"Added {done.readings_added} readings to {self.scan}. {took} {duration(done.duration_s)}."
@@ -145,14 +149,23 @@ class BenchJob(Job, Monitor, Operator):
                     self._woken.wait_for(lambda: self.cancelled, _LIVE_PAUSE_S)
         return ""
 
-    def _judge(self, name: str) -> None:
+    def _judge(self, names: list[str]) -> None:
         """The scan is safe by now, so what stops a verdict is no fault of the capture."""
+        with self._judging(), open_scan(self.folder.path(self.scan)) as scan:
+            verdicts = ScanVerdicts(scan, self._model)
+            for name in names:
+                try:
+                    self.verdicts = self.verdicts | {name: verdicts.verdict(name)}
+                except InputError as error:
+                    self.warn(f"There is no verdict on '{name}'. {error}")
+
+    @contextmanager
+    def _judging(self) -> Iterator[None]:
+        self.is_judging = True
         try:
-            verdict = verify(self.folder.path(self.scan), model=self._model, object_name=name)
-        except InputError as error:
-            self.warn(f"There is no verdict on '{name}'. {error}")
-        else:
-            self.verdicts = self.verdicts | {name: verdict}
+            yield
+        finally:
+            self.is_judging = False
 
     def _read_plan(self) -> Session:
         """As it is now, unless that would address real devices where the page showed simulated ones."""

@@ -46,7 +46,8 @@ def scan_state(scan: StoredScan | None) -> str:
 
 def progress_text(job: BenchJob) -> str:
     if progress := job.progress:
-        return f"{progress.frames_done} of {progress.frames_planned} readings\nAbout {duration(progress.left_s)} left"
+        then = "Checking them" if job.is_judging else f"About {duration(progress.left_s)} left"
+        return f"{progress.frames_done} of {progress.frames_planned} readings\n{then}"
     if forecast := job.forecast:
         size = f"{forecast.size_bytes / 1e6:,.1f} MB"
         return f"About {forecast.readings} readings, {size}, {duration(forecast.duration_s)} or more"

@@ -26,8 +26,8 @@ from .state import PaintingState
 from .view import PaintingView, ResultFacts, load_painting, read_lamp
 
 _NOT_CHECKED_WHOLE = (
-    "This file is too large to check for damage on opening. Each part is checked as it is read, "
-    "and `spectrarig verify` checks it all."
+    "This file is too large to check for damage on opening. Each spectrum is checked as it is read, "
+    "and the command “spectrarig verify” checks it all."
 )
 
 

@@ -8,11 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....base import InputError
-from ....processing.analysis.regions import Region, parse_region
+from ....processing.analysis.regions import parse_region
 from ....processing.analysis.spots import Spot, default_radius_px, read_spots
 from ....processing.quality.judging import Verdict, judge
 from ....processing.quality.limits import load_limits
 from ....processing.verdicts import result_input
+from ....processing.windows import Region
 from ....spectra import Floats, Illuminant, load_illuminant
 from ....spectra.colorimetry import has_colour, rgb_weights
 from ....spectra.datasets import illuminant_names

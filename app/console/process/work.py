@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ....base import InputError
+from ....base.threads import Progress
 from ....processing import calibrate, process
 from ....processing.imaging.model import CameraModel
 from ....spectra import load_spectra
@@ -20,7 +21,7 @@ def start_calibration(console: Console, view: ProcessView) -> Job:
     name = view.state.model_name.strip() or view.unused_model_name
 
     def work() -> str:
-        _calibrate(console.folder, view, console.folder.path(name))
+        _calibrate(console.folder, view, console.folder.path(name), job.meter)
         return f"Wrote {name}."
 
     _require_all_corners(view)
@@ -40,7 +41,7 @@ def start_processing(console: Console, view: ProcessView) -> Job:
         model: Path | CameraModel | None = folder.path(state.model) if estimates and state.model else None
         if estimates and not model and (state.corners or state.chart or state.grid):
             with TemporaryDirectory(prefix=".", dir=folder.root) as scratch:
-                model = _calibrate(folder, view, Path(scratch, "model.h5"))
+                model = _calibrate(folder, view, Path(scratch, "model.h5"), job.meter)
         process(
             folder.path(state.scan),
             output,
@@ -64,7 +65,7 @@ def start_processing(console: Console, view: ProcessView) -> Job:
     return job
 
 
-def _calibrate(folder: Folder, view: ProcessView, output: Path) -> CameraModel:
+def _calibrate(folder: Folder, view: ProcessView, output: Path, progress: Progress) -> CameraModel:
     state = view.state
     return calibrate(
         folder.path(state.scan),
@@ -77,6 +78,7 @@ def _calibrate(folder: Folder, view: ProcessView, output: Path) -> CameraModel:
         method=state.method or "auto",
         object_name=view.chart_object,
         align=state.align,
+        progress=progress,
     )
 
 

@@ -90,7 +90,7 @@ class Viewer:
 
     def fit(self) -> None:
         if self._picture:
-            bounds = _bounds(Region(0, 0, *self._picture.shape[::-1]))
+            bounds = _bounds(Region.whole(self._picture.shape))
             self._map.run_map_method("invalidateSize")
             self._map.run_map_method("fitBounds", bounds, {"padding": [32, 32], "animate": False})
 
@@ -138,7 +138,7 @@ class Viewer:
         is_close = region is not None and (step < whole_step or pixels_per_dot < _PIXELS_SHOW_BELOW)
         if region and is_close:
             await self._draw_layer("detail", picture, _aligned(region, step), step)
-        await self._draw_layer("whole", picture, Region(0, 0, *picture.shape[::-1]), whole_step)
+        await self._draw_layer("whole", picture, Region.whole(picture.shape), whole_step)
         if not is_close and self._drawn.pop("detail", None):
             _place(self._layers["detail"], _BLANK, Region(0, 0))
 

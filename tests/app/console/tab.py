@@ -72,11 +72,13 @@ class Tab:
         expect(self.page.get_by_role("option")).to_have_count(0)
         return listed
 
-    def choose(self, label, option):
+    def choose(self, label, option, *, then_close=False):
         self.field(label).click()
         if self.field(label).locator("input[type=search]:not([readonly])").count():
             self.page.keyboard.type(option)
         self.page.get_by_role("option", name=option, exact=True).click()
+        if then_close:  # A list of which several can be chosen stays open.
+            self.page.keyboard.press("Escape")
         expect(self.page.get_by_role("option")).to_have_count(0)
 
     def type(self, label, text):

@@ -79,13 +79,18 @@ def test_a_shutter_left_open_is_announced_on_every_page(server, visit, write_pla
         expect(tab.go(page).news(re.compile("shutter.*by hand", re.S))).to_be_visible()
 
 
-def test_warnings_stand_beside_the_outcome(server, visit, write_plan):
+def test_warnings_stand_beside_the_outcome_and_a_retake_is_not_repeated(server, visit, write_plan):
     write_plan(server.folder, exposure={"fixed_s": {"550nm": 0.001}}, **NO_CHART)
     tab = visit(f"{BENCH}&skip_prompts=true")
     tab.press("Start")
     expect(tab(".outcome")).to_contain_text("Wrote plan-scan.h5")
     expect(tab(".ending .warnings")).to_be_in_viewport(ratio=1)
     expect(tab(".ending")).not_to_have_class(re.compile("done"))
+
+    tab.type("Retake", "430nm")
+    tab.press("Resume")
+    expect(tab(".outcome")).to_contain_text("Added")
+    expect(tab.field("Retake").locator("input")).to_have_value("")
 
 
 @pytest.mark.slow

@@ -2,7 +2,9 @@
 
 import asyncio
 
+import numpy as np
 import pytest
+import tifffile
 
 from spectrarig.acquisition import capture, init, load_session
 from spectrarig.app.console.bench.job import leave_bench, start_capture, start_live_view, stop_bench
@@ -10,6 +12,9 @@ from spectrarig.app.console.bench.state import BenchState, load_bench
 from spectrarig.app.console.catalogue import Catalogue
 from spectrarig.app.console.folder import Folder
 from spectrarig.app.console.jobs import Console
+from spectrarig.app.console.process.importing import start_import
+from spectrarig.app.console.process.state import ProcessState
+from spectrarig.app.console.process.view import ProcessView
 from spectrarig.base import InputError
 from spectrarig.instruments import Request
 
@@ -97,6 +102,32 @@ def test_a_plan_cannot_name_what_is_outside(console, write_plan, unchanged, tmp_
         job = start_capture(console, shown, resume=False)
         eventually(lambda: job.status == "failed")
         assert "outside the folder" in job.outcome
+
+
+def test_a_frames_list_cannot_name_what_is_outside(console):
+    root = console.folder.root
+    tifffile.imwrite(root.with_name("lab-other") / "a.tif", np.ones((8, 8), np.uint8))
+    (root / "frames.csv").write_text("file,role,band\nlink/a.tif,object,550nm")
+    job = start_import(console, ProcessView(ProcessState(sources=("frames.csv",))))
+    job.thread.join()
+    assert "outside the folder" in job.outcome
+
+
+def test_a_crowded_folder_is_read_in_steps_and_each_file_once(folder, monkeypatch):
+    monkeypatch.setattr("spectrarig.app.console.catalogue._READING_S", 0)
+    (folder.root / "archive").mkdir()
+    for number in range(70):
+        (folder.root / "archive" / f"{number}.csv").write_text("name,x,y\nspot,1,2")
+    (folder.root / "paints.csv").write_text("name,400,500\nred,0.1,0.2")
+    catalogue = Catalogue(folder)
+    assert catalogue.unread and catalogue.tables[0] == "paints.csv"
+    catalogue = catalogue.updated().updated()
+    assert (catalogue.tables, len(catalogue.names("spot list"))) == (["paints.csv"], 70)
+    assert catalogue.updated() is catalogue
+
+    (folder.root / "archive" / "0.csv").write_text("no longer a list of spots")
+    catalogue = catalogue.updated()
+    assert (catalogue.tables, catalogue.unread) == (["paints.csv", "archive/0.csv"], 0)
 
 
 def test_a_rig_outside_is_refused_only_by_the_console(folder, write_plan):

@@ -6,9 +6,16 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from spectrarig.app.console.catalogue import Catalogue
+from spectrarig.app.console.folder import Folder
+from spectrarig.app.console.painting.state import PaintingState
+from spectrarig.app.console.painting.view import load_painting
+from spectrarig.app.console.wording import for_console
 from spectrarig.processing import render, verify
 from spectrarig.processing.analysis.spots import read_spots
+from spectrarig.simulators import PAINTS
 from spectrarig.spectra import to_lab
+from spectrarig.spectra.formats import write_csv
 from spectrarig.storage import open_image_result
 
 from .tab import MARKUP, eventually
@@ -138,3 +145,14 @@ def test_maps_and_spots(server, visit, paintings):
     tab.choose("Result", "b.h5")
     expect(tab.choice("Map")).to_have_text("None")
     assert tab.options("Map") == ["None"]
+
+
+def test_a_palette_whose_scale_is_open_can_be_given_one(paintings):
+    dark = 2 + PAINTS.values  # As blacks are in percent, and metallics as fractions.
+    write_csv(
+        paintings / "dark.csv", ["name", *PAINTS.wavelengths_nm], zip(PAINTS.names, *dark.T, strict=True)
+    )
+    catalogue, state = Catalogue(Folder(paintings)), PaintingState(file="a.h5", palette="dark.csv")
+    (problem,) = load_painting(catalogue, state).problems
+    assert "“Scale" in for_console(problem, paintings)
+    assert load_painting(catalogue, state.changed(palette_scale="percent")).problems == []

@@ -6,13 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from spectrarig.acquisition import import_scan
-from spectrarig.processing import verify
+from spectrarig.processing import export, verify
 from spectrarig.processing.imaging.model import CameraModel
 from spectrarig.simulators.scenes import chart_corners
 from spectrarig.storage import open_image_result
 from spectrarig.storage.painting_records import ImageRecord
 
-from .tab import MARKUP, SHAPE
+from .tab import MARKUP, SHAPE, eventually
 
 CORNERS = chart_corners(SHAPE, (6, 4))
 
@@ -64,6 +64,29 @@ def test_another_scan_is_a_clean_slate_even_while_calibrating(server, visit, pai
     tab.news("Wrote a-model.h5").get_by_role("button", name="Open it").click()
     expect(tab.choice("Scan")).to_have_text("a-scan.h5")
     expect(tab(".verdict")).to_be_visible()
+
+
+def test_a_cube_and_a_table_of_colours_are_imported(server, visit, paintings):
+    folder = server.serve(paintings)
+    export(folder / "a.h5", folder / "cube.hdr")
+    (folder / "lots.csv").write_text("name,angle,L*,a*,b*\nSilver,15,130.2,-1,-1.4\nSilver,75,33.1,-0.8,-2.2")
+    tab = visit("process?sources=cube.hdr")
+    tab.page.get_by_text("Import a scan").click()
+    tab.press("Import")
+    expect(tab.choice("Scan")).to_have_text("cube-scan.h5")
+    expect(tab(".assumed")).to_contain_text("read as reflectance")
+    expect(tab.choice("Model")).to_have_text("None needed")
+
+    tab.choose("Files", "lots.csv", then_close=True)
+    tab.press("Import")
+    expect(tab.news("“Angles")).to_be_visible()
+    tab.choose("Angles", "From specular")
+    tab.press("Import")
+    expect(tab.choice("Scan")).to_have_text("lots-scan.h5")
+    tab.press("Process")
+    expect(tab(".sheet .title")).to_have_text("Silver")
+    eventually(lambda: "Measured" in tab.plotted("Lightness by angle"))
+    assert sorted(tab.plotted("Lightness by angle")["Measured"].tolist()) == [[15, 130.2], [75, 33.1]]
 
 
 @pytest.mark.slow

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from spectrarig.processing import render, verify, verify_panels
+from spectrarig.processing import open_angles, open_masters, render, verify, verify_lots, verify_panels
+from spectrarig.processing.coatings.tolerances import Tolerances
 from spectrarig.spectra import to_lab
 from spectrarig.storage import open_image_result, open_scan
 
@@ -23,6 +24,7 @@ class Walk:
         self.result, self.lamp, self.picks = "a.h5", "D65", []
         self.scan, self.corners = "a-scan.h5", 0
         self.batch, self.master, self.limit, self.is_judged = "batch.h5", "", 1.0, False
+        self.plan, self.is_dry, self.master_shown = "arm/plan.toml", False, "Silver"
         self.verdict = cache(verify)
 
     def visit(self, page):
@@ -37,6 +39,60 @@ class Walk:
         chosen = self.random.choice([each for each in options if each != current])
         self.tab.choose(label, chosen)
         return chosen
+
+    def bench_moves(self):
+        scan = self.folder / "plan-scan.h5"
+
+        def plan():
+            self.plan = self.other("Plan", self.plan, ["arm/plan.toml", "easel/plan.toml"])
+
+        def dry_run():
+            self.tab.switch("Dry run").click()
+            self.is_dry = not self.is_dry
+
+        def start():
+            self.tab.press("Start")
+            expect(self.tab(".outcome")).to_contain_text(f"Wrote {scan.name}")
+
+        if scan.exists():
+            return [plan, dry_run, scan.unlink]
+        return [plan, dry_run, start, start] if self.plan.startswith("arm") else [plan, dry_run]
+
+    def check_bench(self):
+        is_arm, is_taken = self.plan.startswith("arm"), (self.folder / "plan-scan.h5").exists()
+        expect(self.tab.choice("Plan")).to_have_text(self.plan)
+        expect(self.tab.field("Angle, then Enter")).to_have_count(int(is_arm))
+        expect(self.tab.switch("Dry run")).to_be_checked(checked=self.is_dry)
+        unused = "plan-scan-2.h5" if is_taken else "plan-scan.h5"
+        expect(self.tab.field("New scan file").locator("input")).to_have_attribute("placeholder", unused)
+        if not is_taken:
+            expect(self.tab(".unfinished:visible")).to_have_count(0)
+
+    def masters_moves(self):
+        def master():
+            self.master_shown = self.other("Master", self.master_shown, ["Silver", "Grey"])
+
+        def add_here():
+            count = len(self.versions("Silver"))
+            self.tab.press("Add the master")
+            self.tab.news(f"Added Silver, version {count + 1}").get_by_label("Dismiss").click()
+
+        def record_elsewhere():
+            lot = f"L{self.random.randrange(1000)}"
+            verify_lots(self.folder / "batch.h5", self.folder / "kept.db", self.master_shown, lot=lot)
+
+        return [master, add_here, record_elsewhere]
+
+    def versions(self, name):
+        with open_masters(self.folder / "kept.db") as database:
+            return database.versions(name)
+
+    def check_masters(self):
+        with open_masters(self.folder / "kept.db") as database:
+            statuses = [lot.status for lot in reversed(database.history(self.master_shown).lots)]
+        expect(self.tab(".history .title")).to_have_text(self.master_shown)
+        expect(self.tab(".versions td:first-child")).to_have_count(len(self.versions(self.master_shown)))
+        expect(self.tab(".lots:visible .toned")).to_have_text(statuses)
 
     def painting_moves(self):
         def result():
@@ -111,9 +167,24 @@ class Walk:
 
 
 @pytest.mark.slow
-def test_what_is_shown_matches_the_files(server, visit, paintings, coatings):
-    server.serve(paintings, coatings)
-    tab = visit("process?scan=a-scan.h5").open("coatings?file=batch.h5&tolerances=tight.toml")
-    walk = Walk(tab.open("painting?file=a.h5"), server.folder, seed=0)
-    for page in walk.random.sample(["painting", "process", "coatings"] * 2, 6):
+def test_what_is_shown_matches_the_files(server, visit, paintings, coatings, write_plan):
+    folder = server.serve(paintings, coatings)
+    for name, instrument in (("arm", "goniometer"), ("easel", "camera")):
+        (folder / name).mkdir()
+        write_plan(folder / name, instrument)
+    with open_masters(folder / "kept.db", create=True) as database:
+        for row, name in enumerate(["Silver", "Grey"]):
+            database.add(
+                open_angles(folder / "batch.h5").take([row]), name, Tolerances(limits={"delta_e": 1})
+            )
+    tab = visit("?plan=arm/plan.toml&skip_prompts=true")
+    for address in (
+        "process?scan=a-scan.h5",
+        "coatings?file=batch.h5&tolerances=tight.toml",
+        "masters?master=Silver&scan=batch.h5&name=Silver",
+        "painting?file=a.h5",
+    ):
+        tab.open(address)
+    walk = Walk(tab, folder, seed=0)
+    for page in walk.random.sample(["bench", "process", "masters", *["painting", "coatings"] * 2], 7):
         walk.visit(page)
