@@ -108,7 +108,7 @@ def at_scale(path, masters):
     path.unlink()
 
 
-def kills(path, rounds=10):
+def kills(path, rounds=20):
     with open_masters(path, create=True) as database:
         database.add(panel("0"))
     acknowledged = []
@@ -123,9 +123,12 @@ def kills(path, rounds=10):
     with open_masters(path) as database:
         stored = {each.lot for each in database.history("0").lots}
     lost = {line.strip() for line in acknowledged if line.strip().endswith(".")} - stored
+    with closing(sqlite3.connect(path)) as sql:
+        [(integrity,)] = sql.execute("PRAGMA integrity_check")
+        [(halves,)] = sql.execute("SELECT (SELECT count(*) FROM lots) - (SELECT count(*) FROM verdicts)")
     print_table(
-        ["Writers killed, two at a time", "acknowledged", "lost"],
-        [[2 * rounds, len(acknowledged), len(lost)]],
+        ["Writers killed, two at a time", "acknowledged", "lost", "half written", "SQLite's integrity check"],
+        [[2 * rounds, len(acknowledged), len(lost), halves, integrity]],
     )
 
 

@@ -17,6 +17,7 @@ from ...spectra.geometry import (
     specular_deg,
     standard_geometries,
 )
+from .travel import flop_geometries
 
 SYMBOLS = {
     "delta_e": "ΔE",
@@ -150,17 +151,24 @@ class Tolerances(Settings):
 
     def by_angle(self, of_master: Sequence[Geometry]) -> dict[Geometry, AngleLimits]:
         """The limits at each angle that is judged."""
-        own = [_geometry(angle, of_master) for angle in self.at]
-        if len(set(locate_geometries(own, own).tolist())) < len(own):
+        overridden = [_geometry(angle, of_master) for angle in self.at]
+        if len(set(locate_geometries(overridden, overridden).tolist())) < len(overridden):
             raise InputError(f"The tolerances name one angle twice among {', '.join(self.at)}. Keep one.")
         listed = [_geometry(angle, of_master) for angle in dict.fromkeys(self.angles)]
-        if not listed and (self.limits.given() or self.mean_delta_e):
-            listed = list(of_master)
-        return dict.fromkeys(absent_geometries(listed, own), self.limits) | {
+        if self.limits.given() or self.mean_delta_e:
+            listed = listed or list(of_master)
+        elif unlimited := absent_geometries(
+            listed, [*overridden, *(flop_geometries(of_master) if self.delta_flop else ())]
+        ):
+            raise InputError(
+                f"The tolerances list {unlimited[0].label} under angles, but set no limit there. "
+                "Add one under [limits], or remove that angle."
+            )
+        return dict.fromkeys(absent_geometries(listed, overridden), self.limits) | {
             geometry: self.limits.model_copy(
                 update={key: value for key, value in limits if value is not None}
             )
-            for geometry, limits in zip(own, self.at.values(), strict=True)
+            for geometry, limits in zip(overridden, self.at.values(), strict=True)
         }
 
 

@@ -273,3 +273,12 @@ def test_dates_are_read_where_they_are_clear_and_reported_where_not(load, headin
     header, _, _ = load(table(f"name,angle,{headings}", f"a,45as15,{cells[0]}", f"b,45as15,{cells[1]}"))
     assert [each.date for each in header.objects] == dates
     assert any(" dates" in note for note in header.notes) == ("T" not in dates[0])
+
+
+@pytest.mark.parametrize("headings", ["L*,a*,b*", "400,550,700"])
+def test_zeros_are_missing_and_differences_are_refused(load, headings):
+    first = f"name,angle,{headings}\na,45as15,0.3,0.2,0.1\n"
+    with pytest.raises(InputError, match="'b' is below zero at 45as15"):
+        load(f"{first}b,45as15,-0.5,-0.1,-0.1\n")
+    _, _, values = load(f"{first}a,45as45,0,0,0\n")
+    assert np.isnan(values).all(axis=1).tolist() == [True, False]

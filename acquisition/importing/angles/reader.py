@@ -19,6 +19,9 @@ from .samples import read_rows, unused_note
 from .scale import as_fractions
 from .table import AngleTable, Labels
 
+# Noise takes a black's reflectance below zero, but never this far at every wavelength.
+_LOWEST_FACTOR = -0.01
+
 
 def read_angle_table(
     path: Path,
@@ -30,7 +33,19 @@ def read_angle_table(
 ) -> AngleTable:
     """`name` is the sample's, where the file gives none. The values are in single precision, as a scan's are."""
     table = _read(path, name, convention, incidence_deg, scale, notes)
-    return table._replace(values=table.values.astype(np.float32))
+    values = table.values.astype(np.float32)
+    # Instruments write zeros at an angle that they skipped, and two such readings would match perfectly.
+    if (skipped := ~values.any(axis=1)).any():
+        values[skipped] = np.nan
+        notes.append(f"{table.source}: {skipped.sum()} readings hold only zeros, and were taken as missing.")
+    too_low = values[:, 0] < 0 if table.wavelengths_nm is None else values.max(axis=1) < _LOWEST_FACTOR
+    if too_low.any():
+        row = table.rows[int(too_low.argmax())]
+        raise InputError(
+            f"{table.source}: '{row.sample.name}' is below zero at {row.geometry.label}, as a difference from a "
+            "standard can be. Export the readings themselves."
+        )
+    return table._replace(values=values)
 
 
 def _read(

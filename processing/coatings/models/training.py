@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....base import InputError, some
 from ....estimation.angles import Panels, checked_panels, describe_angles
@@ -16,6 +17,8 @@ from ..sources import AngleSource, describe_faults, open_angles, usable_values
 
 # An angle that fails for more than this share of the panels is given up, rather than all those panels.
 _BAD_ANGLE_SHARE = 0.25
+# An exported table rounds by less than this, and two measurements differ by far more.
+_SAME_SHARE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class TrainingPanels:
 
 
 def read_training(sources: AngleSource | Sequence[AngleSource]) -> TrainingPanels:
-    """Panels and angles with faults are left out, each with a note."""
+    """Panels and angles with faults, and repeated panels, are left out, each with a note."""
     listed = [sources] if isinstance(sources, str) or not isinstance(sources, Sequence) else sources
     if not listed:
         raise InputError("No scan was given. Give a dense scan of some panels, or its result.")
@@ -58,6 +61,9 @@ def read_training(sources: AngleSource | Sequence[AngleSource]) -> TrainingPanel
     if bad_panels.any():
         reasons = describe_faults(faults[bad_panels][:, ~bad_angles])
         notes.append(f"Left out of training ({reasons}): {some(names[bad_panels].tolist())}.")
+    if (repeats := _repeats(values) & ~bad_panels).any():
+        bad_panels = bad_panels | repeats
+        notes.append(f"Given twice with the same readings, and used once: {some(names[repeats].tolist())}.")
     if bad_angles.any() or bad_panels.any():
         values = values[np.ix_(~bad_panels, ~bad_angles)]
     return TrainingPanels(
@@ -67,6 +73,16 @@ def read_training(sources: AngleSource | Sequence[AngleSource]) -> TrainingPanel
         [(result.source, result.record) for result in results],
         tuple(dict.fromkeys(notes)),
     )
+
+
+def _repeats(values: Floats) -> NDArray[np.bool_]:
+    """Which panels only repeat an earlier one, as a scan's result does. Left out, they would predict each other."""
+    levels = np.array([np.nansum(panel, dtype=float) for panel in values])
+    repeats = np.zeros(len(values), bool)
+    for row in range(1, len(values)):
+        candidates = values[np.flatnonzero(np.isclose(levels[:row], levels[row], _SAME_SHARE))]
+        repeats[row] = any(np.allclose(each, values[row], _SAME_SHARE, equal_nan=True) for each in candidates)
+    return repeats
 
 
 def _require_trainable(result: AngleResult, first: AngleResult) -> None:

@@ -152,3 +152,10 @@ def test_a_training_panels_name_does_not_bring_back_its_values(measure, dense, m
 def test_a_simulated_model_marks_what_it_predicts(measure, model):
     simulated = replace(model, details=model.details | {"simulated": True})
     assert predict_angles(measure(PAINTS, model.details["selected_deg"]), simulated).simulated
+
+
+def test_a_scan_given_twice_does_not_flatter_the_model(dense):
+    once = select_angles(dense, 1, folds=4).details
+    twice = select_angles([dense, replace(dense, values=dense.values.astype("f4"))], 1, folds=4).details
+    assert twice["accuracy"] == once["accuracy"]
+    assert "twice" in twice["notes"][0]

@@ -144,6 +144,7 @@ def test_the_table_keeps_names_as_text(measure, tmp_path):
         ("[at.45as25]\ndelta_e = 1", "where the master was not measured"),
         ("[at.110]\ndelta_e = 1", "ambiguous. Write 45as110 for 110° from specular, or 45as25"),
         ("angles = [-15]\n[limits]\ndelta_e = 1", "ambiguous"),
+        ("angles = ['45as15', '45as45']\n[at.45as15]\ndelta_e = 1", "45as45 under angles, but set no limit"),
         ("[limits]\nmetamerism = 1", "needs a second light"),
         ("[limits]\ndelta_e = 1\nweights = [2, 1, 1]", "go together"),
         ("[at.45as15]\ndelta_e = 1\n[at.120]\ndelta_e = 2", "one angle twice"),
