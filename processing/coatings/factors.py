@@ -13,7 +13,6 @@ from ...spectra.grid import Indices
 from ...storage import AngleResult, Mask, Origin, Reading, Role, Scan, ScanHeader, write_angle_result
 from ...storage.coatings_records import AngleRecord
 from ...storage.hdf5 import Details, as_json
-from ...storage.records import ScanIdentity
 from ..references import MAX_DRIFT, NOTABLE_DRIFT
 from .signals import BandReader, Masks, Signals, WhitesAndDarks, pool
 
@@ -80,7 +79,7 @@ def reflectance_factors(scan: Scan, wavelengths_nm: Floats | None = None) -> Ang
         device=header.devices.get("spectrometer", ""),
         illuminant=header.illuminant,
         observer_deg=header.observer_deg,
-        scan=ScanIdentity(**scan.provenance),
+        scan=scan.identity,
         scan_details=header.details,
     )
     mean, spread = _over_spots(spots, mask)

@@ -35,9 +35,13 @@ def read_geometries(
         raise InputError(
             f"'{convention}' is not an angle convention. {suggest(str(convention), get_args(Convention))}"
         )
-    lamps, azimuths = (_numbers(labels, labels.take(pattern)) for pattern in (_INCIDENCE, _AZIMUTH))
+    lamp_texts, azimuth_texts = labels.take(_INCIDENCE), labels.take(_AZIMUTH)
     heading = _angle_heading(labels)
     texts = labels.columns[heading]
+    labels.refuse_rows(
+        np.array([not text for text in texts]), "the angle is missing. Add it, or delete the row."
+    )
+    lamps, azimuths = (_numbers(labels, each or [""] * len(texts)) for each in (lamp_texts, azimuth_texts))
     declared = next(
         (each for pattern, each in _HEADINGS.items() if re.fullmatch(pattern, keyword(heading))), None
     )
@@ -47,13 +51,13 @@ def read_geometries(
         lamps = _agreed(labels, named_lamps, lamps, "angle of incidence")
         azimuths = _agreed(labels, named_azimuths, azimuths, "azimuth")
     else:
-        angles = _required(labels, texts)
+        angles = _numbers(labels, texts)
     if declared and convention not in (None, declared):
         raise InputError(f"{labels.source} says that its angles are {declared} angles. Leave out `angles=`.")
-    lamps = _incidences(labels, lamps, incidence_deg, len(angles), notes)
+    lamps = _incidences(labels, lamps, incidence_deg, notes)
     as_view_deg = {"stage": angles, "aspecular": specular_deg(0) + lamps - angles, "normal": 90 + angles}
     chosen = declared or convention or _only_possible(labels, as_view_deg, notes)
-    azimuths = np.zeros(len(angles)) if azimuths is None else np.nan_to_num(azimuths)
+    azimuths = np.nan_to_num(azimuths)
     if chosen != "aspecular":
         labels.refuse_rows(
             azimuths != 0,
@@ -87,22 +91,13 @@ def _degrees(text: str) -> float | None:
     return parse_number(re.sub(r"(?i)°|deg(rees)?", "", text))
 
 
-def _numbers(labels: Labels, texts: list[str] | None) -> Floats | None:
+def _numbers(labels: Labels, texts: list[str]) -> Floats:
     """NaN for an empty cell."""
-    if texts is None:
-        return None
     parsed = {text: _degrees(text) for text in set(texts)}
     for row, text in enumerate(texts):
         if text and parsed[text] is None:
             raise labels.error(row, f"{quoted(text)} is not an angle like the others. Correct it.")
     return np.array([parsed[text] for text in texts], float)
-
-
-def _required(labels: Labels, texts: list[str]) -> Floats:
-    angles = _numbers(labels, texts)
-    assert angles is not None
-    labels.refuse_rows(np.isnan(angles), "the angle is missing. Add it, or delete the row.")
-    return angles
 
 
 def _trade_numbers(labels: Labels, texts: list[str]) -> Floats:
@@ -117,18 +112,13 @@ def _trade_numbers(labels: Labels, texts: list[str]) -> Floats:
     return np.array([parsed[text] for text in texts], float).T
 
 
-def _agreed(labels: Labels, in_labels: Floats, in_column: Floats | None, what: str) -> Floats:
-    if in_column is None:
-        return in_labels
+def _agreed(labels: Labels, in_labels: Floats, in_column: Floats, what: str) -> Floats:
     differ = np.abs(in_labels - in_column) > 0
     labels.refuse_rows(differ, f"the label and the column give another {what}. Correct one of them.")
     return np.where(np.isnan(in_labels), in_column, in_labels)
 
 
-def _incidences(
-    labels: Labels, stated: Floats | None, asked_deg: float | None, count: int, notes: list[str]
-) -> Floats:
-    lamps = np.full(count, np.nan) if stated is None else stated
+def _incidences(labels: Labels, lamps: Floats, asked_deg: float | None, notes: list[str]) -> Floats:
     named = set(lamps[~np.isnan(lamps)].tolist())
     if asked_deg is not None and named - {asked_deg}:
         both = " and ".join(f"{angle:g}°" for angle in sorted(named | {asked_deg}))
@@ -145,7 +135,7 @@ def _incidences(
             f"{labels.source} gives no angle of incidence, so 45° was taken. `incidence_deg=` sets it."
         )
         asked_deg = _USUAL_INCIDENCE_DEG
-    return np.full(count, named.pop() if named else asked_deg)
+    return np.full(len(lamps), named.pop() if named else asked_deg)
 
 
 def _only_possible(labels: Labels, as_view_deg: dict[str, Floats], notes: list[str]) -> str:

@@ -10,6 +10,7 @@ from ....base.text import decode, read_text
 from ....spectra import Floats
 from ....spectra.formats import HEADING, ParsedSpectra, keyword, parse_spectra
 from ....spectra.formats.workbook import is_workbook, read_start
+from ..unused import refuse_unused
 from .bird import read_bird
 from .cxf import label_cxf
 from .geometries import read_geometries
@@ -59,16 +60,16 @@ def _read(
     start = read_start(path)
     head = "" if is_workbook(start) else decode(start, path).lstrip()
     if head.startswith("{"):
-        _refuse_given(path, "BiRD", angles=convention, scale=scale)
+        refuse_unused(f"{path}, which holds BiRD data", angles=convention, scale=scale)
         return read_bird(read_text(path), str(path), name, incidence_deg, notes)
     is_xml = head.startswith("<")
     if not is_xml and (lab := find_lab_table(path, notes)):
-        _refuse_given(path, "L*a*b*", scale=scale)
+        refuse_unused(f"{path}, which holds L*a*b* data", scale=scale)
         return _labelled(*lab, name, convention, incidence_deg, notes)
     parsed = parse_spectra(path, allow_gaps=True)
     notes += parsed.notes
     if is_astm(parsed):
-        _refuse_given(path, "ASTM", angles=convention, scale=scale)
+        refuse_unused(f"{path}, which holds ASTM data", angles=convention, scale=scale)
         return read_astm(parsed, name, incidence_deg, notes)
     columns = label_cxf(read_text(path).lstrip(), parsed.source) if is_xml else dict(parsed.labels)
     labels = Labels(parsed.source, columns, parsed.lines, parsed.preamble)
@@ -76,12 +77,6 @@ def _read(
     table = AngleTable(parsed.source, [], parsed.values, parsed.wavelengths_nm)
     table = _labelled(labels, table, name, convention, incidence_deg, notes)
     return table._replace(values=_without_masked(_as_factors(parsed, table, scale, notes), masks))
-
-
-def _refuse_given(path: Path, kind: str, **arguments: str | None) -> None:
-    for name, value in arguments.items():
-        if value is not None:
-            raise InputError(f"`{name}=` does not apply to {path}, which holds {kind} data. Leave it out.")
 
 
 def _labelled(
@@ -106,7 +101,7 @@ def _labelled(
 
 def _as_factors(parsed: ParsedSpectra, table: AngleTable, scale: str | None, notes: list[str]) -> Floats:
     if any("brdf" in keyword(text) for text in parsed.labels.get(HEADING, ())[:1]):
-        _refuse_given(Path(parsed.source), "BRDF", scale=scale)
+        refuse_unused(f"{parsed.source}, which holds BRDF data", scale=scale)
         notes.append(f"{parsed.source}: BRDF in 1/sr was multiplied by π.")
         return math.pi * parsed.values
     return as_fractions(parsed, table, scale, notes)
