@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..base import FilePath, InputError, SpectrarigError, install_advice
+from ..base.text import slug
+from ..base.threads import Progress, no_progress
 from ..storage import ImageResult, open_result, open_scan, read_model
+from ..storage.hdf5 import file_kind
 from ..storage.painting_records import ImageRecord, MadeFrom
 from .pipeline import Recipe, write_results
 
@@ -24,11 +27,17 @@ class Outcome(NamedTuple):
 
 
 def process_archive(
-    scans: Sequence[FilePath], folder: FilePath, recipe: Recipe | None = None, *, scheduler: str | None = None
+    scans: Sequence[FilePath],
+    folder: FilePath,
+    recipe: Recipe | None = None,
+    *,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
 ) -> Iterator[Outcome]:
     """One outcome for each scan as it finishes; a bad scan does not stop the rest.
 
-    A result is named as its scan, with the object's name added where there are several.
+    A result is named as its scan, with the object's name added where there are several. `progress` follows
+    the result that is being written, except on a cluster.
     """
     paths = list(dict.fromkeys(Path(scan).absolute() for scan in scans))
     for stem, count in Counter(path.stem.casefold() for path in paths).items():
@@ -44,11 +53,11 @@ def process_archive(
     if folder.is_file():
         raise InputError(f"{folder} is a file. Several scans need a folder as their output.")
     if scheduler is None:
-        return (_process_one(path, folder, recipe) for path in paths)
+        return (_process_one(path, folder, recipe, progress) for path in paths)
     return _on_cluster(scheduler, paths, folder, recipe)
 
 
-def _process_one(path: Path, folder: Path, recipe: Recipe) -> Outcome:
+def _process_one(path: Path, folder: Path, recipe: Recipe, progress: Progress = no_progress) -> Outcome:
     try:
         with open_scan(path) as scan:
             if not scan.complete:
@@ -59,19 +68,17 @@ def _process_one(path: Path, folder: Path, recipe: Recipe) -> Outcome:
             outputs: dict[Path, str | None] = {folder / f"{path.stem}.h5": None}
             if len(names) > 1:
                 outputs = {
-                    folder / f"{path.stem}-{n}-{_slug(name)}.h5": name for n, name in enumerate(names, 1)
+                    folder / f"{path.stem}-{n}-{slug(name)}.h5": name for n, name in enumerate(names, 1)
                 }
             due: dict[FilePath, str | None] = {
                 out: name for out, name in outputs.items() if not _is_done(out, recipe.made_from(scan, name))
             }
             if due:
                 folder.mkdir(parents=True, exist_ok=True)
-                write_results(scan, due, recipe)
-    except SpectrarigError as error:
-        return Outcome(path, "failed", error=str(error), exit_status=error.exit_status)
+                write_results(scan, due, recipe, progress=progress)
     except Exception as error:
         # One scan that trips over something unforeseen must not cost the night's other results.
-        return Outcome(path, "failed", error=f"{path}: {error!r}", exit_status=3)
+        return _failure(path, error)
     return Outcome(path, "done" if due else "skipped", tuple(outputs))
 
 
@@ -79,6 +86,8 @@ def _is_done(output: Path, made_from: MadeFrom) -> bool:
     """A result that is there but damaged, or made otherwise, is an error: nothing is ever overwritten."""
     if not output.exists():
         return False
+    if file_kind(output) == "scan":
+        raise InputError(f"The result would take the name of the scan {output}. Choose another folder.")
     with open_result(output) as result:
         record = result.record(ImageRecord) if isinstance(result, ImageResult) else result.record
         if record.made_from is None or MadeFrom.model_validate(record.made_from) != made_from:
@@ -91,8 +100,9 @@ def _is_done(output: Path, made_from: MadeFrom) -> bool:
     return True
 
 
-def _slug(name: str) -> str:
-    return "".join(letter if letter.isalnum() else "_" for letter in name)[:40]
+def _failure(path: Path, error: Exception) -> Outcome:
+    known = error if isinstance(error, SpectrarigError) else SpectrarigError(f"{path}: {error!r}")
+    return Outcome(path, "failed", error=str(known), exit_status=known.exit_status)
 
 
 def _on_cluster(address: str, paths: list[Path], folder: Path, recipe: Recipe) -> Iterator[Outcome]:
@@ -111,4 +121,4 @@ def _on_cluster(address: str, paths: list[Path], folder: Path, recipe: Recipe) -
             try:
                 yield task.result()
             except Exception as error:
-                yield Outcome(tasks[task], "failed", error=f"{tasks[task]}: {error!r}", exit_status=3)
+                yield _failure(tasks[task], error)

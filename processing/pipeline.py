@@ -1,10 +1,8 @@
 """From a scan file to a result file, for either instrument."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from ..base import FilePath, InputError, require_new
@@ -13,18 +11,17 @@ from ..spectra import Floats
 from ..spectra.grid import same_grid
 from ..storage import Role, Scan, open_scan, read_model
 from ..storage.coatings_records import AngleRecord
-from ..storage.hdf5 import file_kind
 from ..storage.painting_records import ImageRecord, MadeFrom
 from ..storage.records import Parent
 from .analysis.spots import MeasuredSpots, Spot, load_spots
 from .analysis.spots.measured import SpotSpectra
-from .coatings import process_angles
 from .correction import Align
 from .imaging.bands import invisible_bands
 from .imaging.cubes import CUBE_METHOD, is_cube
 from .imaging.fitting import cube_model, fit_model
 from .imaging.model import CameraModel
 from .imaging.painting import Painting
+from .imaging.validation import charts_of_scan
 from .imaging.writing import write_bands, write_spectra
 from .scan_images import ScanImages
 
@@ -152,23 +149,14 @@ def write_results(
             for output, name in outputs.items()
         ]
     model, images = recipe.model_for(scan, next(iter(outputs.values())))
+    if recipe.model is not None:
+        parents.append(Parent(kind="model", name=Path(model.name).name, fingerprint=model.stored.fingerprint))
+    charts = charts_of_scan(model, images)
     records: list[ResultRecord] = []
     for output, name in outputs.items():
-        made_from = recipe.made_from(scan, name)
-        saved = (
-            [Parent(kind="model", name=Path(model.name).name, fingerprint=made_from.model)]
-            if made_from.model
-            else []
-        )
+        painting = Painting(images, model, name, recipe.spots, charts)
         records.append(
-            write_spectra(
-                Painting(images, model, name, recipe.spots),
-                output,
-                made_from,
-                parents + saved,
-                threads,
-                progress,
-            )
+            write_spectra(painting, output, recipe.made_from(scan, name), parents, threads, progress)
         )
     return records
 
@@ -184,19 +172,8 @@ def _write_angles(scan: Scan, output: FilePath, recipe: Recipe, object_name: str
             f"{scan.path} is an angle scan, with no bands and one result for all its panels. Leave out "
             "`bands_only=True`, `spots=`, `align=` and `object_name=`."
         )
+    from .coatings import process_angles
+
     return process_angles(
         scan, output, wavelengths_nm=recipe.wavelengths_nm, made_from=recipe.made_from(scan, None)
     )
-
-
-@contextmanager
-def as_result(
-    path: FilePath, object_name: str | None = None, progress: Progress | None = None
-) -> Iterator[FilePath]:
-    """A model or result as it is; a scan, processed with default settings into a temporary result."""
-    if file_kind(path) != "scan":
-        yield path
-        return
-    with TemporaryDirectory(prefix="spectrarig-") as folder:
-        process(path, Path(folder, "result.h5"), object_name=object_name, progress=progress)
-        yield Path(folder, "result.h5")

@@ -51,7 +51,7 @@ class ScanImages:
         self, scan: Scan, align: Align = "auto", keep: Collection[str] = (), unit_counts: float | None = None
     ) -> None:
         if scan.header.instrument != "camera":
-            raise InputError(f"{scan.path} is an angle scan, not an image. Process it as coatings.")
+            raise InputError(f"{scan.path} is an angle scan, not an image. Use `process` or `angles select`.")
         if align not in get_args(Align):
             raise InputError(f"'{align}' is no way to align. Choose auto, chart or off.")
         if align == "chart" and not scan.current(Role.CHART):
@@ -79,7 +79,7 @@ class ScanImages:
             return Role.CHART, ""
         if not names:
             raise InputError(f"{self.scan.path} holds no object yet. Finish the capture with `resume=True`.")
-        alternative = "" if name else ", or give a folder as the output to get them all"
+        alternative = "" if name else "; `process` takes a folder as its output for them all"
         raise InputError(
             f"{self.scan.path} holds {', '.join(map(repr, names))}. Name one of them with `object_name=`{alternative}."
         )

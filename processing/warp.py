@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import cv2
@@ -81,7 +82,7 @@ class Warp:
     def is_affine(self) -> bool:
         return self.bend is None and self.first is None
 
-    @property
+    @cached_property
     def is_identity(self) -> bool:
         return self.is_affine and np.array_equal(self.matrix, np.eye(2, 3))
 

@@ -25,6 +25,8 @@ Bytes: TypeAlias = NDArray[np.uint8]
 PAGE_BYTES = 4096
 # Enough to keep the disk busy while each thread works out its next tile.
 _BUFFERS, _BUFFER_BYTES = 5, 1 << 22
+# A write of less than this is not worth a buffer, nor a trip to the disk of its own.
+_SMALL_BYTES = 1 << 17
 
 
 def page_aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -92,6 +94,9 @@ class BackgroundWriter:
         if self._error:
             raise self._error
         content = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        if len(content) < _SMALL_BYTES and not bypass_cache:
+            self._thread.submit(self._write, offset, content.copy(), bypass_cache)
+            return
         # Whole pages are written apart from the odd bytes at either end.
         first = min(-offset % PAGE_BYTES, len(content)) if bypass_cache else 0
         last = len(content) - ((len(content) - first) % PAGE_BYTES if bypass_cache else 0)
@@ -110,7 +115,7 @@ class BackgroundWriter:
         try:
             self._cached.seek(offset)
             self._cached.write(content.data)
-            if len(content) > PAGE_BYTES:
+            if len(content) >= _SMALL_BYTES:
                 start_writeback(self._cached, offset, len(content))
         except Exception as error:
             self._error = error

@@ -98,7 +98,8 @@ class _WindowShifts:
         )
 
     def _nearest(self, points: Floats) -> NDArray[np.intp]:
-        return np.asarray(np.abs(points[:, None] - self.centres).max(axis=2).argmin(axis=1))
+        across, down = (np.abs(points[:, axis, None] - self.centres[:, axis]) for axis in (0, 1))
+        return np.asarray(np.maximum(across, down).argmin(axis=1))
 
 
 def with_residuals(alignment: Alignment, frames: Frames) -> Alignment:

@@ -18,7 +18,7 @@ from ...storage.disk import BackgroundWriter
 from ...storage.result.levels import is_large
 from .area import ExportArea
 from .channels import Plane
-from .metadata import describe, provenance
+from .metadata import description_of, provenance
 from .tiff import reserve_tiff, tiff_tags
 
 _GDAL_METADATA, _GDAL_NODATA = 42112, 42113
@@ -33,7 +33,9 @@ def write_envi(area: ExportArea, planes: Sequence[Plane], output: Path) -> list[
     data = require_new(output.with_suffix(".img") if output == header else output)
     require_space(data, 4 * len(planes) * math.prod(area.shape))
     layer, wavelengths_nm = planes[0].layer, _wavelengths_nm(planes)
-    description = f"{describe(area.result, layer.title)}. Masked pixels are NaN. From {provenance(area)}."
+    description = (
+        f"{description_of(area.result, layer.title)}. Masked pixels are NaN. From {provenance(area)}."
+    )
     fields: dict[str, Any] = {
         "description": [printable(description)],
         "samples": area.region.width,

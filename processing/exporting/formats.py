@@ -92,7 +92,7 @@ def export(
             # Loaded only here, since it brings in all that concerns coatings.
             from .tables import export_table
 
-            paths, notes = export_table(opened, output, kind, regions, keep)
+            paths, notes = export_table(opened, output, kind, regions, keep, progress)
         return Exported(paths, opened.simulated, notes)
 
 

@@ -5,9 +5,10 @@ from xml.etree import ElementTree
 
 from ...base.text import printable
 from ...storage import ImageResult
+from ...storage.images.stack import SIMULATED_MARK
 from .area import ExportArea
 
-SIMULATED = "SIMULATED data"
+SIMULATED = SIMULATED_MARK
 
 _NAMESPACES = {
     "xmlns:rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -19,9 +20,9 @@ _NAMESPACES = {
 _INCHES = "2"
 
 
-def describe(result: ImageResult, content: str) -> str:
+def description_of(result: ImageResult, content: str) -> str:
     description = f"{result.caption.object.name}. {content}"
-    return f"{SIMULATED}: {description}" if result.simulated else description
+    return f"{SIMULATED_MARK}: {description}" if result.simulated else description
 
 
 def provenance(area: ExportArea) -> str:
@@ -42,7 +43,7 @@ def xmp_packet(area: ExportArea, content: str) -> bytes:
     _add(picture, "dc:title", caption.object.name, "Alt")
     _add(picture, "dc:identifier", caption.object.id)
     _add(picture, "dc:creator", caption.operator, "Seq")
-    _add(picture, "dc:description", describe(area.result, content), "Alt")
+    _add(picture, "dc:description", description_of(area.result, content), "Alt")
     _add(picture, "dc:source", provenance(area))
     _add(picture, "xmp:CreateDate", caption.started)
     _add(picture, "xmp:CreatorTool", f"spectrarig {version('spectrarig')}")

@@ -23,7 +23,7 @@ from ...storage.disk import BackgroundWriter
 from ...storage.result.levels import is_large
 from .area import ExportArea
 from .channels import Channels
-from .metadata import describe, xmp_packet
+from .metadata import description_of, xmp_packet
 from .tiff import reserve_tiff, tiff_tags
 
 _GAMMAS = {"colour": 1.8, "light": 2.2, "map": 1.0}
@@ -121,7 +121,7 @@ def write_png(area: ExportArea, channels: Channels, output: Path) -> int:
         _chunk(file, b"sRGB", b"\x01")
         if pixels_per_inch := area.result.caption.pixels_per_inch:
             _chunk(file, b"pHYs", struct.pack(">IIB", *[round(1000 * pixels_per_inch / MM_PER_INCH)] * 2, 1))
-        _chunk(file, b"iTXt", b"Description\0\0\0\0\0" + describe(area.result, channels.title).encode())
+        _chunk(file, b"iTXt", b"Description\0\0\0\0\0" + description_of(area.result, channels.title).encode())
         _chunk(file, b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp_packet(area, channels.title))
         _chunk(file, b"IDAT", b"\x78\x01")
         checksum, all_clipped = 1, 0

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base import InputError, new_file
+from ...base.threads import Progress
 from ...spectra import Floats
 from ...spectra.formats import write_cgats, write_labelled_values
 from ...storage import AngleResult, ImageResult, Mask
+from ...storage.images.stack import SIMULATED_MARK
 from ..analysis.regions import region_spectrum
 from ..windows import Region
 from .angles.bird import write_bird
 from .angles.cxf import write_cxf
 from .angles.readings import panel_readings
-from .metadata import SIMULATED
 
 _SAMPLE_COLUMNS = ("name", "standard", "lot", "spot")
 
@@ -34,15 +35,20 @@ class ExportTable(NamedTuple):
 
 
 def export_table(
-    result: ImageResult | AngleResult, output: Path, kind: str, regions: Sequence[Region], keep: Mask
+    result: ImageResult | AngleResult,
+    output: Path,
+    kind: str,
+    regions: Sequence[Region],
+    keep: Mask,
+    progress: Progress,
 ) -> tuple[list[Path], list[str]]:
     """The files written, and notes."""
     if isinstance(result, ImageResult):
         table = _region_table(result, regions)
     elif kind == "BiRD":
-        return write_bird(result, keep, output)
+        return write_bird(result, keep, output, progress)
     elif kind == "CxF3":
-        return [output], write_cxf(result, keep, output)
+        return [output], write_cxf(result, keep, output, progress)
     else:
         table = _angle_table(result, keep)
     if kind == "CGATS":
@@ -123,7 +129,7 @@ def _write_cgats(table: ExportTable, output: Path) -> list[str]:
     }
     description = " ".join(["Reflectance in percent.", *notes])
     if table.simulated:
-        description = f"{SIMULATED}. {description}"
+        description = f"{SIMULATED_MARK}. {description}"
     with new_file(output) as partial:
         write_cgats(partial, description, labels, table.wavelengths_nm, table.values[whole])
     return notes

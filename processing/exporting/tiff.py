@@ -10,7 +10,7 @@ import numpy as np
 from ...base import require_space
 from ...base.text import printable
 from .area import ExportArea
-from .metadata import describe, xmp_packet
+from .metadata import description_of, xmp_packet
 
 BIGTIFF_BYTES = 2**32 - 2**25
 """Classic TIFF counts its offsets in 32 bits, and the tags need room too."""
@@ -22,7 +22,7 @@ def tiff_tags(area: ExportArea, content: str, extra: Sequence[tuple[Any, ...]] =
     """Arguments for tifffile."""
     xmp = xmp_packet(area, content)
     tags: dict[str, Any] = {
-        "description": printable(describe(area.result, content)).encode(),
+        "description": printable(description_of(area.result, content)).encode(),
         "software": "spectrarig",
         "metadata": None,
         "extratags": [(_XMP_TAG, "B", len(xmp), xmp), *extra],

@@ -12,6 +12,7 @@ from ...base.threads import map_blocks
 from ...spectra import Floats
 from ...storage import Tile
 from ...storage.capture_records import TileFigures
+from ...storage.scan.readings import MAX_TILES
 from ..correction.corrected import CorrectedBand
 from ..warp import Warp, frame_outline
 from .adjustment import Adjustment, adjust
@@ -20,8 +21,6 @@ from .layout import TileLayout
 from .stage import Pair, Stage, fit_stage, is_near, neighbours, nominal_stage, stated_places
 from .tracking import Tracks, track
 
-MAX_TILES = 1000
-"""The fit of all tiles together takes memory as their square."""
 MAX_UNPLACED_TILES = 64
 """Tiles with no positions are compared in every pair, which takes time as their square."""
 

@@ -32,14 +32,20 @@ def shrink(planes: NDArray[Any], factor: int) -> NDArray[Any]:
     if factor == 1:
         return planes
     overhang = [(0, -size % factor) for size in planes.shape[1:]]
-    if np.any(overhang):
+    if any(extra for _, extra in overhang):
         planes = np.pad(planes, [(0, 0), *overhang], "edge")
-    are_flags = planes.dtype == np.uint8
-    combine = np.bitwise_or if are_flags else np.add
-    with np.errstate(invalid="ignore", over="ignore"):
-        rows = reduce(combine, (planes[:, start::factor] for start in range(factor)))
-        blocks: NDArray[Any] = reduce(combine, (rows[:, :, start::factor] for start in range(factor)))
-    return blocks if are_flags else blocks * np.float32(1 / factor**2)
+    if planes.dtype == np.uint8:
+        rows = reduce(np.bitwise_or, (planes[:, start::factor] for start in range(factor)))
+        return reduce(np.bitwise_or, (rows[:, :, start::factor] for start in range(factor)))
+    import cv2
+
+    tall = planes.reshape(-1, planes.shape[2])
+    # OpenCV halves a picture several times faster than it shrinks it by any other factor.
+    while factor > 1:
+        step = factor if factor % 2 else 2
+        tall = cv2.resize(tall, (tall.shape[1] // step, len(tall) // step), interpolation=cv2.INTER_AREA)
+        factor //= step
+    return tall.reshape(len(planes), -1, tall.shape[1])
 
 
 def view_of_level(

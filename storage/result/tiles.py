@@ -30,7 +30,9 @@ def tile_shape(shape: tuple[int, ...]) -> tuple[int, int]:
     if not is_large(shape):
         return _even_part(height, most_rows), _even_part(width, _TILE_COLUMNS)
     row_step, column_step = _LARGE_TILE_STEPS
-    rows = row_step * min(_even_part(math.ceil(height / row_step), most_rows // row_step), height // row_step)
+    rows = row_step * min(
+        _even_part(math.ceil(height / row_step), round(most_rows / row_step)), height // row_step
+    )
     widest = range(column_step, min(width, _TILE_COLUMNS) + 1, column_step)[::-1][:3]
     return rows, min(widest, key=lambda columns: -width % columns)
 

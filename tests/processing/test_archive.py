@@ -44,6 +44,11 @@ def test_one_output_for_several_objects_needs_a_choice(archive, tmp_path, cli):
     cli(*command, "--object", "recto")
 
 
+def test_a_scans_own_folder_is_no_place_for_its_result(archive, cli, unchanged):
+    with unchanged(archive):
+        assert "Choose another folder" in cli("process", archive / "one.h5", "-o", archive, status=2)
+
+
 # Each worker stops for good with its first result half written, until the file `go` appears.
 PRELOAD = """
 import os, pathlib, time
