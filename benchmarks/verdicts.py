@@ -18,7 +18,7 @@ from spectrarig.simulators.scenes import on_wall
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.processing.spoilt_captures import BLIND_SPOTS, FAULTS, Fault
-from tests.processing.studio import RIGS, Studio
+from tests.processing.studio import RIGS, Studio, true_error
 
 WORST_PASS_DE00 = 3
 KINDS = ("ordinary", "dark", "pale", "nearly monochrome")
@@ -77,9 +77,12 @@ def spoilt(rig, folder, options):
             )
 
     print_table([f"Fault ({rig})", "Verdict", "True ΔE00", "What stopped it"], list(rows()))
-    print(
-        f"{rig}: {len(wrong)} of {len(faults) - 1} passed with a mean ΔE00 over {WORST_PASS_DE00}: {wrong}\n"
-    )
+    for kind, table in (("faults", FAULTS), ("stated blind spots", BLIND_SPOTS)):
+        passed, tried = [name for name in wrong if name in table], len(table.keys() & faults.keys())
+        print(
+            f"{rig}: {len(passed)} of {tried} {kind} passed with a mean ΔE00 over {WORST_PASS_DE00}: {passed}"
+        )
+    print()
 
 
 def clean(rig, folder, options):
@@ -94,6 +97,11 @@ def clean(rig, folder, options):
             for name, kind in kinds.items():
                 outcome = studio.judge(scan, studio.model, name)
                 outcomes.append((kind, outcome))
+                if outcome.status == "pass" and outcome.error_de00 > WORST_PASS_DE00:
+                    averaged = true_error(Path(day, "trial-result.h5"), scenes[name], box_px=5)
+                    print(
+                        f"{name} passed {outcome.error_de00:.1f} out, and {averaged:.1f} in means of 5 × 5 pixels"
+                    )
                 if outcome.status != "pass":
                     print(
                         name,

@@ -178,7 +178,7 @@ def result_input(
     if object_name not in (None, record.object.name):
         raise InputError(f"{result.path} shows '{record.object.name}', not '{object_name}'.")
     if check_whole:
-        result.verify()
+        result.verify(progress)
     layer = result.layer()
     wavelengths_nm = layer.wavelengths_nm if record.model else np.empty(0)
 

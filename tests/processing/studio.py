@@ -198,13 +198,17 @@ def _compared(result_path, scene):
     return estimate, truth, _placement(np.cbrt(estimate[..., 1]), np.cbrt(truth[..., 1]))
 
 
-def true_error(result_path, scene):
-    """The mean ΔE00 of the unmasked pixels, against the scene as a sharp lens would show it."""
+def true_error(result_path, scene, box_px=1):
+    """The mean ΔE00 of the unmasked pixels, against the scene as a sharp lens would show it.
+
+    With `box_px`, both are first averaged over so many pixels each way, which leaves out errors of fine detail.
+    """
     estimate, truth, placed = _compared(result_path, scene)
     with open_result(result_path) as result:
         white, good = xyz_weights(result.wavelengths_nm, "D50").sum(axis=0), result.mask[:, :] == 0
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     truth = cv2.warpAffine(truth, placed, good.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    truth, estimate = (cv2.blur(each, (box_px, box_px)) for each in (truth, estimate))
     good = (good if good.any() else ~good)[4:-4:3, 4:-4:3]
     labs = (xyz_to_lab(each[4:-4:3, 4:-4:3][good], white) for each in (truth, estimate))
     return float(delta_e2000(*labs).mean())
