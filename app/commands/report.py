@@ -6,13 +6,14 @@ from typing import Annotated
 from ..progress_line import progress_line
 from ..terminal import say, wrote
 from .options import ObjectName, StoredFile, output_file
-from .paintings.verify import Edges, Light, LimitsFile, Observer
+from .paintings.verify import Edges, Light, LimitsFile, ModelFile, Observer
 
 
 def report(
     file: StoredFile,
     output: Annotated[Path, output_file("The page, or a painting's verdict", ".html", ".json")],
     limits: LimitsFile = None,
+    model: ModelFile = None,
     object_name: ObjectName = None,
     edges: Edges = None,
     illuminant: Light = None,
@@ -27,6 +28,7 @@ def report(
         file,
         output,
         limits=limits,
+        model=model,
         object_name=object_name,
         edges=[parse_region(text) for text in edges or ()],
         illuminant=illuminant,

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ....base import InputError
 from ....processing.imaging.model import CameraModel
-from ....processing.verdicts import check_references, verify
+from ....processing.verdicts import ScanVerdicts, check_references
+from ....storage import open_scan
 from ...progress_line import progress_line
 from ...terminal import say
 from ..paintings.verify import print_verdict
@@ -42,10 +43,11 @@ class CaptureVerdicts:
 
     def judge_objects(self, names: Iterable[str]) -> None:
         """The scan is safe by now, so what stops a verdict is said, and is no fault of the capture."""
-        progress_line.titled("Judging")
-        for name in names:
-            say(f"\nThe verdict on '{name}':")
-            try:
-                print_verdict(verify(self._scan, model=self._model, object_name=name))
-            except InputError as error:
-                say(f"NO VERDICT. {error}")
+        with open_scan(self._scan) as scan:
+            verdicts = ScanVerdicts(scan, self._model, progress_line.titled("Judging"))
+            for name in names:
+                say(f"\nThe verdict on '{name}':")
+                try:
+                    print_verdict(verdicts.verdict(name))
+                except InputError as error:
+                    say(f"NO VERDICT. {error}")

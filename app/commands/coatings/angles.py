@@ -1,5 +1,6 @@
 """`spectrarig angles select`, `predict` and `interpolate`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
@@ -87,9 +88,7 @@ def predict(
     """Fill in every angle of the model, and mark which values were measured."""
     from ....processing.coatings import predict_angles
 
-    _write_filled(
-        output, predict_angles(scan, model, progress=progress_line.titled("Predicting")), "predicted"
-    )
+    _write_filled(output, predict_angles(scan, model, progress=progress_line.titled("Predicting")))
 
 
 def interpolate(
@@ -103,22 +102,22 @@ def interpolate(
     from ....processing.coatings import interpolate_angles
 
     progress_line.titled("Interpolating")
-    _write_filled(output, interpolate_angles(scan, _split(at) or None), "interpolated")
+    _write_filled(output, interpolate_angles(scan, _split(at) or None))
 
 
 def _split(options: list[str] | None) -> list[str]:
     return [angle for option in options or () for angle in option.split(",") if angle.strip()]
 
 
-def _write_filled(output: Path, result: "AngleResult", origin: str) -> None:
-    from ....storage import write_angle_result
+def _write_filled(output: Path, result: "AngleResult") -> None:
+    from ....storage import Origin, write_angle_result
 
     write_angle_result(output, result)
     note(result.record.notes)
-    measured = result.measured.any(axis=0)
-    panels = counted(len(result.names), "panel")
-    content = f"{panels}, with {measured.sum()} angles measured and {(~measured).sum()} {origin}"
-    say(wrote(output, result.simulated, content))
+    counts = Counter(Origin(each).name.lower() for each in sorted(result.origin[0].tolist()))
+    origins = ", ".join(f"{count} {origin}" for origin, count in counts.items())
+    panels, angles = counted(len(result.names), "panel"), counted(counts.total(), "angle")
+    say(wrote(output, result.simulated, f"{panels} at {angles} ({origins})"))
 
 
 def _print_study(record: "AngleModelRecord") -> None:

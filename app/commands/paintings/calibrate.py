@@ -51,7 +51,6 @@ def calibrate(
     from ....spectra.chart_layout import parse_grid
     from ...summaries.painting import method_table
 
-    progress_line.titled("Calibrating")
     chart_spectra, paint_spectra, verification_spectra = options.load_reflectances(
         [chart, paints, verification], scale, layout
     )
@@ -68,6 +67,7 @@ def calibrate(
         object_name=object_name,
         align=align,
         compare=compare,
+        progress=progress_line.titled("Calibrating"),
     ).record
     verdict = processing.verify(output)
     note(record.file_notes)

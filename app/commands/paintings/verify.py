@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 LimitsFile: TypeAlias = Annotated[
     Path | None, option("--limits", "FILE", "A painting's limits. Default: those that `init` writes.")
 ]
+ModelFile: TypeAlias = Annotated[
+    Path | None,
+    option("--model", "FILE", "The model to judge a painting's scan with. Default: fit one to its chart."),
+]
 Edges: TypeAlias = Annotated[
     list[str] | None, option("--edge", "X,Y,W,H", "A slanted edge to measure sharpness on. May be repeated.")
 ]
@@ -30,10 +34,7 @@ Light: TypeAlias = Annotated[
 def verify(
     file: StoredFile,
     limits: LimitsFile = None,
-    model: Annotated[
-        Path | None,
-        option("--model", "FILE", "The model to judge a scan with. Default: fit one to its chart."),
-    ] = None,
+    model: ModelFile = None,
     object_name: ObjectName = None,
     edges: Edges = None,
     illuminant: Light = None,
@@ -46,7 +47,6 @@ def verify(
     from ....processing.analysis.regions import parse_region
     from ...summaries.painting import quality_table
 
-    progress_line.titled("Judging")
     verdict = processing.verify(
         file,
         limits,
@@ -55,6 +55,7 @@ def verify(
         edges=[parse_region(text) for text in edges or ()],
         illuminant=illuminant,
         observer_deg=observer_deg,
+        progress=progress_line.titled("Judging"),
     )
     if as_json:
         print_json(verdict.to_json())
