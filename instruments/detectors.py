@@ -118,7 +118,7 @@ class Camera(Detector):
 class Spectrometer(Detector):
     kind = "spectrometer"
     dtype = "float32"
-    # Many run freely and hand over the spectrum before last, so a driver has to vouch for any fewer.
+    # Many run freely and hand over the spectrum before last, so one is thrown away unless a driver knows better.
     stale_readings = 1
     wavelengths_nm: Floats
     full_scale = float("inf")

@@ -110,7 +110,11 @@ def require_same_session(stored: ScanHeader, now: ScanHeader, session: Session, 
     ]
     if not changes and [each.name for each in stored.objects] != [each.name for each in now.objects]:
         changes.append("the list of panels")
-    if any(getattr(stored, name) != getattr(now, name) for name in ("shape", "saturation", "colour_pattern")):
+    if (stored.shape, stored.saturation, stored.colour_pattern) != (
+        now.shape,
+        now.saturation,
+        now.colour_pattern,
+    ):
         changes.append("the detector's size, bit depth or colour pattern")
     if changes:
         raise InputError(

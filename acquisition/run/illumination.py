@@ -7,7 +7,6 @@ from ...base import InputError
 from ...instruments import Clock, Device, Selector, Shutter
 from ...storage import Reading, Role
 from ...storage.scan.readings import Step
-from ..config.camera_rig import Setup
 from ..config.session import Session
 
 
@@ -84,7 +83,7 @@ class Illumination:
         self._is_open = self._are_sources_on = None
 
     def is_ultraviolet(self, step: Step | Reading) -> bool:
-        setup: Setup | None = self._setups.get(step.position.setup or "")
+        setup = self._setups.get(step.position.setup or "")
         return setup is not None and setup.is_ultraviolet
 
     def count_earlier(self, readings: Iterable[Reading], readout_s: float) -> None:

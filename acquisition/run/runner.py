@@ -127,7 +127,8 @@ class Runner:
             self._readings_done += len(entries)
             self._steps_left -= 1
             readings += [reading for reading, _ in entries]
-            recorder.record(entries, self._steps_left + self._sampler.darks_ahead(visit.round))
+            darks_left = self._sampler.darks_ahead(visit.round) if self._steps_left else 0
+            recorder.record(entries, self._steps_left + darks_left)
         self._retrying(self._rig.illumination.switch_off)
         self._ledger.add(readings)
         # Nobody is asked to take the painting down while its frames are only in memory.

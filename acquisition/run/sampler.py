@@ -89,7 +89,7 @@ class Sampler:
             self._check_radiance(reading, values)
             return [(reading, values)]
 
-        self._rest_the_light(reading, level)
+        self._switch_off_if_needed(reading, level)
         darks = self._darks.take_for(reading)
         self._check_level(reading, level, brightest(darks[0][1]) if darks else self._darks.offset())
         self._overlap.check(reading, values)
@@ -150,7 +150,7 @@ class Sampler:
         setup = self._session.setups.get(step.position.setup or "")
         return setup is not None and setup.is_fluorescence
 
-    def _rest_the_light(self, reading: Reading, level: float) -> None:
+    def _switch_off_if_needed(self, reading: Reading, level: float) -> None:
         """Ultraviolet is on for no longer than it must be. A light that reads nothing back is seen to go off.
 
         A dark frame and then a lit one prove that the next light is the one commanded, and not this one still.

@@ -98,10 +98,8 @@ class FolderCamera(Camera):
                 raise InputError(f"{path} holds {len(stack.pages)} pages. Save one frame a file.")
             # As the sensor lies: a camera that points down guesses its way up afresh at each picture.
             image = stack.read(orientation=1)
-        if (
-            self.bayer_pattern
-            and (sites := "".join(image.colour_pattern or self.bayer_pattern)) != self.bayer_pattern
-        ):
+        sites = "".join(image.colour_pattern or self.bayer_pattern)
+        if self.bayer_pattern and sites != self.bayer_pattern:
             raise self.fault(
                 f"saved {path.name} with the colour sites {sites}, not {self.bayer_pattern}. Correct bayer_pattern."
             )
@@ -180,16 +178,14 @@ class FolderSpectrometer(Spectrometer):
 
     def _expose(self, exposure_s: float) -> Exposure:
         setting = f"Set the spectrometer to {1000 * exposure_s:g} ms. " if self.signal == "counts" else ""
-        return self._folder.request(f"{setting}Take one spectrum.", self._load)._replace(
-            exposure_s=exposure_s
-        )
+        saved = self._folder.request(f"{setting}Take one spectrum.", self._load)
+        return Exposure(saved.values, exposure_s)
 
     def _load(self, path: Path) -> Exposure:
         table = _one_spectrum(path)
         # A text file that is cut short still reads, with fewer rows or a shorter last number.
-        if not same_grid(table.wavelengths_nm, self.wavelengths_nm) or (
-            self._ends_lines and not _ends_a_line(path)
-        ):
+        ends_mid_line = self._ends_lines and not _ends_a_line(path)
+        if ends_mid_line or not same_grid(table.wavelengths_nm, self.wavelengths_nm):
             raise InputError(
                 f"{path} is cut short, or has other wavelengths than {self._example.name}. Check the program."
             )

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from ...base import FilePath, InputError
 from ...base.text import error_at, quoted
-from .sheet import MAX_TITLE_ROWS as MAX_TITLE_ROWS
-from .sheet import Sheet
+from .sheet import MAX_TITLE_ROWS, Sheet
 from .workbook import is_workbook, read_sheets, read_start
+
+_COMMENT = re.compile(r"#(?!\d)|```")
+"""A panel or a spot may be called #12."""
 
 
 def keyword(text: str) -> str:
@@ -74,7 +76,7 @@ def _records(sheet: Sheet, header_row: int, places: Mapping[str, list[int]]) -> 
         if len(matches) > 1:
             both = " and ".join(quoted(header[place]) for place in matches[:2])
             raise sheet.error(header_row, f"{both} both give the {name}. Rename or delete one of them.")
-    body = sheet.take([r for r in range(header_row + 1, len(sheet)) if not sheet.rows[r].startswith("#")])
+    body = sheet.take([r for r in range(header_row + 1, len(sheet)) if not _COMMENT.match(sheet.rows[r])])
     body.refuse_overhang(len(header))
     headings = {name: header[matches[0]] if matches else "" for name, matches in places.items()}
     unknown = sorted(set(range(len(header))).difference(*places.values()))

@@ -14,7 +14,6 @@ from .stack import ImageStack, refusing_damage
 from .tiff import TiffStack
 
 IMAGE_SUFFIXES = (".tif", ".tiff", ".btf", ".png", ".bmp", ".jpg", ".jpeg", *RAW_SUFFIXES)
-_SUFFIXES = IMAGE_SUFFIXES
 
 
 def is_image(path: FilePath) -> bool:

@@ -71,11 +71,6 @@ class Scan:
         return ScanIdentity(name=self.path.name, id=self.id, fingerprint=self.fingerprint)
 
     @property
-    def provenance(self) -> dict[str, str]:
-        """How a model or result names the scan that it was made from."""
-        return {"name": self.path.name, "id": self.id, "fingerprint": self.fingerprint}
-
-    @property
     def role_counts(self) -> dict[str, int]:
         return {role.decode(): count for role, count in Counter(self.rows["role"].tolist()).items()}
 

@@ -231,9 +231,9 @@ def test_a_black_glass_can_be_scanned_through_the_glare(lab):
 
 
 def test_a_probe_is_put_on_each_spot_of_a_list(lab, tmp_path):
-    (tmp_path / "spots.csv").write_text("Name;x;y\nsky;1;2\nroof;3;4\n")
+    (tmp_path / "spots.csv").write_text("Name;x;y\nsky;1;2\n# sea;2;2\n#3;3;4\n")
     lab.plan("goniometer", rig={"stage": None}, angles=None, panels="spots.csv")
-    assert lab.run().prompts == ["white", "sky", "roof", "closing_white"]
+    assert lab.run().prompts == ["white", "sky", "#3", "closing_white"]
 
 
 def test_a_list_of_panels_gives_their_lots_and_masters_and_nothing_is_ignored_unsaid(lab, tmp_path):

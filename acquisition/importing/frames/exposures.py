@@ -15,14 +15,16 @@ class Exposures:
 
     def __init__(self, notes: list[str]) -> None:
         self._notes = notes
-        self._firsts: dict[str, float | None] = {}
-        self._varied: set[str] = set()
-        self._lacking: dict[str, ListedFile] = {}
+        self._has_exposures: bool | None = None
+        self._gain, self._aperture = _CameraSetting("gain or ISO speed"), _CameraSetting("aperture")
         self._lit_gains: dict[float, set[float]] = {}
+        """For each gain of the sensor, the gains with the aperture of the lit frames that had it."""
 
     def exposure_s(self, file: ListedFile, image: ImageFile) -> float:
         exposure_s = file.exposure_s or image.exposure_s
-        if (self._firsts.setdefault("exposure", exposure_s) is None) != (exposure_s is None):
+        if self._has_exposures is None:
+            self._has_exposures = exposure_s is not None
+        if self._has_exposures != (exposure_s is not None):
             raise file.error("some frames have an exposure and some have none. Give one for each.")
         if exposure_s is None:
             self._notes.append("No exposures are given, so all frames were taken to have the same.")
@@ -35,11 +37,11 @@ class Exposures:
 
     def gains(self, file: ListedFile, image: ImageFile) -> list[float]:
         """A lit frame has one, which includes its aperture. A dark has that of each frame that it may serve."""
-        sensor_gain = self._setting("gain or ISO speed", file.gain or image.gain, file)
+        sensor_gain = self._gain.of(file.gain or image.gain, file)
         if file.role is Role.DARK:
             return sorted(self._lit_gains.get(sensor_gain, {sensor_gain}))
-        f_number = self._setting("aperture", _exact_stop(file.f_number or image.f_number), file)
-        gain = sensor_gain * ((self._firsts["aperture"] or 1.0) / f_number) ** 2
+        f_number = self._aperture.of(_exact_stop(file.f_number or image.f_number), file)
+        gain = sensor_gain * ((self._aperture.first or 1.0) / f_number) ** 2
         if gain != sensor_gain:
             self._notes.append(
                 "The aperture changes between frames. That was allowed for by the f-numbers, but a real iris errs "
@@ -48,18 +50,29 @@ class Exposures:
         self._lit_gains.setdefault(sensor_gain, set()).add(gain)
         return [gain]
 
-    def _setting(self, name: str, value: float | None, file: ListedFile) -> float:
-        """A frame that does not say, such as an averaged flat, has the others' setting if they all agree."""
-        first = self._firsts.setdefault(name, value)
+
+class _CameraSetting:
+    """A gain or an aperture. A frame that gives none, such as an averaged flat, has the others' if they agree."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.first: float | None = None
+        """What the first frame gave. If that was nothing, every frame counts as 1."""
+        self._values: set[float] = set()
+        self._lacking: ListedFile | None = None
+
+    def of(self, value: float | None, file: ListedFile) -> float:
+        if not self._values and not self._lacking:
+            self.first = value
         if value is None:
-            self._lacking.setdefault(name, file)
-        elif self._firsts.setdefault(f"stated {name}", value) != value:
-            self._varied.add(name)
-        if name in self._varied and name in self._lacking:
-            raise self._lacking[name].error(
-                f"the other frames differ in {name}, and this one has none. Give it."
+            self._lacking = self._lacking or file
+        else:
+            self._values.add(value)
+        if len(self._values) > 1 and self._lacking:
+            raise self._lacking.error(
+                f"the other frames differ in {self._name}, and this one has none. Give it."
             )
-        return (value or first) if first else 1.0
+        return (value or self.first) if self.first else 1.0
 
 
 def _exact_stop(f_number: float | None) -> float | None:

@@ -84,9 +84,8 @@ def refuse_missing_bands(frames: Sequence[Frame], bands: Sequence[Band]) -> None
     listed: dict[tuple[Role, str, Tile | None], dict[str, Frame]] = {}
     for frame in frames:
         if frame.band and frame.file.role is not Role.DARK:
-            listed.setdefault((frame.file.role, frame.file.target, frame.file.tile), {})[frame.band.name] = (
-                frame
-            )
+            file = frame.file
+            listed.setdefault((file.role, file.target, file.tile), {})[frame.band.name] = frame
     for (role, target, tile), present in listed.items():
         needed = [band.name for band in bands if band.use == "estimate" or role is Role.OBJECT]
         if missing := [name for name in needed if name not in present]:

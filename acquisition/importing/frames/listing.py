@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, NamedTuple
@@ -89,7 +92,8 @@ def read_frames_list(path: Path, name: str | None, notes: list[str]) -> list[Lis
         raise InputError(f"{path} lists no frames. Add a row for each image file.")
     if not rows[0].headings["role"]:
         notes.append(f"{path} has no role column, so every frame was taken to show the object.")
-    files = [_listed(row, path.parent) for row in rows]
+    files_in = cache(_files_by_folded_name)
+    files = [_listed(row, _locate(row, path.parent, files_in)) for row in rows]
     if unknown := list(dict.fromkeys(heading for file in files for heading in file.unknown)):
         notes.append(f"{path}: these columns were not used: {some([quoted(each) for each in unknown], 20)}.")
     if name and all(file.target for file in files if file.role is Role.OBJECT):
@@ -101,10 +105,9 @@ def read_frames_list(path: Path, name: str | None, notes: list[str]) -> list[Lis
     return _counted_from_zero(files)
 
 
-def _listed(row: Row, folder: Path) -> ListedFile:
+def _listed(row: Row, path: Path) -> ListedFile:
     cells = row.cells
     role = _ROLE_OF.get(keyword(cells["role"])) if row.headings["role"] else Role.OBJECT
-    path = _locate(row, folder)
     if role is None:
         raise row.error(f"{quoted(cells['role'])} is not a role. {suggest(cells['role'], Role)}")
     if keyword(cells["channel"]) not in _CHANNELS_OF:
@@ -135,24 +138,27 @@ def _listed(row: Row, folder: Path) -> ListedFile:
     )
 
 
-def _locate(row: Row, folder: Path) -> Path:
+def _locate(row: Row, folder: Path, files_in: Callable[[Path], dict[str, list[Path]]]) -> Path:
     """A list written on Windows or macOS has their slashes, letter case and accents."""
     name = row.cells["file"]
     if not name:
         raise row.error("the row names no file. Complete it or delete it.")
     path = folder / name.replace("\\", "/")
-    try:
+    with suppress(OSError):
         if path.is_file():
             return path
-        neighbours = [each for each in path.parent.iterdir() if each.is_file()]
-    except OSError:
-        neighbours = []
-    alike = [each for each in neighbours if _folded(each.name) == _folded(path.name)]
-    if len(alike) == 1:
-        return alike[0]
+        if len(alike := files_in(path.parent).get(_folded(path.name), [])) == 1:
+            return alike[0]
     raise row.error(
         f"the frame {quoted(name)} is not in {folder.resolve()}. Copy it there, or correct the row."
     )
+
+
+def _files_by_folded_name(folder: Path) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for path in filter(Path.is_file, folder.iterdir()):
+        files[_folded(path.name)].append(path)
+    return files
 
 
 def _folded(name: str) -> str:

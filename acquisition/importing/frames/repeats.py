@@ -50,10 +50,9 @@ class Repeats:
         thumbnail = _thumbnail(counts, saturation)
         first_file, first, first_thumbnail = self._firsts.setdefault(key, (file, reading, thumbnail))
         both = f"{file.path.name} and {first_file.path.name} would be averaged as repeats of {reading.describe()}"
-        for heading in {*file.unknown, *first_file.unknown}:
-            if file.unknown.get(heading) != first_file.unknown.get(heading) and not _PER_FRAME.fullmatch(
-                keyword(heading)
-            ):
+        for heading in sorted({*file.unknown, *first_file.unknown}):
+            is_same = file.unknown.get(heading) == first_file.unknown.get(heading)
+            if not is_same and not _PER_FRAME.fullmatch(keyword(heading)):
                 raise file.error(f"{both}, but they differ under {quoted(heading)}. {_REMEDY}")
         is_exposed_alike = (reading.exposure_s, reading.gain) == (first.exposure_s, first.gain)
         if repeat and thumbnail and first_thumbnail and _differ(thumbnail, first_thumbnail, is_exposed_alike):

@@ -14,9 +14,7 @@ def parse_sed(text: str, source: str, kind: Kind) -> ParsedSpectra:
     table = block_after(text, r"Data:(?=\W*$)", source)
     header, body = table.cells(0), table.take(range(1, len(table)))
     require_points(source, body.lines[-1], len(body), header_value(text, "Channels"))
-    axis = (
-        [heading.casefold() for heading in header].index("wvl") if "wvl" in map(str.casefold, header) else 0
-    )
+    axis = next((place for place, heading in enumerate(header) if heading.casefold() == "wvl"), 0)
     places = [
         place for place in range(axis + 1, len(header)) if header[place] and "(Ref" not in header[place]
     ]
