@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ....base import InputError
 from ....base.text import decode, read_text
 from ....spectra import Floats
 from ....spectra.formats import HEADING, ParsedSpectra, keyword, parse_spectra
@@ -18,10 +17,7 @@ from .hemisphere import is_astm, read_astm
 from .lab import find_lab_table
 from .samples import read_rows, unused_note
 from .scale import as_fractions
-from .table import AngleTable, Labels
-
-# Noise takes a black's reflectance below zero, but never this far at every wavelength.
-_LOWEST_FACTOR = -0.01
+from .table import AngleTable, Labels, single_precision
 
 
 def read_angle_table(
@@ -32,31 +28,7 @@ def read_angle_table(
     scale: str | None,
     notes: list[str],
 ) -> AngleTable:
-    """`name` is the sample's, where the file gives none. The values are in single precision, as a scan's are."""
-    table = _read(path, name, convention, incidence_deg, scale, notes)
-    values = table.values.astype(np.float32)
-    # Instruments write zeros at an angle that they skipped, and two such readings would match perfectly.
-    if (skipped := ~values.any(axis=1)).any():
-        values[skipped] = np.nan
-        notes.append(f"{table.source}: {skipped.sum()} readings hold only zeros, and were taken as missing.")
-    too_low = values[:, 0] < 0 if table.wavelengths_nm is None else values.max(axis=1) < _LOWEST_FACTOR
-    if too_low.any():
-        row = table.rows[int(too_low.argmax())]
-        raise InputError(
-            f"{table.source}: '{row.sample.name}' is below zero at {row.geometry.label}, as a difference from a "
-            "standard can be. Export the readings themselves."
-        )
-    return table._replace(values=values)
-
-
-def _read(
-    path: Path,
-    name: str,
-    convention: str | None,
-    incidence_deg: float | None,
-    scale: str | None,
-    notes: list[str],
-) -> AngleTable:
+    """`name` is the sample's, where the file gives none."""
     start = read_start(path)
     head = "" if is_workbook(start) else decode(start, path).lstrip()
     if head.startswith("{"):
@@ -67,6 +39,7 @@ def _read(
         refuse_unused(f"{path}, which holds L*a*b* data", scale=scale)
         return _labelled(*lab, name, convention, incidence_deg, notes)
     parsed = parse_spectra(path, allow_gaps=True)
+    parsed.values = single_precision(parsed.values)
     notes += parsed.notes
     if is_astm(parsed):
         refuse_unused(f"{path}, which holds ASTM data", angles=convention, scale=scale)

@@ -13,8 +13,10 @@ from ....spectra.formats import keyword
 from ....spectra.grid import describe_grid, same_grid
 from ....storage import Position, Reading, Role, Sample, ScanHeader
 from ....storage.scan.writer import Entry
-from .table import AngleTable
+from .table import AngleTable, single_precision
 
+# Noise takes a black's reflectance below zero, but never this far at every wavelength.
+_LOWEST_FACTOR = -0.01
 _MAX_VALUES = 100_000_000
 _READING_OVERHEAD_VALUES = 50
 """A reading's row takes as much room as this many values."""
@@ -29,7 +31,7 @@ def angle_scan(tables: Sequence[AngleTable], notes: list[str]) -> tuple[ScanHead
     readings: dict[str, dict[str, dict[Geometry, Floats]]] = {each.name: {} for each in samples.values()}
     derived = {}
     for table in tables:
-        for row, values in zip(table.rows, table.values, strict=True):
+        for row, values in zip(table.rows, _checked_values(table, notes), strict=True):
             name = samples[_identity(row.sample)].name
             of_spot = readings[name].setdefault(row.spot, {})
             if row.geometry in of_spot:
@@ -81,6 +83,22 @@ def require_within_limit(readings: int, values_each: int) -> None:
             f"{readings:,} readings of {values_each:,} values pass the limit of {_MAX_VALUES:,} values. "
             "Check that the samples share their angles and wavelengths, or import fewer at once."
         )
+
+
+def _checked_values(table: AngleTable, notes: list[str]) -> Floats:
+    values = single_precision(table.values)
+    # Instruments write zeros at an angle that they skipped, and two such readings would match perfectly.
+    if (skipped := ~values.any(axis=1)).any():
+        values[skipped] = np.nan
+        notes.append(f"{table.source}: {skipped.sum()} readings hold only zeros, and were taken as missing.")
+    too_low = values[:, 0] < 0 if table.wavelengths_nm is None else values.max(axis=1) < _LOWEST_FACTOR
+    if too_low.any():
+        row = table.rows[int(too_low.argmax())]
+        raise InputError(
+            f"{table.source}: '{row.sample.name}' is below zero at {row.geometry.label}, as a difference from a "
+            "standard can be. Export the readings themselves."
+        )
+    return values
 
 
 def _require_alike(tables: Sequence[AngleTable]) -> None:

@@ -88,3 +88,9 @@ def origin_of(text: str) -> OriginName:
     if "predicted" in text.casefold():
         return "predicted"
     return "interpolated" if "interpolated" in text.casefold() else "measured"
+
+
+def single_precision(values: Floats) -> Floats:
+    """As a scan stores them. A value too large for that becomes infinite, and is then masked."""
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32, copy=False)

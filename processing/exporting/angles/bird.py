@@ -16,7 +16,7 @@ from ....base.threads import Progress, no_progress
 from ....spectra import Floats
 from ....spectra.geometry import view_directions
 from ....storage import AngleResult, Mask, Sample
-from ..metadata import SIMULATED
+from ....storage.images.stack import SIMULATED_MARK
 from .readings import PanelReading, panel_dates, panel_readings
 
 _SCHEMA = "https://raw.githubusercontent.com/BiRD-project/BiRD_view/master/BRDF_JSON_schema/brdf_json_schema_v1.0.json"
@@ -72,7 +72,7 @@ def _metadata(result: AngleResult, sample: Sample, timestamp: str) -> dict[str, 
             "email": "unknown@example.invalid",
             "contact_person": result.record.operator or _UNKNOWN,
         },
-        "description": f"{SIMULATED}: {sample.name}" if result.simulated else sample.name,
+        "description": f"{SIMULATED_MARK}: {sample.name}" if result.simulated else sample.name,
         "method": "simulation" if result.simulated else "measurement",
         "instrumentation": "NA",
         "software": "NA",

@@ -13,8 +13,8 @@ from ....base.threads import Progress, no_progress
 from ....spectra import Floats, Geometry
 from ....spectra.grid import describe_grid
 from ....storage import AngleResult, Mask
+from ....storage.images.stack import SIMULATED_MARK
 from ...coatings.dates import utc_text
-from ..metadata import SIMULATED
 from .readings import panel_dates, panel_readings
 
 _NAMESPACE = "http://colorexchangeformat.com/CxF3-core"
@@ -41,7 +41,7 @@ def write_cxf(result: AngleResult, keep: Mask, output: Path, progress: Progress 
         )
     dates, date_notes = panel_dates(result)
     notes += date_notes
-    description = " ".join([f"{SIMULATED}." if result.simulated else "Reflectance factors.", *notes])
+    description = " ".join([f"{SIMULATED_MARK}." if result.simulated else "Reflectance factors.", *notes])
     root = Element("cc:CxF", {"xmlns:cc": _NAMESPACE})
     _add_texts(
         SubElement(root, "cc:FileInformation"),
