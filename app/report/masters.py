@@ -1,17 +1,18 @@
 """A master's control chart, and a lot's certificate."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from ...processing.coatings.verification import count_statuses
 from ...processing.masters import History, Lot
 from ..summaries import masters as summaries
 from ..summaries.masters import ControlSeries
 from .page import MEASURED, MUTED, PLOT_IN, figure_uri, render_page, styled_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _CHARTED_LOTS = 60
 _LIMIT = "#b3261e"
@@ -74,6 +75,8 @@ def certificate_page(lot: Lot, others: Sequence[Lot] = ()) -> str:
 
 def _chart(history: History, series: ControlSeries, *, as_share: bool = False) -> tuple[str, str]:
     """A plot's title and picture."""
+    from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+
     lots = history.lots[-len(series.figures) :]
     statuses = np.array([lot.status for lot in lots])
     with styled_figure(*PLOT_IN) as figure:
@@ -106,6 +109,6 @@ def _chart(history: History, series: ControlSeries, *, as_share: bool = False) -
         return series.name, figure_uri(figure)
 
 
-def _lines(axes: Axes, heights: Sequence[float], label: str, **style: Any) -> None:
+def _lines(axes: "Axes", heights: Sequence[float], label: str, **style: Any) -> None:
     for index, height in enumerate(heights):
         axes.axhline(height, linewidth=1, label=None if index else label, **style)
