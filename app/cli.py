@@ -1,6 +1,8 @@
 """The `spectrarig` command: what it holds, and how every run begins and ends."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from collections import defaultdict
@@ -9,7 +11,7 @@ from contextlib import nullcontext, suppress
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from ..base import InputError, SpectrarigError
 from ..base.files import write_remedy
@@ -51,12 +53,12 @@ class _Command(TyperCommand):
                 raise
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [*(str(each.metavar) for each in self.params if isinstance(each, TyperArgument)), "[OPTIONS]"]
+        return [*(str(each.metavar) for each in _arguments(self)), "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         """As Typer's, but without Python's types, and with every default in the same words."""
-        arguments = [(each.metavar, each.help) for each in self.params if isinstance(each, TyperArgument)]
-        options = [_option_row(each, ctx) for each in self.get_params(ctx) if isinstance(each, TyperOption)]
+        arguments = [(each.metavar, each.help or "") for each in _arguments(self)]
+        options = [_option_row(each, ctx) for each in self.get_params(ctx) if each not in _arguments(self)]
         for heading, rows in (("Arguments", arguments), ("Options", options)):
             if rows:
                 with formatter.section(heading):
@@ -69,6 +71,10 @@ class _Command(TyperCommand):
             for flag in (flag for parameter in command.params for flag in parameter.opts):
                 holders[flag].append(None if command is self else name)
         return {flag: names[0] for flag, names in holders.items() if len(names) == 1 and names[0]}
+
+
+def _arguments(command: TyperCommand) -> list[TyperArgument]:
+    return [each for each in command.params if isinstance(each, TyperArgument)]
 
 
 def _option_row(option: Any, ctx: Any) -> tuple[str, str]:
@@ -177,6 +183,8 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, and exit with its status."""
     use_utf8()
+    # Python's last garbage collection would walk every loaded module, for a tenth of a second.
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="spectrarig")
     except SpectrarigError as error:

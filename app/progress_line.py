@@ -27,6 +27,7 @@ class ProgressLine:
         self._share: float | None = None
         self._live: Live | None = None
         self._lock = threading.RLock()
+        self._speakers = 0
         self._started_s = self._silent_since_s = 0.0
 
     def titled(self, title: str) -> Progress:
@@ -58,15 +59,21 @@ class ProgressLine:
     @contextmanager
     def hidden(self) -> Iterator[None]:
         """Keep the line out of the way of something that is printed or asked."""
+        # The lock is not held meanwhile: a prompt may wait for minutes, and other threads must be free to print.
         with self._lock:
+            self._speakers += 1
             self._erase()
+        try:
             yield
-            self._silent_since_s = time.monotonic()
+        finally:
+            with self._lock:
+                self._speakers -= 1
+                self._silent_since_s = time.monotonic()
 
     def _redraw_until(self, finished: threading.Event) -> None:
         while not finished.wait(_REDRAW_S):
             with self._lock, suppress(OSError):  # The terminal may have been closed.
-                if time.monotonic() - self._silent_since_s > DELAY_S:
+                if not self._speakers and time.monotonic() - self._silent_since_s > DELAY_S:
                     self._draw()
 
     def _draw(self) -> None:

@@ -2,13 +2,14 @@ import io
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
 from spectrarig.app import progress_line as module
 from spectrarig.app.progress_line import progress_line
-from spectrarig.app.terminal import print_json
+from spectrarig.app.terminal import note, print_json
 
 
 class Terminal(io.StringIO):
@@ -34,6 +35,14 @@ def test_silent_work_shows_progress_apart_from_the_answer(monkeypatch, capsys):
     assert terminal.getvalue().rfind("\x1b[?25h") > terminal.getvalue().rfind("\x1b[?25l"), (
         "the cursor is hidden"
     )
+
+
+def test_a_waiting_prompt_holds_up_no_other_thread(capsys):
+    with progress_line.hidden():
+        warner = threading.Thread(target=note, args=[["The lamp drifts."]], daemon=True)
+        warner.start()
+        warner.join(10)
+        assert capsys.readouterr().err == "Note: The lamp drifts.\n"
 
 
 def test_a_log_file_gets_no_progress(monkeypatch, capsys):

@@ -137,9 +137,8 @@ def _process_archive(scans: list[Path], folder: Path, recipe: "Recipe", schedule
 
     progress = progress_line.titled("Processing")
     outcomes = []
-    for outcome in process_archive(scans, folder, recipe, scheduler=scheduler):
+    for outcome in process_archive(scans, folder, recipe, scheduler=scheduler, progress=progress):
         outcomes.append(outcome)
-        progress(len(outcomes), len(scans))
         say(f"[{len(outcomes)}/{len(scans)}] {outcome.status:<8}{outcome.scan.name}")
     statuses = [outcome.status for outcome in outcomes]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in ("done", "skipped", "failed"))
