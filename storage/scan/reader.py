@@ -12,7 +12,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from ...base import FilePath, StorageError
-from ..hdf5 import format_version, load_spectra, open_hdf5, read_details, reporting_damage
+from ..hdf5 import format_version, load_stored_spectra, open_hdf5, read_details, reporting_damage
 from ..records import ScanIdentity
 from . import format1
 from .header import ScanHeader
@@ -158,7 +158,7 @@ class Scan:
             dtype=self._counts.dtype.name,
             saturation=float(self._counts.attrs["saturation"]),
             wavelengths_nm=None if detector is None else detector[()],
-            spectra={name: load_spectra(group) for name, group in self._file["spectra"].items()},
+            spectra={name: load_stored_spectra(group) for name, group in self._file["spectra"].items()},
             **details,
         )
 

@@ -69,6 +69,19 @@ def test_a_dry_run_reports_the_real_duration_without_waiting_for_it(lab):
     assert capture(lab.path, lab.scan).duration_s == pytest.approx(24 * 600, rel=0.02)
 
 
+def test_a_panel_is_on_the_disk_before_the_next_is_asked_for(lab):
+    bench, stored = lab.plan("goniometer", panels=["a", "b"]), []
+    place = bench.place
+
+    def count_and_place(*what):
+        stored.append(len(lab.readings(Role.OBJECT)))
+        place(*what)
+
+    bench.place = count_and_place
+    lab.run()
+    assert stored == [0, 0, 3, 6]
+
+
 def test_resume_finishes_and_repeats_nothing(lab):
     bench = lab.plan()
     with pytest.raises(KeyboardInterrupt):

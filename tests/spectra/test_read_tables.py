@@ -125,7 +125,9 @@ def test_paints_named_like_an_instruments_columns_are_kept(read):
     assert read(text_of([["nm", *names], *([nm, *[0.5] * 5] for nm in NM)])).names == names
 
 
-def test_a_row_of_totals_is_left_out(read):
+def test_totals_and_deviations_are_left_out(read):
+    summed_up = read(text_of([*ROWS, ["Std. dev.", *[0.05] * 4], ["Mean", *[0.2] * 4]]))
+    assert summed_up.names == (*NAMES, "Mean") and "Std. dev." in summed_up.notes[0]
     assert_is_the_table(read(text_of([*ROWS, ["Total", 1, 1, 1, 1]])))
     assert_is_the_table(read(text_of([*COLUMNS, ["Total", 1, 1, 1]])))
 

@@ -12,7 +12,9 @@ from .cells import COMMENTS, count_numbers, footer_notes, parse_wavelength, wave
 
 _SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGNORECASE)
 _UNIT = re.compile(r"[\[(]\D*[\])]|\D*%\D*")
-_TOTALS = {"total", "totals", "sum", "summe", "grand_total"}
+_SUMMARY = re.compile(r"(grand_)?totals?|sum|summe|sd|st(d|andard)?_?dev\w*|variance")
+"""What spreadsheets add below a table that is no spectrum. A mean is one."""
+_SUMMARY_ROWS = 6
 _MAX_LABELS = 50
 
 
@@ -33,10 +35,10 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, is_stated: bool, allow_gap
 
     first_value = first_row[columns[0]]
     unit = first_value if _UNIT.fullmatch(first_value) else ""
-    has_totals = bool(body) and keyword(body.cells(-1)[0]) in _TOTALS
-    if has_totals:
-        notes.append(f"{sheet.source}: the row of totals was left out.")
-    body = body.take(range(1 if unit else 0, len(body) - 1 if has_totals else len(body)))
+    ending = range(max(len(body) - _SUMMARY_ROWS, 0), len(body))
+    summaries = {row: name for row in ending if _SUMMARY.fullmatch(keyword(name := body.head(row)[0]))}
+    notes += [f"{sheet.source}: the row {quoted(name)} was left out." for name in summaries.values()]
+    body = body.take([row for row in range(1 if unit else 0, len(body)) if row not in summaries])
     if not body:
         raise sheet.error(header_row, "no spectra follow these wavelengths. Check that the export finished.")
     body.refuse_overhang(len(header))
