@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...base import some
 from ...processing.coatings.verification import count_statuses
 from ...processing.masters import History, Lot, MasterEntry, Match
 from ...processing.masters.history import ControlLimits
@@ -89,6 +90,14 @@ def history_summary(history: History) -> str:
     if not history.lots:
         return "No verdict has been recorded against it yet."
     return f"Verdicts recorded: {count_statuses(lot.status for lot in history.lots)}."
+
+
+def warning_lines(history: History, most: int = 4) -> list[str]:
+    """The worst warnings in full, and the others by name: one change in the paint moves dozens of figures."""
+    lines = [each.finding for each in history.warnings[:most]]
+    if others := [each.name for each in history.warnings[most:]]:
+        lines.append(f"Also near or past a limit: {some(others)}.")
+    return lines
 
 
 def control_series(history: History, last: int, most: int = 4) -> list[ControlSeries]:

@@ -128,9 +128,11 @@ def _drift(figures: Floats, limit: float) -> str | None:
     ahead = figures.mean() + slope * (lots[-1] + _LOTS_AHEAD)
     if not is_real or side * (ahead - limit) + _SCATTER_SIGMAS * scatter < 0:
         return None
+    moved = f"has moved by {slope:+.2g} per lot over the last {count} lots, to {figures[-1]:.2f}"
+    if side * (figures[-1] - limit) > 0:
+        return f"{moved}, which is beyond its limit of {limit:.3g}."
     return (
-        f"has moved by {slope:+.2g} a lot over the last {count} lots, to {figures[-1]:.2f}. "
-        f"At that rate it is likely to go beyond its limit of {limit:.3g} within {_LOTS_AHEAD} lots."
+        f"{moved}. At that rate it is likely to go beyond its limit of {limit:.3g} within {_LOTS_AHEAD} lots."
     )
 
 

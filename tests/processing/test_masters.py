@@ -100,6 +100,8 @@ def test_a_drift_is_warned_of_before_a_lot_fails(database, side):
     assert history.used.max() < 0.8
     assert "within 5 lots" in history.warnings[0].finding
     assert history.control_limits("ΔL* 45as15").upper == pytest.approx(3 * 0.05, rel=0.4)
+    database.record([lot(30, side * 1.1)])
+    assert "which is beyond its limit" in database.history("silver").warnings[0].finding
     database.add(grey("Silver", [30, 60, 131]))
     database.record([lot(40, 0.1, master_version=2)])
     assert database.history("silver").warnings == []
