@@ -6,12 +6,13 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from typing import NoReturn
 
 import typer
 
-from ..base import reword_arguments
+from ..base import SpectrarigError, reword_arguments
 from ..base.text import printable
 from .progress_line import progress_line
 
@@ -65,6 +66,12 @@ def say(text: str = "", *, stderr: bool = False) -> None:
 def note(notes: Iterable[str]) -> None:
     for text in notes:
         say(f"Note: {text}", stderr=True)
+
+
+def fail(message: str, status: int = SpectrarigError.exit_status) -> NoReturn:
+    with suppress(OSError):  # Standard error may be a file on the disk that failed.
+        say(f"Error: {message}", stderr=True)
+    sys.exit(status)
 
 
 def print_json(content: object) -> None:

@@ -83,14 +83,15 @@ def measure_wheel(run, width_px, height_px):
     run("`spectrum --pigments`", "spectrum result.h5 --region 900,900,50,50 --pigments paints.csv")
     run("`spots`", "spots result.h5 -o spots.csv")
     write_spot_spectra()
-    run(
-        "`process --spots`, calibrating itself",
-        "process scan.h5 --spots spots.csv --spot-spectra probe.csv -o guided.h5",
-    )
     run_and_remove("`analyse pigments`", "analyse pigments result.h5 --palette paints.csv -o out.h5")
     run_and_remove("`analyse components`", "analyse components result.h5 -o out.h5")
     run_and_remove("`analyse similar`", "analyse similar result.h5 --region 900,900,50,50 -o out.h5")
-    run_and_remove("`analyse change`", "analyse change result.h5 guided.h5 -o out.h5")
+    run_and_remove("`analyse change`, against itself", "analyse change result.h5 result.h5 -o out.h5")
+    Path("result.h5").unlink()
+    run(
+        "`process --spots`, calibrating itself",
+        "process scan.h5 --spots spots.csv --spot-spectra probe.csv -o out.h5",
+    )
 
 
 def edit(path, change):

@@ -1,5 +1,6 @@
 """How options are declared, and those that several commands share."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
@@ -11,10 +12,7 @@ from ...base import FilePath, InputError, require_new
 if TYPE_CHECKING:
     from ...spectra import Floats, Spectra
 
-_OTHER_FORMATS = (
-    *(".brdf", ".cgats", ".csv", ".cxf", ".db", ".hdr", ".htm", ".html", ".jpeg", ".jpg"),
-    *(".json", ".pdf", ".png", ".tif", ".tiff", ".toml", ".txt", ".xlsx"),
-)
+_OTHER_FORMATS = re.compile(r"\.(brdf|cgats|csv|cxf|db|hdr|html?|jpe?g|json|pdf|png|tiff?|toml|txt|xlsx)")
 _MOST_PEAK_RATIO = 20
 """Two sets of paints whose lightest values differ by more than this are in different units."""
 
@@ -42,7 +40,8 @@ def output_file(content: str, *suffixes: str) -> Any:
     """`-o` for a new file, or several. It is checked before any work is done, or any slow library loaded."""
 
     def check(given: Any) -> Any:
-        for path in given if isinstance(given, list) else [given] if given else []:
+        paths = given if isinstance(given, list) else [given]
+        for path in filter(None, paths):
             require_suffix(require_new(path), *suffixes)
         return given
 
@@ -57,7 +56,7 @@ def require_suffix(path: Path, *suffixes: str) -> None:
         return
     if suffixes != (".h5",):
         raise InputError(f"This command cannot write {path}. End the name in {_either(suffixes)}.")
-    if suffix in _OTHER_FORMATS:
+    if _OTHER_FORMATS.fullmatch(suffix):
         raise InputError(
             f"This command writes HDF5, so it cannot write {path}. End the name in .h5; "
             "`export` and `report` make other formats from a result."

@@ -12,9 +12,10 @@ import typer
 from typer.core import TyperArgument
 
 from spectrarig import estimation, processing
-from spectrarig.app.cli import all_commands, app
+from spectrarig.app.cli import app
 from spectrarig.app.commands.options import load_reflectances
 from spectrarig.app.commands.paintings.calibrate import Method
+from spectrarig.app.commands.parser import all_commands
 from spectrarig.app.terminal import for_terminal
 
 ROOT = Path(__file__).parents[2]
@@ -193,6 +194,11 @@ def test_one_scale_cannot_serve_files_in_different_units(demo_folder, tmp_path, 
         "percent",
     )
     assert "cannot suit both" in cli("calibrate", "scan.h5", "-o", tmp_path / "m.h5", *files, status=2)
+
+
+def test_no_value_is_silently_dropped(cli):
+    assert "--region is given 2 times" in cli("spectrum", "r.h5", "--region", "1,1", "--region=5,5", status=2)
+    assert "--output is given 2 times" in cli("export", "r.h5", "-o", "a.tif", "--output", "b.png", status=2)
 
 
 def test_a_bad_path_is_bad_input(demo_folder, cli):
