@@ -212,3 +212,12 @@ def test_advice_names_the_command_that_has_the_option(write_plan, tmp_path, cli)
     assert "`process --bands-only`" in cli(
         "report", tmp_path / "scan.h5", "-o", tmp_path / "r.html", status=2
     )
+
+
+def test_every_command_line_in_the_released_docs_is_still_understood(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in Path(__file__).with_name("commands-0.1.0.txt").read_text("utf-8").splitlines():
+        words = line.split()[1:]
+        length = 2 if words[0] == "angles" else 1
+        name = " ".join(words[:length])
+        assert COMMANDS[name].make_context(name, words[length:]).args == []

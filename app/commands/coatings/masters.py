@@ -112,7 +112,7 @@ def history(
 ) -> None:
     """Show the lots judged against a master, and warn of a trend towards a limit."""
     from ....processing.masters import open_masters
-    from ...summaries.masters import history_summary, lot_rows
+    from ...summaries.masters import history_summary, lot_rows, warning_lines
 
     with open_masters(database) as opened:
         past = opened.history(name)
@@ -129,8 +129,8 @@ def history(
     if past.lots:
         table(*lot_rows(past, last))
     say(history_summary(past))
-    for warning in past.warnings:
-        say(f"Warning: {warning.finding}")
+    for warning in warning_lines(past):
+        say(f"Warning: {warning}")
     if output:
         say(wrote(output, any(lot.simulated for lot in past.lots)))
 
