@@ -1,4 +1,4 @@
-"""What the Gaussian processes share: a measure of distance, and how correlation falls with it."""
+"""Distances, correlations and bases of smooth curves, which several estimators share."""
 
 import numpy as np
 
@@ -21,3 +21,9 @@ def smooth_basis(wavelengths_nm: Floats, over_nm: float) -> Floats:
     """The matrix that turns white noise into a smooth curve of unit variance."""
     correlation = matern((wavelengths_nm[:, None] - wavelengths_nm) / over_nm)
     return np.linalg.cholesky(correlation + 1e-6 * np.eye(len(wavelengths_nm)))
+
+
+def cosine_basis(count: int) -> Floats:
+    """The orthonormal cosines (DCT-II) over `count` points as columns, from the constant to the finest ripple."""
+    cosines = np.cos(np.outer(np.arange(count) + 0.5, np.arange(count)) * np.pi / count)
+    return np.asarray(cosines / np.linalg.norm(cosines, axis=0))

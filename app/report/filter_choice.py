@@ -17,12 +17,12 @@ def write_filter_plot(output: FilePath, sets: Sequence[FilterSet]) -> None:
             (colour, "ΔE94", [s.delta_e94 for s in sets]),
         ):
             axes.plot(counts, errors, "o-")
-            axes.set(xlabel="filters", xticks=counts, ylim=(0, None), title=f"Mean {name}, simulated paints")
+            axes.set(xlabel="Filters", xticks=counts, ylim=(0, None), title=f"Mean {name}, simulated paints")
         bands.legend(
             bands.plot(best.wavelengths_nm, best.values.T),
             best.names,
             loc="upper left",
             bbox_to_anchor=(1, 1),
         )
-        bands.set(xlabel="wavelength, nm", title="Filter × lamp × sensor, each of unit sum")
+        bands.set(xlabel="Wavelength (nm)", title="Filter × lamp × sensor, each of unit sum")
         figure.savefig(partial, format="png")

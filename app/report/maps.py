@@ -32,7 +32,7 @@ def maps_page(result: ImageResult, record: AnyMapRecord) -> str:
     elif isinstance(record, SimilarityRecord):
         maps.picture("The painting, and the region", pictures["picture"], record.region)
         maps.flags("similar")
-        maps.planes("angle", "Spectral angle, °", "magma_r", (0, 5 * record.within_deg))
+        maps.planes("angle", "Spectral angle (°)", "magma_r", (0, 5 * record.within_deg))
         maps.planes("distance", "RMSE", "magma_r", (0, 0.2))
     elif isinstance(record, ChangeRecord):
         maps.picture("Before", pictures["picture"])
@@ -88,7 +88,7 @@ class _Maps:
             with self._axes(label if layer.axis else layer.title) as axes:
                 colour_map = colormaps[colours].with_extremes(bad=MUTED)
                 image = axes.imshow(shown, colour_map, vmin=low, vmax=high, extent=self._extent)
-                axes.figure.colorbar(image, ax=axes, label=units, shrink=0.8)
+                axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label=units)
 
     def flags(self, name: str) -> None:
         """The flagged pixels in colour, over the painting in grey."""
@@ -103,7 +103,7 @@ class _Maps:
         names = self._result.layer("probability").labels
         pixels = colours[np.nan_to_num(self._reduced("probability")).argmax(axis=0)]
         pixels[self._masked] = int(MUTED[1:3], 16)
-        with self._axes("The likeliest paint", 0.2 + 0.2 * math.ceil(len(names) / 2)) as axes:
+        with self._axes("The likeliest paint", 0.2 * math.ceil(len(names) / 2)) as axes:
             axes.imshow(pixels, extent=self._extent)
             _legend(axes, names, colours)
 
@@ -114,7 +114,10 @@ class _Maps:
     def _axes(self, title: str, extra_in: float = 0) -> Iterator[Axes]:
         with styled_figure(PLOT_IN[0], PLOT_IN[1] + extra_in) as figure:
             axes = figure.add_subplot(
-                title=fill(title, 48, max_lines=2, placeholder="…"), xlabel="x, px", ylabel="y, px"
+                title=fill(title, 48, max_lines=2, placeholder="…"),
+                xlabel="x (px)",
+                ylabel="y (px)",
+                anchor="N",
             )
             yield axes
             self.figures.append((title, figure_uri(figure)))

@@ -59,7 +59,7 @@ def spot_spectra_uri(result: ImageResult) -> str | None:
             axes.set(title=name if state == "agrees" else f"{name}: {state}", ylim=(0, None))
         labels = "Measured by the probe", "Estimated without spots", "Estimated with the other spots"
         figure.legend(lines, labels, loc="outside upper center", ncols=3)
-        figure.supxlabel("Wavelength, nm", size=9)
+        figure.supxlabel("Wavelength (nm)", size=9)
         figure.supylabel("Reflectance", size=9)
         return figure_uri(figure)
 
@@ -67,7 +67,7 @@ def spot_spectra_uri(result: ImageResult) -> str | None:
 def _draw_whole(axes: Axes, result: ImageResult, spots: Sequence[Spot]) -> None:
     _draw_region(axes, result, Region.whole(result.shape), _SHEET_PX, spots)
     name = result.caption.object.name
-    axes.set(title=f"{name} (simulated)" if result.simulated else name, xlabel="x, px", ylabel="y, px")
+    axes.set(title=f"{name} (simulated)" if result.simulated else name, xlabel="x (px)", ylabel="y (px)")
     style: dict[str, Any] = {"color": "white", "size": 12, "weight": "bold", "path_effects": _OUTLINED}
     for number, spot in enumerate(spots, 1):
         corner = spot.x + spot.radius_px, spot.y - spot.radius_px

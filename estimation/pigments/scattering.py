@@ -59,29 +59,42 @@ def fit_scattering(palette: Palette, to_bands: Floats, pixels: Floats) -> Scatte
     scattering, rows = Scattering.usual(palette), palette.coloured_rows
     if len(rows) > _MOST_PAINTS_FITTED or not len(pixels) or all(palette.paints[row].tints for row in rows):
         return scattering
-    tints, roots = _Tints(palette, to_bands), np.sqrt(np.abs(pixels) + _DARK)
+    tints = _Tints(palette, to_bands)
+    roots = np.sqrt(np.abs(pixels) + _DARK).astype(np.float32)
     # Half of what is unknown comes from the white and the surface, which all the paints share.
     precision = np.linalg.inv(np.kron(np.eye(len(rows)) + 1, np.diag(_USUAL_SPREADS**2)))
     change = np.zeros(len(precision))
     for tolerance in _TOLERANCES:
         colours, slopes = tints.at(_USUAL_SIZES + change.reshape(len(rows), -1))
         lengths = np.linalg.norm(colours, axis=1)
-        lighter, slack = colours / lengths[:, None], _ALONG**2 / (_ALONG**2 + tolerance**2)
-        along = (roots @ lighter.T).astype(np.float32)
-        across = np.square(roots).sum(axis=1, keepdims=True).astype(np.float32) - along**2
-        distances = across + (1 - slack) * (along - lengths.astype(np.float32)) ** 2
-        shares = np.exp(np.maximum(distances / (-2 * tolerance**2), -40)) * tints.frequencies
+        lighter = colours / lengths[:, None]
+        slack = _ALONG**2 / (_ALONG**2 + tolerance**2)
+        shares = _likelihoods(roots, lighter, lengths, slack, tolerance)
+        shares *= tints.frequencies
         shares /= shares.sum(axis=1, keepdims=True) + _UNEXPLAINED * (tolerance / _UNEXPLAINED_SPREAD) ** 4
 
         counts = shares.sum(axis=0)
         misses = shares.T @ roots - counts[:, None] * colours
-        felt = slopes - slack * lighter[..., None] * (lighter[:, None] @ slopes)
-        felt *= _COLOURS / len(roots) / (tolerance**2 + _TOLERANCES[-1] ** 2 / 2)
-        curvature = np.tensordot(felt * counts[:, None, None], slopes, ((0, 1), (0, 1)))
-        change += np.linalg.solve(curvature + precision, np.tensordot(misses, felt) - precision @ change)
+        weighted_slopes = slopes - slack * lighter[..., None] * (lighter[:, None] @ slopes)
+        weighted_slopes *= _COLOURS / len(roots) / (tolerance**2 + _TOLERANCES[-1] ** 2 / 2)
+        curvature = np.tensordot(weighted_slopes * counts[:, None, None], slopes, ((0, 1), (0, 1)))
+        change += np.linalg.solve(
+            curvature + precision, np.tensordot(misses, weighted_slopes) - precision @ change
+        )
     scattering.sizes[rows] += change.reshape(len(rows), -1)
     scattering.spreads[rows] *= _SPREAD_LEFT
     return scattering
+
+
+def _likelihoods(roots: Floats, lighter: Floats, lengths: Floats, slack: float, tolerance: float) -> Floats:
+    """(pixels, tints), but for a factor. A miss along a tint's direction `lighter` is forgiven by the share `slack`."""
+    along = roots @ lighter.T.astype(np.float32)
+    distances = np.square(along - lengths.astype(np.float32))
+    distances *= 1 - slack
+    distances -= np.square(along, out=along)
+    distances += np.square(roots).sum(axis=1, keepdims=True)
+    distances /= -2 * tolerance**2
+    return np.asarray(np.exp(np.maximum(distances, -40, out=distances), out=distances))
 
 
 class _Tints:

@@ -1,6 +1,7 @@
 """A mixture of Gaussians that is a few plain arrays, so that a saved model needs NumPy alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,16 +17,21 @@ class GaussianMixture:
 
     def log_joint(self, points: Floats) -> Floats:
         """(components, points): the logarithm of each component's weighted density."""
-        factors = np.linalg.cholesky(self.covariances)
-        whitening = np.linalg.inv(factors).astype(points.dtype)
+        whitening, centres, scales = (each.astype(points.dtype) for each in self._factors)
         offsets = whitening @ points.T
-        offsets -= whitening @ self.means[..., None].astype(points.dtype)
-        log_volumes = np.log(np.einsum("kii->ki", factors) * np.sqrt(2 * np.pi)).sum(axis=1)
-        scales = (np.log(self.weights) - log_volumes).astype(points.dtype)
+        offsets -= centres
         return np.asarray(scales[:, None] - np.einsum("kin,kin->kn", offsets, offsets) / 2)
 
     def log_density(self, points: Floats) -> Floats:
         return normalised(self.log_joint(points))[1]
+
+    @cached_property
+    def _factors(self) -> tuple[Floats, Floats, Floats]:
+        """Each component's whitening matrix, its whitened mean, and its weighted log density at that mean."""
+        factors = np.linalg.cholesky(self.covariances)
+        whitening = np.linalg.inv(factors)
+        log_volumes = np.log(np.einsum("kii->ki", factors) * np.sqrt(2 * np.pi)).sum(axis=1)
+        return whitening, whitening @ self.means[..., None], np.log(self.weights) - log_volumes
 
 
 def fit_mixture(points: Floats, count: int, least_spread: float, steps: int = 15) -> GaussianMixture:

@@ -63,7 +63,7 @@ class PaintDensity(GaussianMixture):
         logs = _logs(responses, _BLACK)
         mixture = fit_mixture(logs, _COMPONENTS, _LEAST_SPREAD)
         ordinary = np.quantile(mixture.log_density(logs), _ORDINARY_QUANTILE)
-        return cls(**vars(mixture), black=np.array(_BLACK), ordinary=np.array(ordinary))
+        return cls(mixture.weights, mixture.means, mixture.covariances, np.array(_BLACK), np.array(ordinary))
 
     def likeliest_fault(self, responses: Floats, white: Floats) -> BandFault:
         """For (pixels, bands) finite responses. `white` is each band's response to a perfect white."""

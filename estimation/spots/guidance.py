@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ...spectra import Floats, resample
 from ...spectra.mixing import absorption_ratio, beneath_surface, opaque_reflectance, through_surface
+from ..kernels import cosine_basis
 from ..reflectance import Estimator
 from ..reflectance.auto.network import new_network, trained, with_spread
 from ..reflectance.camera import working_grid
@@ -126,12 +127,11 @@ def _estimated(estimator: Estimator, responses: Floats) -> tuple[Floats, Floats]
 
 def _without_noise(errors: Floats) -> Floats:
     """A Wiener filter along the wavelengths. Paints have no fine ripples, so the finest third is the probe's noise."""
-    from scipy.fft import dct, idct
-
-    ripples = dct(errors, norm="ortho")
+    cosines = cosine_basis(errors.shape[1])
+    ripples = errors @ cosines
     power = np.mean(ripples**2, axis=0) + 1e-20
     noise = np.median(power[-max(len(power) // 3, 1) :])
-    return np.asarray(idct(ripples * np.maximum(1 - noise / power, 0), norm="ortho"))
+    return np.asarray(ripples * np.maximum(1 - noise / power, 0) @ cosines.T)
 
 
 def _mixtures(spectra: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

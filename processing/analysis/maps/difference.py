@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....base import InputError
+from ....estimation.kernels import cosine_basis
 from ....spectra import Floats, delta_e2000
 from ....spectra.colorimetry import COLOUR_RANGE_NM, has_colour, xyz_to_lab, xyz_weights
 from ....spectra.grid import describe_grid, resampling_matrix
@@ -62,10 +63,7 @@ class ResultPair:
                 f"Give results that both cover at least {COLOUR_RANGE_NM[0]:g}-{COLOUR_RANGE_NM[1]:g} nm."
             )
         self._count = len(shared_nm)
-        cosines = np.cos(
-            np.outer(np.arange(self._count) + 0.5, np.arange(min(_TERMS, self._count))) * np.pi / self._count
-        )
-        cosines /= np.linalg.norm(cosines, axis=0)
+        cosines = cosine_basis(self._count)[:, :_TERMS]
         self._weights = [resampling_matrix(nm, shared_nm) @ cosines for nm in (grid, other_nm)]
         systems = [bands_within(each, shared_nm[0], shared_nm[-1])[1] for each in (before, after)]
         # The camera with fewer bands limits what can be compared.

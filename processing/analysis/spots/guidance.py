@@ -24,6 +24,8 @@ _BLOCK = 3
 _LEAST_UNMASKED = 0.5
 _LEAST_COVERED = 0.5
 _MAX_REFLECTANCE = 1.5
+# A spot can show that glare is there, and drift has its own check.
+_STILL_COMPARED = Mask.GLARE | Mask.UNFAMILIAR | Mask.DRIFT
 
 
 class SpotGuidance(NamedTuple):
@@ -100,8 +102,7 @@ def _mean_response(spot: Spot, read: WindowReader, shape: tuple[int, int]) -> Fl
     planes, mask = read(rows, columns)
     y, x = np.ogrid[rows, columns]
     inside = np.hypot(x - spot.x, y - spot.y) <= radius_px
-    # Glare stays in: a spot can show that it is there.
-    good = inside & ((Mask.GLARE | Mask.UNFAMILIAR).removed_from(mask) == 0)
+    good = inside & (_STILL_COMPARED.removed_from(mask) == 0)
     if good.sum() < _LEAST_UNMASKED * inside.sum():
         return np.full(len(planes), np.nan)
     return np.asarray(planes[:, good].mean(axis=1, dtype=float))
@@ -140,6 +141,6 @@ def _sample(read: WindowReader, shape: tuple[int, int]) -> Floats:
     width, means = shape[1] // block * block, []
     for top in np.unique(np.linspace(0, shape[0] - block, _STRIPS).astype(int)).tolist():
         planes, mask = read(slice(top, top + block), slice(0, width))
-        good = ~mask.reshape(block, -1, block).any(axis=(0, 2))
+        good = ~Mask.DRIFT.removed_from(mask).reshape(block, -1, block).any(axis=(0, 2))
         means.append(planes.reshape(len(planes), block, -1, block).mean(axis=(1, 3)).T[good])
     return np.vstack(means)

@@ -13,6 +13,7 @@ import xxhash
 
 from ....base import FilePath, InputError, some
 from ....spectra import Spectra, load_spectra
+from ....storage.summary import identify
 from .listing import Spot, matching_key, read_spots
 
 SpotSpectra: TypeAlias = FilePath | Spectra | Sequence[FilePath | Spectra]
@@ -92,6 +93,10 @@ def _from_probe(path: FilePath) -> tuple[Spectra, bool]:
     """The spectra of a spectrometer's scan or result, NaN where masked, and whether they are simulated."""
     from ...coatings import open_angles
 
+    if identify(path).instrument == "camera":
+        raise InputError(
+            f"{path} is from a camera. Give `spot_spectra=` files of spectra, or a probe's scan."
+        )
     result = open_angles(path)
     if result.reflectance.shape[1] != 1:
         raise InputError(f"{path} holds several geometries. Give spots that a probe measured at just one.")

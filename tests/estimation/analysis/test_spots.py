@@ -8,10 +8,17 @@ from hypothesis import strategies as st
 from spectrarig.base import InputError
 from spectrarig.estimation.spots import compare_with_camera, guide
 from spectrarig.processing import verify
-from spectrarig.processing.analysis.spots import Spot, load_spots, read_spots, suggest_spots, write_spots
+from spectrarig.processing.analysis.spots import (
+    Spot,
+    guide_by_spots,
+    load_spots,
+    read_spots,
+    suggest_spots,
+    write_spots,
+)
 from spectrarig.spectra import Spectra, rmse
 from spectrarig.spectra.formats import write_csv
-from spectrarig.storage import open_result
+from spectrarig.storage import Mask, open_result
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +155,21 @@ def test_spectra_and_spots_that_do_not_pair_are_reported(rig):
     assert "hand" in paired.notes[0] and "robe" in paired.notes[1]
     with pytest.raises(InputError, match="No spectrum is named as a spot"):
         load_spots(listed, Spectra(("a", "b"), rig.grid, rig.chart[:2]))
+
+
+def test_a_picture_is_not_taken_for_spot_spectra(canvas, spots):
+    with pytest.raises(InputError, match="from a camera"):
+        load_spots(spots, canvas.result)
+
+
+def test_drift_does_not_hide_the_spots(auto_estimator, rig, canvas, spots, measured):
+    planes = np.moveaxis(canvas.spectra @ rig.system.T, -1, 0)
+
+    def read(rows, columns):
+        return planes[:, rows, columns], np.full(planes.shape[1:], Mask.DRIFT, np.uint8)[rows, columns]
+
+    guidance = guide_by_spots(auto_estimator, load_spots(spots[:3], measured), read, planes.shape[1:])
+    assert guidance.arrays["spots/state"].tolist() == ["agrees"] * 3
 
 
 def test_a_spot_outside_the_picture_is_refused(canvas, studio, spots, measured):
