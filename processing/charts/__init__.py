@@ -1,4 +1,4 @@
-"""Where a chart's patches are in an image, checked against the chart's reference spectra."""
+"""Finding a chart's patches in an image, and what they show of the light, the camera and their own reference."""
 
 from .locate import checked_corners, locate_chart
 from .overlay import draw_overlay

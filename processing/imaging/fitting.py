@@ -16,8 +16,8 @@ from ...spectra.optics import system_matrix
 from ...storage import Role, Scan
 from ...storage.arrays import Arrays, in_group
 from ...storage.painting_records import CameraModelRecord, ModelBand
+from ..charts.diagnosis import band_warnings, require_linear
 from ..correction import Align, ImageSource
-from ..quality.diagnosis import band_warnings, require_linear
 from ..scan_images import ScanImages
 from .accuracy import accuracy
 from .bands import bands_outside, output_wavelengths
@@ -30,6 +30,9 @@ from .validation import TestedChart, try_on_chart
 # The other rivals would double the time that a calibration takes.
 QUICK_RIVALS = ("pce", "we", "mre")
 _STEPS = 4
+_ASSUMED = (
+    "The chart was taken for an average ColorChecker Classic. Its own measured spectra would be better."
+)
 
 
 def fit_model(
@@ -55,6 +58,7 @@ def fit_model(
         if reference is None:
             reference = colorchecker_classic()
             advice = " A ColorChecker Classic was assumed: for another chart, give `chart=`."
+            reference = replace(reference, notes=(_ASSUMED,))
     if wavelengths_nm is None:
         wavelengths_nm = output_wavelengths(header, reference)
     wavelengths_nm = as_wavelengths(wavelengths_nm)
@@ -76,6 +80,12 @@ def fit_model(
             images, image, second, None if verification else header.grids.get("verification")
         )
         tested.append(try_on_chart(model, image, "verification", patches, is_own_scan=True))
+    elif images.has(Role.VERIFICATION):
+        notes = (
+            *model.record.notes,
+            "The scan's second chart was not used, since its reference was not given.",
+        )
+        model = replace(model, record=model.record.model_copy(update={"notes": notes}))
     for each in tested:
         require_linear(each.figures.gamma, f"The chart in {scan.path}")
     progress(_STEPS, _STEPS)

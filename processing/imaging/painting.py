@@ -1,6 +1,6 @@
 """One object of a scan, seen through a model: its spectra window by window, and the figures that judge them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
-from ...base.threads import map_blocks
+from ...base.threads import map_blocks, slices
 from ...estimation import Estimator, Noise
 from ...spectra import Floats
 from ...storage import Mask, Sample
@@ -18,6 +18,7 @@ from ..analysis.spots import MeasuredSpots, guide_by_spots
 from ..correction import ImageSource
 from ..quality.object_checks import ObjectSample, object_checks
 from ..scan_images import ScanImages
+from ..windows import MaskedPlanes
 from .effects import effect_spectra, noise_by_chart
 from .glare import find_glare
 from .model import CameraModel
@@ -64,7 +65,7 @@ class Painting:
             arrays = model.arrays | in_group(self._guidance.estimator.to_arrays(), "estimator")
             self.guided = replace(model, estimator=self._guidance.estimator, arrays=arrays)
 
-    def read(self, rows: slice, columns: slice) -> tuple[Floats, NDArray[np.uint8]]:
+    def read(self, rows: slice, columns: slice) -> MaskedPlanes:
         """A window's responses in the model's order, and its mask. Safe from any thread."""
         planes, mask = self.image.read(rows, columns)
         if self._glare is not None:
@@ -94,7 +95,7 @@ class Painting:
             self.estimate(planes, mask)
             return mask
 
-        return np.concatenate(map_blocks(masked, list(self._quick_strips())))
+        return np.concatenate(map_blocks(masked, _quick_strips(self.image.shape)))
 
     def describe(
         self, made_from: MadeFrom, mask_counts: NDArray[np.intp], rough_mask: NDArray[np.uint8]
@@ -105,8 +106,8 @@ class Painting:
         """
         model, charts = self.model, tuple(each.figures for each in self.charts)
         size = self.overview.shape[:0:-1]
-        # Unfamiliar pixels stay in the sample: they are the ones that show a wrong band.
-        faults = Mask.UNFAMILIAR.removed_from(rough_mask)
+        # Unfamiliar pixels stay in the sample: they are the ones that show a wrong band. Drift masks everything.
+        faults = (Mask.UNFAMILIAR | Mask.DRIFT).removed_from(rough_mask)
         is_paint = cv2.resize(faults, size, interpolation=cv2.INTER_NEAREST) == 0
         sample = ObjectSample(self.image, self._order, self.overview, is_paint, self._white)
 
@@ -119,7 +120,8 @@ class Painting:
             arrays |= each.arrays
         # A fault in the chart that the model was fitted to is in every spectrum, however good today's chart is.
         every_chart = (*charts, *model.record.charts)
-        arrays |= effect_spectra(model, sample.responses, every_chart, self._noise(every_chart))
+        if charts or self._guidance:
+            arrays |= effect_spectra(model, sample.responses, every_chart, self._noise(every_chart))
         checks = object_checks(sample, model, next((each for each in every_chart if each.light), None))
         record = describe_picture(self.images, self.image, made_from, mask_counts)
         notes = record.notes
@@ -152,14 +154,15 @@ class Painting:
                 whites.append(whitest * np.array(chart.figures.light.level))
         return np.max(whites, axis=0) if whites else None
 
-    def _quick_strips(self) -> Iterator[slice]:
-        height, width = self.image.shape
-        if height * width <= _READ_WHOLE_UP_TO_PX or height < _QUICK_STRIPS * _QUICK_STRIP_ROWS:
-            yield from (slice(top, min(top + 128, height)) for top in range(0, height, 128))
-            return
-        for strip in range(_QUICK_STRIPS):
-            top = int((strip + 0.5) * height / _QUICK_STRIPS) - _QUICK_STRIP_ROWS // 2
-            yield slice(top, top + _QUICK_STRIP_ROWS)
+
+def _quick_strips(shape: tuple[int, int]) -> list[slice]:
+    height, width = shape
+    if height * width <= _READ_WHOLE_UP_TO_PX or height < _QUICK_STRIPS * _QUICK_STRIP_ROWS:
+        return slices(height, 128)
+    tops = (
+        int((strip + 0.5) * height / _QUICK_STRIPS) - _QUICK_STRIP_ROWS // 2 for strip in range(_QUICK_STRIPS)
+    )
+    return [slice(top, top + _QUICK_STRIP_ROWS) for top in tops]
 
 
 def count_mask(mask: NDArray[np.uint8]) -> NDArray[np.intp]:

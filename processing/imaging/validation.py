@@ -13,8 +13,8 @@ from ...storage import Role
 from ...storage.arrays import Arrays, group_of, in_group
 from ...storage.painting_records import Basis, ChartRole, ChartTest
 from ..charts import draw_overlay
+from ..charts.light import chart_light
 from ..correction import ImageSource
-from ..quality.chart_light import chart_light
 from ..scan_images import ScanImages
 from .accuracy import STANDARD_VIEWING, accuracy
 from .cubes import MeasuredSpectra

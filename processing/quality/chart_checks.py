@@ -3,9 +3,9 @@
 from ...spectra import Spectra
 from ...storage import Check
 from ...storage.painting_records import Accuracy, ChartTest
+from ..charts.reference_shift import reference_shift
 from ..checks import at_most, undecided
 from .limits import COLOUR_MEASURES, PaintingLimits, Requirements
-from .reference_shift import reference_shift
 
 WAVELENGTHS, REFERENCE_WAVELENGTHS = "wavelengths", "chart's reference"
 BASES = {

@@ -16,7 +16,7 @@ from ...storage.arrays import Arrays, group_of
 from ...storage.capture_records import CaptureFigures
 from ...storage.painting_records import Accuracy, CameraModelRecord, ChartTest, ImageRecord
 from ...storage.records import Record
-from ..checks import at_most, not_measured, undecided
+from ..checks import undecided
 from ..imaging.accuracy import STANDARD_VIEWING, Viewing, accuracy
 from ..imaging.validation import stored_patches, stored_reference
 from . import image_quality
@@ -25,13 +25,13 @@ from .chart_checks import BASES, chart_checks, colour_figures
 from .effect_checks import LEAST_COVERAGE, effect_checks
 from .frame_checks import frame_checks, reference_checks
 from .image_quality import Figures, Measure
-from .limits import PaintingLimits, Requirements
+from .limits import PaintingLimits
 from .picture_checks import alignment_checks, drift_check, focus_checks, mask_checks
 from .slanted_edge import EdgeResponse
+from .spot_checks import AgreeingSpots
 from .stored_checks import SPOT_ERROR, with_limits
 
 _GOOD_RMSE = 0.02
-_CHART_OR_SPOTS = "Capture a chart in each scan, under the object's light, or measure spots on the object."
 
 
 class Verdict(Record):
@@ -85,7 +85,8 @@ def judge(judged: VerdictInput, limits: PaintingLimits, viewing: Viewing = STAND
     charts = [_as_viewed(chart, judged, viewing) for chart in subject.charts]
     best = next((chart for chart in reversed(charts) if chart.accuracy), None)
     errors = best.accuracy if best and best.accuracy and best.accuracy.mean_de00 is not None else None
-    checks = [*_accuracy_checks(judged, charts, limits, viewing), *_picture_checks(judged, limits)]
+    spots = _agreeing_spots(judged, viewing)
+    checks = _accuracy_checks(judged, charts, spots, limits, viewing) + _picture_checks(judged, spots, limits)
     problems = [check for check in checks if check.status == "fail"]
     gaps = [check for check in checks if check.status == "undecided"]
     figures = _quality_figures(judged, best if errors else None, viewing)
@@ -129,61 +130,58 @@ def chart_patches(judged: VerdictInput, chart: ChartTest) -> tuple[Spectra, Floa
     return stored_patches(judged.arrays, chart.role, judged.wavelengths_nm)
 
 
+def _agreeing_spots(judged: VerdictInput, viewing: Viewing) -> AgreeingSpots | None:
+    checks = judged.picture.checks if judged.picture else ()
+    if not any(check.name == SPOT_ERROR.name and check.figure is not None for check in checks):
+        return None
+    return AgreeingSpots(group_of(judged.arrays, "spots"), judged.wavelengths_nm, viewing)
+
+
 def _accuracy_checks(
-    judged: VerdictInput, charts: list[ChartTest], limits: PaintingLimits, viewing: Viewing
+    judged: VerdictInput,
+    charts: list[ChartTest],
+    spots: AgreeingSpots | None,
+    limits: PaintingLimits,
+    viewing: Viewing,
 ) -> list[Check]:
     if judged.model is None:
         why = "These are measured bands, with no spectra to judge."
         return [undecided("colour error", why, "For a verdict, process the scan with a chart or a model.")]
-    checks = [
-        check
-        for chart in charts
-        for check in chart_checks(chart, stored_reference(judged.arrays, chart.role), limits)
-    ]
-    errors_de00 = [chart.accuracy.mean_de00 for chart in charts if chart.accuracy]
     effects = group_of(judged.arrays, "effects") if has_colour(judged.wavelengths_nm) else {}
     labs = {name: viewing.lab(spectra, judged.wavelengths_nm) for name, spectra in effects.items()}
-    if not charts:
-        at_spots = judged.picture.checks if judged.picture else ()
-        errors_de00 = [check.figure for check in at_spots if check.name == SPOT_ERROR.name]
-        if not labs or not any(errors_de00):
-            why = "This scan holds no chart, so nothing in it tests these spectra."
-            return [undecided("colour error", why, _CHART_OR_SPOTS)]
-        checks = _spots_for_chart(judged, labs["measured"], limits.require, viewing)
-    if not labs or not any(errors_de00):
+    if charts:
+        checks = [
+            check
+            for chart in charts
+            for check in chart_checks(chart, stored_reference(judged.arrays, chart.role), limits)
+        ]
+        errors_de00 = [chart.accuracy.mean_de00 or 0 for chart in charts if chart.accuracy]
+    elif spots and labs:
+        checks, errors_de00 = spots.in_place_of_chart(labs["measured"], limits.require), [spots.error_de00]
+    else:
+        why = "This scan holds no chart, so nothing in it tests these spectra."
+        remedy = "Capture a chart in each scan, under the object's light, or measure spots on the object."
+        return [undecided("colour error", why, remedy)]
+    if not labs or not errors_de00:
         return checks
     effects_de00 = {name: float(delta_e2000(labs["measured"], lab).mean()) for name, lab in labs.items()}
-    error_de00 = max(each or 0 for each in errors_de00)
-    return checks + effect_checks(effects_de00, error_de00, judged.subject, judged.model, limits.require)
+    return checks + effect_checks(
+        effects_de00, max(errors_de00), judged.subject, judged.model, limits.require
+    )
 
 
-def _spots_for_chart(
-    judged: VerdictInput, colours: Floats, require: Requirements, viewing: Viewing
-) -> list[Check]:
-    """Whether the spots are enough to stand in for a chart. `colours` is the CIELAB of some of the object's pixels."""
-    spots = judged.arrays["spots/unguided"][judged.arrays["spots/state"] == "agrees"]
-    if len(spots) < require.min_spots_alone:
-        why = (
-            f"This scan holds no chart. Only {len(spots)} spots agree with the camera, and it takes "
-            f"{require.min_spots_alone} to stand in for one."
-        )
-        return [undecided("colour error", why, _CHART_OR_SPOTS)]
-    distances = delta_e2000(colours[:, None], viewing.lab(spots, judged.wavelengths_nm))
-    distance = float(np.median(distances.min(axis=1)))
-    finding = f"Half of the picture's colours lie over ΔE00 {distance:.0f} from every spot's."
-    remedy = "Measure spots on its other colours too, as `spots` suggests them, or capture a chart."
-    coverage = at_most("spots' coverage", distance, require.max_spot_distance_de00, "ΔE00", finding, remedy)
-    if coverage.status == "fail":
-        return [coverage.model_copy(update={"status": "undecided"})]
-    return [not_measured("colour error", "This scan holds no chart. Its spots stand in for one."), coverage]
-
-
-def _picture_checks(judged: VerdictInput, limits: PaintingLimits) -> list[Check]:
+def _picture_checks(judged: VerdictInput, spots: AgreeingSpots | None, limits: PaintingLimits) -> list[Check]:
     subject, picture, require = judged.subject, judged.picture, limits.require
     captures = [subject.capture, *(chart.capture for chart in subject.charts if chart.capture)]
     checks = []
     if picture:
-        checks += with_limits(picture.checks, require)
+        as_viewed = [
+            SPOT_ERROR.made(spots.error_de00, each.finding)
+            if spots and each.name == SPOT_ERROR.name
+            else each
+            for each in picture.checks
+        ]
+        checks += with_limits(as_viewed, require)
         checks += mask_checks(picture.masked, require, has_model=judged.model is not None)
     checks += [drift_check(captures, require), *alignment_checks(subject.capture, require)]
     checks += focus_checks(subject.capture, captures[1:], judged.edges, require)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from ...base import FilePath, suggest
 from ...base.settings import Settings, check_settings
@@ -88,11 +88,20 @@ class Standard(Settings):
         return next((level.name for level in self.levels if self.is_met(level, figures)), None)
 
 
+def _as_fraction(value: float) -> float:
+    if value > 1:
+        raise ValueError(f"{value:g} is over 1. Give a fraction, such as {value / 100:g} for {value:g} %.")
+    return value
+
+
+Fraction: TypeAlias = Annotated[NonNegativeFloat, AfterValidator(_as_fraction)]
+
+
 class Requirements(Settings):
     """The limit of every check. limits.toml gives each one's meaning and reason."""
 
     level: str
-    max_rmse: NonNegativeFloat
+    max_rmse: Fraction
     min_gamma: NonNegativeFloat
     max_gamma: NonNegativeFloat
     max_band_shift_nm: NonNegativeFloat
@@ -100,31 +109,31 @@ class Requirements(Settings):
     max_effect_de00: NonNegativeFloat
     max_combined_de00: NonNegativeFloat
     max_band_log_odds: NonNegativeFloat
-    max_unexplained: NonNegativeFloat
-    max_movement: NonNegativeFloat
+    max_unexplained: Fraction
+    max_movement: Fraction
     max_highlight_density: NonNegativeFloat
-    max_lightest: NonNegativeFloat
+    max_lightest: float = Field(ge=0, le=2)
     max_quieter: NonNegativeFloat
-    max_masked: NonNegativeFloat
-    max_unfamiliar: NonNegativeFloat
-    max_drift: NonNegativeFloat
+    max_masked: Fraction
+    max_unfamiliar: Fraction
+    max_drift: Fraction
     max_misregistration_px: NonNegativeFloat
     max_blur_px: NonNegativeFloat
     max_defocus_px: NonNegativeFloat
-    max_light_in_darks: NonNegativeFloat
-    max_below_dark: NonNegativeFloat
-    max_white_tilt: NonNegativeFloat
-    max_flat_step: NonNegativeFloat
-    max_flicker: NonNegativeFloat
+    max_light_in_darks: Fraction
+    max_below_dark: Fraction
+    max_white_tilt: Fraction
+    max_flat_step: Fraction
+    max_flicker: Fraction
     max_shake_px: NonNegativeFloat
     max_seam_px: NonNegativeFloat
-    max_tile_mismatch: NonNegativeFloat
-    max_tile_light: NonNegativeFloat
-    max_off_stage: NonNegativeFloat
-    max_uncovered: NonNegativeFloat
-    max_spot_gain: NonNegativeFloat
-    max_spot_flare: NonNegativeFloat
-    max_probe_gloss: NonNegativeFloat
+    max_tile_mismatch: Fraction
+    max_tile_light: Fraction
+    max_off_stage: Fraction
+    max_uncovered: Fraction
+    max_spot_gain: Fraction
+    max_spot_flare: Fraction
+    max_probe_gloss: Fraction
     max_spot_de00: NonNegativeFloat
     min_spots_alone: PositiveInt
     max_spot_distance_de00: NonNegativeFloat

@@ -91,6 +91,7 @@ def test_the_infrared_of_a_real_capture_is_kept_and_accused_of_nothing(reference
         record = process(scan, result, model=model)
         masked.append(sum(record.masked.values()))
     assert record.kept_bands[-2:] == ("840nm", "960nm") and abs(masked[1] - masked[0]) < 0.01
+    assert "average ColorChecker" in model.record.file_notes[0]
     verdict = verify(result)
     assert not any(
         word in " ".join(verdict.problems + verdict.notes) for word in ("leak", "infrared", "glare")

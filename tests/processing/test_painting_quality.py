@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from spectrarig.processing.quality.chart_light import chart_light
+from spectrarig.processing.charts.light import chart_light
+from spectrarig.processing.charts.reference_shift import reference_shift
 from spectrarig.processing.quality.frame_checks import frame_checks
 from spectrarig.processing.quality.image_quality import grey_figures
 from spectrarig.processing.quality.limits import load_limits
 from spectrarig.processing.quality.picture_checks import focus_checks
-from spectrarig.processing.quality.reference_shift import reference_shift
 from spectrarig.processing.quality.slanted_edge import edge_response
 from spectrarig.spectra import InputError, colorchecker_classic, read_spectra
 from spectrarig.spectra.datasets import colour_science
@@ -81,6 +81,10 @@ def test_a_users_limits_need_only_what_differs(tmp_path):
     assert (require.max_drift, require.max_rmse) == (0.01, load_limits().require.max_rmse)
     (tmp_path / "limits.toml").write_text("[require]\nmax_drfit = 0.01")
     with pytest.raises(InputError, match="max_drift"):
+        load_limits(tmp_path / "limits.toml")
+    # In per cent, this would let any drift pass.
+    (tmp_path / "limits.toml").write_text("[require]\nmax_drift = 3")
+    with pytest.raises(InputError, match=r"max_drift.*0\.03"):
         load_limits(tmp_path / "limits.toml")
 
 

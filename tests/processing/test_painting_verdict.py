@@ -50,6 +50,12 @@ def test_a_clean_capture_passes_and_says_what_it_cannot_reveal(studio):
     assert "the object alone dimmed" in outcome.verdict.blind_spots[0]
 
 
+def test_a_looser_limit_on_drift_leaves_the_objects_checks_in_force(studio, tmp_path):
+    studio.trial(Fault((OBJECT, CLOSING), lambda frame: frame.light * (0.5 if frame.is_middle else 1), True))
+    (tmp_path / "limits.toml").write_text("[require]\nmax_drift = 1")
+    assert "object's bands" in verify(studio.folder / "trial-result.h5", tmp_path / "limits.toml").summary
+
+
 def test_another_days_figures_are_neither_quoted_nor_plotted(studio, tmp_path, cli):
     outcome = studio.trial(Fault(saved_model=True, dropped=(CHART,)))
     assert (outcome.status, outcome.verdict.accuracy) == ("invalid", None)

@@ -7,7 +7,7 @@ import numpy as np
 from ...base import InputError
 from ...spectra import Floats, Spectra
 from ...storage import Band
-from .limits import shipped_limits
+from ..quality.limits import shipped_limits
 
 _GAMMAS = np.geomspace(0.2, 3, 137)
 _HIGHEST_MATTE = 1.01
