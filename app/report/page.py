@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
 
 from .uris import data_uri
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MEASURED, ESTIMATED, MUTED = "#222222", "#c8501e", "#8a8a8a"
 PLOT_IN = (4.2, 3.1)
@@ -37,13 +38,16 @@ def render_page(template: str, *, title: str, simulated: bool, **context: Any) -
 
 
 @contextmanager
-def styled_figure(width_in: float, height_in: float, layout: Any = "constrained") -> Iterator[Figure]:
+def styled_figure(width_in: float, height_in: float, layout: Any = "constrained") -> Iterator["Figure"]:
     """Draw, and call `figure_uri` or save, inside the block."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
     with matplotlib.rc_context(_STYLE):
         yield Figure((width_in, height_in), dpi=150, layout=layout)
 
 
-def figure_uri(figure: Figure) -> str:
+def figure_uri(figure: "Figure") -> str:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png")
     return data_uri("png", buffer.getvalue())

@@ -15,8 +15,8 @@ _COLOURS_NM = np.arange(440.0, 671, 10)
 _CLASSIC_COLOURS = slice(18)
 # One minus a correlation. Measured Classics and SGs leave up to 0.003, and charts of other paints 0.006 or more.
 _SAME_PIGMENTS = 0.004
-# Among a thousand patches some match by chance, but about as well at any shift. A true match worsens fivefold in 10 nm.
-_ASIDE_NM, _WORSE_ASIDE = 10, 4
+# Among a thousand patches some match by chance, but about as well at any shift. A true match is far worse 10 nm aside.
+_ASIDE_NM, _WORSE_ASIDE = 10, 3
 
 # Rutile, the titanium white of nearly every chart, absorbs below its band gap. It reaches three quarters of its
 # plateau at 410-413 nm, and is at about half of it 10 nm before. Paper and yellowed whites rise more slowly.
