@@ -17,15 +17,20 @@ _SOFTEST_PX = 12.0
 
 
 def edge_blur_px(windows: Image) -> float | None:
-    """The Gaussian sigma of the sharpest strong edges, if there are any."""
+    """The Gaussian sigma of the sharpest strong edges, or in busy paint where none stands alone, of its detail."""
     fine, coarse = 1.0, 2.5
-    ratios = []
+    edges: list[float] = []
+    detail: list[float] = []
     for window in windows:
         steep, gentle = (_slope(window, sigma)[6:-6, 6:-6] for sigma in (fine, coarse))
-        ridge = (gentle >= 0.8 * gentle.max()) & (steep >= 0.9 * cv2.dilate(steep, np.ones((3, 3), np.uint8)))
+        steepest = cv2.dilate(steep, np.ones((3, 3), np.uint8))
+        ridge = (gentle >= 0.8 * gentle.max()) & (steep >= 0.9 * steepest)
         if ridge.any() and gentle.max() > 5 * np.median(steep):
-            ratios.append(np.median(steep[ridge] / gentle[ridge]) ** 2)
-    if not ratios:
+            edges.append(np.median(steep[ridge] / gentle[ridge]) ** 2)
+        if gentle.max() > 3 * full_noise(window):
+            ridge = (gentle >= 0.5 * gentle.max()) & (steep >= 0.98 * steepest)
+            detail.extend((steep[ridge] / gentle[ridge]) ** 2)
+    if not (ratios := edges or detail):
         return None
     # An edge's slope falls as one over its whole blur, of which taking differences adds a third of a pixel².
     ratio = max(float(np.quantile(ratios, 0.75)), 1.01)
