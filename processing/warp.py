@@ -1,5 +1,6 @@
 """Maps between pictures. Band, lens and tile maps compose into one, so that pixels are resampled once."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,8 +23,8 @@ _INVERSE_STEPS = 12
 
 def centred(points: Floats, shape: tuple[int, int]) -> Floats:
     """Points (..., 2) as measured from the frame's centre, in units of the distance to its corner."""
-    centre = (np.array(shape[::-1]) - 1) / 2
-    return np.asarray((points - centre) / np.hypot(*centre))
+    centre = (shape[1] - 1) / 2, (shape[0] - 1) / 2
+    return np.asarray((points - centre) / math.hypot(*centre))
 
 
 def bend_design(points: Floats, shape: tuple[int, int]) -> Floats:

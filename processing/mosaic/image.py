@@ -16,7 +16,7 @@ from ..correction.corrected import CorrectedBand
 from ..correction.sensor import overview_cell_px
 from ..warp import Warp, cells_around, enlarge_cells
 from ..windows import MaskedPlanes
-from .layout import TileLayout
+from .layout import TileLayout, worst_by_tile
 from .levels import fit_levels
 
 # A tile fades in over this share of its width and height, which is about an overlap.
@@ -137,14 +137,13 @@ class Mosaic(ImageSource):
         return across * down, [each if isinstance(each, float) else enlarged(each) for each in corrections]
 
     def _mosaic_figures(self) -> MosaicFigures:
-        layout, tiles = self.layout, []
+        layout = self.layout
+        mismatches = [worst_by_tile(levels.mismatch) for levels in self._levels]
+        tiles = []
         for index, figures in enumerate(layout.figures):
-            lamps = [float(np.expm1(-levels.lamp[index])) for levels in self._levels]
-            mismatches = [
-                share for levels in self._levels for pair, share in levels.mismatch.items() if index in pair
-            ]
-            update = {"lamp": max(lamps, key=abs), "mismatch": max(mismatches, default=None)}
-            tiles.append(figures.model_copy(update=update))
+            lamp = max((float(np.expm1(-levels.lamp[index])) for levels in self._levels), key=abs)
+            mismatch = max((of_band[index] for of_band in mismatches if index in of_band), default=None)
+            tiles.append(figures.model_copy(update={"lamp": lamp, "mismatch": mismatch}))
         return MosaicFigures(
             tiles=tuple(tiles),
             tile_shape=layout.frame_shape,

@@ -16,6 +16,7 @@ from .stage import Pair
 _SAMPLES_A_SIDE = 16
 _LEAST_SAMPLES = 12
 _REACH_CELLS = 2
+_SQUARE = np.indices((2 * _REACH_CELLS + 1,) * 2, np.float32).reshape(2, -1) - _REACH_CELLS
 # At this many times one pixel's noise, a sample of single pixels is good to about one percent.
 _ABOVE_NOISE = 25
 # One sample's ratio is good to about this, and a tile's light is expected to be within this of the rest.
@@ -136,6 +137,5 @@ def _sample_overlaps(
 
 def _around(picture: Floats, places: Floats) -> Floats:
     """The mean of a small square at each place, which hardly depends on how the blocks happen to fall."""
-    steps = spread_over((2 * _REACH_CELLS + 1,) * 2, 2 * _REACH_CELLS + 1) - _REACH_CELLS
-    grid = (places[:, None] + steps).astype(np.float32)
-    return np.asarray(cv2.remap(picture, grid[..., 0], grid[..., 1], cv2.INTER_LINEAR).mean(axis=1))
+    x, y = places.T.astype(np.float32)[:, None] + _SQUARE[:, :, None]
+    return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR).mean(axis=0))

@@ -1,11 +1,13 @@
 """What the tiles' stated positions say about the picture, once the overlaps have given their scale and turn."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...base.units import MM_PER_INCH
 from ...spectra import Floats
@@ -13,8 +15,9 @@ from ...storage import Tile
 
 Pair: TypeAlias = tuple[int, int]
 
-NEAR = 0.15
-"""A tile lies within this share of a frame of where its position says, unless something went wrong."""
+# A tile lies within this share of a frame of where its position says, unless something went wrong.
+_NEAR = 0.15
+_SIGNIFICANT = 3
 _MOST_NEIGHBOURS = 12
 # Each offset suggests a stage, and a few of them are enough to hold a good one.
 _MOST_GUESSES = 200
@@ -26,6 +29,11 @@ class Stage:
 
     places: Floats
     matrix: Floats
+
+    @property
+    def pixels(self) -> Floats:
+        """Where the stage put each tile."""
+        return self.places @ self.matrix.T
 
     def offset(self, pair: Pair) -> Floats:
         return np.asarray(self.matrix @ (self.places[pair[1]] - self.places[pair[0]]))
@@ -40,11 +48,36 @@ class Stage:
         return Stage(self.places, self.matrix + np.linalg.lstsq(steps, errors, rcond=0.2)[0].T)
 
     def agreeing(self, offsets: Mapping[Pair, Floats], shape: tuple[int, int]) -> list[Pair]:
-        return [pair for pair, offset in offsets.items() if is_near(offset, self.offset(pair), shape)]
+        first, second = np.array(list(offsets), np.intp).reshape(-1, 2).T
+        expected = (self.places[second] - self.places[first]) @ self.matrix.T
+        return list(compress(offsets, is_near(np.reshape(list(offsets.values()), (-1, 2)), expected, shape)))
+
+    def rotation(self, shifts: Floats) -> float | None:
+        """The camera's turn against the stage in radians, if the tiles' `shifts` follow it exactly enough to tell."""
+        errors = shifts - self.pixels
+        scatter = np.sum((errors - errors.mean(axis=0)) ** 2) / max(2 * len(shifts) - 6, 1)
+        spread = np.sum((self.pixels - self.pixels.mean(axis=0)) ** 2)
+        # Each of the stage's axes, modulo a quarter turn, weighted by how far the tiles reach along it.
+        axes = self.matrix[0] + 1j * self.matrix[1]
+        reach = np.var(self.places, axis=0) * np.abs(axes) ** 2
+        angle = float(np.angle(np.sum((axes / np.abs(axes)) ** 4 * reach))) / 4
+        return angle if len(shifts) > 3 and abs(angle) > _SIGNIFICANT * math.sqrt(scatter / spread) else None
 
 
-def is_near(offset: Floats, expected: Floats, shape: tuple[int, int]) -> bool:
-    return bool((np.abs(offset - expected) < NEAR * np.array(shape[::-1])).all())
+def is_near(offset: Floats, expected: Floats, shape: tuple[int, int]) -> NDArray[np.bool_]:
+    """For one x, y offset, or for many."""
+    return np.asarray((np.abs(offset - expected) < _NEAR * np.array(shape[::-1])).all(axis=-1))
+
+
+def joined_groups(count: int, pairs: Iterable[Pair]) -> NDArray[np.intp]:
+    """For each tile, the number of the group that `pairs` join it to. The largest is 0."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    first, second = np.array(list(pairs), np.intp).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(first)), (first, second)), (count, count))
+    groups = connected_components(graph, directed=False)[1]
+    return np.asarray(np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups])
 
 
 def stated_places(tiles: Sequence[Tile], shape: tuple[int, int]) -> Floats | None:
