@@ -110,10 +110,8 @@ def simulated():
     compare(scanned(0), xyz_weights(NM))
     rows = []
     for seed in (0, *UNSEEN_SEEDS):
-        samples, share = (
-            scanned(seed),
-            fidelity(Panels(ideal(paper_panels(seed)), as_geometries(VIEW_DEG)))[6],
-        )
+        samples = scanned(seed)
+        share = fidelity(Panels(ideal(paper_panels(seed)), as_geometries(VIEW_DEG)))[6]
         ours, paper = (left_out(method, 7, samples, xyz_weights(NM))[0] for method in ("auto", "pca"))
         rows.append([seed, f"{100 * share:.2f} %", f"{ours:.2f}", f"{paper:.2f}", f"{ours / paper:.2f}"])
     print_table(["Seed", "Seven components hold", "Ours", "The paper's, pooled", "Ratio"], rows)
@@ -176,8 +174,10 @@ def best_pooled_pca(training, samples, count, weights):
 
 def handheld():
     print("84 real mock-ups at the 12 geometries of an X-Rite MA-T12, with whole pigments left out\n")
-    data, rows = np.load(reference_data() / "angles" / "ma_t12_mockups.npz"), []
-    samples, weights = data["reflectance"].astype(float), xyz_weights(data["wavelength_nm"])
+    data = np.load(reference_data() / "angles" / "ma_t12_mockups.npz")
+    rows = []
+    samples = data["reflectance"].astype(float)
+    weights = xyz_weights(data["wavelength_nm"])
     for count in (3, 4, 5):
         estimates = np.zeros((3, *samples.shape))
         for out in (data["pigment"] == each for each in np.unique(data["pigment"])):
@@ -193,11 +193,10 @@ def handheld():
 
 def incidences():
     print("17 real finishes at 188 geometries over four incidences, each left out in turn\n")
-    data, rows = np.load(reference_data() / "angles" / "measured_finishes_incidences_rgb.npz"), []
-    samples, geometries = (
-        data["reflectance"].astype(float),
-        list(map(Geometry, data["view_deg"], data["incidence_deg"])),
-    )
+    data = np.load(reference_data() / "angles" / "measured_finishes_incidences_rgb.npz")
+    rows = []
+    samples = data["reflectance"].astype(float)
+    geometries = list(map(Geometry, data["view_deg"], data["incidence_deg"]))
     for title, method in (("Ours", "auto"), ("The paper's, pooled", "pca"), ("QR pivots", "qr")):
         row = [title]
         for count in (8, 12):

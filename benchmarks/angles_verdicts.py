@@ -71,7 +71,8 @@ def near_limits(master, makers, columns, judged, random):
 
 def trial(rounds, geometries, judged, counts):
     """`rounds` has (training values, [(master, its batch makers)])."""
-    random, columns = np.random.default_rng(0), locate_geometries(judged, geometries)
+    random = np.random.default_rng(0)
+    columns = locate_geometries(judged, geometries)
     tolerances = Tolerances(
         at={each.label: {"delta_e": limit} for each, limit in zip(judged, limits(judged), strict=True)}
     )
@@ -137,7 +138,8 @@ def real():
     data = np.load(reference_data() / "angles" / "ma_t12_mockups.npz")
     geometries = as_geometries(data["geometry"])
     order = sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key)
-    geometries, values = [geometries[index] for index in order], data["reflectance"][:, order].astype(float)
+    geometries = [geometries[index] for index in order]
+    values = data["reflectance"][:, order].astype(float)
 
     def family(own):
         for row, master in enumerate(own):

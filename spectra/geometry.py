@@ -9,10 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..base import InputError
-from .grid import Floats
+from .grid import Floats, Indices
 
 PAPER_VIEW_DEG: Floats = np.concatenate([np.arange(10, 36), np.arange(55, 126), np.arange(145, 171)]) * 1.0
 """The 123 angles of Koirala et al."""
@@ -24,7 +23,7 @@ STANDARD_ASPECULAR_DEG = {
 }
 """The trade's usual sets of angles, with light at 45°."""
 
-_NUMBER = r"[-+]?\d+(?:[.,]\d+)?"
+_NUMBER = r"[-+]?\d+(?:\.\d+)?"
 # Far below what a stage can tell apart, and above the rounding of a label.
 _SAME_DEG = 0.01
 
@@ -49,7 +48,7 @@ class Geometry(NamedTuple):
     def label(self) -> str:
         """Such as `45as15`, or `45as25az90` out of the plane of incidence."""
         turned = f"az{self.azimuth_deg:g}" if self.azimuth_deg else ""
-        return angle_label(self.view_deg, self.incidence_deg) + turned
+        return f"{self.incidence_deg:g}as{round(self.aspecular_deg, 3):zg}{turned}"
 
     @property
     def sort_key(self) -> tuple[float, float, float]:
@@ -89,13 +88,14 @@ def view_directions(geometries: Sequence[Geometry]) -> Floats:
     view, incidence, azimuth = np.radians(np.reshape(geometries, (-1, 3)).T)
     aspecular = np.pi / 2 + incidence - view
     azimuth = np.where(azimuth == 0, np.pi, azimuth)
-    along, outwards = np.cos(aspecular), np.sin(aspecular) * np.cos(azimuth)
+    along = np.cos(aspecular)
+    outwards = np.sin(aspecular) * np.cos(azimuth)
     x = along * np.sin(incidence) + outwards * np.cos(incidence)
     z = along * np.cos(incidence) - outwards * np.sin(incidence)
     return np.stack([x, np.sin(aspecular) * np.sin(azimuth), z], axis=-1)
 
 
-def locate_geometries(wanted: Sequence[Geometry], among: Sequence[Geometry]) -> NDArray[np.intp]:
+def locate_geometries(wanted: Sequence[Geometry], among: Sequence[Geometry]) -> Indices:
     """Where each wanted geometry stands in `among`, or -1. Two notations for one direction match."""
     first, second = (
         np.column_stack([np.degrees(view_directions(each)), [geometry.incidence_deg for geometry in each]])
@@ -110,10 +110,15 @@ def absent_geometries(wanted: Sequence[Geometry], among: Sequence[Geometry]) -> 
     return [wanted[index] for index in np.flatnonzero(locate_geometries(wanted, among) < 0).tolist()]
 
 
-def sweeps(geometries: Sequence[Geometry]) -> dict[float, NDArray[np.intp]]:
+def sorting_order(geometries: Sequence[Geometry]) -> Indices:
+    """The indices that sort them by `Geometry.sort_key`."""
+    return np.array(sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key), np.intp)
+
+
+def sweeps(geometries: Sequence[Geometry]) -> dict[float, Indices]:
     """For each incidence, the indices of its geometries in the plane of incidence, by rising stage angle."""
     by_incidence: dict[float, list[int]] = {}
-    for index in sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key):
+    for index in sorting_order(geometries).tolist():
         if not geometries[index].azimuth_deg:
             by_incidence.setdefault(geometries[index].incidence_deg, []).append(index)
     return {incidence_deg: np.array(indices, np.intp) for incidence_deg, indices in by_incidence.items()}
@@ -123,44 +128,26 @@ def specular_deg(incidence_deg: float = 45) -> float:
     return 90 + incidence_deg
 
 
-def angle_label(view_deg: float, incidence_deg: float = 45) -> str:
-    """120 becomes `45as15`."""
-    return f"{incidence_deg:g}as{round(specular_deg(incidence_deg) - view_deg, 3) + 0.0:g}"
-
-
 def parse_geometry(label: str | float, incidence_deg: float = 45) -> Geometry:
-    """`15as-15`, `45as25az90`, or a stage angle with light at `incidence_deg`."""
-    in_plane, turned, azimuth = _plain(label).partition("az")
-    if turned and not re.fullmatch(_NUMBER, azimuth):
-        raise InputError(f"'{label}' is not a geometry. Write one such as 45as15 or 45as25az90.")
-    if stated := re.match(rf"({_NUMBER})as", in_plane):
-        incidence_deg = float(stated[1].replace(",", "."))
+    """`15as-15`, `45as25az90`, or a stage angle (120, "120°") with light at `incidence_deg`."""
+    match = re.fullmatch(rf"(?:({_NUMBER})as)?({_NUMBER})(?:az({_NUMBER}))?", _plain(label))
+    if not match:
+        raise InputError(
+            f"'{label}' is not an angle. Write a label such as 45as15 or 45as25az90, or a stage angle such as 120."
+        )
+    view_deg, azimuth_deg = float(match[2]), float(match[3] or 0)
+    if match[1]:
+        incidence_deg = float(match[1])
+        view_deg = specular_deg(incidence_deg) - view_deg
     if not 0 <= incidence_deg < 90:
         raise InputError(f"'{label}' is lit from behind the panel. Incidence lies between 0° and 90°.")
-    view_deg = parse_angle(in_plane if turned else label, incidence_deg)
-    geometry = Geometry(view_deg, float(incidence_deg), float(azimuth.replace(",", ".") or 0))
-    if turned and view_directions([geometry])[0, 2] <= 0:
+    if not 0 < view_deg < 180:
+        raise InputError(f"'{label}' looks from behind the panel. Stage angles lie between 0° and 180°.")
+    geometry = Geometry(view_deg, float(incidence_deg), azimuth_deg)
+    if azimuth_deg and view_directions([geometry])[0, 2] <= 0:
         raise InputError(f"'{label}' looks from behind the panel. Check its azimuth.")
     return geometry
 
 
 def _plain(angle: str | float) -> str:
-    return re.sub(r"\s|°|deg", "", str(angle).lower()).replace("−", "-")
-
-
-def parse_angle(angle: str | float, incidence_deg: float = 45) -> float:
-    """A stage angle (120, "120°") or an aspecular one ("45as15"), as `view_deg`."""
-    match = re.fullmatch(rf"(?:({_NUMBER})as)?({_NUMBER})", _plain(angle))
-    if not match:
-        raise InputError(f"'{angle}' is not an angle. Write a stage angle such as 120, or 45as15.")
-    view_deg = float(match[2].replace(",", "."))
-    if match[1]:
-        if float(match[1].replace(",", ".")) != incidence_deg:
-            raise InputError(
-                f"'{angle}' asks for light at {match[1]}°, but it falls at {incidence_deg:g}°. "
-                f"Write {incidence_deg:g}as{match[2]}."
-            )
-        view_deg = specular_deg(incidence_deg) - view_deg
-    if not 0 < view_deg < 180:
-        raise InputError(f"'{angle}' looks from behind the panel. Stage angles lie between 0° and 180°.")
-    return view_deg
+    return re.sub(r"\s|°|deg", "", str(angle).lower()).replace("−", "-").replace(",", ".")

@@ -84,7 +84,8 @@ def angle_model_page(
             "An angle model's errors were worked out for D65 and the 2° observer, and its report shows those. "
             "Leave out `illuminant=` and `observer_deg=`."
         )
-    record, test = model.record(AngleModelRecord), compare_predictions(model)
+    record = model.record(AngleModelRecord)
+    test = compare_predictions(model)
     worst_first = np.argsort(-test.delta_e.mean(axis=1)).tolist()
     examples = {"Median": worst_first[len(worst_first) // 2], "Worst": worst_first[0]}
     return render_page(

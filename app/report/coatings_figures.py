@@ -98,7 +98,8 @@ def candidate_curve(record: AngleModelRecord, curve: Floats) -> str:
             each for each in sweep_columns(record.geometries) if not record.geometries[each[0]].azimuth_deg
         ]
         for columns, colour in zip(in_plane, (MEASURED, *_COLOURS[::2], *_COLOURS[3:]), strict=False):
-            x, label = aspecular_deg[columns], f"light at {record.geometries[columns[0]].incidence_deg:g}°"
+            x = aspecular_deg[columns]
+            label = f"light at {record.geometries[columns[0]].incidence_deg:g}°"
             axes.plot(broken(x, x), broken(x, curve[columns]), ".-", color=colour, ms=2, label=label)
         at = locate_geometries(record.candidates, record.geometries)
         axes.plot(

@@ -12,7 +12,7 @@ from ...processing.coatings.filling import WIDEST_STEP_DEG
 from ...processing.coatings.tolerances import SYMBOLS
 from ...processing.coatings.travel import display_colours
 from ...spectra import Floats, Geometry
-from ...spectra.geometry import STANDARD_ASPECULAR_DEG, locate_geometries, standard_geometries
+from ...spectra.geometry import STANDARD_ASPECULAR_DEG, locate_geometries, sorting_order, standard_geometries
 from ...storage import Check, Origin
 from ...storage.coatings_records import AngleModelRecord, LeftOutError, PanelVerdict, VerificationRecord
 from .tables import Table
@@ -83,7 +83,7 @@ def broken(angles_deg: Floats, values: Floats) -> Floats:
 def sweep_columns(geometries: Sequence[Geometry]) -> list[NDArray[np.intp]]:
     """The indices of each incidence and azimuth, by rising angle from specular."""
     groups: dict[tuple[float, float], list[int]] = {}
-    for index in sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key):
+    for index in sorting_order(geometries).tolist():
         groups.setdefault(geometries[index].sort_key[:2], []).insert(0, index)
     return [np.array(indices, np.intp) for indices in groups.values()]
 

@@ -1,6 +1,6 @@
 """The best viewing angles for a family of coatings, and every other angle predicted from them."""
 
-from .checks import checked_design, checked_panels, describe_angles, sorting_order, supported_angles
+from .checks import checked_design, checked_panels, describe_angles, supported_angles
 from .methods import ANGLE_METHODS, Design, left_out_trials
 from .panels import Panels, blocks, left_out_rows
 from .paper import candidate_angles, error_curve, fidelity, reconstruct
@@ -21,6 +21,5 @@ __all__ = [
     "left_out_rows",
     "left_out_trials",
     "reconstruct",
-    "sorting_order",
     "supported_angles",
 ]

@@ -12,6 +12,7 @@ from ...spectra.geometry import (
     absent_geometries,
     as_geometries,
     locate_geometries,
+    sorting_order,
     view_directions,
 )
 from ...spectra.grid import Indices
@@ -34,10 +35,6 @@ def as_reflectance(reflectance: ArrayLike) -> Floats:
             "Leave it out, or measure it again."
         )
     return values
-
-
-def sorting_order(geometries: Sequence[Geometry]) -> Indices:
-    return np.array(sorted(range(len(geometries)), key=lambda index: geometries[index].sort_key), np.intp)
 
 
 def checked_panels(reflectance: ArrayLike, geometries: Sequence[Geometry]) -> Panels:

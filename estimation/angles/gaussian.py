@@ -165,7 +165,8 @@ class LocalGaussian:
         tone = ((weights[:, None] * self.tones[:, self.selected].T) @ self.tones).mT
         tone -= mean[..., None] * mean[:, None, self.selected]
         tone_power = np.abs(weights @ (self.tones**2).mean(axis=1) - (mean**2).mean(axis=1))
-        colour, colour_power = np.tensordot(weights, self.colour_products, 1), weights @ self.colour_powers
+        colour = np.tensordot(weights, self.colour_products, 1)
+        colour_power = weights @ self.colour_powers
         noise = constants.noise_variance * (np.arange(len(self.smooth))[:, None] == self.selected)
 
         def covariance(tone_share: float) -> Floats:

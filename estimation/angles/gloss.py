@@ -47,7 +47,8 @@ class GlossBlend:
     @classmethod
     def fit(cls, panels: Panels, selected: Indices) -> Self:
         """With the share that best predicts each panel from the others."""
-        truth, gaussian = panels.reflectance.astype(float), LocalGaussian.fit(panels, selected)
+        truth = panels.reflectance.astype(float)
+        gaussian = LocalGaussian.fit(panels, selected)
         moments = _weighted_moments(truth, selected)
         blend = cls(gaussian, moments, np.array([_GREY, _RIDGE]), np.zeros(()))
 
@@ -85,7 +86,8 @@ def improve_angles(panels: Panels, chosen: Indices, free: Indices) -> Indices:
         # Measuring `angles` tells only how their terms differ from their own mean.
         contrasts = np.eye(count) - np.eye(count)[angles].mean(axis=0)
         known = np.zeros((3 * len(angles) + 2, len(moments)))
-        known[:-2, :-2], known[-2:, -2:] = np.kron(np.eye(3), contrasts[angles]), np.eye(2)
+        known[:-2, :-2] = np.kron(np.eye(3), contrasts[angles])
+        known[-2:, -2:] = np.eye(2)
         both = np.vstack([known, np.pad(contrasts, ((0, 0), (0, len(moments) - count)))])
         joint = both @ moments @ both.T
         explained = (_solved(joint[: len(known)], _RIDGE) * joint[: len(known), len(known) :]).sum(axis=0)
@@ -105,8 +107,10 @@ def improve_angles(panels: Panels, chosen: Indices, free: Indices) -> Indices:
 def _weighted_moments(truth: Floats, selected: Indices) -> Floats:
     """Each panel's products of terms. An odd panel counts less the more it is missed by."""
     body, terms = _terms(truth[:, selected], _GREY)
-    rows, count = np.concatenate([terms, truth - body], axis=1) * _visibility(body), terms.shape[1]
-    moments, weights = rows[:, :count] @ rows.mT / truth.shape[2], np.ones(len(truth))
+    rows = np.concatenate([terms, truth - body], axis=1) * _visibility(body)
+    count = terms.shape[1]
+    moments = rows[:, :count] @ rows.mT / truth.shape[2]
+    weights = np.ones(len(truth))
     for _ in range(_REWEIGHTINGS):
         coefficients = _solved(np.average(moments, axis=0, weights=weights), _RIDGE)
         misses = ((rows[:, count:] - coefficients.T @ rows[:, :count]) ** 2).mean(axis=(1, 2))

@@ -30,7 +30,8 @@ class Cubic:
 
     def predict(self, measured: Floats) -> Floats:
         view_deg, incidence_deg, _ = self.geometries.T
-        place_deg, measured_at = view_deg - incidence_deg, incidence_deg[self.selected]
+        place_deg = view_deg - incidence_deg
+        measured_at = incidence_deg[self.selected]
         nearest = measured_at[np.abs(incidence_deg[:, None] - measured_at).argmin(axis=1)]
         predicted = np.empty((len(measured), len(view_deg), measured.shape[2]))
         for each in set(nearest.tolist()):
@@ -53,7 +54,8 @@ def pchip(known_deg: Floats, values: Floats, wanted_deg: Floats) -> Floats:
     along = (inside_deg - known_deg[left]) / step_deg
     rest = 1 - along
     # The cubic Hermite basis, as weights of the values and then of the slopes.
-    weights, rows = np.zeros((len(wanted_deg), 2, len(known_deg))), np.arange(len(wanted_deg))
+    weights = np.zeros((len(wanted_deg), 2, len(known_deg)))
+    rows = np.arange(len(wanted_deg))
     weights[rows, :, left] = np.column_stack([1 + 2 * along, step_deg * along]) * rest[:, None] ** 2
     weights[rows, :, left + 1] = np.column_stack([1 + 2 * rest, -step_deg * rest]) * along[:, None] ** 2
     values_and_slopes = np.concatenate([values, _slopes(known_deg, values)], axis=1)
@@ -67,7 +69,8 @@ def _slopes(known_deg: Floats, values: Floats) -> Floats:
     if len(steps) == 1:
         return np.repeat(secants, 2, axis=1)
     before, after = secants[:, :-1], secants[:, 1:]
-    weight_before, weight_after = 2 * steps[1:] + steps[:-1], steps[1:] + 2 * steps[:-1]
+    weight_before = 2 * steps[1:] + steps[:-1]
+    weight_after = steps[1:] + 2 * steps[:-1]
     slopes = np.zeros(values.shape)
     np.divide(
         (weight_before + weight_after) * before * after,

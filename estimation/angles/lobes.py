@@ -22,7 +22,8 @@ def generic_finishes(geometries: tuple[Geometry, ...], seed: int = 0) -> Panels:
         return np.exp(random.uniform(np.log(low), np.log(high), (_FINISHES, 1)))
 
     def lobe(tilt_deg: Floats, width_deg: Floats) -> Floats:
-        lean_deg, shape = random.normal(0, 1.5, (_FINISHES, 1)), random.uniform(1, 2.5, (_FINISHES, 1))
+        lean_deg = random.normal(0, 1.5, (_FINISHES, 1))
+        shape = random.uniform(1, 2.5, (_FINISHES, 1))
         return np.asarray(np.exp(-((np.hypot(tilt_deg[0] - lean_deg, tilt_deg[1]) / width_deg) ** shape)))
 
     lit = view_directions([Geometry(90 - each.incidence_deg, each.incidence_deg) for each in geometries])

@@ -69,7 +69,8 @@ def left_out_trials(panels: Panels, designs: Sequence[Design], rows: Indices) ->
 
     The angles are chosen afresh. Methods that choose alike share that work.
     """
-    training, left_out = panels.without(rows), panels.reflectance[rows].astype(float)
+    training = panels.without(rows)
+    left_out = panels.reflectance[rows].astype(float)
     choices: dict[object, Indices] = {}
     for name, count, forced, free in designs:
         choose, fit = method_named(name)

@@ -67,7 +67,8 @@ def reconstruct(panels: Panels, count: int, per_wavelength: bool = False) -> Flo
 
 def error_curve(panels: Panels, count: int) -> Floats:
     """The mean RMSE of that reconstruction at each angle (Fig. 3)."""
-    basis, total = panels.components[1][:, :count], np.zeros(len(panels.geometries))
+    basis = panels.components[1][:, :count]
+    total = np.zeros(len(panels.geometries))
     for residual in panels.centred():
         residual -= basis @ (basis.T @ residual)
         total += np.sqrt(np.vecdot(residual, residual) / residual.shape[2]).sum(axis=0)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...base import InputError
 from ...spectra import Floats, Geometry
-from ...spectra.geometry import GeometryLike, as_geometries, sweeps
+from ...spectra.geometry import GeometryLike, as_geometries, sorting_order, sweeps
 from ...spectra.grid import Arrays, Indices
 from ..parameters import Parameters
 from .checks import (
@@ -17,7 +17,6 @@ from .checks import (
     checked_panels,
     describe_angles,
     require_support,
-    sorting_order,
 )
 from .gaussian import LocalGaussian
 from .interpolation import fill_gaps
@@ -50,7 +49,10 @@ class AnglePredictor(Parameters):
         incidence_deg: float = 45.0,
         geometries: Sequence[GeometryLike] | Floats | None = None,
     ) -> None:
-        self.n_angles, self.method, self.force, self.forbid = n_angles, method, force, forbid
+        self.n_angles = n_angles
+        self.method = method
+        self.force = force
+        self.forbid = forbid
         self.incidence_deg, self.geometries = incidence_deg, geometries
 
     def fit(self, reflectance: ArrayLike, geometries: Sequence[GeometryLike] | Floats | None = None) -> Self:
@@ -115,7 +117,8 @@ class AnglePredictor(Parameters):
         The two figures are in L* and in the a*b* plane. `plausible_de` is how far apart the two might well
         be even where the measured angles agree, such as the tolerance.
         """
-        trained, [reference] = self._trained, self._checked(np.asarray(standard)[None])
+        trained = self._trained
+        [reference] = self._checked(np.asarray(standard)[None])
         on_root_scale = trained.left_out.of_differences(
             trained.prior, self._checked(measured), reference, plausible_de / _LIGHTNESS_PER_ROOT
         )
@@ -185,7 +188,8 @@ class AnglePredictor(Parameters):
 
     def _between(self, predicted: Floats, angles: Iterable[GeometryLike]) -> Floats:
         listed = angles if isinstance(angles, Iterable) and not isinstance(angles, str) else [angles]
-        wanted, known = as_geometries(listed, among=self.geometries_), sweeps(self.geometries_)
+        wanted = as_geometries(listed, among=self.geometries_)
+        known = sweeps(self.geometries_)
         for each in wanted:
             if each.azimuth_deg or len(known.get(each.incidence_deg, ())) < 2:
                 raise InputError(
@@ -194,6 +198,7 @@ class AnglePredictor(Parameters):
                 )
         filled = np.empty((len(predicted), len(wanted), predicted.shape[2]))
         for incidence_deg, places in sweeps(wanted).items():
-            sweep, wanted_deg = known[incidence_deg], np.array([wanted[each].view_deg for each in places])
+            sweep = known[incidence_deg]
+            wanted_deg = np.array([wanted[each].view_deg for each in places])
             filled[:, places] = fill_gaps(predicted[:, sweep], self.view_deg_[sweep], wanted_deg)
         return filled

@@ -48,7 +48,8 @@ def _deviations(variances: Floats, rows: Floats, pivots: Floats) -> Floats:
 
 def _best_addition(covariance: Floats, chosen: Indices, free: Indices) -> int:
     remaining = _given(covariance, chosen).astype(np.float32)
-    others, variances = free[(free[:, None] != chosen).all(axis=1)], np.diag(remaining)
+    others = free[(free[:, None] != chosen).all(axis=1)]
+    variances = np.diag(remaining)
     return int(others[_deviations(variances, remaining[others], variances[others]).argmin()])
 
 

@@ -39,9 +39,13 @@ class LeftOut:
     @classmethod
     def fit(cls, panels: Panels, prior: LocalGaussian, method: Method, fitted: Filler) -> Self:
         folds = left_out_rows(len(panels.reflectance), _FOLDS, _ENOUGH_PANELS)
-        selected, distances, misses, by_channel = prior.selected, [], [], np.array(1e-18)
+        selected = prior.selected
+        distances = []
+        misses = []
+        by_channel = np.array(1e-18)
         for rows in folds:
-            truth, others = panels.reflectance[rows].astype(float), prior.without(rows)
+            truth = panels.reflectance[rows].astype(float)
+            others = prior.without(rows)
             is_prior = isinstance(fitted, LocalGaussian)
             filler = others if is_prior else method.fit(panels.without(rows), selected)
             squares = (to_root(predict_with(filler, selected, truth[:, selected])) - to_root(truth)) ** 2

@@ -36,7 +36,8 @@ def draw_finishes(finishes: Sequence[tuple[ColourTravel, int]], size_px: int = 3
         - from_highlight[..., 1:2] / (np.linalg.norm(from_highlight[..., :2], axis=-1, keepdims=True) + 1e-9)
     ) / 2
 
-    linear, incidence_deg = np.zeros(normal.shape), np.degrees(np.arccos(np.minimum(lit, 1)))
+    linear = np.zeros(normal.shape)
+    incidence_deg = np.degrees(np.arccos(np.minimum(lit, 1)))
     for columns, (travel, row) in zip(
         np.array_split(np.arange(size_px), len(finishes)), finishes, strict=True
     ):
@@ -56,7 +57,8 @@ def _colours(
     geometries: Sequence[Geometry], lab: Floats, incidence_deg: Floats, aspecular_deg: Floats
 ) -> Floats:
     """Straight lines along each sweep and between the sweeps, held flat beyond them."""
-    by_incidence, colours = sweeps(geometries), np.zeros((*aspecular_deg.shape, 3))
+    by_incidence = sweeps(geometries)
+    colours = np.zeros((*aspecular_deg.shape, 3))
     for share, sweep in zip(np.eye(len(by_incidence)), by_incidence.values(), strict=True):
         known_deg = [geometries[index].aspecular_deg for index in sweep[::-1]]
         # A sweep with no angle beyond the specular direction is taken to be the same on that side.

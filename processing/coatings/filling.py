@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import InputError
-from ...estimation.angles import describe_angles, sorting_order
+from ...estimation.angles import describe_angles
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import (
     GeometryLike,
     absent_geometries,
     as_geometries,
     locate_geometries,
+    sorting_order,
     standard_geometries,
     sweeps,
 )

@@ -120,7 +120,8 @@ def pool(values: Floats, mask: Masks, groups: Indices, count: int) -> Signals:
     total = np.zeros((count, values.shape[1]), values.dtype)
     faults = np.zeros((count, mask.shape[1]), np.uint8)
     sizes = np.bincount(groups, minlength=count)
-    order, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
+    order = np.argsort(groups, kind="stable")
+    starts = np.cumsum(sizes) - sizes
     # Groups are many and small, so the loop runs over their first members, their second, and so on.
     for member in range(sizes.max(initial=0)):
         present = np.flatnonzero(sizes > member)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...base import FilePath, InputError
 from ...spectra import Floats, resample
@@ -77,7 +78,7 @@ def usable_values(result: AngleResult) -> tuple[Floats, Masks]:
     """
     values, mask = _ends_held(result, result.values)
     faults = np.bitwise_or.reduce(mask, axis=2)
-    unexplained = ~np.isfinite(values).all(axis=2) & (Mask.UNFAMILIAR.removed_from(faults) == 0)
+    unexplained = ~np.isfinite(values).all(axis=2) & ~are_spoilt(faults)
     return values, faults | Mask.MISSING.where(unexplained)
 
 
@@ -92,6 +93,11 @@ def with_each_spot(result: AngleResult) -> Floats:
         return mean
     spots = np.moveaxis(spots, 3, 1)
     return np.concatenate([mean, np.where(np.isnan(spots), mean, spots)], axis=1)
+
+
+def are_spoilt(faults: Masks) -> NDArray[np.bool_]:
+    """Where a value has no meaning. One that is only unfamiliar is still worth showing."""
+    return np.asarray(Mask.UNFAMILIAR.removed_from(faults) > 0)
 
 
 def describe_faults(faults: Masks) -> str:

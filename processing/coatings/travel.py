@@ -12,10 +12,10 @@ from ...spectra import Floats, Geometry, Illuminant
 from ...spectra.colorimetry import encode_srgb, lab_to_linear_srgb, lamp_name, xyz_to_lab, xyz_weights
 from ...spectra.datasets import cie_illuminant
 from ...spectra.geometry import locate_geometries, standard_geometries
-from ...storage import AngleResult, Mask, Origin
+from ...storage import AngleResult, Origin
 from .filling import with_interpolated
 from .signals import Masks
-from .sources import AngleSource, open_angles, require_colour, usable_values
+from .sources import AngleSource, are_spoilt, open_angles, require_colour, usable_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +58,12 @@ def colour_travel(
 
     def colours(part: AngleResult) -> tuple[Floats, Masks]:
         values, faults = usable_values(part)
-        spoilt = Mask.UNFAMILIAR.removed_from(faults) > 0
-        return np.where(spoilt[..., None], np.nan, lab_of(part, values, illuminant, observer_deg)), faults
+        return np.where(
+            are_spoilt(faults)[..., None], np.nan, lab_of(part, values, illuminant, observer_deg)
+        ), faults
 
-    flop, flop_origin = np.full(len(result.names), np.nan), np.zeros(len(result.names), np.uint8)
+    flop = np.full(len(result.names), np.nan)
+    flop_origin = np.zeros(len(result.names), np.uint8)
     wanted = flop_geometries(result.geometries)
     filled = with_interpolated(result, wanted)
     if (columns := locate_geometries(wanted, filled.geometries)).min() >= 0:
@@ -81,7 +83,8 @@ def lab_of(result: AngleResult, values: Floats, illuminant: Illuminant, observer
         require_colour(result, result.source)
         weights = xyz_weights(result.wavelengths_nm, illuminant, observer_deg)
         return xyz_to_lab(values @ weights.astype(values.dtype), weights.sum(axis=0))
-    stated, stated_deg = result.record.illuminant, result.record.observer_deg
+    stated = result.record.illuminant
+    stated_deg = result.record.observer_deg
     if not (stated and _same_lamp(stated, illuminant) and stated_deg == observer_deg):
         raise InputError(
             f"{result.source} holds only L*a*b* for {stated}, {stated_deg}°, so it "

@@ -100,7 +100,8 @@ class History:
             rows = self._known(name)[-max(_TREND_LOTS) :]
             if not len(rows) or rows[-1] != self.comparable[-1]:
                 continue
-            figures, limit = series[rows].astype(float), float(self.limits[name][rows[-1]])
+            figures = series[rows].astype(float)
+            limit = float(self.limits[name][rows[-1]])
             findings = [*(_drift(figures[-lots:], limit) for lots in _TREND_LOTS), _crowding(figures, limit)]
             if finding := next(filter(None, findings), None):
                 remedy = "Look for a change in the paint, its application or the instrument."

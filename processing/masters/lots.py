@@ -77,9 +77,12 @@ def read_history(sql: sqlite3.Connection, key: str, master: str) -> History:
         lots.append(LotEntry._make(row[2:]))
 
     series: defaultdict[str, Floats] = defaultdict(lambda: np.full(len(lots), np.nan, np.float32))
-    limits, names_of, ids = series.copy(), layouts(sql), np.array(layout_ids)
+    limits = series.copy()
+    names_of = layouts(sql)
+    ids = np.array(layout_ids)
     for layout in sorted(packed):
-        rows, names = np.flatnonzero(ids == layout), json.loads(names_of[layout])
+        rows = np.flatnonzero(ids == layout)
+        names = json.loads(names_of[layout])
         pairs = np.frombuffer(packed[layout], "<f4").reshape(len(rows), len(names), 2)
         for column, name in enumerate(names):
             series[name][rows], limits[name][rows] = pairs[:, column].T

@@ -41,10 +41,8 @@ def master_colours(panel: AngleResult) -> tuple[str, bytes]:
     """What a master is matched by: its conditions and geometries as JSON, and its L*a*b* as float32."""
     illuminant, observer_deg = _CONDITIONS
     if panel.is_lab:
-        illuminant, observer_deg = (
-            panel.record.illuminant or illuminant,
-            panel.record.observer_deg or observer_deg,
-        )
+        illuminant = panel.record.illuminant or illuminant
+        observer_deg = panel.record.observer_deg or observer_deg
     lab = _lab(panel, illuminant, observer_deg)
     if np.isnan(lab).all():
         raise InputError(

@@ -184,12 +184,15 @@ def write_angle_result(path: FilePath, result: AngleResult) -> None:
 
 def read_angle_result(file: ReadOnlyFile) -> AngleResult:
     details, version = read_details(file), format_version(file)
-    view_deg, measured = file["view_deg"][()], file["measured"][()].astype(bool)
+    view_deg = file["view_deg"][()]
+    measured = file["measured"][()].astype(bool)
     if "origin" in file:
-        angles, origin = [view_deg, file["incidence_deg"][()], file["azimuth_deg"][()]], file["origin"][()]
+        angles = [view_deg, file["incidence_deg"][()], file["azimuth_deg"][()]]
+        origin = file["origin"][()]
     else:
         angles = [view_deg, np.full_like(view_deg, details["incidence_deg"]), np.zeros_like(view_deg)]
-        origin, version = np.where(measured, Origin.MEASURED, Origin.PREDICTED).astype(np.uint8), 1
+        origin = np.where(measured, Origin.MEASURED, Origin.PREDICTED).astype(np.uint8)
+        version = 1
     record = as_record(_StoredRecord, details, version, file.path)
     result = AngleResult(
         names=tuple(file["sample"].asstr()[()]),

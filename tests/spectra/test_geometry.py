@@ -4,7 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectrarig.spectra import Geometry, InputError, parse_geometry
-from spectrarig.spectra.geometry import as_geometries, locate_geometries, sweeps, view_directions
+from spectrarig.spectra.geometry import (
+    PAPER_VIEW_DEG,
+    as_geometries,
+    locate_geometries,
+    sweeps,
+    view_directions,
+)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +46,19 @@ def test_a_geometry_is_found_by_its_direction_and_incidence():
     assert {key: rows.tolist() for key, rows in sweeps(among).items()} == {15: [1], 45: [3, 0]}
 
 
-@pytest.mark.parametrize("label", ["45as25az", "45as25azx", "95as15", "45as60az5"])
+@pytest.mark.parametrize("label", ["45as25az", "45as25azx", "95as15", "45as60az5", "45as140", "up"])
 def test_impossible_geometries_are_refused(label):
     with pytest.raises(InputError, match=label):
         parse_geometry(label)
+
+
+@pytest.mark.parametrize(
+    ("text", "view_deg"), [("45as45", 90), ("45as-15", 150), ("45° AS 110°", 25), ("120,5°", 120.5), (60, 60)]
+)
+def test_angles_as_the_trade_writes_them(text, view_deg):
+    assert parse_geometry(text).view_deg == view_deg
+
+
+def test_the_papers_angles_avoid_the_lamp_and_the_glare():
+    assert len(PAPER_VIEW_DEG) == 123
+    assert np.abs(PAPER_VIEW_DEG[:, None] - [45, 135]).min() == 10

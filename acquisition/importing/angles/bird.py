@@ -76,7 +76,8 @@ def _table(
             rows[key] = len(rows), AngleRow(sample, key[1], geometry, origin_of(origins[index]))
         places.append(rows[key][0])
     require_within_limit(len(rows), len(wavelengths_nm))
-    cells, size = np.array(places) * len(wavelengths_nm) + columns[chosen], len(rows) * len(wavelengths_nm)
+    cells = np.array(places) * len(wavelengths_nm) + columns[chosen]
+    size = len(rows) * len(wavelengths_nm)
     sums, counts = (
         np.bincount(cells, weights, size).reshape(len(rows), -1) for weights in (factors[chosen], None)
     )
@@ -97,7 +98,8 @@ def _table(
 
 
 def _variable(data: dict[str, Any], name: str, units: dict[str, float], source: str) -> Floats:
-    unit, values = data[name]["unit"], np.array(data[name]["values"], float)
+    unit = data[name]["unit"]
+    values = np.array(data[name]["values"], float)
     if unit not in units:
         raise InputError(f"{source}: {name} is in '{unit}', not {' or '.join(units)}. Correct it.")
     if values.shape != (len(data["BRDF"]["values"]),) or not values.size or not np.isfinite(values).all():

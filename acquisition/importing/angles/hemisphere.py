@@ -24,7 +24,9 @@ def to_geometries(angles_deg: Floats, in_plane_deg: float) -> Floats:
     """
     lamp, lamp_azimuth, zenith, azimuth = np.radians(angles_deg)
     turn = azimuth - lamp_azimuth
-    x, y, z = -np.sin(zenith) * np.cos(turn), -np.sin(zenith) * np.sin(turn), np.cos(zenith)
+    x = -np.sin(zenith) * np.cos(turn)
+    y = -np.sin(zenith) * np.sin(turn)
+    z = np.cos(zenith)
     in_plane = np.abs(y) < math.sin(math.radians(in_plane_deg))
     aspecular = np.arccos(np.clip(x * np.sin(lamp) + z * np.cos(lamp), -1, 1))
     view = np.where(in_plane, np.pi / 2 + np.sign(x) * np.abs(zenith), np.pi / 2 + lamp - aspecular)

@@ -84,10 +84,8 @@ def _conditions(labels: Labels, headings: list[str], notes: list[str]) -> tuple[
             f"{labels.source} mixes illuminants or observers ({', '.join(sorted(words)).upper()}). "
             "Keep the values of one."
         )
-    illuminant, observer_deg = (
-        next(iter(illuminants), _USUAL_CONDITIONS[0]),
-        next(iter(observers), _USUAL_CONDITIONS[1]),
-    )
+    illuminant = next(iter(illuminants), _USUAL_CONDITIONS[0])
+    observer_deg = next(iter(observers), _USUAL_CONDITIONS[1])
     if not (illuminants and observers):
         notes.append(
             f"{labels.source} does not state both illuminant and observer, so {illuminant}/{observer_deg}° was "

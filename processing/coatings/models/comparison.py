@@ -64,7 +64,8 @@ def compare_predictions(model: ModelSource | AngleModel, source: AngleSource | N
     places = locate_geometries(dense.geometries, model.predictor.geometries_)
     geometries = tuple(each for each, place in zip(dense.geometries, places, strict=True) if place >= 0)
     measured = np.where(faults[..., None] == 0, to_lab(values, dense.wavelengths_nm), np.nan)[:, places >= 0]
-    predicted, good = np.full_like(measured, np.nan), np.flatnonzero(~faults[:, inputs].any(axis=1))
+    predicted = np.full_like(measured, np.nan)
+    good = np.flatnonzero(~faults[:, inputs].any(axis=1))
     for rows in (good[block] for block in blocks(len(good))):
         spectra = model.predictor.predict(values[rows][:, inputs])[:, places[places >= 0]]
         predicted[rows] = to_lab(spectra, dense.wavelengths_nm)
@@ -76,7 +77,8 @@ def compare_predictions(model: ModelSource | AngleModel, source: AngleSource | N
         # The first angle rules out nearly all, which spares comparing the others.
         for twin in np.flatnonzero(delta_e76(trained_lab[:, 0], colours[0]) < _SAME_READING_DE):
             if delta_e76(trained_lab[twin], colours).max() < _SAME_READING_DE:
-                predicted[row], basis[row] = left_out.predicted_lab[twin, columns], _LEFT_OUT
+                predicted[row] = left_out.predicted_lab[twin, columns]
+                basis[row] = _LEFT_OUT
     return PredictionTest(dense.names, geometries, measured, predicted, tuple(basis))
 
 
@@ -96,7 +98,8 @@ def review_angles(
 ) -> Review:
     """A model fills in a short scan, and is tested against a dense one. A predicted result stays as it is."""
     opened = None if model is None else AngleModel.open(model)
-    result, test = open_angles(source, opened.wavelengths_nm if opened else None), None
+    result = open_angles(source, opened.wavelengths_nm if opened else None)
+    test = None
     if opened and result.measured.all():
         to_predict = absent_geometries(opened.record.geometries, opened.inputs)
         if len(absent_geometries(to_predict, result.geometries)) < len(to_predict) / 2:

@@ -51,8 +51,8 @@ class AngleModel:
     def inputs(self) -> tuple[Geometry, ...]:
         return tuple(self.predictor.geometries_[index] for index in self.predictor.selected_)
 
-    def serving(self, result: AngleResult, also: Sequence[Geometry] = ()) -> Self:
-        """Itself, or else trained again from its own panels for the angles and wavelengths that `result` has.
+    def adapted_to(self, result: AngleResult, also: Sequence[Geometry] = ()) -> Self:
+        """The model, trained again from its own panels if `result` lacks its angles or wavelengths.
 
         It `also` predicts those geometries that lie between close ones of its own.
         """
@@ -62,20 +62,20 @@ class AngleModel:
             if "panels" not in self.stored.arrays or not absent_geometries(also, self.predictor.geometries_):
                 return self
             panels = self._training_panels(also, self.wavelengths_nm)
-            return (
-                self
-                if panels.geometries == self.record.geometries
-                else self._retrained(panels, self.wavelengths_nm, ())
+            if panels.geometries == self.record.geometries:
+                return self
+            return self._retrained(panels, self.wavelengths_nm, ())
+        if lacking:
+            problem = f"{result.source} lacks {describe_angles(lacking)}, which the model needs"
+        else:
+            problem = (
+                f"The wavelengths differ: {result.source} has {describe_grid(result.wavelengths_nm)} and the "
+                f"model has {describe_grid(self.wavelengths_nm)}"
             )
-        problem = (
-            f"{result.source} lacks {describe_angles(lacking)}, which the model needs"
-            if lacking
-            else f"The wavelengths differ: {result.source} has {describe_grid(result.wavelengths_nm)} and the "
-            f"model has {describe_grid(self.wavelengths_nm)}"
-        )
         if "panels" not in self.stored.arrays:
             raise InputError(f"{problem}. Select the angles again: a new model adapts itself to such a scan.")
-        grid, given_nm = self.stored.arrays["wavelengths_nm"], result.wavelengths_nm
+        grid = self.stored.arrays["wavelengths_nm"]
+        given_nm = result.wavelengths_nm
         if not covers(given_nm, grid):
             grid = given_nm[(given_nm >= grid[0]) & (given_nm <= grid[-1])]
         if len(grid) > 1:
@@ -93,9 +93,11 @@ class AngleModel:
         return Panels(filled.values, filled.geometries)
 
     def _retrained(self, panels: Panels, grid: Floats, forbid: Sequence[Geometry]) -> Self:
-        method, count, force = self.record.method, len(self.inputs), self.inputs
+        method = self.record.method
+        count = len(self.inputs)
+        force = self.inputs
         if forbid:
-            # The paper's methods go wild on angles that they did not choose.
+            # The paper's methods are unstable at angles that they did not choose.
             method, force = "auto", ()
             count = min(len(panels.geometries) - len(forbid), _MOST_ANGLES, supported_angles(panels, method))
         predictor = AnglePredictor(count, method, force=force, forbid=forbid)

@@ -24,7 +24,8 @@ def paper_tables(
 ) -> tuple[list[ReconstructionRow], list[PredictionRow]]:
     """The errors of reconstruction and of prediction. Like the paper's, these are training errors."""
     training = read_training(sources)
-    panels, method = training.panels, "pca-wavelength" if per_wavelength else "pca"
+    panels = training.panels
+    method = "pca-wavelength" if per_wavelength else "pca"
     truth = Truth(panels.reflectance, training.wavelengths_nm)
     reconstructions: list[ReconstructionRow] = []
     predictions: list[PredictionRow] = []

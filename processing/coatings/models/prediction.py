@@ -34,19 +34,23 @@ def predict_angles(
     inputs = locate_geometries(model.inputs, short.geometries)
     in_model = locate_geometries(short.geometries, predictor.geometries_)
     further = np.setdiff1d(np.flatnonzero(in_model >= 0), inputs)
-    checked, new = in_model[further], np.setdiff1d(np.arange(len(predictor.geometries_)), in_model)
+    checked = in_model[further]
+    new = np.setdiff1d(np.arange(len(predictor.geometries_)), in_model)
     added = [predictor.geometries_[index] for index in new]
     result, columns, uncertainty = with_room(short, added, Origin.PREDICTED)
     spots = usable_spots(short)
 
     spoiled = np.bitwise_or.reduce(faults[:, inputs], axis=1)
-    scores, refuted = np.full(len(values), np.nan), np.zeros(len(values), bool)
+    scores = np.full(len(values), np.nan)
+    refuted = np.zeros(len(values), bool)
     good = np.flatnonzero(spoiled == 0)
     for block in blocks(len(good)):
         rows = good[block]
         readings, cells = values[np.ix_(rows, inputs)], np.ix_(rows, columns)
-        predicted, expected_error = predictor.predict(readings), predictor.uncertainty(readings)
-        result.values[cells], uncertainty[cells] = predicted[:, new], expected_error[:, new]
+        predicted = predictor.predict(readings)
+        expected_error = predictor.uncertainty(readings)
+        result.values[cells] = predicted[:, new]
+        uncertainty[cells] = expected_error[:, new]
         if spots is not None and result.spots is not None:
             result.spots[cells] = _predicted_spots(spots[np.ix_(rows, inputs)], predictor)[:, new]
         scores[rows] = predictor.unfamiliarity(readings)
@@ -84,7 +88,7 @@ def matched(source: AngleSource, model: ModelSource | AngleModel) -> tuple[Angle
     result = open_angles(source, model.wavelengths_nm)
     if not result.measured.all():
         raise InputError(f"{result.source} already holds predictions. Give the scan that it was made from.")
-    model = model.serving(result)
+    model = model.adapted_to(result)
     return model, on_grid(result, model.wavelengths_nm)
 
 

@@ -36,7 +36,8 @@ class Truth:
     """Measured panels, against which estimates of them are scored."""
 
     def __init__(self, reflectance: Floats, wavelengths_nm: Floats) -> None:
-        self._reflectance, self._weights = reflectance, xyz_weights(wavelengths_nm)
+        self._reflectance = reflectance
+        self._weights = xyz_weights(wavelengths_nm)
         self.lab = self.lab_of(reflectance)
 
     def lab_of(self, reflectance: Floats) -> Floats:

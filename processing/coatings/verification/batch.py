@@ -79,19 +79,19 @@ class Verification:
         return {key: values[:, 0] for key, values in self.judge.figures.differences[0].items()}
 
     def settling_plan(self) -> tuple[list[Geometry], list[str]]:
-        """The angles and the panels to measure so that no verdict rests on a doubtful prediction; or none."""
-        doubtful = [each for each in self.verdicts if each.settle_at]
-        if not doubtful:
+        """The angles and the panels to measure so that no verdict rests on an uncertain prediction; or none."""
+        unsettled = [each for each in self.verdicts if each.settle_at]
+        if not unsettled:
             return [], []
         measured = [
             self.result.geometries[column] for column in np.flatnonzero(self.result.measured.all(axis=0))
         ]
         angles = sorted(
-            {*measured, *(angle for each in doubtful for angle in each.settle_at)},
+            {*measured, *(angle for each in unsettled for angle in each.settle_at)},
             key=lambda each: each.sort_key,
         )
         master = [self.record.master] if absent_geometries(angles, self.master_on_file) else []
-        return angles, [*master, *(each.name for each in doubtful)]
+        return angles, [*master, *(each.name for each in unsettled)]
 
     def to_json(self) -> dict[str, Any]:
         overall = {"status": self.status, "summary": self.summary, "simulated": self.simulated}
@@ -99,7 +99,8 @@ class Verification:
 
     def rows(self, name: str | None = None) -> Iterator[dict[str, Any]]:
         """One for each panel and angle, or for each angle of the panel `name`."""
-        colours, (columns, outcomes, faults) = self.judge.colours, self._by_angle
+        colours = self.judge.colours
+        columns, outcomes, faults = self._by_angle
         for row, verdict in enumerate(self.verdicts):
             flop = np.nan if verdict.flop_index is None else verdict.flop_index
             for column, geometry in enumerate(colours.geometries if name in (None, verdict.name) else ()):
@@ -128,7 +129,8 @@ class Verification:
     def _by_angle(self) -> tuple[dict[str, Floats], Floats, Masks]:
         """(panel, angle) arrays: each column of figures, the outcomes, and the faults."""
         colours, figures = self.judge.colours, self.judge.figures
-        lab, faults = colours.lab[0, :, 0], colours.faults | colours.master_faults
+        lab = colours.lab[0, :, 0]
+        faults = colours.faults | colours.master_faults
         columns = dict(
             zip("LabCh", np.moveaxis(np.dstack([lab, lab_to_lch(lab)[..., 1:]]), -1, 0), strict=True)
         )

@@ -10,7 +10,7 @@ from ....spectra import Floats, Geometry, Illuminant
 from ....spectra.geometry import locate_geometries
 from ....storage import AngleResult, Mask
 from ..signals import Masks
-from ..sources import usable_values, with_each_spot
+from ..sources import are_spoilt, usable_values, with_each_spot
 from ..travel import lab_of
 from .pairing import Pair
 
@@ -54,10 +54,8 @@ class JudgedColours:
         readings = _readings(panels)
         lab = np.stack([lab_of(panels, readings, light, observer_deg) for light in lights])
         master_lab = np.stack([lab_of(master, master_values[0], light, observer_deg) for light in lights])
-        for colours, spoilt in ((lab, faults[:, None]), (master_lab, master_faults[0])):
-            colours[:, np.broadcast_to(Mask.UNFAMILIAR.removed_from(spoilt) > 0, colours.shape[1:-1])] = (
-                np.nan
-            )
+        lab = np.where(are_spoilt(faults)[:, None, :, None], np.nan, lab)
+        master_lab = np.where(are_spoilt(master_faults[0])[:, None], np.nan, master_lab)
 
         origin = np.where(absent, 0, np.maximum(panels.origin, master.origin)).astype(np.uint8)
         own = np.hypot(*(_lightness_uncertainty(each, lights[0], observer_deg) for each in (panels, master)))

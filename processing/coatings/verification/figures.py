@@ -74,10 +74,8 @@ class Figures:
         weights = np.array([(each and each.weights) or (1, 1, 1) for each in limits])
         by_light = [_with_bands(colours, light, tolerances, weights) for light in range(len(colours.lab))]
         figures, values, bands = zip(*_limited(colours, by_light, tolerances, limits), strict=True)
-        value, band = (
-            np.stack(values, axis=-1),
-            np.nan_to_num(np.stack(bands, axis=-1), nan=np.inf, posinf=np.inf),
-        )
+        value = np.stack(values, axis=-1)
+        band = np.nan_to_num(np.stack(bands, axis=-1), nan=np.inf, posinf=np.inf)
 
         lowest = np.array([-np.inf if each.kind in NEVER_NEGATIVE else each.limit[0] for each in figures])
         highest = np.array([each.limit[1] for each in figures])

@@ -111,7 +111,8 @@ def _zero_checks(glass: AngleResult) -> Iterator[Check]:
         near = np.abs(aspecular_deg) < _CLEAR_OF_GLARE_DEG
         if not near.any():
             continue
-        level, aspecular_deg = np.median(values[0, sweep[near]], axis=1), aspecular_deg[near]
+        level = np.median(values[0, sweep[near]], axis=1)
+        aspecular_deg = aspecular_deg[near]
         if faults[0, sweep[near]].any():
             problem = describe_faults(faults[0, sweep[near]])
             raise InputError(
@@ -139,7 +140,8 @@ def _zero_checks(glass: AngleResult) -> Iterator[Check]:
 def _history_checks(tile: AngleResult, values: Floats, earlier: Sequence[InstrumentCheck]) -> Iterator[Check]:
     grid, baselines = tile.wavelengths_nm, []
     for each in earlier:
-        columns, own_nm = locate_geometries(tile.geometries, each.geometries), np.array(each.wavelengths_nm)
+        columns = locate_geometries(tile.geometries, each.geometries)
+        own_nm = np.array(each.wavelengths_nm)
         if columns.min() >= 0 and covers(own_nm, grid):
             baselines.append(resample(np.array(each.tile_reflectance)[columns], own_nm, grid))
     if earlier and not baselines:

@@ -41,7 +41,7 @@ def verify_panels(
     instrument_check: Check | Mapping[str, Check] = NO_INSTRUMENT_CHECK,
     progress: Progress = no_progress,
 ) -> Verification:
-    """Judge each panel of `source`, and each of its spots, against a master. Doubtful data never passes.
+    """Judge each panel of `source`, and each of its spots, against a master. Faulty data never passes.
 
     `master` is a scan or result (with `master_name` if it holds several panels), or the name of one of the
     panels themselves. With a `model`, the angles that either lacks are predicted first. `instrument_check`
@@ -62,7 +62,8 @@ def verify_panels(
     ):
         notes.append(f"Not judged, since the master lacks them: {some([each.label for each in unjudged])}.")
 
-    lights, observer_deg = [light, *tolerances.other_illuminants], tolerances.observer_deg
+    lights = [light, *tolerances.other_illuminants]
+    observer_deg = tolerances.observer_deg
     colours = JudgedColours.of(pair, tuple(limits), lights, observer_deg, _usual_limit(limits))
     judge = Judge(colours, Figures.judge(colours, tolerances, list(limits.values())), tolerances)
     travel, master_travel = (colour_travel(each, light, observer_deg) for each in pair[:2])

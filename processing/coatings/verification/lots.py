@@ -86,7 +86,8 @@ def known_instrument_state(
     if not Path(database).is_file():
         return NO_INSTRUMENT_CHECK
     panels = _labelled(open_angles(source), None, None, instrument)
-    history, name = _known_checks(database, panels), _instrument_name(panels)
+    history = _known_checks(database, panels)
+    name = _instrument_name(panels)
     by_date = {date: instrument_state(history, name, date) for date in set(panels.dates)}
     return {panel: by_date[date] for panel, date in zip(panels.names, panels.dates, strict=True)}
 
@@ -143,7 +144,8 @@ def _labelled(
 
 def _lots(verification: Verification, master: Master, progress: Progress) -> Iterator[Lot]:
     result, judge = verification.result, verification.judge
-    fingerprint, labels = fingerprint_of(result), [each.label for each in judge.colours.geometries]
+    fingerprint = fingerprint_of(result)
+    labels = [each.label for each in judge.colours.geometries]
     for row, verdict in enumerate(verification.verdicts):
         figures = [judge.check(row, index) for index in range(len(judge.figures.figures))]
         names = {each.name for each in figures}

@@ -100,7 +100,9 @@ def _predicted_alike(pair: Pair, model: AngleModel, wanted: Sequence[Geometry]) 
         return pair
     short, reference = _shared_with(panels, master), _shared_with(master, panels)
     # Whichever lacks the model's angles is the one that an error should name.
-    model = model.serving(reference if absent_geometries(model.inputs, master.geometries) else short, wanted)
+    model = model.adapted_to(
+        reference if absent_geometries(model.inputs, master.geometries) else short, wanted
+    )
     filled = predict_angles(short, model)
     if len(short.geometries) < len(panels.geometries):
         # An angle that the master lacks cannot be judged as measured, but it can still refute a prediction.

@@ -36,7 +36,7 @@ _STATUSES: dict[int, Literal["pass", "not measured", "undecided", "fail"]] = {
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """Puts the figures of a batch into words."""
+    """Turns the figures of a batch into each panel's checks and verdict."""
 
     colours: JudgedColours
     figures: Figures
@@ -44,11 +44,12 @@ class Judge:
 
     def verdict(self, row: int, sample: Sample, conditions: Sequence[Check]) -> PanelVerdict:
         """`conditions` are the checks of lamp and instrument. If one fails, the readings mean nothing."""
-        faults, outcomes = self.colours.faults[row] | self.colours.master_faults, self.figures.outcomes[row]
+        faults = self.colours.faults[row] | self.colours.master_faults
+        outcomes = self.figures.outcomes[row]
         readings = self._readings_check(row)
         limits = [self.check(row, self.figures.worst(row, among)) for among in self.figures.by_kind.values()]
         broken = [each for each in (readings, *conditions) if each.status == "fail"]
-        doubtful = [each for each in conditions if each.status == "undecided"]
+        unsettled = [each for each in conditions if each.status == "undecided"]
         # What was measured can fail a panel whose predictions are in doubt, but nothing can pass it.
         merely_unfamiliar = broken == [readings] and np.isin(faults, (0, Mask.UNFAMILIAR)).all()
 
@@ -57,7 +58,7 @@ class Judge:
             status = "fail"
         elif broken:
             status = "invalid"
-        elif doubtful or (outcomes == FigureState.UNDECIDED).any():
+        elif unsettled or (outcomes == FigureState.UNDECIDED).any():
             status = "undecided"
 
         unmeasured = self.colours.origin[row] != Origin.MEASURED
@@ -65,7 +66,7 @@ class Judge:
             self._angles_of(outcomes == FigureState.UNDECIDED) | (faults == Mask.UNFAMILIAR)
         )
         to_settle &= status in ("undecided", "invalid")
-        reasons = [each.finding for each in (*broken, *doubtful)]
+        reasons = [each.finding for each in (*broken, *unsettled)]
         if (outcomes == FigureState.FAIL).any():
             reasons.insert(0 if status == "fail" else len(reasons), self._failure(row))
         elif (outcomes == FigureState.UNDECIDED).any():
@@ -96,7 +97,8 @@ class Judge:
     def check(self, row: int, index: int) -> Check:
         """One figure, with the limit on its own side."""
         figures, figure = self.figures, self.figures.figures[index]
-        value, outcome = float(figures.values[row, index]), figures.outcomes[row, index]
+        value = float(figures.values[row, index])
+        outcome = figures.outcomes[row, index]
         if outcome == FigureState.UNKNOWN:
             return Check(name=figure.name, status="not measured", limit=figure.limit[1])
         is_near = outcome == FigureState.PASS and figures.shares[row, index] > (self.tolerances.warn_at or 1)
@@ -147,7 +149,8 @@ class Judge:
 
     def _describe(self, row: int, index: int) -> str:
         """Such as "darker at 45as110 (ΔL* -2.31, limit -1)"."""
-        figure, reading = self.figures.figures[index], self.figures.readings[row, index]
+        figure = self.figures.figures[index]
+        reading = self.figures.readings[row, index]
         leading, value = figure.kind, self.figures.values[row, index]
         if leading == "delta_e":
             differences = self.figures.differences[figure.light]
@@ -161,7 +164,8 @@ class Judge:
 
     def _figures(self, row: int, index: int, with_place: bool = False) -> str:
         """Such as "(spot 2, ΔE*ab 1.92 ± 0.21, limit 2)"."""
-        figure, value = self.figures.figures[index], float(self.figures.values[row, index])
+        figure = self.figures.figures[index]
+        value = float(self.figures.values[row, index])
         symbol = SYMBOLS[figure.kind].replace("ΔE", self.tolerances.formula_symbol)
         sign = "" if figure.kind in NEVER_NEGATIVE else "+"
         text = f"{symbol} {value:{sign}z.2f}"

@@ -28,7 +28,8 @@ def panel_readings(result: AngleResult, keep: Mask) -> list[PanelReading]:
     # A value that was predicted from the panel as a whole stands for each of its spots.
     spots = np.where((absent & ~result.measured[..., None])[:, :, None], result.values[..., None], spots)
     spots[keep.removed_from(result.mask) != 0] = np.nan
-    reasons, origins = np.bitwise_or.reduce(result.mask, axis=-1).tolist(), result.origin.tolist()
+    reasons = np.bitwise_or.reduce(result.mask, axis=-1).tolist()
+    origins = result.origin.tolist()
     masks = {reason: Mask(reason) for row in reasons for reason in set(row)}
     words = {origin.value: origin.name.lower() for origin in Origin}
     return [
