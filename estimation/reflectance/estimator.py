@@ -15,7 +15,7 @@ from ...spectra import Floats, rmse
 from ...spectra.grid import Arrays
 from ..parameters import Parameters
 from .fitting import METHODS, Fit
-from .maps import Map
+from .maps import Linear, Map
 from .model import Predictor, ResponseModel
 from .plausibility import BandFault
 from .schema import stored_arrays, stored_predictor, stored_rig
@@ -71,7 +71,7 @@ class Estimator(Parameters):
         pixels, shape = self._pixels(responses)
         out = np.empty((len(pixels), len(self.wavelengths_nm)), np.float32)
         blocks = slices(len(pixels), _THREAD_PIXELS)
-        map_blocks(lambda rows: self.predict_planes(pixels[rows].T, out[rows].T), blocks, threads)
+        map_blocks(lambda rows: self._predict_rows(pixels[rows], out[rows]), blocks, threads)
         return out.reshape(shape)
 
     def predict_planes(
@@ -182,6 +182,18 @@ class Estimator(Parameters):
         system = None if self.system is None else as_table(self.system, "system", len(grid))
         library = None if self.library is None else as_reflectance(self.library, "library", len(grid))
         return grid, system, library
+
+    def _predict_rows(self, pixels: Floats, out: Floats) -> None:
+        """Fill `out` (n, wavelengths) from `pixels` (n, bands)."""
+        fitted = self._fitted_map()
+        if not isinstance(fitted, Linear) or fitted.weights[:, 0].any() or self._black is not None:
+            self.predict_planes(pixels.T, out.T)
+            return
+        # With no constant term, as in Eq. 14, one product does it all and the pixels need no copy.
+        matrix = np.ascontiguousarray(self._per_white * fitted.weights[:, 1:].T)
+        with np.errstate(invalid="ignore", over="ignore", under="ignore"):
+            for block in slices(len(pixels), _CACHE_PIXELS):
+                np.matmul(pixels[block], matrix, out=out[block], dtype=np.float32).clip(0, 1, out=out[block])
 
     def _scaled(self, bands: Floats) -> Floats:
         above_black = bands if self._black is None else bands - self._black
