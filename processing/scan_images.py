@@ -91,14 +91,14 @@ class ScanImages:
         )
 
     def image(self, role: Role, target: str = "") -> ImageSource:
-        """The bands to estimate from. Soft ones are matched to the sharpest."""
+        """The bands to estimate from. Soft ones are matched to the sharpest, unless they are spectra already."""
         if (role, target) not in self._images:
             image = self.measured(role, target, self.bands)
             alignment = image.figures.alignment
             can_match = (
-                alignment and alignment.fitted_on != "nothing" and not self._references.sensor.has_many_bands
+                self.scan.header.signal != "reflectance" and not self._references.sensor.has_many_bands
             )
-            if alignment and can_match and any(alignment.soft):
+            if can_match and alignment and alignment.fitted_on != "nothing" and any(alignment.soft):
                 image = SharpnessMatched(image, np.array(alignment.blur_px))
             self._images[role, target] = image
         return self._images[role, target]

@@ -59,8 +59,9 @@ class Region(NamedTuple):
 
     def strips(self, result: ImageResult) -> list[slice]:
         """The region's rows, cut where the result's own strips end."""
-        cut = (slice(max(rows.start, self.top), min(rows.stop, self.rows.stop)) for rows in result.strips())
-        return [rows for rows in cut if rows.start < rows.stop]
+        step, stop = result.mask.tile[0], self.rows.stop
+        tops = range(self.top // step * step, stop, step)
+        return [slice(max(top, self.top), min(top + step, stop)) for top in tops]
 
 
 def grid_windows(shape: tuple[int, int], size: tuple[int, int]) -> list[Window]:

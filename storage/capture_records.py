@@ -48,6 +48,7 @@ class MosaicFigures(Record):
     """`uncovered` is the share of the picture's inside that no tile shows.
 
     `rotation_deg` is the camera's turn against the stage, and `shading` the unevenness found in the overlaps.
+    The tiles taken nearest to a white set the picture's level, and differ from it by the share `level_spread`.
     """
 
     tiles: tuple[TileFigures, ...]
@@ -55,6 +56,7 @@ class MosaicFigures(Record):
     rotation_deg: float | None = None
     shading: float = 0.0
     uncovered: float = 0.0
+    level_spread: float | None = None
 
 
 class CaptureFigures(Record):

@@ -11,7 +11,7 @@ from ...base import InputError
 from ...base.threads import map_blocks
 from ..rasters import Image
 from ..warp import spread_over
-from .frames import Frames, Reader
+from .frames import BandReader, Frames
 from .joint import refine_together
 from .motion import AFFINE_TERMS, TERMS, Matches, Motion
 from .residuals import BLENDED_SCATTER_PX, with_residuals
@@ -53,7 +53,7 @@ class _Fit(NamedTuple):
 
 
 def fit_alignment(
-    read: Reader,
+    read: BandReader,
     shape: tuple[int, int],
     overview: Image,
     names: Sequence[str],
@@ -74,13 +74,13 @@ def fit_alignment(
     return with_residuals(alignment, frames)
 
 
-def measure_alignment(read: Reader, overview: Image, alignment: Alignment) -> Alignment:
+def measure_alignment(read: BandReader, overview: Image, alignment: Alignment) -> Alignment:
     """Maps that were not fitted to this subject, with the misregistration and blur that it shows under them."""
     unmeasured = replace(alignment, blur_px=np.zeros(len(overview)), error_px=np.zeros(len(overview)))
     return with_residuals(unmeasured, _detailed_frames(read, alignment.shape, overview))
 
 
-def _detailed_frames(read: Reader, shape: tuple[int, int], overview: Image) -> Frames:
+def _detailed_frames(read: BandReader, shape: tuple[int, int], overview: Image) -> Frames:
     if min(shape) < 64 or min(overview.shape[1:]) < 24:
         raise Featureless(f"A frame of {shape[1]} × {shape[0]} pixels is too small or narrow to align.")
     frames = Frames(read, shape, overview)

@@ -15,7 +15,7 @@ from .motion import Motion
 from .overview import Edges, detailed_places, has_detail, places_near
 from .squares import Windows
 
-Reader = Callable[[int, slice, slice], Image]
+BandReader = Callable[[int, slice, slice], Image]
 
 OVERVIEW_PX = 768
 _WINDOW_PX = 128
@@ -30,7 +30,7 @@ _BINNINGS = (1, 2, 4)
 class Frames:
     """The bands as alignment sees them: small pictures of the whole, and corrected windows on demand."""
 
-    def __init__(self, read: Reader, shape: tuple[int, int], overview: Image) -> None:
+    def __init__(self, read: BandReader, shape: tuple[int, int], overview: Image) -> None:
         self._read, self.shape, self.size = read, shape, np.array(shape[::-1])
         self.cell = max(shape) // max(overview.shape[1:])
         self.bands = range(len(overview))

@@ -11,7 +11,7 @@ import numpy as np
 from ...base.errors import some
 from ...spectra import Floats
 from ..alignment import Alignment, AlignmentError, Featureless, fit_alignment, measure_alignment
-from ..alignment.frames import Reader
+from ..alignment.frames import BandReader
 from ..warp import Warp
 from .corrected import CorrectedBand, sampled_places
 
@@ -21,7 +21,7 @@ FittedOn: TypeAlias = Literal["itself", "chart", "nothing"]
 # A band is plain if it varies by less than this share of the brightest band's level.
 _PLAIN = 0.02
 _TRIED_TILES = 3
-# Bands this far apart in the middle of one tile mean that the easel moved between them.
+# Bands this far apart have clearly moved; in the middle of a tile, because the easel did.
 _MOVED_PX = 0.5
 
 
@@ -42,17 +42,18 @@ class BandRegistration(NamedTuple):
         return [self.alignment.warp(band) for band in range(len(self.alignment.maps))]
 
 
-def register(
+def _register(
     name: str, bands: Sequence[CorrectedBand], align: Align, of_chart: Callable[[], Alignment] | None
 ) -> BandRegistration:
     """`of_chart` gives the chart's maps, if the scan has a chart and this is not it."""
-    unmoved = Alignment.identity(len(bands), bands[0].counts.sensor.shape)
+    sensor = bands[0].counts.sensor
+    unmoved = Alignment.identity(len(bands), sensor.shape)
     if align == "off":
         note = "Band alignment was turned off, so edges may show coloured fringes."
-        return tested(BandRegistration(unmoved, "nothing", False, (note,)), bands)
+        return _with_residuals(BandRegistration(unmoved, "nothing", False, (note,)), bands)
     if align == "chart" and of_chart:
         note = f"'{name}' is aligned as the chart was, which holds only if it did not move."
-        return tested(BandRegistration(of_chart(), "chart", False, (note,)), bands)
+        return _with_residuals(BandRegistration(of_chart(), "chart", False, (note,)), bands)
 
     def fallback() -> Alignment | None:
         with suppress(AlignmentError):
@@ -60,11 +61,7 @@ def register(
         return None
 
     try:
-        places = sampled_places(bands)
-        if len(places) == len(bands):
-            return BandRegistration(_fit(bands, fallback), "itself", True)
-        fitted = _fit([bands[place] for place in places])
-        return BandRegistration(fitted.interpolated(np.array(places), np.arange(len(bands))), "itself", True)
+        fitted = _fit_sampled(bands, fallback)
     except Featureless:
         if of_chart:
             note = f"'{name}' has no detail to align on, so it is aligned as the chart was."
@@ -75,6 +72,18 @@ def register(
         if registration := _without_plain_bands(name, bands, fallback()):
             return registration
         raise
+    # Finished reflectance has been aligned by its maker, and keeps its exact values unless that clearly failed.
+    if sensor.scan.header.signal == "reflectance" and fitted.shift_px.max() < _MOVED_PX:
+        return _with_residuals(BandRegistration(unmoved, "itself", True), bands)
+    return BandRegistration(fitted, "itself", True)
+
+
+def _fit_sampled(bands: Sequence[CorrectedBand], fallback: Callable[[], Alignment | None]) -> Alignment:
+    """Every band's map. Of many bands, a few are fitted and the rest interpolated."""
+    places = sampled_places(bands)
+    if len(places) == len(bands):
+        return _fit(bands, fallback)
+    return _fit([bands[place] for place in places]).interpolated(np.array(places), np.arange(len(bands)))
 
 
 def _without_plain_bands(
@@ -112,7 +121,7 @@ def _contrast(overview: Floats) -> float:
     return float(np.std(cv2.GaussianBlur(small, (0, 0), 1) - cv2.GaussianBlur(small, (0, 0), 8)))
 
 
-def tested(registration: BandRegistration, bands: Sequence[CorrectedBand]) -> BandRegistration:
+def _with_residuals(registration: BandRegistration, bands: Sequence[CorrectedBand]) -> BandRegistration:
     """The same maps, with the misregistration and the blur that these bands show under them."""
     places, every = np.array(sampled_places(bands)), np.arange(len(bands))
     try:
@@ -137,21 +146,21 @@ def register_tiles(
     shared, source = None, order[0]
     for source in order[:_TRIED_TILES]:
         with suppress(AlignmentError):
-            shared = register(name, tiles[source], align, of_chart)
+            shared = _register(name, tiles[source], align, of_chart)
             break
-    common = shared or register(name, tiles[order[0]], align, of_chart)
+    common = shared or _register(name, tiles[order[0]], align, of_chart)
 
     def of_tile(tile: int) -> BandRegistration:
         if tile == source or align == "off":
             return common
-        own = tested(common, tiles[tile])
-        if align == "auto" and own.is_measured and own.alignment.centre_residual_px.max() > _MOVED_PX:
+        tested = _with_residuals(common, tiles[tile])
+        if align == "auto" and tested.is_measured and tested.alignment.centre_residual_px.max() > _MOVED_PX:
             with suppress(AlignmentError):
-                refitted = register(name, tiles[tile], align, None)
+                refitted = _register(name, tiles[tile], align, None)
                 is_alike = refitted.is_measured and refitted.alignment.reference == common.alignment.reference
-                if is_alike and refitted.worst_px < own.worst_px / 2:
+                if is_alike and refitted.worst_px < tested.worst_px / 2:
                     return refitted
-        return own
+        return tested
 
     return [of_tile(tile) for tile in range(len(tiles))]
 
@@ -203,7 +212,10 @@ def _fit(
     )
 
 
-def _pixels(bands: Sequence[CorrectedBand]) -> tuple[Reader, Floats]:
-    return lambda band, rows, columns: bands[band].read(rows, columns), np.array(
-        [each.overview for each in bands]
-    )
+def _pixels(bands: Sequence[CorrectedBand]) -> tuple[BandReader, Floats]:
+    """A way to read windows of the bands, and their overviews."""
+
+    def read(band: int, rows: slice, columns: slice) -> Floats:
+        return bands[band].read(rows, columns)
+
+    return read, np.array([each.overview for each in bands])

@@ -150,4 +150,5 @@ class Mosaic(ImageSource):
             rotation_deg=layout.rotation_deg,
             shading=max(levels.unevenness(layout.frame_shape) for levels in self._levels),
             uncovered=layout.uncovered(),
+            level_spread=max(levels.anchor_spread for levels in self._levels),
         )

@@ -33,12 +33,14 @@ _ANCHOR_TILES = 3
 class Levels:
     """One band's light: `lamp` is each tile's, and `shading` the frame's terms and a constant, both in logarithms.
 
-    `mismatch` is the share by which each overlap still differs.
+    `mismatch` is the share by which each overlap still differs. `anchor_spread` is the share by which the tiles
+    that set the overall level differ from it.
     """
 
     lamp: Floats
     shading: Floats | None
     mismatch: dict[Pair, float]
+    anchor_spread: float
 
     def correction(self, tile: int, points: Floats, frame_shape: tuple[int, int]) -> Floats | float:
         """The factor that evens out a tile at these places in its frame."""
@@ -87,20 +89,24 @@ def fit_levels(layout: TileLayout, frames: Sequence[CorrectedBand], warps: Seque
         )
     lamp, shading = terms[:count], terms[count:]
     over_frame = _terms(spread_over(shape, 21), shape) @ shading
-    lamp = lamp - _anchor(lamp, frames)
+    level, spread = _anchor(lamp, frames)
     if np.ptp(over_frame) < _NEGLIGIBLE_SHADING:
-        return Levels(lamp, None, mismatch)
-    return Levels(lamp, np.append(shading, -over_frame.mean()), mismatch)
+        return Levels(lamp - level, None, mismatch, spread)
+    return Levels(lamp - level, np.append(shading, -over_frame.mean()), mismatch, spread)
 
 
-def _anchor(lamp: Floats, frames: Sequence[CorrectedBand]) -> float:
-    """The light of the tiles that were taken nearest to a white, which is the only light that is known."""
+def _anchor(lamp: Floats, frames: Sequence[CorrectedBand]) -> tuple[float, float]:
+    """The light of the tiles that were taken nearest to a white, the only light that is known, and its spread."""
     order = np.lexsort(np.array([(each.counts.take[0].row, each.counts.take[0].time_s) for each in frames]).T)
     reach = min(_ANCHOR_TILES, max(len(order) // 2, 1))
     nearest = list(order[:reach])
     if frames[order[-1]].lighting.drift is not None:
         nearest += list(order[-reach:])
-    return float(np.median(lamp[nearest]))
+    levels = np.sort(lamp[nearest])
+    level = float(np.median(levels))
+    # Among more than three, one stray on either side does not move the median.
+    deciding = levels[1:-1] if len(levels) > _ANCHOR_TILES else levels
+    return level, float(np.expm1(np.abs(deciding - level).max()))
 
 
 def _terms(points: Floats, shape: tuple[int, int]) -> Floats:

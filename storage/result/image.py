@@ -85,7 +85,7 @@ class ImageResult:
 
     @property
     def wavelengths_nm(self) -> Floats:
-        return self.reflectance.wavelengths_nm
+        return self.reflectance.wavelengths_nm.copy()
 
     def mask_of(self, layer: Layer, place: int) -> Layer:
         """The mask of one plane. Bands that were kept but not fitted have their own, apart from the others'."""

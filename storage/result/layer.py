@@ -60,13 +60,14 @@ class Layer:
         planes = self.planes(*spans)
         return np.asarray((np.moveaxis(planes, 0, -1) if self.axis else planes[0])[within])
 
-    @property
+    @cached_property
     def wavelengths_nm(self) -> Floats:
         """Of each plane: NaN where it has none, or none is known."""
         name = {"wavelength_nm": "wavelength_nm", "band": "band_wavelength_nm"}.get(self.axis or "")
-        if name is None or name not in self._file:
-            return np.full(len(self.labels), np.nan)
-        return np.asarray(self._file[name][()])
+        is_known = name is not None and name in self._file
+        wavelengths_nm = np.asarray(self._file[name][()]) if is_known else np.full(len(self.labels), np.nan)
+        wavelengths_nm.flags.writeable = False
+        return wavelengths_nm
 
     def planes(self, rows: slice = _ALL, columns: slice = _ALL, bands: slice = _ALL) -> NDArray[Any]:
         """A window as (plane, y, x)."""

@@ -120,6 +120,20 @@ def test_dust_on_the_sensor_is_divided_out_and_a_mark_on_the_board_is_not(scan_o
     assert image.figures.dust_specks == (int(on_sensor),) * 3
 
 
+def test_finished_reflectance_keeps_its_values_unless_its_bands_clearly_lie_apart(scan_of):
+    def processed(shift_px):
+        planes = canvas().astype(np.float32)
+        planes[0] = cv2.GaussianBlur(planes[0], (0, 0), 2)
+        moved = np.float32([[1, 0, shift_px], [0, 1, 0]])
+        planes[2] = cv2.warpAffine(planes[2], moved, SHAPE[::-1], borderMode=cv2.BORDER_REPLICATE)
+        frames = dict(zip(taken(Role.OBJECT, planes), planes, strict=True))
+        return planes, image_of(scan_of(frames, signal="reflectance", saturation=np.inf), "auto")
+
+    planes, image = processed(0.2)
+    np.testing.assert_array_equal(whole(image)[0], planes)
+    assert processed(2)[1].figures.alignment.shift_px[2] == pytest.approx(2, abs=0.2)
+
+
 def test_a_retakes_white_does_not_hide_an_earlier_sag(scan_of):
     frames = [
         *(session(canvas()) | taken(Role.OBJECT, canvas(), time_s=10)).items(),

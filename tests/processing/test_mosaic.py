@@ -94,6 +94,11 @@ def test_a_tile_in_the_wrong_place_fails(tmp_path, shown):
     assert stitch(tmp_path, Tiling(picture(), **SMALL), shown=shown)[3]["tile positions"] == "fail"
 
 
+def test_a_lamp_that_changed_among_the_first_tiles_leaves_the_level_unsure(tmp_path):
+    mosaic = stitch(tmp_path, Tiling(picture(), **SMALL, lamp={0: 0.9, 1: 0.9}))[0]
+    assert mosaic.figures.mosaic.level_spread == pytest.approx(1 / 0.9 - 1, abs=0.01)
+
+
 def test_a_shadow_on_one_tile_fails(tmp_path):
     shadow = np.where(np.indices(SMALL["shape"])[0] < 110, 0.75, 1)
     assert stitch(tmp_path, Tiling(picture(), **SMALL, lamp={1: shadow}))[3]["tile overlaps"] == "fail"
