@@ -111,6 +111,5 @@ def main(arguments: list[str] | None = None) -> None:
         # Python's own exit status would be 1, which scripts would take for a failed verdict.
         if os.environ.get(_DEBUG):
             raise
-        fail(
-            f"spectrarig itself failed ({error!r}). Set {_DEBUG}=1, run it again, and report what it prints."
-        )
+        cause = f"{type(error).__name__}: {error}"
+        fail(f"spectrarig itself failed ({cause}). Set {_DEBUG}=1, run it again, and report what it prints.")
