@@ -15,8 +15,9 @@ from ...storage.painting_records import ChartLight, ChartTest
 from .model import CameraModel
 
 _PIXELS = 200
-# About how far a paint's infrared reflectance lies from that of a chart's patch of its colour.
-_INFRARED_SURPRISE = 0.1
+# How far a painting's infrared reflectance may lie from what a chart's patches imply. No band shows it, so this is
+# the worst of 200 paintings mixed from real paints; the typical one has 0.07.
+_INFRARED_SURPRISE = 0.25
 # A colour camera's filters really pass about this much where they should block.
 _CHANCE_DULLNESS = 0.02
 

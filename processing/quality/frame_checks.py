@@ -134,6 +134,10 @@ def _mosaic_checks(mosaic: MosaicFigures, require: Requirements) -> list[Check]:
                 f"Check the lamp, and retake tile {name}.",
             )
         )
+    if mosaic.level_spread is not None:
+        finding = f"The tiles nearest a white, which set the lightness, differ by {mosaic.level_spread:.1%}."
+        remedy = "Let the lamp settle, and capture again with a white before and after the tiles."
+        checks.append(_check("picture's level", mosaic.level_spread, require.max_drift, finding, remedy))
     finding = f"No tile shows {mosaic.uncovered:.1%} of the picture's inside."
     remedy = "Check the easel's travel and the overlap, and capture the tiles around the gap again."
     return [*checks, _check("tile coverage", mosaic.uncovered, require.max_uncovered, finding, remedy)]

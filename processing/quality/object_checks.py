@@ -13,8 +13,8 @@ from ...storage import Check
 from ...storage.painting_records import ChartTest, ModelBand
 from ..correction import ImageSource
 from ..imaging.model import CameraModel
+from .motion_checks import filter_order_check, movement_check
 from .stored_checks import (
-    MOVEMENT,
     NEIGHBOURING_BANDS,
     OBJECT_BANDS,
     OBJECT_LIGHT,
@@ -79,7 +79,12 @@ class ObjectSample:
 def object_checks(sample: ObjectSample, model: CameraModel, chart: ChartTest | None) -> tuple[Check, ...]:
     """`chart` is this scan's, or else the model's. A cube has no estimator, and so little to contradict."""
     estimator = model.estimator if isinstance(model.estimator, Estimator) else None
-    checks = [_movement_check(sample.image, chart) if chart else None]
+    checks: list[Check | None] = []
+    if chart and chart.capture and (of_chart := chart.capture.alignment):
+        checks += [
+            movement_check(sample.image, of_chart),
+            filter_order_check(sample.image, of_chart, chart.capture.bands),
+        ]
     if len(sample.responses) >= _LEAST_PIXELS:
         if estimator:
             checks.insert(0, _band_check(estimator, sample.responses, model.band_names))
@@ -177,18 +182,6 @@ def _noise_check(
     ratio = max(float(np.median(measured[comparable] / expected[comparable])), 0.01)
     finding = f"At the same brightness, the object's noise has {ratio:.0%} of the variance of the chart's."
     return OBJECT_NOISE.made(max(1 / ratio, 1), finding)
-
-
-def _movement_check(image: ImageSource, chart: ChartTest) -> Check | None:
-    """Whether the object's bands lay further apart than the rig alone puts them, as the chart shows."""
-    own, rig = image.figures.alignment, chart.capture and chart.capture.alignment
-    if not own or not rig:
-        return None
-    moved_px = max(max(own.shift_px) - max(rig.shift_px), 0)
-    finding = (
-        f"The object's bands lay {moved_px:.1f} px further apart than the chart's, before they were aligned."
-    )
-    return MOVEMENT.made(100 * moved_px / max(image.shape), finding)
 
 
 def _plain_light_places(lightness: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pytest
 
 from spectrarig.processing import Spot, calibrate, process, verify
 from spectrarig.processing.verdicts import check_references
+from spectrarig.simulators import Scene, painting
 from spectrarig.spectra import InputError
 from spectrarig.storage import Mask, open_result
 
@@ -41,6 +42,18 @@ def test_a_spoilt_capture_fails_and_the_cause_is_named(studio, fault, cause):
     outcome = studio.trial((FAULTS | BLIND_SPOTS)[fault])
     assert outcome.error_de00 > 3
     assert outcome.status == "fail" and cause in outcome.causes
+
+
+def test_a_wrong_filter_shows_in_the_alignment_even_of_a_grey_painting(tmp_path):
+    strokes = painting((240, 360), detail_px=240)
+    grey = Scene(strokes.index, np.broadcast_to(strokes.palette[:, 100:101], strokes.palette.shape).copy())
+    studio = Studio(tmp_path, method="we", scenes={"painting": grey})
+    assert studio.trial(FAULTS["bands in reverse order"]).causes == ["filters' order"]
+
+
+def test_busy_paint_that_is_out_of_focus_is_warned_of(studio):
+    checks = studio.trial(replace(BLIND_SPOTS["object out of focus"], saved_model=True)).verdict.checks
+    assert [check.name for check in checks if check.status == "warn"] == ["focus"]
 
 
 def test_a_clean_capture_passes_and_says_what_it_cannot_reveal(studio):
