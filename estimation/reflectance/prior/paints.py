@@ -32,7 +32,11 @@ def plausible_paints(
     `measured` holds other tables of spectra, each with the share of the paints to be made from it.
     No built-in spectrum that resembles one of `unseen` is used, so that those stay a fair test.
     """
-    builtin = unlike(builtin_reflectances(wavelengths_nm).values, unseen)
+    surfaces = builtin_reflectances(wavelengths_nm)
+    # Labs test their models on a ColorChecker, which must then be new to them.
+    builtin = unlike(
+        surfaces.values[[not name.startswith("ColorChecker") for name in surfaces.names]], unseen
+    )
     sources = [(table, share) for table, share in measured if len(table)]
     if len(builtin):
         sources.append((builtin, (1 - sum(share for _, share in sources)) * (1 - _MODELLED_SHARE)))

@@ -72,9 +72,16 @@ def test_many_mixtures_of_a_few_paints_do_no_harm(rig, real_paints, auto_estimat
 
 
 def test_left_out_errors_are_no_smaller_than_those_of_unseen_patches(rig, auto_estimator):
-    # The built-in spectra hold this very chart, so a leak would bring the left-out error down to this.
+    # If the pairs leaked into the first network, the left-out error would come down to this.
     seen = rmse(rig.chart, auto_estimator.predict(rig.chart @ rig.system.T)).mean()
     assert 1.15 * seen < rmse(rig.chart, auto_estimator.left_out).mean() < 2 * seen
+
+
+def test_a_colorchecker_is_new_to_the_prior(rig, monkeypatch):
+    sources = []
+    monkeypatch.setattr(prior, "_variations", lambda table, *_: sources.append(table) or table[:0])
+    prior.plausible_paints(10, rig.grid, np.random.default_rng(0))
+    assert rmse(np.vstack(sources)[:, None], rig.chart).min() > 1e-3
 
 
 def test_rounding_does_not_move_the_figure_that_a_verdict_quotes(rig, auto_estimator):
