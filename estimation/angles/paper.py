@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from ...base.threads import slices
 from ...spectra import Floats, Geometry
 from ...spectra.geometry import sweeps
 from ...spectra.grid import Indices
@@ -16,6 +17,7 @@ from .panels import Panels, products
 _CANDIDATE_STEP_DEG = 5.0
 _MAX_COMBINATIONS = 20_000
 _SHORTLIST = 50
+_BLOCK_SETS = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,9 @@ def reconstruct(panels: Panels, count: int, per_wavelength: bool = False) -> Flo
         mean, basis = _wavelength_components(panels, count)
         return np.asarray(mean + (basis @ (basis.mT @ (panels.reflectance - mean).T)).T)
     basis = panels.components[1][:, :count]
-    return np.asarray(panels.mean[:, None] + basis @ (basis.T @ (panels.reflectance - panels.mean[:, None])))
+    rebuilt = basis @ np.concatenate([basis.T @ each for each in panels.centred()])
+    rebuilt += panels.mean[:, None]
+    return np.asarray(rebuilt)
 
 
 def error_curve(panels: Panels, count: int) -> Floats:
@@ -105,15 +109,22 @@ def choose_angles(panels: Panels, count: int, forced: Indices, free: Indices) ->
     chosen = np.array(list(combinations(candidates.tolist(), wanted)), np.intp)
     sets = np.sort(np.hstack([np.tile(forced, (len(chosen), 1)), chosen]))
 
-    # The mean square error has a closed form, which spares working out most sets' mean RMSE.
+    # The mean square error has a closed form, which spares working out most sets' mean RMSE. The two tiny
+    # additions give a set that cannot tell the components apart a huge error, in place of no answer.
     unexplained = basis[:, count:] * variances[count:] @ basis[:, count:].T
-    rows = basis[sets, :count]
-    inverses = np.linalg.inv(rows.mT @ rows + 1e-14 * np.eye(count)) @ rows.mT
-    excess = (inverses @ unexplained[sets[..., None], sets[:, None]] * inverses).sum(axis=(1, 2))
-    # A set that cannot tell the components apart loses their variance too.
-    excess += ((inverses @ rows - np.eye(count)) ** 2).sum(axis=1) @ variances[:count]
-    best = np.argsort(excess)[:_SHORTLIST]
-    return np.asarray(sets[best[_mean_rmse(panels, sets[best], basis[:, :count] @ inverses[best]).argmin()]])
+    unexplained += 1e-14 * variances[0] * np.eye(len(basis))
+
+    def inverses(some_sets: Indices) -> Floats:
+        return np.linalg.inv(basis[some_sets, :count] + 1e-12 * np.eye(count))
+
+    def excess(some_sets: Indices) -> Floats:
+        inverse = inverses(some_sets)
+        spread = inverse @ unexplained[some_sets[..., None], some_sets[:, None]]
+        return np.asarray(np.einsum("sij,sij->s", spread, inverse))
+
+    errors = np.concatenate([excess(sets[block]) for block in slices(len(sets), _BLOCK_SETS)])
+    best = sets[np.argsort(errors)[:_SHORTLIST]]
+    return np.asarray(best[_mean_rmse(panels, best, basis[:, :count] @ inverses(best)).argmin()])
 
 
 def pivot_angles(panels: Panels, count: int, forced: Indices, free: Indices) -> Indices:

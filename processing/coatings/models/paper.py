@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ....base.threads import Progress, no_progress
 from ....estimation.angles import AnglePredictor, fidelity, reconstruct, supported_angles
 from ..sources import AngleSource
 from .study import ErrorSummary, Truth, summarise_errors
@@ -20,7 +21,11 @@ class PredictionRow(ErrorSummary):
 
 
 def paper_tables(
-    sources: AngleSource | Sequence[AngleSource], up_to: int = 7, per_wavelength: bool = False
+    sources: AngleSource | Sequence[AngleSource],
+    up_to: int = 7,
+    per_wavelength: bool = False,
+    *,
+    progress: Progress = no_progress,
 ) -> tuple[list[ReconstructionRow], list[PredictionRow]]:
     """The errors of reconstruction and of prediction. Like the paper's, these are training errors."""
     training = read_training(sources)
@@ -29,7 +34,8 @@ def paper_tables(
     truth = Truth(panels.reflectance, training.wavelengths_nm)
     reconstructions: list[ReconstructionRow] = []
     predictions: list[PredictionRow] = []
-    for count in range(1, min(up_to, supported_angles(panels, method)) + 1):
+    most = min(up_to, supported_angles(panels, method))
+    for count in range(1, most + 1):
         errors = summarise_errors(truth.errors(reconstruct(panels, count, per_wavelength)))
         reconstructions.append(
             {"components": count, "fidelity": float(fidelity(panels)[count - 1]), **errors}
@@ -44,4 +50,5 @@ def paper_tables(
                 **errors,
             }
         )
+        progress(count, most)
     return reconstructions, predictions

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from ....base.threads import Progress, no_progress
-from ....estimation.angles import Design, Panels, left_out_rows, left_out_trials
+from ....estimation.angles import Design, Panels, blocks, left_out_rows, left_out_trials
 from ....spectra import Floats, delta_e76
 from ....spectra.colorimetry import xyz_to_lab, xyz_weights
 from ....spectra.grid import Arrays
@@ -45,8 +45,8 @@ class Truth:
 
     def errors(self, estimate: Floats) -> Floats:
         """(panels, 2): ΔE*ab and RMSE, each as a panel's mean over angles."""
-        misses = estimate - self._reflectance
-        spectral = np.sqrt(np.vecdot(misses, misses) / misses.shape[2])
+        misses = (estimate[block] - self._reflectance[block] for block in blocks(len(estimate)))
+        spectral = np.sqrt(np.concatenate([np.vecdot(each, each) for each in misses]) / estimate.shape[2])
         colour = delta_e76(self.lab, self.lab_of(estimate))
         return np.column_stack([colour.mean(axis=1), spectral.mean(axis=1)])
 
