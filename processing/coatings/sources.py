@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import FilePath, InputError
+from ...base.text import printable
 from ...spectra import Floats, resample
 from ...spectra.colorimetry import COLOUR_RANGE_NM, has_colour
 from ...spectra.grid import describe_grid, same_grid
@@ -36,7 +37,7 @@ def open_angles(source: AngleSource, wavelengths_nm: Floats | None = None) -> An
             if not isinstance(stored, AngleResult):
                 raise InputError(f"{source} holds an image. Give an angle scan or its result.")
             result = stored
-    return result.noting(source=Path(source).name)
+    return result.noting(source=printable(Path(source).name))
 
 
 def require_colour(result: AngleResult, subject: str) -> None:

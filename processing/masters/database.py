@@ -80,7 +80,7 @@ class MasterDatabase:
             if row is None:
                 raise InputError(f"'{name}' has no version {version}. Its versions run from 1 to {latest}.")
             name, added, operator, note, limits, *packed = row
-            panel = unpack_panel(name, f"{self.path.name}: {name}, version {version}", *packed)
+            panel = unpack_panel(name, printable(f"{self.path.name}: {name}, version {version}"), *packed)
             return Master(
                 name, version, panel, limits and Tolerances.model_validate_json(limits), added, operator, note
             )

@@ -7,6 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from ....base import FilePath, InputError
+from ....base.text import printable
 from ....estimation.angles import AnglePredictor, Panels, checked_design, describe_angles, supported_angles
 from ....spectra import Floats, Geometry, resample
 from ....spectra.geometry import absent_geometries
@@ -43,7 +44,8 @@ class AngleModel:
         stored = source if isinstance(source, StoredModel) else read_model(source, "goniometer")
         record = stored.record(AngleModelRecord)
         shared = {key: value for key, value in record if key in ModelUsed.model_fields}
-        used = ModelUsed(name=stored.as_parent.name, fingerprint=stored.fingerprint, **shared)
+        parent = stored.as_parent
+        used = ModelUsed(name=printable(parent.name), fingerprint=parent.fingerprint, **shared)
         predictor = AnglePredictor.from_arrays(stored.under("predictor"))
         return cls(stored, record, predictor, stored.arrays["wavelengths_nm"], used)
 

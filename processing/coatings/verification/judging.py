@@ -8,6 +8,7 @@ import numpy as np
 
 from ....base import FilePath, InputError, some
 from ....base.settings import load_settings
+from ....base.text import printable
 from ....base.threads import Progress, no_progress
 from ....estimation.angles import describe_angles
 from ....spectra import Geometry, Illuminant, Spectra, load_illuminant
@@ -47,7 +48,7 @@ def verify_panels(
     panels themselves. With a `model`, the angles that either lacks are predicted first. `instrument_check`
     is the state of the instrument: for the whole scan, or by panel.
     """
-    tolerances_source = "" if isinstance(tolerances, Tolerances) else Path(tolerances).name
+    tolerances_source = "" if isinstance(tolerances, Tolerances) else printable(Path(tolerances).name)
     if not isinstance(tolerances, Tolerances):
         tolerances = load_settings(tolerances, Tolerances)
     light = tolerances.illuminant if tolerances.lamp is None else _lamp(tolerances.lamp)
@@ -154,7 +155,7 @@ def _conditions(pair: Pair, sample: Sample) -> Iterator[Check]:
 
 def _lamp(path: Path) -> Spectra:
     lamp = load_illuminant(path)
-    return Spectra((path.name,), lamp.wavelengths_nm, lamp.values, lamp.source)
+    return Spectra((printable(path.name),), lamp.wavelengths_nm, lamp.values, lamp.source)
 
 
 def _lamp_record(light: Illuminant) -> Lamp | None:
