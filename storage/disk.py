@@ -24,7 +24,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 PAGE_BYTES = 4096
 # Enough to keep the disk busy while each thread works out its next tile.
-_BUFFERS, _BUFFER_BYTES = 5, 1 << 22
+_BUFFERS, _BUFFER_BYTES = 8, 1 << 22
 # A write of less than this is not worth a buffer, nor a trip to the disk of its own.
 _SMALL_BYTES = 1 << 17
 

@@ -45,13 +45,15 @@ def write_spectra(
         layers += [_bands_layer([kept]), _KEPT_MASK]
     with create_layers(output, image.shape, layers, parents=parents, simulated=painting.simulated) as writer:
 
+        def write_tile(top: int, left: int, planes: Floats, mask: NDArray[np.uint8]) -> None:
+            spectra, uncertainty = painting.estimate(planes, mask)
+            writer.write(top, left, reflectance=spectra, uncertainty=uncertainty)
+
         def write(rows: slice, columns: slice) -> NDArray[np.uint8]:
             planes, mask = painting.read(rows, columns)
             # A tile at a time, whose spectra are written while they are still in the processor's cache.
-            for tile in grid_windows(mask.shape, writer.tile):
-                spectra, uncertainty = painting.estimate(planes[:, *tile], mask[tile])
-                top, left = rows.start + tile[0].start, columns.start + tile[1].start
-                writer.write(top, left, reflectance=spectra, uncertainty=uncertainty)
+            for y, x in grid_windows(mask.shape, writer.tile):
+                write_tile(rows.start + y.start, columns.start + x.start, planes[:, y, x], mask[y, x])
             if kept:
                 bands, kept_mask = kept.read(rows, columns)
                 writer.write(rows.start, columns.start, bands=bands, kept_mask=kept_mask)
