@@ -3,21 +3,24 @@
 python benchmarks/large_scans.py [dual-rgb] [sixteen] [cube] [tiles] [--shrink N]
 
 Every frame is simulated. The dual-RGB and sixteen-band objects are a grid of 319 real paints. Linux only; the
-largest result takes 6 GB of temporary disk.
+tiles take 30 GB of temporary disk.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import cv2
 import h5py
 import numpy as np
 import tifffile
+import tomli_w
 from common import SPECTRARIG, print_table, reference_data
 
+from spectrarig.acquisition import capture
 from spectrarig.processing import calibrate
 from spectrarig.simulators import FINE_NM, painting
 from spectrarig.simulators.optics import assumed_lamp, assumed_sensor, colour_sensor
@@ -32,9 +35,6 @@ from spectrarig.spectra import (
 from spectrarig.spectra.optics import band_pass
 from spectrarig.storage import Band, Position, Reading, Role, ScanHeader, open_result
 from spectrarig.storage.scan.writer import write_scan
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.processing.tiled import BANDS_NM, Tiling
 
 GRID = wavelength_grid(400, 700, 10)
 BLACK, WHITE = 512, 12_000
@@ -247,30 +247,25 @@ def cube(folder, shrink):
 
 
 def tiles(folder, shrink):
-    rows, shape = [], (2060 // shrink, 3072 // shrink)
-    part = painting((1400, 2000), 5, detail_px=500).reflectance(BANDS_NM)
-    for grid in ((3, 3), (5, 5)):
-        size = Tiling.picture_shape(shape, grid)
-        picture = [
-            cv2.resize(part[..., band], size[::-1], interpolation=cv2.INTER_LINEAR) for band in range(5)
-        ]
-        scan = Tiling(picture, shape, grid).write(folder / f"{grid[0]}.h5")
-        del picture
-        case = f"{grid[0] * grid[1]} tiles of {shape[1]} × {shape[0]}, five bands"
-        rows.append(
-            measured(
-                case,
-                "`process --bands-only`",
-                *SPECTRARIG,
-                "process",
-                scan,
-                "--bands-only",
-                "-o",
-                folder / "out.h5",
-            )
-        )
-        (folder / "out.h5").unlink()
-    return rows
+    """The example easel with a full-size camera, over a painting of 5 × 5 tiles."""
+    rig = tomllib.loads((Path(__file__).parents[1] / "configs" / "easel-rig.toml").read_text())
+    rig["camera"] |= {"width_px": 3072 // shrink, "height_px": 2048 // shrink}
+    del rig["focus"], rig["simulation"]["focus_spread_mm"]
+    objects = [{"name": "painting", "size_mm": [495, 330]}]
+    plan = {"rig": "rig.toml", "overlap": 0.2, "chart": {"reference": "colorchecker"}, "objects": objects}
+    for name, settings in {"rig.toml": rig, "plan.toml": plan}.items():
+        (folder / name).write_text(tomli_w.dumps(settings))
+    scan, model, result = (folder / f"{name}.h5" for name in ("scan", "model", "result"))
+    capture(folder / "plan.toml", scan)
+    calibrate(scan, model)
+    steps = {
+        "`process`, auto": ["process", scan, "--model", model, "-o", result],
+        "`verify`": ["verify", result],
+        "`export`, pyramid": ["export", result, "--pyramid", "-o", folder / "pyramid.tif"],
+        "`export`, PNG": ["export", result, "-o", folder / "picture.png"],
+        "`export`, ENVI": ["export", result, "-o", folder / "cube.hdr"],
+    }
+    return [measured("25 tiles", step, *SPECTRARIG, *arguments) for step, arguments in steps.items()]
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Exporting a result beside what a competent user would write, and zooming into one from a cold disk.
 
 python benchmarks/stored_results.py export [MEGAPIXELS]
-python benchmarks/stored_results.py zoom [MEGAPIXELS]      # Linux; 100 megapixels need 13 GB of disk
+python benchmarks/stored_results.py zoom [MEGAPIXELS]      # 100 megapixels need 13 GB of disk
+
+Linux only.
 """
 
 import math
@@ -94,11 +96,22 @@ def clear(output):
     output.with_suffix(".hdr").unlink(missing_ok=True)
 
 
+def forget(path):
+    """Drop a file from the system's cache."""
+    with path.open("rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def compare(result, output, options):
-    """The best (wall, processor) times of each rival. Each run's file is checked and deleted outside the clock."""
-    best_s, samples = np.full((2, 2), np.inf), []
-    rivals = (lambda: export(result, output, **options), lambda: whole_image_export(result, output))
-    for index in (0, 1) * 2:
+    """The best (wall, processor) times: ours, the script's from the disk, and the script's from the cache.
+
+    Each run's file is checked and deleted outside the clock.
+    """
+    best_s, samples = np.full((3, 2), np.inf), []
+    rivals = (lambda: export(result, output, **options), *[lambda: whole_image_export(result, output)] * 2)
+    for index in (0, 1, 2) * 2:
+        if index < 2:
+            forget(result)
         start = np.array([time.perf_counter(), time.process_time()])
         rivals[index]()
         best_s[index] = np.minimum(best_s[index], [time.perf_counter(), time.process_time()] - start)
@@ -114,18 +127,13 @@ def exporting(result, megapixels):
     for label, (name, options) in EXPORTS.items():
         output = result.with_name(name)
         # Past this size the baseline does not fit in a lab computer's memory.
-        times = compare(result, output, options) if megapixels <= 20 else ["-"] * 2
+        times = compare(result, output, options) if megapixels <= 20 else ["-"] * 3
         flags = [f"--{option}" for option in options]
         peak_mb = measure_command(*SPECTRARIG, "export", result, "-o", output, *flags)[1]
         clear(output)
         rows.append([label, *times, f"{peak_mb:.0f} MB"])
-    print_table([f"{width} × {height} × {len(NM)}", "export: wall (CPU)", "whole-image NumPy", "peak"], rows)
-
-
-def forget(path):
-    """Drop a file from the system's cache."""
-    with path.open("rb") as file:
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    rivals = ["export: wall (CPU)", "NumPy, from the disk", "NumPy, from the cache"]
+    print_table([f"{width} × {height} × {len(NM)}", *rivals, "export's peak"], rows)
 
 
 def zooming(result, megapixels):

@@ -88,7 +88,7 @@ class Bracket(NamedTuple):
 
 
 class Whites:
-    """Every white of a scan. Superseded ones count too: a retake's white cannot vouch for older readings."""
+    """Every white of a scan. Superseded ones count too: a retake's white says nothing about older readings."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
         self.takes = _white_takes(readings)

@@ -30,7 +30,7 @@ _TILE_OVERVIEW_VALUES, _SMALLEST_OVERVIEW_PX = 8_000_000, 160
 
 
 @dataclass(frozen=True, eq=False)
-class _Target:
+class _Subject:
     """A chart or an object: for each of its tiles, the fitted bands and their maps. One frame is one tile."""
 
     name: str
@@ -64,7 +64,7 @@ class ScanImages:
         self.kept = tuple(band for band in every if band not in self.bands)
         self._references = CameraReferences(scan, self.kept, unit_counts)
         self.unit_counts = self._references.unit_counts
-        self._subjects: dict[tuple[Role, str], _Target] = {}
+        self._subjects: dict[tuple[Role, str], _Subject] = {}
         self._images: dict[tuple[Role, str], ImageSource] = {}
 
     def has(self, role: Role) -> bool:
@@ -108,32 +108,23 @@ class ScanImages:
         subject = self._subject(role, target)
         wanted = self.scan.header.bands if bands is None else bands
         kept = [
-            band
-            for band in wanted
-            if band in self.kept
-            and all(self._references.take(role, band.setup_name, target, each) for each in subject.tiles)
+            band for band in wanted if band in self.kept and self._has_frames(band, role, target, subject)
         ]
-        if not (present := [band for band in wanted if band in self.bands or band in kept]):
+        present = [band for band in wanted if band in self.bands or band in kept]
+        if not present:
             raise self._lacking(subject.name, wanted)
-        tiles = [
-            own + more
-            for own, more in zip(subject.bands, self._correct(kept, role, target, subject.tiles), strict=True)
-        ]
+        kept_tiles = self._correct(kept, role, target, subject.tiles)
+        tiles = [fitted + more for fitted, more in zip(subject.bands, kept_tiles, strict=True)]
         warps = [registration.warps for registration in subject.registrations]
         notes = self._add_kept_warps(tiles, warps)
 
         places = [[*self.bands, *kept].index(band) for band in present]
         tiles = [[each[place] for place in places] for each in tiles]
         warps = [[each[place] for place in places] for each in warps]
-        figures = capture_figures(
-            tiles, worst_of(subject.registrations) if tuple(present) == self.bands else None
-        )
-        figures = figures.model_copy(
-            update={
-                "notes": (*figures.notes, *notes),
-                "shows_reference": self._reference_shown(role, subject),
-            }
-        )
+        registration = worst_of(subject.registrations) if tuple(present) == self.bands else None
+        figures = capture_figures(tiles, registration)
+        shown = self._reference_shown(role, subject)
+        figures = figures.model_copy(update={"notes": (*figures.notes, *notes), "shows_reference": shown})
         if subject.layout:
             return Mosaic(subject.name, subject.layout, tiles, warps, figures)
         if role is Role.OBJECT and (lens := self._lens):
@@ -141,7 +132,10 @@ class ScanImages:
             figures = figures.model_copy(update={"lens_px": lens.radial_px})
         return FrameImage(subject.name, AlignedBands(tiles[0], warps[0]), figures)
 
-    def _reference_shown(self, role: Role, subject: _Target) -> str | None:
+    def _has_frames(self, band: Band, role: Role, target: str, subject: _Subject) -> bool:
+        return all(self._references.take(role, band.setup_name, target, tile) for tile in subject.tiles)
+
+    def _reference_shown(self, role: Role, subject: _Subject) -> str | None:
         """A capture's prompt can be answered without moving anything. Imported files are what their list says."""
         if role is not Role.OBJECT:
             return None
@@ -164,39 +158,41 @@ class ScanImages:
                 notes.append(
                     f"Band '{kept.band.name}' could not be aligned, and is placed as '{self.bands[leader].name}' is."
                 )
-            for own in warps:
-                own.append(own[leader].then(step or Warp.scaling()))
+            for of_tile in warps:
+                of_tile.append(of_tile[leader].then(step or Warp.scaling()))
         return notes
 
-    def _subject(self, role: Role, target: str) -> _Target:
+    def _subject(self, role: Role, target: str) -> _Subject:
         if (role, target) not in self._subjects:
             if role is Role.OBJECT:
                 self._forget_objects()
-            name = target or str(role)
-            named = list(
-                dict.fromkeys(filter(None, (each.position.tile for each in self.scan.current(role, target))))
-            )
-            tiles: Sequence[Tile | None] = named if len(named) > 1 else [None]
-            require_few_enough(named, self._references.sensor.shape)
-            bands = self._correct(self.bands, role, target, tiles)
-            if len({band.lighting.scale for each in bands for band in each}) > 1:
-                raise InputError(
-                    f"{self.scan.path} has a white or flat for only some bands. Import one for each band."
-                )
-            of_chart = self._of_chart if role is not Role.CHART and self.has(Role.CHART) else None
-            try:
-                registrations = register_tiles(name, bands, self.align, of_chart)
-            except AlignmentError as error:
-                raise AlignmentError(
-                    f"{self.scan.path}, '{name}': {error} If the object is just plain, use `align=\"chart\"`; "
-                    'if the rig needs no alignment, `align="off"`.'
-                ) from None
-            layout = None
-            if len(named) > 1:
-                frames = [each[registrations[0].alignment.reference] for each in bands]
-                layout = place_tiles(named, frames, self.scan.header.pixels_per_inch)
-            self._subjects[role, target] = _Target(name, tiles, bands, registrations, layout)
+            self._subjects[role, target] = self._measure_subject(role, target)
         return self._subjects[role, target]
+
+    def _measure_subject(self, role: Role, target: str) -> _Subject:
+        name = target or str(role)
+        positions = (reading.position for reading in self.scan.current(role, target))
+        named = list(dict.fromkeys(position.tile for position in positions if position.tile))
+        require_few_enough(named, self._references.sensor.shape)
+        tiles: Sequence[Tile | None] = named if len(named) > 1 else [None]
+        bands = self._correct(self.bands, role, target, tiles)
+        if len({band.lighting.scale for each in bands for band in each}) > 1:
+            raise InputError(
+                f"{self.scan.path} has a white or flat for only some bands. Import one for each band."
+            )
+        of_chart = self._of_chart if role is not Role.CHART and self.has(Role.CHART) else None
+        try:
+            registrations = register_tiles(name, bands, self.align, of_chart)
+        except AlignmentError as error:
+            raise AlignmentError(
+                f"{self.scan.path}, '{name}': {error} If the object is just plain, use `align=\"chart\"`; "
+                'if the rig needs no alignment, `align="off"`.'
+            ) from None
+        layout = None
+        if len(named) > 1:
+            frames = [each[registrations[0].alignment.reference] for each in bands]
+            layout = place_tiles(named, frames, self.scan.header.pixels_per_inch)
+        return _Subject(name, tiles, bands, registrations, layout)
 
     def _forget_objects(self) -> None:
         """A scan may hold thousands, and they are processed one after another."""

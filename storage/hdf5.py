@@ -214,6 +214,3 @@ def store_spectra(group: h5py.Group, spectra: Spectra) -> None:
 def load_stored_spectra(group: h5py.Group) -> Spectra:
     names = tuple(group["name"].asstr()[()])
     return Spectra(names, group["wavelength_nm"][()], group["values"][()], group.attrs["source"])
-
-
-load_spectra = load_stored_spectra

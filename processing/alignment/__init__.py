@@ -1,6 +1,5 @@
 """The map that brings each band onto a reference band, measured on the subject itself."""
 
-from ..rasters import Image, binned
 from .fit import AlignmentError, Featureless, fit_alignment, measure_alignment
 from .frames import OVERVIEW_PX
 from .result import UNSURE_PX, Alignment
@@ -11,8 +10,6 @@ __all__ = [
     "Alignment",
     "AlignmentError",
     "Featureless",
-    "Image",
-    "binned",
     "fit_alignment",
     "measure_alignment",
 ]

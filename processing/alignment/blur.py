@@ -48,11 +48,11 @@ def smear_px(bands: Sequence[Image]) -> Floats:
     """For each band's windows, the sigma of a blur in one direction only, as from a shake during its exposure."""
     variances = np.array([_variances_by_direction(windows) for windows in bands])
     smears = np.zeros(len(bands))
-    for band, own in enumerate(variances):
+    for band, of_band in enumerate(variances):
         others = np.median(np.delete(variances, band, axis=0), axis=0)
-        across = np.roll(own, 2)
+        across = np.roll(of_band, 2)
         is_clear = (others < _SHARP_PX**2) & (across < _SHARP_PX**2)
-        smears[band] = np.sqrt(np.max(own - np.maximum(others, across), where=is_clear, initial=0))
+        smears[band] = np.sqrt(np.max(of_band - np.maximum(others, across), where=is_clear, initial=0))
     return smears
 
 

@@ -178,13 +178,17 @@ class _Reference:
 
     def _fit(self, band: int) -> _Fit | None:
         frames, last_resort = self._frames, None
-        edges, mine, scale = frames.edges[band], frames.edges[self._band], frames.cell * frames.coarse
-        for shift in edges.shifts_from(mine):
+        edges, reference_edges, scale = (
+            frames.edges[band],
+            frames.edges[self._band],
+            frames.cell * frames.coarse,
+        )
+        for shift in edges.shifts_from(reference_edges):
             motion = start = Motion.shift(frames.shape, *shift * scale)
             # The rough fit must come within about a pixel of the frame's own, however large they are.
             for binning in [frames.coarse, 1] if frames.cell > 4 else [frames.coarse]:
                 motion, _ = self._rough(binning).refine(frames.whole(band, binning), motion, 0.15)
-            is_alike = self._is_lenient and edges.agreement(mine, shift) > _ALIKE_EDGES
+            is_alike = self._is_lenient and edges.agreement(reference_edges, shift) > _ALIKE_EDGES
             tolerance_px = _BLENDED_PX if is_alike else _USELESS_PX
             if fit := self._fit_closely(band, replace(motion, blur_variance=0), tolerance_px):
                 if (

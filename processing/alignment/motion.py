@@ -146,7 +146,7 @@ class Matches:
     blur_votes: Floats
 
     def __add__(self, other: "Matches") -> "Matches":
-        return Matches(*(np.concatenate([mine, vars(other)[name]]) for name, mine in vars(self).items()))
+        return Matches(*(np.concatenate([values, vars(other)[name]]) for name, values in vars(self).items()))
 
     def after(self, motion: Motion) -> "Matches":
         """The same matches, measured from a band that has itself moved by `motion`."""

@@ -58,9 +58,9 @@ class Edges:
 
     def _likeness(self, reference: "Edges", x: int, y: int) -> float:
         height, width = self._image.shape
-        mine = self._image[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
-        theirs = reference._image[max(-y, 0) : height - max(y, 0), max(-x, 0) : width - max(x, 0)]
-        return abs(float(cv2.matchTemplate(mine, theirs, cv2.TM_CCOEFF_NORMED)[0, 0]))
+        shifted = self._image[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
+        unshifted = reference._image[max(-y, 0) : height - max(y, 0), max(-x, 0) : width - max(x, 0)]
+        return abs(float(cv2.matchTemplate(shifted, unshifted, cv2.TM_CCOEFF_NORMED)[0, 0]))
 
 
 def _detail(edges: list[Edges], side: float) -> tuple[Floats, Floats, Floats]:

@@ -69,7 +69,7 @@ def repeated_bands(bands: Sequence[CorrectedBand]) -> list[tuple[str, str]]:
 def stripes(bands: Sequence[CorrectedBand]) -> Floats:
     """The amplitude of evenly spaced stripes that one take has and the others lack, as from a flickering lamp."""
     amplitudes = np.zeros(len(bands))
-    is_other = np.array([[mine.counts is not other.counts for other in bands] for mine in bands])
+    is_other = np.array([[one.counts is not other.counts for other in bands] for one in bands])
     if not is_other.any() or bands[0].counts.sensor.has_many_bands or min(bands[0].overview.shape) < 48:
         return amplitudes
     logs = [
@@ -83,8 +83,8 @@ def stripes(bands: Sequence[CorrectedBand]) -> Floats:
         for band, profile in enumerate(profiles):
             # Painted stripes show in the other bands too, and are taken out with them.
             others = profiles[is_other[band]].T
-            own = profile - others @ np.linalg.lstsq(others, profile, rcond=0.01)[0]
-            whole, spectrum = 2 * np.abs(np.fft.rfft([profile, own])) / window.sum()
+            unshared = profile - others @ np.linalg.lstsq(others, profile, rcond=0.01)[0]
+            whole, spectrum = 2 * np.abs(np.fft.rfft([profile, unshared])) / window.sum()
             wider, finer = (
                 cv2.dilate(spectrum[None], side)[0] for side in (_BESIDE, _BESIDE[:, ::-1].copy())
             )
@@ -98,17 +98,17 @@ def stripes(bands: Sequence[CorrectedBand]) -> Floats:
 
 def reference_shown(bands: Sequence[CorrectedBand], chart: Sequence[CorrectedBand]) -> str | None:
     """The reference of which these frames are only another picture: "flat", "white" or "chart"."""
-    own = np.array([thumbnail(each.overview) for each in bands])
+    shown = np.array([thumbnail(each.overview) for each in bands])
     references = {"chart": [thumbnail(each.overview) for each in chart]}
     lightings = [each.lighting for each in bands]
     if all(each.flat.unevenness is not None for each in lightings):
-        references["flat"] = [np.full(own.shape[1:], each.factor) for each in lightings]
+        references["flat"] = [np.full(shown.shape[1:], each.factor) for each in lightings]
     if all(each.whites and each.whites[0].picture is not None for each in lightings):
         references["white"] = [each.factor * np.asarray(each.whites[0].picture) for each in lightings]
     for name, pictures in references.items():
         if (
             pictures
-            and (np.abs(own - pictures).mean(axis=(1, 2)) < _SAME_PICTURE * own.mean(axis=(1, 2))).all()
+            and (np.abs(shown - pictures).mean(axis=(1, 2)) < _SAME_PICTURE * shown.mean(axis=(1, 2))).all()
         ):
             return name
     return None

@@ -25,8 +25,8 @@ def capture_figures(
         return _largest(each.lighting.drift for each in takes)
 
     def tilt(takes: Sequence[CorrectedBand]) -> float | None:
-        lit = [each.lighting for each in takes if each.lighting.flat.unevenness is not None]
-        return _largest(white.tilt for lighting in lit for white in lighting.whites)
+        with_flat = [each.lighting for each in takes if each.lighting.flat.unevenness is not None]
+        return _largest(white.tilt for lighting in with_flat for white in lighting.whites)
 
     def clips_at(takes: Sequence[CorrectedBand]) -> float | None:
         level = min(each.counts.clips_at for each in takes)

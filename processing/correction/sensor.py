@@ -18,7 +18,7 @@ from ..references import Take
 from ..warp import cells_around, enlarge_cells
 
 _MANY_BANDS = 33
-"""From this many bands on, a scan is a hyperspectral cube, which no wheel or panel of lights would give."""
+"""From this many bands on, as in a hyperspectral cube, they are too many to align or inspect one by one."""
 
 # The overviews of all bands together hold at most this many values, which leaves 16 bands their full size.
 # A cube's hold half as many, since its windows take more memory.

@@ -8,8 +8,6 @@ from ...storage import ImageResult
 from ...storage.images.stack import SIMULATED_MARK
 from .area import ExportArea
 
-SIMULATED = SIMULATED_MARK
-
 _NAMESPACES = {
     "xmlns:rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "xmlns:dc": "http://purl.org/dc/elements/1.1/",

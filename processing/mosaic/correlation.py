@@ -41,12 +41,12 @@ class Thumbnail:
         """The likeliest overlaps, in order, by normalised correlation over whatever the two would share."""
         height, width = self._detail.shape
         size = (cv2.getOptimalDFTSize(2 * height), cv2.getOptimalDFTSize(2 * width))
-        mine, theirs = (
+        first, second = (
             cv2.dft(np.pad(each._detail, ((0, size[0] - height), (0, size[1] - width))))
             for each in (self, other)
         )
         products = cv2.idft(
-            cv2.mulSpectrums(mine, theirs, 0, conjB=True), flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT
+            cv2.mulSpectrums(first, second, 0, conjB=True), flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT
         )
         down, across = np.arange(1 - height, height), np.arange(1 - width, width)
         tall, wide = height - np.abs(down), width - np.abs(across)

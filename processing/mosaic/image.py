@@ -43,10 +43,10 @@ class Mosaic(ImageSource):
         self.cell_px = overview_cell_px(self.shape, len(self.bands))
         self.noise = np.array([each.noise for each in tiles[0]])
         self._tiles = [
-            AlignedBands(bands, [to_frame.then(warp) for warp in own])
-            for bands, own, to_frame in zip(tiles, warps, layout.to_frame, strict=True)
+            AlignedBands(bands, [to_frame.then(warp) for warp in of_tile])
+            for bands, of_tile, to_frame in zip(tiles, warps, layout.to_frame, strict=True)
         ]
-        self._seen = [seen_by_all(own, layout.frame_shape) for own in warps]
+        self._seen = [seen_by_all(of_tile, layout.frame_shape) for of_tile in warps]
         self._outlines = layout.outlines()
         self._levels = map_blocks(
             lambda band: fit_levels(layout, [each[band] for each in tiles], [each[band] for each in warps]),

@@ -127,10 +127,10 @@ def _sample_overlaps(
         grid = start + (stop - start) * (spread_over((2, 2), _SAMPLES_A_SIDE) * 0.94 + 0.03)
         points = np.array([layout.to_frame[tile](grid) for tile in pair])
         cells = np.array(
-            [Warp.to_cells(cell_px)(warps[tile](own)) for tile, own in zip(pair, points, strict=True)]
+            [Warp.to_cells(cell_px)(warps[tile](places)) for tile, places in zip(pair, points, strict=True)]
         )
         values = np.array(
-            [_around(frames[tile].overview, own) for tile, own in zip(pair, cells, strict=True)]
+            [_around(frames[tile].overview, places) for tile, places in zip(pair, cells, strict=True)]
         )
         floor = max(max(_ABOVE_NOISE / cell_px, 3) * frames[pair[0]].noise, 0.02 * float(values.mean()))
         usable = ((cells >= _REACH_CELLS) & (cells <= limits - _REACH_CELLS)).all(axis=(0, 2)) & (

@@ -94,8 +94,9 @@ def test_a_tile_in_the_wrong_place_fails(tmp_path, shown):
     assert stitch(tmp_path, Tiling(picture(), **SMALL), shown=shown)[3]["tile positions"] == "fail"
 
 
-def test_a_lamp_that_changed_among_the_first_tiles_leaves_the_level_unsure(tmp_path):
-    mosaic = stitch(tmp_path, Tiling(picture(), **SMALL, lamp={0: 0.9, 1: 0.9}))[0]
+def test_a_lamp_that_changed_among_the_first_tiles_fails(tmp_path):
+    mosaic, _, _, statuses = stitch(tmp_path, Tiling(picture(), **SMALL, lamp={0: 0.9, 1: 0.9}))
+    assert statuses == {"picture's level": "fail"}
     assert mosaic.figures.mosaic.level_spread == pytest.approx(1 / 0.9 - 1, abs=0.01)
 
 
