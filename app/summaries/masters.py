@@ -31,59 +31,53 @@ class ControlSeries(NamedTuple):
 
 def master_rows(entries: Sequence[MasterEntry]) -> Table:
     header = ["master", "version", "added", "by", "angles", "tolerances", "lots", "note"]
-    return Table(
-        header,
+    rows = [
         [
-            [
-                _marked(each.name, each.simulated),
-                str(each.version),
-                each.added[:10],
-                each.operator,
-                str(each.geometries),
-                "yes" if each.has_tolerances else "no",
-                str(each.lots),
-                each.note,
-            ]
-            for each in entries
-        ],
-    )
+            _marked(each.name, each.simulated),
+            str(each.version),
+            each.added[:10],
+            each.operator,
+            str(each.geometries),
+            "yes" if each.has_tolerances else "no",
+            str(each.lots),
+            each.note,
+        ]
+        for each in entries
+    ]
+    return Table(header, rows)
 
 
 def match_rows(matches: Sequence[Match]) -> Table:
-    return Table(
-        ["master", "version", "mean ΔE*ab", "worst ΔE*ab", "angles shared"],
+    rows = [
         [
-            [
-                _marked(each.name, each.simulated),
-                str(each.version),
-                f"{each.mean_delta_e:.2f}",
-                f"{each.max_delta_e:.2f}",
-                str(each.geometries),
-            ]
-            for each in matches
-        ],
-    )
+            _marked(each.name, each.simulated),
+            str(each.version),
+            f"{each.mean_delta_e:.2f}",
+            f"{each.max_delta_e:.2f}",
+            str(each.geometries),
+        ]
+        for each in matches
+    ]
+    return Table(["master", "version", "mean ΔE*ab", "worst ΔE*ab", "angles shared"], rows)
 
 
 def lot_rows(history: History, last: int) -> Table:
     """The latest lots, oldest first."""
     header = ["lot", "panel", "date (UTC)", "verdict", "limit used", "version", "operator", "instrument"]
-    return Table(
-        header,
+    rows = [
         [
-            [
-                _marked(lot.lot, lot.simulated),
-                lot.panel,
-                short_date(lot.date),
-                lot.status,
-                figure_text(used, ".0%"),
-                str(lot.master_version),
-                lot.operator,
-                lot.instrument,
-            ]
-            for lot, used in zip(history.lots[-last:], history.used[-last:], strict=True)
-        ],
-    )
+            _marked(lot.lot, lot.simulated),
+            lot.panel,
+            short_date(lot.date),
+            lot.status,
+            figure_text(used, ".0%"),
+            str(lot.master_version),
+            lot.operator,
+            lot.instrument,
+        ]
+        for lot, used in zip(history.lots[-last:], history.used[-last:], strict=True)
+    ]
+    return Table(header, rows)
 
 
 def history_summary(history: History) -> str:
@@ -122,19 +116,17 @@ def difference_rows(lot: Lot) -> Table:
     worst = sorted(lot.differences, key=lambda each: -np.nan_to_num(each.delta_e, nan=math.inf))[
         :_CERTIFIED_ANGLES
     ]
-    return Table(
-        ["angle", "ΔL*", "Δa*", "Δb*", "ΔE", "value"],
+    rows = [
         [
-            [
-                each.geometry,
-                *(figure_text(value, "+z.2f") for value in (each.delta_l, each.delta_a, each.delta_b)),
-                figure_text(each.delta_e),
-                each.origin,
-            ]
-            for each in lot.differences
-            if each in worst
-        ],
-    )
+            each.geometry,
+            *(figure_text(value, "+z.2f") for value in (each.delta_l, each.delta_a, each.delta_b)),
+            figure_text(each.delta_e),
+            each.origin,
+        ]
+        for each in lot.differences
+        if each in worst
+    ]
+    return Table(["angle", "ΔL*", "Δa*", "Δb*", "ΔE", "value"], rows)
 
 
 def check_rows(lot: Lot) -> Table:
@@ -144,13 +136,11 @@ def check_rows(lot: Lot) -> Table:
         share = abs(check.figure / check.limit) if check.figure and check.limit else 0
         return check.status == "pass", -share
 
-    return Table(
-        ["check", "figure", "limit", "result"],
-        [
-            [check.name, figure_text(check.figure), figure_text(check.limit, ".3g"), check.status]
-            for check in sorted(lot.checks, key=rank)[:_CERTIFIED_CHECKS]
-        ],
-    )
+    rows = [
+        [check.name, figure_text(check.figure), figure_text(check.limit, ".3g"), check.status]
+        for check in sorted(lot.checks, key=rank)[:_CERTIFIED_CHECKS]
+    ]
+    return Table(["check", "figure", "limit", "result"], rows)
 
 
 def short_date(date: str) -> str:
