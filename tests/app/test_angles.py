@@ -1,7 +1,11 @@
 """The lab's loop from the command line, on the simulated goniometer."""
 
 import csv
+import json
+import os
 import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -103,6 +107,15 @@ def test_a_metameric_pair(judge):
     worst = [max(float(row[key]) for row in rows) for key in ("delta_e", "delta_e_A", "metamerism_TL84")]
     assert worst == pytest.approx([0, 3.7, 8.4], abs=0.06)
     assert all(rows[0][key] for key in ("scan", "master", "limits", "date"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only there can a name be in another encoding.")
+def test_a_scan_named_in_another_encoding(cli, demo_folder, tmp_path):
+    scan = shutil.copy(demo_folder / "coatings-short-scan.h5", tmp_path / os.fsdecode(b"caf\xe9.h5"))
+    (tmp_path / "t.toml").write_text('angles = ["45as15"]\n[limits]\ndelta_e = 50')
+    against = ("--master", "master", "--tolerances", tmp_path / "t.toml")
+    cli("angles", "verify", scan, *against, "-o", tmp_path / "v.json")
+    assert json.loads((tmp_path / "v.json").read_text("utf-8"))["scan"] == "caf\N{REPLACEMENT CHARACTER}.h5"
 
 
 def test_colours_alone_are_judged_under_their_own_light(judge):

@@ -66,7 +66,10 @@ def select(
     )
     record = model.record(AngleModelRecord)
     if tables:
-        _print_paper_tables(*coatings.paper_tables(scans, n_angles, method == "pca-wavelength"))
+        progress = progress_line.titled("Making the tables")
+        _print_paper_tables(
+            *coatings.paper_tables(scans, n_angles, method == "pca-wavelength", progress=progress)
+        )
     _print_study(record)
     note(record.notes)
     storage.write_model(output, model)
