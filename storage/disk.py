@@ -23,10 +23,16 @@ from ..base.files import start_writeback
 Bytes: TypeAlias = NDArray[np.uint8]
 
 PAGE_BYTES = 4096
+_BULKY_BYTES = 400_000_000
 # Enough to keep the disk busy while each thread works out its next tile.
 _BUFFERS, _BUFFER_BYTES = 8, 1 << 22
 # A write of less than this is not worth a buffer, nor a trip to the disk of its own.
 _SMALL_BYTES = 1 << 17
+
+
+def is_bulky(shape: tuple[int, ...], dtype: DTypeLike) -> bool:
+    """Whether an array is large enough to bypass the cache. A smaller one is better kept there for its next use."""
+    return math.prod(shape) * np.dtype(dtype).itemsize >= _BULKY_BYTES
 
 
 def page_aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

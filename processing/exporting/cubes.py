@@ -14,8 +14,7 @@ from ...base.text import printable
 from ...base.threads import map_blocks, slices
 from ...spectra import Floats
 from ...spectra.formats import envi_header
-from ...storage.disk import BackgroundWriter
-from ...storage.result.levels import is_large
+from ...storage.disk import BackgroundWriter, is_bulky
 from .area import ExportArea
 from .channels import Plane
 from .metadata import description_of, provenance
@@ -96,7 +95,7 @@ def _write_planes(area: ExportArea, planes: Sequence[Plane], path: Path, offset:
     """`planes` follow one another in one layer."""
     (height, width), layer = area.shape, planes[0].layer
     masks = [area.result.mask_of(*plane) for plane in planes]
-    bypass_cache = is_large(area.shape)
+    bypass_cache = is_bulky((len(planes), *area.shape), "<f4")
 
     def copy(rows: slice) -> None:
         blanks = {mask: np.flatnonzero(replace(area, masks=[mask]).masked(rows)) for mask in area.masks}

@@ -19,8 +19,7 @@ from ...base.threads import map_blocks, slices
 from ...base.units import MM_PER_INCH
 from ...spectra import Floats
 from ...spectra.colorimetry import encode_srgb
-from ...storage.disk import BackgroundWriter
-from ...storage.result.levels import is_large
+from ...storage.disk import BackgroundWriter, is_bulky
 from .area import ExportArea
 from .channels import Channels
 from .metadata import description_of, xmp_packet
@@ -89,7 +88,7 @@ def write_picture_tiff(area: ExportArea, channels: Channels, output: Path) -> in
         def write(rows: slice) -> int:
             pixels, clipped = _strip_pixels(area, channels, _encode_16_bits, rows)
             start = offset + pixels[0].nbytes * (rows.start - area.region.top)
-            disk.write(start, pixels, bypass_cache=is_large(area.shape))
+            disk.write(start, pixels, bypass_cache=is_bulky(shape, "<u2"))
             return clipped
 
         with BackgroundWriter(partial) as disk:

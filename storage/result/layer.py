@@ -13,10 +13,10 @@ from numpy.typing import DTypeLike, NDArray
 from ...base.threads import Progress, map_blocks, no_progress, stream_blocks
 from ...spectra import Floats
 from ..arrays import load_array
-from ..disk import page_aligned
+from ..disk import is_bulky, page_aligned
 from ..hdf5 import reporting_damage
 from ..streams import ReadInto, ReadOnlyFile
-from .levels import is_large, shrink, view_of_level
+from .levels import shrink, view_of_level
 from .tiles import pieces, tile_checksums, tile_grid, tile_offsets, tile_shape
 
 _ALL = slice(None)
@@ -131,7 +131,7 @@ class Layer:
     def for_one_pass(self) -> "Layer":
         """The same layer, to be read through once: if it is large, from the disk and not the system's cache."""
         layer = copy(self)
-        layer._bypasses_cache = is_large(self.shape) and len(self.labels) > 1
+        layer._bypasses_cache = len(self.labels) > 1 and is_bulky(self.shape, self.dtype)
         return layer
 
     def verify(self, progress: Progress = no_progress) -> None:

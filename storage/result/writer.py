@@ -15,11 +15,11 @@ from ...base import FilePath, new_file, require_new, require_space
 from ...base.threads import slices
 from ..arrays import Arrays, store_arrays
 from ..checksums import seal
-from ..disk import PAGE_BYTES, BackgroundWriter
+from ..disk import PAGE_BYTES, BackgroundWriter, is_bulky
 from ..hdf5 import Details, as_json, create_hdf5, reserve_dataset, store_details
 from ..records import Parent
 from .axes import label_layers
-from .levels import is_large, level_factors, shrink
+from .levels import level_factors, shrink
 from .schema import MASK, LayerSpec
 from .tiles import tile_checksums, tile_offsets, tile_shape
 
@@ -74,9 +74,9 @@ class _StoredLayer:
         self._disk, self._name, self._shape = disk, spec.name, shape
         self._tile = tile = tile_shape(shape)
         self._dtype = np.dtype(spec.dtype)
-        # The rest stays in the cache, where the verdict, the report and the console will soon want it.
-        self._bypass_cache = is_large(shape) and spec.planes > 1
         full_shape = (*shape, spec.planes) if spec.axis else shape
+        # The tiles of a single plane are too small to be worth a trip to the disk each.
+        self._bypass_cache = spec.planes > 1 and is_bulky(full_shape, spec.dtype)
         dataset = reserve_dataset(file, spec.name, full_shape, spec.dtype, (*tile, 1)[: len(full_shape)])
         dataset.attrs["tiled"] = tile
         offsets = tile_offsets(dataset, tile)

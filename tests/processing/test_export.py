@@ -27,7 +27,7 @@ from spectrarig.spectra import (
     wavelength_grid,
 )
 from spectrarig.spectra.datasets import colour_science
-from spectrarig.storage import Mask
+from spectrarig.storage import Mask, disk
 from spectrarig.storage.images import open_stack
 from spectrarig.storage.records import Parent
 from spectrarig.storage.result import levels
@@ -106,6 +106,7 @@ def test_cubes_open_in_gdal(result, cube, mask, tmp_path, name, bands):
 @pytest.mark.parametrize("name", ["out.hdr", "out.tif"])
 def test_a_large_cube_bypasses_the_cache_unchanged(tmp_path, monkeypatch, name):
     monkeypatch.setattr(levels, "_REDUCED_FROM_PIXELS", 1)
+    monkeypatch.setattr(disk, "_BULKY_BYTES", 1)
     cube = np.random.default_rng(0).random((150, 600, 31), "f4")
     result = write_result(tmp_path / "r.h5", cube, np.zeros((150, 600), "u1"))
     with h5py.File(result) as file:

@@ -8,7 +8,7 @@ import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 
 from spectrarig.base import InputError, StorageError
-from spectrarig.storage import open_result
+from spectrarig.storage import disk, open_result
 from spectrarig.storage.records import Parent
 from spectrarig.storage.result import levels
 from spectrarig.storage.result.schema import LayerSpec
@@ -110,6 +110,7 @@ def test_a_reduced_view_is_the_mean_of_each_block_and_loses_no_flag(tmp_path, mo
 
 def test_damage_anywhere_is_noticed(tmp_path, monkeypatch):
     monkeypatch.setattr(levels, "_REDUCED_FROM_PIXELS", 1)
+    monkeypatch.setattr(disk, "_BULKY_BYTES", 1)
     whole = write(tmp_path / "whole.h5", random_cube(70, 600))
     for name in ("reflectance", "mask", "wavelength_nm", "levels/8/reflectance", "checksums/mask"):
         with h5py.File(shutil.copy(whole, tmp_path / "r.h5"), "r+") as file:
