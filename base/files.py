@@ -116,7 +116,7 @@ def new_file(path: FilePath, *, replace: bool = False, durable: bool = True) -> 
     path = Path(path) if replace else require_new(path)
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
-        with _sole_writer(path):
+        with sole_writer(path):
             remove_abandoned(path)
             try:
                 yield partial
@@ -134,7 +134,8 @@ def new_file(path: FilePath, *, replace: bool = False, durable: bool = True) -> 
         sync_folder(path.parent)
 
 
-def _sole_writer(path: Path) -> AbstractContextManager[None]:
+def sole_writer(path: Path) -> AbstractContextManager[None]:
+    """Refuse other writers of `path` for the length of a block. A lock that a killed one left is cleared."""
     refusal = f"Another run is writing {path}. Wait for it, or choose another name."
     return holding_lock(path.with_name(f".{path.name}{_LOCK_SUFFIX}"), refusal)
 
@@ -172,7 +173,7 @@ def remove_abandoned(path: Path) -> None:
                 each.stat().st_mtime for each in (path.parent / lock, *_partials(other, hidden))
             )
             if other != path and time.time() - last_write_s > _ABANDONED_AFTER_S:
-                with _sole_writer(other):
+                with sole_writer(other):
                     _remove(_partials(other, hidden))
 
 
