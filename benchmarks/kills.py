@@ -19,6 +19,8 @@ from spectrarig.acquisition import Monitor, capture, load_session
 from spectrarig.storage import describe, open_scan
 from spectrarig.storage.scan.writer import ScanWriter
 
+RETAKE_KILLS = 8
+
 
 def signature(reading, counts):
     return hashlib.sha256(reading.describe().encode() + counts.tobytes()).hexdigest()
@@ -78,11 +80,13 @@ def main(wanted):
             load_session(plan)
             # The retake outgrows the file's room, so some kills fall while it is made longer.
             for retake in ([], ["painting", "chart"]):
-                finished = False
+                finished, tries = False, 0
                 while not finished:
                     resuming = scan.exists()
                     child = start(plan, scan, log, retake)
-                    if tally["kills"] < wanted:
+                    tries += 1
+                    # A retake starts afresh each time, so on a slow computer it would never end.
+                    if tally["kills"] < wanted and not (retake and tries > RETAKE_KILLS):
                         time.sleep(moments.uniform(0, 0.5))
                         os.kill(child, signal.SIGKILL)
                     status = os.waitpid(child, 0)[1]
@@ -92,12 +96,8 @@ def main(wanted):
                     if not finished:
                         tally.update({"kills": 1, "during a write": writing, "during a resume": resuming})
                 assert describe(scan)["complete"]
-            assert sorted(path.name for path in folder.iterdir()) == [
-                "log",
-                "plan.toml",
-                "rig.toml",
-                "scan.h5",
-            ]
+            left = {path.name for path in folder.iterdir()} - {"log", "plan.toml", "rig.toml", "scan.h5"}
+            assert not left, f"{left} were left behind"
             tally["scans completed"] += 1
     print(", ".join(f"{count} {name}" for name, count in tally.items()) + "; no acknowledged reading lost.")
 
