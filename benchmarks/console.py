@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 from common import print_table
 from console_driver import Server, median_click_s, new_picture, new_tab
 from console_inputs import make_large, make_usual
-from playwright.sync_api import expect
 
 # Playwright's own waits look only every half second, after their first.
 HAS_TEXT = (
@@ -40,7 +39,7 @@ class Timer:
         if self._with_cpu:
             self.figures[name] += f" ({self._server.cpu_s - cpu_s:.2f} CPU, {self._server.peak_mb:.0f} MB)"
         print(name, self.figures[name], file=sys.stderr)
-        expect(self._tab.settled()(".complaint")).to_have_count(0, timeout=1)
+        assert not (complaints := self._tab.settled()(".complaint").all_inner_texts()), complaints
 
 
 def bench(tab, timed):

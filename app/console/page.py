@@ -215,7 +215,7 @@ class Page(Generic[PageState, PageView]):
         ]
         if self._catalogue and self._catalogue.unread:
             waits.append(f"Reading the folder · {self._catalogue.unread:,} files to go")
-        self._activity.show(activities + [(self.state.path, words, "busy") for words in waits[-1:]])
+        self._activity.show(activities + [(self.state.path, words, "busy") for words in dict.fromkeys(waits)])
         is_current = self.view is not None and self.view.state is self.state
         set_prop(self._panes, "aria-busy", "false" if is_current else "true")
 

@@ -108,7 +108,7 @@ class Readouts:
 
 
 class DataTable:
-    """Columns after the first `text_columns` are set flush right. The `toned` one is coloured by its words.
+    """Columns after the first `text_columns` are set flush right. The `toned` one is coloured, and sorts, by its words.
 
     `choose` is given the first cell of a row that is clicked.
     """
@@ -143,11 +143,12 @@ class DataTable:
             # Then only the rows in view are drawn.
             self.element.props["virtual-scroll"] = len(cells) > _MANY_ROWS
 
-    def _column(self, number: int, text: str, count: int) -> dict[str, str]:
-        column = {"name": f"c{number}", "field": f"c{number}", "label": text}
+    def _column(self, number: int, text: str, count: int) -> dict[str, Any]:
+        column: dict[str, Any] = {"name": f"c{number}", "field": f"c{number}", "label": text}
         if number < self._text_columns:
             column |= {"align": "left", "classes": "text"}
         if self._toned is not None and number == self._toned % count:
             column.pop("classes", None)
+            column["sortable"] = True
             column[":classes"] = f"row => 'toned ' + row.c{number}"
         return column
