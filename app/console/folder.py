@@ -87,7 +87,11 @@ class Folder:
             if not prefixes:
                 return
             prefix = prefixes.popleft()
-            with suppress(OSError), os.scandir(self.root / prefix) as entries:
+            # A junction, on Windows, passes for a folder, and `path` refuses one that leads out.
+            with (
+                suppress(OSError, InputError),
+                os.scandir(self.path(prefix) if prefix else self.root) as entries,
+            ):
                 for entry in entries:
                     if entry.name.startswith("."):
                         continue

@@ -13,19 +13,14 @@ from nicegui import background_tasks, ui
 from .catalogue import Catalogue
 from .jobs import Console, Job, Meter, release_memory
 from .state import EXPECTED_ERRORS, PageState, State, View
-from .widgets.basic import Redrawn, box, button, close_button, set_prop
+from .widgets.bar import Activity, Bar
+from .widgets.basic import box, set_prop
 from .widgets.form import Form
+from .widgets.notices import Notices
 from .wording import for_console
 
 PageView = TypeVar("PageView", bound=View[Any])
 
-PAGES = {
-    "/": "Bench",
-    "/process": "Process",
-    "/painting": "Painting",
-    "/coatings": "Coatings",
-    "/masters": "Masters",
-}
 _TICK_S = 0.2
 _NOTICEABLE_S = 0.5
 
@@ -44,30 +39,22 @@ class Page(Generic[PageState, PageView]):
     def __init__(self, console: Console, state: PageState) -> None:
         self.console, self.folder, self.state = console, console.folder, state
         self.view: PageView | None = None
+        self.own_job: Job | None = None
+        """The latest that this tab started."""
         self.form = Form(self.change)
         self._client = ui.context.client
         self._loading = asyncio.Lock()
-        self._refusal = self._dismissed = ""
         self._catalogue: Catalogue | None = None
         self._seen_jobs: object = None
         self._waits: dict[Meter, str] = {}
         """What this tab alone is waiting for, with the words for it."""
         ui.colors(primary="#8fb8de", dark="#333333", dark_page="#262626", negative="#f08a80")
-        with box("bar", "header"):
-            ui.label("spectrarig").classes("brand")
-            with box("pages", "nav"):
-                for path, title in PAGES.items():
-                    link = ui.link(title, path)
-                    if path == state.path:
-                        link.props("aria-current=page")
-            ui.label(self.folder.root.name).classes("folder")
-            self._simulated = ui.label("Simulated data").classes("badge")
-            self._activity = Redrawn(self._draw_activity, "activity")
+        self._bar = Bar(state.path, self.folder.root.name)
         with box("panes") as self._panes:
             self.controls = box("pane controls")
             with box("centre"):
                 self.stage = box("stage")
-                self._notices = Redrawn(self._draw_notices, "notices")
+                self._notices = Notices()
             self.figures = box("pane figures")
 
     def load(self, catalogue: Catalogue, state: PageState) -> PageView:
@@ -83,6 +70,7 @@ class Page(Generic[PageState, PageView]):
 
     async def open(self) -> None:
         """Controls are never shown half filled in: the panes appear once the first view is drawn."""
+        self._client.on_disconnect(lambda: self._notices.dismiss_read(self.state.path))
         await self._client.connected()
         ui.timer(_TICK_S, self._show_notices, immediate=False)
         ui.timer(_TICK_S, self._follow_files_and_jobs, immediate=False)
@@ -93,7 +81,7 @@ class Page(Generic[PageState, PageView]):
 
     def change(self, **choices: Any) -> None:
         self.state = self.state.changed(**choices)
-        self._refusal = self._dismissed = ""
+        self._notices.reset()
         self.console.last_states[self.state.path] = self.state
         background_tasks.create(self._reload(), name="reload")
 
@@ -106,14 +94,14 @@ class Page(Generic[PageState, PageView]):
 
     async def _reload(self) -> PageView:
         """Load and draw the view. One that the user has overtaken with another choice is never drawn."""
-        catalogue = self._catalogue or await self.console.catalogue()
+        self._catalogue = self._catalogue or await self.console.catalogue()
         async with self._loading:
             state = None
             while state is not self.state:
                 state = self.state
                 try:
                     with self._waiting("Loading"):
-                        view = await self.folder.run(self.load, self._catalogue or catalogue, state)
+                        view = await self.folder.run(self.load, self._catalogue, state)
                 except Exception as error:
                     self.complain(error)
                     raise
@@ -128,17 +116,23 @@ class Page(Generic[PageState, PageView]):
         """The view of the user's latest choices, for an action to work from."""
         return self.view if self.view and self.view.state is self.state else await self.refresh()
 
+    async def start(self, starter: Callable[[Console, PageView], Job]) -> None:
+        """Start a job from the user's latest choices, or show why it cannot start."""
+        with self.reporting():
+            self.own_job = starter(self.console, await self.shown())
+        await self.refresh()
+
     def in_words(self, message: BaseException | str) -> str:
         return for_console(message, self.folder.root)
 
     def complain(self, error: Exception) -> None:
-        self._refusal = self.in_words(error)
+        self._notices.refusal = self.in_words(error)
         self._show_notices()
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Show why an action failed, until the next one."""
-        self._refusal = self._dismissed = ""
+        self._notices.reset()
         try:
             yield
         except Exception as error:
@@ -170,8 +164,8 @@ class Page(Generic[PageState, PageView]):
         self.console.last_states[self.state.path] = self.state
         ui.run_javascript(f"history.replaceState(null, '', {json.dumps('?' + self.state.query)})")
         if view.refusals:
-            self._refusal = "\n".join(dict.fromkeys(map(self.in_words, view.refusals)))
-        self._simulated.visible = view.simulated
+            self._notices.refusal = "\n".join(dict.fromkeys(map(self.in_words, view.refusals)))
+        self._bar.simulated.visible = view.simulated
         self.draw(view)
         self.form.show(self.state)
         self._show_notices()
@@ -192,9 +186,9 @@ class Page(Generic[PageState, PageView]):
         # A tab that has gone lingers for some seconds, and must not take up a job that nobody then sees.
         if not self._client.has_socket_connection:
             return
-        self._show_activity()
+        self._show_activities()
         if self.view is None:
-            self._notices.show(self._refusal, [])
+            self._notices.show((), [])
             return
         ended = []
         for job in self.console.jobs:
@@ -203,42 +197,20 @@ class Page(Generic[PageState, PageView]):
                     job.is_dismissed = not job.is_instrument_fault
                 else:
                     ended.append(job)
-        complaints = self._refusal, *map(self.in_words, self.view.problems)
-        complaint = "\n".join(dict.fromkeys(filter(None, complaints)))
-        self._notices.show("" if complaint == self._dismissed else complaint, ended)
+        self._notices.show(map(self.in_words, self.view.problems), ended)
 
-    def _show_activity(self) -> None:
+    def _show_activities(self) -> None:
         """A quick load shows nothing, since every update makes the browser go over the whole page."""
-        activities = [(job.inputs.path, *activity) for job in self.console.jobs if (activity := job.activity)]
         waits = [
             meter.describe(title) for meter, title in self._waits.items() if meter.elapsed_s > _NOTICEABLE_S
         ]
+        is_outdated = (
+            self.view is None or self.view.state is not self.state or (waits and self._loading.locked())
+        )
+        set_prop(self._panes, "aria-busy", "true" if is_outdated else "false")
         if self._catalogue and self._catalogue.unread:
             waits.append(f"Reading the folder · {self._catalogue.unread:,} files to go")
-        self._activity.show(activities + [(self.state.path, words, "busy") for words in dict.fromkeys(waits)])
-        is_current = self.view is not None and self.view.state is self.state
-        set_prop(self._panes, "aria-busy", "false" if is_current else "true")
-
-    def _draw_activity(self, activities: list[tuple[str, str, str]]) -> None:
-        for path, text, tone in activities or [("/", "Idle", "")]:
-            ui.link(text, path).classes(f"state {tone}").props("role=status")
-
-    def _draw_notices(self, complaint: str, ended: list[Job]) -> None:
-        for job in ended:
-            with box(f"notice news {job.status}").props("role=alert"):
-                ui.label(f"{job.title} failed. {job.outcome}" if job.status == "failed" else job.outcome)
-                if job.onward and job.status == "done":
-                    button("Open it", lambda job=job: self._dismiss(job, job.onward))
-                close_button("Dismiss", lambda job=job: self._dismiss(job))
-        if complaint:
-            with box("notice complaint failed").props("role=alert"):
-                ui.label(complaint)
-                close_button("Dismiss", lambda: self._hide(complaint))
-
-    def _dismiss(self, job: Job, onward: State | None = None) -> None:
-        job.is_dismissed = True
-        if onward:
-            go_to(onward)
-
-    def _hide(self, complaint: str) -> None:
-        self._dismissed = complaint
+        of_jobs = [Activity(job.inputs.path, *each) for job in self.console.jobs if (each := job.activity)]
+        self._bar.activities.show(
+            of_jobs + [Activity(self.state.path, each) for each in dict.fromkeys(waits)]
+        )

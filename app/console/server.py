@@ -27,12 +27,13 @@ from .guard import HOST, Guard
 from .jobs import Console
 from .masters.page import MastersPage
 from .masters.state import MastersState
-from .page import PAGES, Page
+from .page import Page
 from .painting.page import PaintingPage
 from .painting.state import PaintingState
 from .process.page import ProcessPage
 from .process.state import ProcessState
 from .state import State
+from .widgets.bar import PAGE_TITLES
 
 _PAGES: dict[type[State], type[Page[Any, Any]]] = {
     BenchState: BenchPage,
@@ -87,7 +88,7 @@ def _make_safe(console: Console, say: Callable[[str], None]) -> None:
 
 
 def _add_page(console: Console, kind: type[State]) -> None:
-    @ui.page(kind.path, title=f"{PAGES[kind.path]} · spectrarig")
+    @ui.page(kind.path, title=f"{PAGE_TITLES[kind.path]} · spectrarig")
     async def open_page(request: Request) -> None:
         query = request.url.query
         state = kind.from_query(query) if query else console.last_states.get(kind.path, kind())

@@ -67,7 +67,7 @@ class BenchPage(Page[BenchState, BenchView]):
         with section("Capture"):
             with box("line"):
                 self._new_scan = self.form.entry("New scan file", "new_scan")
-                self._start = button("Start", lambda: self._capture(resume=False), main=True)
+                self._start_button = button("Start", lambda: self._capture(resume=False), main=True)
             with box("section") as self._continuing:
                 self._old_scan = self.form.choice("Scan to continue", "old_scan", blank="None")
                 self._scan_state = hint().classes("unfinished")
@@ -75,7 +75,7 @@ class BenchPage(Page[BenchState, BenchView]):
                     self._retake = self.form.entry("Retake", "retake").props("placeholder=Nothing")
                     self._resume = button("Resume", lambda: self._capture(resume=True))
             with box("section") as self._under_way:
-                self._bar = ui.linear_progress(show_value=False).props(
+                self._progress_bar = ui.linear_progress(show_value=False).props(
                     'instant-feedback aria-label="Progress"'
                 )
                 with box("line"):
@@ -136,7 +136,7 @@ class BenchPage(Page[BenchState, BenchView]):
             control.enabled = job is None
         for live_control in (self._live, self._setup, self._angle, self._exposure):
             live_control.enabled = is_ready or is_live
-        self._start.enabled, self._resume.enabled = is_ready, is_ready and bool(view.state.old_scan)
+        self._start_button.enabled, self._resume.enabled = is_ready, is_ready and bool(view.state.old_scan)
         self._live.text = "Stop live view" if is_live else "Start live view"
         latest = self._job
         self._verdicts.show(latest.verdicts if latest and latest.scan in view.scans else {})
@@ -178,7 +178,9 @@ class BenchPage(Page[BenchState, BenchView]):
             self._ending.classes(replace=f"notice ending {outcome_tone(job)}")
         if job:
             self._cancel.enabled = not job.cancelled
-            self._bar.value = job.progress.frames_done / job.progress.frames_planned if job.progress else 0
+            self._progress_bar.value = (
+                job.progress.frames_done / job.progress.frames_planned if job.progress else 0
+            )
             self._progress.text = progress_text(job)
 
     def _show_prompt(self, request: Request | None) -> None:
@@ -195,10 +197,8 @@ class BenchPage(Page[BenchState, BenchView]):
     async def _toggle_live(self) -> None:
         if job := self._running:
             job.cancel()
-            return
-        with self.reporting():
-            start_live_view(self.console, await self.shown())
-        await self.refresh()
+        else:
+            await self.start(start_live_view)
 
     async def _capture(self, *, resume: bool) -> None:
         with self.reporting():

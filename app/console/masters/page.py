@@ -19,6 +19,7 @@ from ...summaries.masters import (
     lot_rows,
     master_rows,
     match_rows,
+    warning_lines,
 )
 from ..catalogue import Catalogue
 from ..jobs import Console, Job, Meter
@@ -105,7 +106,7 @@ class MastersPage(Page[MastersState, MastersView]):
 
     def _draw_history(self, history: History) -> None:
         self._title.text, self._summary.text = history.master, history_summary(history)
-        self._warnings.text = "\n".join(each.finding for each in history.warnings)
+        self._warnings.text = "\n".join(warning_lines(history))
         self._lot.offer(each.lot for each in reversed(history.lots[-_OFFERED_LOTS:]))
         self._charts.show(history)
         header, rows = lot_rows(history, _SHOWN_LOTS)

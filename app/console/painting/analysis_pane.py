@@ -1,9 +1,7 @@
 """The Painting page's controls for maps and for spots."""
 
-from collections.abc import Callable
 from functools import partial
 
-from ..jobs import Console, Job
 from ..page import Page
 from ..widgets.basic import DataTable, box, button, folded, hint, section, set_prop
 from .state import PaintingState
@@ -28,7 +26,7 @@ class AnalysisPane:
             with folded("Make a map"):
                 form.choice("Analysis", "analysis").offer(ANALYSES)
                 self._later = form.choice("Later result", "later", blank="Choose one")
-                self._make = button("Make the map", partial(self._start, start_analysis))
+                self._make = button("Make the map", lambda: page.start(start_analysis))
         with section("Spots for a probe") as self._spotting:
             self._list = form.choice("List of spots", "spots_file", blank="None")
             with folded("Make a list"):
@@ -36,11 +34,11 @@ class AnalysisPane:
                     form.entry("Spots", "spot_count")
                     self._radius = form.confirmed_entry("Radius (px)", "spot_radius", or_on_leaving=True)
                 self._suggest = button(
-                    "Suggest spots", partial(self._start, partial(start_spot_list, suggest=True))
+                    "Suggest spots", lambda: page.start(partial(start_spot_list, suggest=True))
                 )
                 hint("Or choose the Spot tool, and click to place a spot or to take one away.")
             self._save = button(
-                "Save these spots", partial(self._start, partial(start_spot_list, suggest=False))
+                "Save these spots", lambda: page.start(partial(start_spot_list, suggest=False))
             )
 
     def draw(self, view: PaintingView) -> None:
@@ -60,8 +58,3 @@ class AnalysisPane:
         self._list.offer(view.spot_lists)
         set_prop(self._radius, "placeholder", f"{view.spot_radius_px:g}")
         self._save.visible = bool(state.spots)
-
-    async def _start(self, start: Callable[[Console, PaintingView], Job]) -> None:
-        with self._page.reporting():
-            start(self._page.console, await self._page.shown())
-        await self._page.refresh()

@@ -18,12 +18,12 @@ from ..widgets.basic import Redrawn, box, button, css_colour, hint, section, set
 from ..widgets.verdict import draw_verdict
 from ..widgets.viewer import Mark, Viewer
 from .analysis_pane import AnalysisPane
+from .facts import ResultFacts, kept_open
 from .picks import paint_finder
 from .pictures import Legend
-from .results import kept_open
 from .spectra_pane import SpectraPane, colour_of
 from .state import PaintingState
-from .view import PaintingView, ResultFacts, load_painting, read_lamp
+from .view import PaintingView, load_painting, read_lamp
 
 _NOT_CHECKED_WHOLE = (
     "This file is too large to check for damage on opening. Each spectrum is checked as it is read, "

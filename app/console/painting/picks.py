@@ -14,7 +14,7 @@ from ....spectra.formats import write_csv
 from ...summaries.maps import Summary, candidates_summary
 from ..folder import File
 from ..state import Scale
-from .results import kept_open
+from .facts import kept_open
 from .state import MAX_PICKS, Pick
 
 

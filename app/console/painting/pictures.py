@@ -16,7 +16,7 @@ from ....spectra import Illuminant
 from ....storage import ImageResult, Layer
 from ...summaries.maps import Summary, map_summary
 from ..folder import File
-from .results import kept_open
+from .facts import kept_open
 
 LIKELIEST = "Likeliest paint"
 _SCALE = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS).reshape(256, 3)[:, ::-1]

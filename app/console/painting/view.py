@@ -2,53 +2,26 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 from ....base import InputError
 from ....processing.analysis.regions import parse_region
-from ....processing.analysis.spots import Spot, default_radius_px, read_spots
-from ....processing.quality.judging import Verdict, judge
-from ....processing.quality.limits import load_limits
-from ....processing.verdicts import result_input
+from ....processing.analysis.spots import Spot, read_spots
 from ....processing.windows import Region
-from ....spectra import Floats, Illuminant, load_illuminant
-from ....spectra.colorimetry import has_colour, rgb_weights
+from ....spectra import Illuminant, load_illuminant
+from ....spectra.colorimetry import rgb_weights
 from ....spectra.datasets import illuminant_names
-from ....storage import open_image_result
-from ....storage.painting_records import ImageRecord
-from ....storage.records import Caption
 from ...summaries.maps import Summary
 from ..catalogue import Catalogue
 from ..folder import File, Folder
-from ..state import EXPECTED_ERRORS, View
+from ..state import View
+from .facts import ResultFacts, is_map_of, kept_open, result_facts
 from .picks import PickedSpectrum, candidates, paint_finder, picked_spectrum
 from .pictures import MapPlane, ResultPicture, Shown, map_plane, read_map
-from .results import kept_open
 from .state import PaintingState
 
 _USUAL_LAMPS = ("D65", "D50", "A", "FL2", "FL11", "LED-B3")
-_MAX_CHECKED_BYTES = 500_000_000
-"""A larger result would keep the page waiting if all of it were checked for damage first."""
-_SCHEMES = {"infrared": "False colour, infrared", "ultraviolet": "False colour, ultraviolet"}
-
-
-class ResultFacts(NamedTuple):
-    """What a result says of itself. `shows` are the ways in which it can be shown, with their words."""
-
-    file: File
-    caption: Caption
-    shape: tuple[int, int]
-    simulated: bool
-    wavelengths_nm: Floats | None
-    bands: tuple[str, ...]
-    masked: dict[str, float]
-    shows: dict[str, str]
-    verdict: Verdict
-    is_checked_whole: bool
-    spot_radius_px: float
 
 
 @dataclass(eq=False)
@@ -89,11 +62,11 @@ def load_painting(catalogue: Catalogue, state: PaintingState) -> PaintingView:
     view.settle(file=state.file or next(iter(view.results), ""))
     if view.state.file:
         with view.attempting():
-            view.painting = _painting(folder.file(view.state.file))
+            view.painting = result_facts(folder.file(view.state.file))
     if (painting := view.painting) is None:
         return view
     view.simulated = painting.simulated
-    view.maps = [file.name for file in catalogue.stored_files("map") if _is_map_of(file, painting.file)]
+    view.maps = [file.name for file in catalogue.stored_files("map") if is_map_of(file, painting.file)]
     with view.attempting(illuminant="D65"):
         view.illuminant = _illuminant(folder, state.illuminant, painting)
     with view.attempting():
@@ -141,7 +114,7 @@ def _shown(view: PaintingView, painting: ResultFacts) -> Shown:
 
 def _overlay(file: File, view: PaintingView, painting: ResultFacts) -> MapPlane:
     planes, summary = read_map(file)
-    if not _is_map_of(file, painting.file):
+    if not is_map_of(file, painting.file):
         raise InputError(f"{file.name} was not made from {painting.file.name}. Choose another map.")
     view.map_planes, view.map_summary = planes, summary
     view.settle(map_plane=view.state.map_plane if view.state.map_plane in planes else next(iter(planes)))
@@ -193,59 +166,8 @@ def _lamp(file: File) -> Illuminant:
     return load_illuminant(file.path)
 
 
-@lru_cache(8)
-def _painting(file: File) -> ResultFacts:
-    result = kept_open(file)
-    is_small = file.path.stat().st_size <= _MAX_CHECKED_BYTES
-    verdict = judge(result_input(result, check_whole=is_small), load_limits(None))
-    nm = result.wavelengths_nm if "reflectance" in result.layers else None
-    bands = tuple(result.layer("bands").labels) if "bands" in result.layers else ()
-    offered = {
-        "colour": ("Colour", nm is not None and has_colour(nm)),
-        "wavelength": ("One wavelength", nm is not None),
-        "band": ("One measured band", bool(bands)),
-        "three bands": ("False colour, any three bands", len(bands) >= 3),
-    }
-    shows = {key: words for key, (words, is_possible) in offered.items() if is_possible}
-    for scheme, words in _SCHEMES.items():
-        with suppress(InputError):  # It has no such band.
-            Shown(false_colour=scheme).channels(result)
-            shows[scheme] = words
-    masked = result.record(ImageRecord).masked
-    return ResultFacts(
-        file,
-        result.caption,
-        result.shape,
-        result.simulated,
-        nm,
-        bands,
-        masked,
-        shows,
-        verdict,
-        is_small,
-        default_radius_px(result),
-    )
-
-
 @lru_cache(64)
 def _title(file: File, shown: Shown, lamp_name: str) -> str:
     if shown.illuminant is not None:
         return f"Colour under {lamp_name}"
     return shown.channels(kept_open(file)).title
-
-
-@lru_cache(4096)
-def _is_map_of(file: File, painting: File) -> bool:
-    """A format 1 result has no fingerprint, and is known by its name."""
-    with (
-        suppress(*EXPECTED_ERRORS),
-        open_image_result(file.path) as made,
-        open_image_result(painting.path) as source,
-    ):
-        wanted = source.as_parent
-        # A map lies on the pixels of its first parent.
-        return made.shape == source.shape and any(
-            parent.fingerprint == wanted.fingerprint if wanted.fingerprint else parent.name == wanted.name
-            for parent in made.parents[:1]
-        )
-    return False

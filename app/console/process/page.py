@@ -1,7 +1,5 @@
 """The Process page: calibrating on a chart, by its clicked corners if need be, and turning a scan into a result."""
 
-from collections.abc import Callable
-
 from nicegui import ui
 
 from ....estimation import METHODS
@@ -36,14 +34,13 @@ _CUBE_PURPOSE = (
 class ProcessPage(Page[ProcessState, ProcessView]):
     def __init__(self, console: Console, state: ProcessState) -> None:
         super().__init__(console, state)
-        self._own_job: Job | None = None
         with self.controls:
             with section("Scan"):
                 self._scan = self.form.choice("Scan", "scan")
                 self._about = hint()
                 self._notes = hint().classes("assumed")
                 self._object = self.form.choice("Object", "object")
-                self._importing = ImportControls(self.form, lambda: self._start(start_import))
+                self._importing = ImportControls(self.form, lambda: self.start(start_import))
             with section("Result") as self._of_scan:
                 with box("section") as self._of_camera:
                     self.form.choice("Alignment", "align").offer(_ALIGNMENTS)
@@ -54,7 +51,7 @@ class ProcessPage(Page[ProcessState, ProcessView]):
                     self._spot_spectra = self.form.choices("Spots' spectra", "spot_spectra")
                     self._spot_scale = self.form.scale("spot_scale")
                 self._result_name = self.form.entry("Result file", "result_name")
-                self._process = button("Process", lambda: self._start(start_processing), main=True)
+                self._process = button("Process", lambda: self.start(start_processing), main=True)
         with self.stage:
             self._vacancy = ui.label().classes("vacancy")
             self._viewer = Viewer(self._add_corner, self.complain)
@@ -77,7 +74,7 @@ class ProcessPage(Page[ProcessState, ProcessView]):
                 self._forget = button("Clear corners", lambda: self.change(corners=()))
             with box("line"):
                 self._model_name = self.form.entry("Model file", "model_name")
-                self._calibrate = button("Calibrate", lambda: self._start(start_calibration))
+                self._calibrate = button("Calibrate", lambda: self.start(start_calibration))
         with section("The chosen model") as self._of_model:
             self._model_about = hint().classes("model")
             self._verdict = Redrawn(draw_verdict)
@@ -138,7 +135,7 @@ class ProcessPage(Page[ProcessState, ProcessView]):
                 return False
             self.change()
             return True
-        if job is self._own_job and job.inputs == self.state:
+        if job is self.own_job and job.inputs == self.state:
             self.console.last_states[self.state.path] = self.state.changed(result_name="")
             go_to(job.onward)
             return True
@@ -147,11 +144,6 @@ class ProcessPage(Page[ProcessState, ProcessView]):
     def _add_corner(self, pixel: Region) -> None:
         if not self.state.bands_only:
             self.change(corners=self.state.corners_with(pixel))
-
-    async def _start(self, start: Callable[[Console, ProcessView], Job]) -> None:
-        with self.reporting():
-            self._own_job = start(self.console, await self.shown())
-        await self.refresh()
 
 
 def _vacancy(view: ProcessView) -> str:

@@ -86,6 +86,7 @@ def test_a_cube_and_a_table_of_colours_are_imported(server, visit, paintings):
     tab.press("Process")
     expect(tab(".sheet .title")).to_have_text("Silver")
     eventually(lambda: "Measured" in tab.plotted("Lightness by angle"))
+    expect(tab(".news")).to_have_count(0)
     assert sorted(tab.plotted("Lightness by angle")["Measured"].tolist()) == [[15, 130.2], [75, 33.1]]
 
 
