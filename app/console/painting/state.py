@@ -94,4 +94,4 @@ class PaintingState(State):
         return tuple(map(str, (*kept, Pick(number, region))))
 
     def picks_without(self, number: int) -> tuple[str, ...]:
-        return tuple(str(pick) for pick in self.picked if pick.number != number)
+        return tuple(pick for pick in self.picks if not pick.startswith(f"{number}:"))

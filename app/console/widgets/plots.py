@@ -1,5 +1,6 @@
 """Plots in the console's style. ECharts draws names as text, and escapes them in its own tooltips."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -30,7 +31,6 @@ class Plot:
             | {"textStyle": {"color": "#e8e8e8", "fontSize": 12}},
             "xAxis": _axis(x_name, 26) | {"min": "dataMin", "max": "dataMax"},
             "yAxis": _axis(y_name, 40),
-            "series": [],
         }
         self.element = ui.echart(options).classes("chart").props("role=img")
         self.element.props["aria-label"] = description
@@ -47,7 +47,9 @@ class Plot:
         options["xAxis"].update(x or {})
         options["yAxis"].update(y or {})
         # ECharts merges new series into old ones, and without ids would pair them by name.
-        options["series"] = [each | {"id": index} for index, each in enumerate(series)]
+        numbered = [each | {"id": index} for index, each in enumerate(series)]
+        # As one raw value, since NiceGUI and Vue would each wrap every point to watch it for changes.
+        options[":series"] = f"Vue.markRaw({json.dumps(numbered)})"
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str = COLOURS[0], **style: Any) -> Series:
@@ -83,8 +85,7 @@ def tick_labels(pattern: str = "{value}") -> dict[str, Any]:
 def _series(name: str, x: ArrayLike, y: ArrayLike, colour: str) -> Series:
     points = np.column_stack([x, y]).astype(float).tolist()
     data = [[float(f"{each:.5g}") if np.isfinite(each) else None for each in point] for point in points]
-    # As tuples, which NiceGUI does not wrap one by one to watch for changes.
-    return {"name": name, "data": tuple(map(tuple, data)), "color": colour, "emphasis": {"disabled": True}}
+    return {"name": name, "data": data, "color": colour, "emphasis": {"disabled": True}}
 
 
 def _axis(name: str, gap_px: int) -> dict[str, Any]:
