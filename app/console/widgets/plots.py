@@ -1,6 +1,7 @@
 """Plots in the console's style. ECharts draws names as text, and escapes them in its own tooltips."""
 
 import json
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -84,7 +85,7 @@ def tick_labels(pattern: str = "{value}") -> dict[str, Any]:
 
 def _series(name: str, x: ArrayLike, y: ArrayLike, colour: str) -> Series:
     points = np.column_stack([x, y]).astype(float).tolist()
-    data = [[float(f"{each:.5g}") if np.isfinite(each) else None for each in point] for point in points]
+    data = [[float(f"{each:.5g}") if math.isfinite(each) else None for each in point] for point in points]
     return {"name": name, "data": data, "color": colour, "emphasis": {"disabled": True}}
 
 
