@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
+from spectrarig.estimation.spots import ProbeAgreement
+from spectrarig.processing.analysis.spots.checks import spot_checks
 from spectrarig.processing.charts.light import chart_light
 from spectrarig.processing.charts.reference_shift import reference_shift
 from spectrarig.processing.quality.frame_checks import frame_checks
@@ -174,3 +176,16 @@ def test_a_figure_that_is_not_a_number_fails():
     )
     (darks,) = frame_checks(figures, load_limits().require)
     assert darks.status == "fail" and "band 'b'" in darks.finding
+
+
+@pytest.mark.parametrize(("darkest", "status"), [(0.5, "pass"), (0.05, "fail")])
+def test_an_offset_that_a_gain_cancels_on_pale_paint_is_no_flare(darkest, status):
+    chart = colorchecker_classic()
+    spectra, right = (
+        np.linspace(darkest, 0.8, 8)[:, None] * np.ones(len(chart.wavelengths_nm)),
+        np.zeros(8, bool),
+    )
+    agreement = ProbeAgreement(gain=0.96, offset=0.025, spectra=spectra, wrong=right, veiled=right)
+    guidance = SimpleNamespace(weight=0, unguided=spectra, left_out=spectra)
+    checks = spot_checks(np.array(list("abcdefgh")), np.array([]), agreement, guidance, chart.wavelengths_nm)
+    assert {check.name: check.status for check in checks}["flare at spots"] == status

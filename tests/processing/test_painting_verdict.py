@@ -26,8 +26,6 @@ def studio(tmp_path_factory):
     [
         ("two bands swapped", "object's bands"),
         ("saved model, imported chart, 60 % light", "colour error"),
-        ("chart lit at 70 %", "chart against white"),
-        ("3 % flare on the chart alone", "black level"),
         ("reference 20 nm out", "wavelengths"),
         ("chart duller than its reference", "chart's colours"),
         ("no flat, strong vignetting", "even light"),

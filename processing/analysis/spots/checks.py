@@ -67,11 +67,14 @@ def _brightness(agreement: ProbeAgreement) -> Check:
 
 def _black(agreement: ProbeAgreement) -> Check:
     """Light added to the picture is flare or glare. Light added to the probe is mostly the varnish's reflection."""
-    percent = 100 * agreement.offset
+    offset, darkest = agreement.offset, agreement.spectra[~agreement.wrong].mean(axis=1).min()
+    # Pale spots can hardly tell an offset from a gain, so whatever the two cancel at the darkest spot does not count.
+    at_darkest = offset + (agreement.gain - 1) * darkest
+    percent = 100 * float(np.clip(at_darkest, min(offset, 0), max(offset, 0)))
     rule, brighter, other = (
         (SPOT_GLOSS, "probe", "picture") if percent < 0 else (SPOT_FLARE, "picture", "probe")
     )
-    finding = f"On black, the {brighter} has {abs(percent):.1f} % of white more light than the {other}."
+    finding = f"In the darks, the {brighter} has {abs(percent):.1f} % of white more light than the {other}."
     return rule.made(abs(percent), finding)
 
 
