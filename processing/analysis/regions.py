@@ -9,8 +9,7 @@ import numpy as np
 from ...base import InputError
 from ...spectra import Floats
 from ...storage import ImageResult, Mask
-from ..windows import MaskedPlanes, WindowReader
-from ..windows import Region as Region
+from ..windows import MaskedPlanes, Region, WindowReader
 
 
 class RegionSpectrum(NamedTuple):
