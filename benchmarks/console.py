@@ -74,6 +74,9 @@ def process(tab, timed):
         tab.press("Calibrate")
     with timed("Processing, until the result opens", ".title", "Wheat field"):
         tab.press("Process")
+    tab.open("process?scan=painting-scan.h5&sources=cube.hdr").page.get_by_text("Import a scan").click()
+    with timed("Importing a cube of 31 bands", ".controls", "cube-scan.h5"):
+        tab.press("Import")
 
 
 def painting(tab, timed):
@@ -149,9 +152,12 @@ def measure(inputs, pages, with_cpu):
     for page in pages:
         with TemporaryDirectory(dir=inputs.parent) as scratch:
             folder = shutil.copytree(inputs, Path(scratch, "lab"), copy_function=link)
-            with Server(sys.executable, folder) as server, new_tab(server) as tab:
-                PAGES[page](tab, Timer(server, tab, figures, with_cpu))
-                figures[f"*Peak memory of all that ({page})*"] = f"{server.peak_mb:.0f} MB"
+            start_s = time.perf_counter()
+            with Server(sys.executable, folder) as server:
+                figures.setdefault("Starting the server", f"{time.perf_counter() - start_s:.1f} s")
+                with new_tab(server) as tab:
+                    PAGES[page](tab, Timer(server, tab, figures, with_cpu))
+                figures[f"*The server's peak memory ({page})*"] = f"{server.peak_mb:.0f} MB"
     return figures
 
 

@@ -146,7 +146,7 @@ def _settings_kind(file: File) -> str:
 
 
 def _table_kind(file: File) -> str:
-    if file.stamp[1] < _MAX_EXAMINED_BYTES:
+    if file.size_bytes < _MAX_EXAMINED_BYTES:
         with suppress(*EXPECTED_ERRORS):
             read_spots(file.path)
             return "spot list"

@@ -33,6 +33,10 @@ class File(NamedTuple):
     def path(self) -> Path:
         return Path(self.location)
 
+    @property
+    def size_bytes(self) -> int:
+        return self.stamp[1] if self.stamp else 0
+
 
 class Folder:
     """Pages know files by name, relative to `root`. Only `path` turns a name into something to open."""

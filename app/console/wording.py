@@ -17,6 +17,7 @@ _CONTROLS = {
     "grid": "Grid",
     "illuminant": "Illuminant",
     "incidence_deg": "Incidence",
+    "limits": "Limits",
     "lot": "Lot",
     "master": "Master",
     "master_name": "Master",

@@ -17,6 +17,7 @@ from ....processing.quality.judging import Verdict
 from ....processing.verdicts import ScanVerdicts, check_references
 from ....storage import Reading, Role, ScanHeader, open_scan
 from ...terminal import duration
+from ..folder import File
 from ..jobs import Console, Job
 from ..process.state import ProcessState
 from .mosaic import GrowingMosaic
@@ -45,6 +46,7 @@ class BenchJob(Job, Monitor, Operator):
     warnings: tuple[str, ...] = ()
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     """On each object of a finished painting scan."""
+    judged_scan: File | None = None
     is_judging: bool = False
     _model: CameraModel | None = None
     _header: ScanHeader | None = None
@@ -151,7 +153,8 @@ class BenchJob(Job, Monitor, Operator):
 
     def _judge(self, names: list[str]) -> None:
         """The scan is safe by now, so what stops a verdict is no fault of the capture."""
-        with self._judging(), open_scan(self.folder.path(self.scan)) as scan:
+        self.judged_scan = self.folder.file(self.scan)
+        with self._judging(), open_scan(self.judged_scan.path) as scan:
             verdicts = ScanVerdicts(scan, self._model)
             for name in names:
                 try:

@@ -139,7 +139,8 @@ class BenchPage(Page[BenchState, BenchView]):
         self._start_button.enabled, self._resume.enabled = is_ready, is_ready and bool(view.state.old_scan)
         self._live.text = "Stop live view" if is_live else "Start live view"
         latest = self._job
-        self._verdicts.show(latest.verdicts if latest and latest.scan in view.scans else {})
+        is_unchanged = latest and latest.judged_scan and latest.judged_scan == self.folder.file(latest.scan)
+        self._verdicts.show(latest.verdicts if latest and is_unchanged else {})
         self._display.follow(self._job, is_camera=self._setup.visible)
         self._show_job()
 

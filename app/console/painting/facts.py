@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ....base import InputError
 from ....processing.analysis.spots import default_radius_px
 from ....processing.exporting.channels import false_colour
-from ....processing.quality.judging import Verdict, judge
+from ....processing.quality.judging import Verdict, VerdictInput, judge
 from ....processing.quality.limits import load_limits
 from ....processing.verdicts import result_input
 from ....spectra import Floats
@@ -34,8 +34,6 @@ class ResultFacts(NamedTuple):
     bands: tuple[str, ...]
     masked: dict[str, float]
     shows: dict[str, str]
-    verdict: Verdict
-    is_checked_whole: bool
     spot_radius_px: float
 
 
@@ -48,8 +46,7 @@ def kept_open(file: File) -> ImageResult:
 @lru_cache(8)
 def result_facts(file: File) -> ResultFacts:
     result = kept_open(file)
-    is_small = file.path.stat().st_size <= _MAX_CHECKED_BYTES
-    verdict = judge(result_input(result, check_whole=is_small), load_limits(None))
+    _evidence(file)  # Refuses a damaged result, or a map.
     nm = result.wavelengths_nm if "reflectance" in result.layers else None
     bands = tuple(result.layer("bands").labels) if "bands" in result.layers else ()
     offered = {
@@ -73,10 +70,22 @@ def result_facts(file: File) -> ResultFacts:
         bands,
         masked,
         shows,
-        verdict,
-        is_small,
         default_radius_px(result),
     )
+
+
+def is_checked_whole(file: File) -> bool:
+    return file.size_bytes <= _MAX_CHECKED_BYTES
+
+
+@lru_cache(8)
+def result_verdict(file: File, limits: File | None) -> Verdict:
+    return judge(_evidence(file), load_limits(limits.path if limits else None))
+
+
+@lru_cache(4)
+def _evidence(file: File) -> VerdictInput:
+    return result_input(kept_open(file), check_whole=is_checked_whole(file))
 
 
 @lru_cache(4096)

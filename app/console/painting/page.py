@@ -18,7 +18,7 @@ from ..widgets.basic import Redrawn, box, button, css_colour, hint, section, set
 from ..widgets.verdict import draw_verdict
 from ..widgets.viewer import Mark, Viewer
 from .analysis_pane import AnalysisPane
-from .facts import ResultFacts, kept_open
+from .facts import ResultFacts, is_checked_whole, kept_open
 from .picks import paint_finder
 from .pictures import Legend
 from .spectra_pane import SpectraPane, colour_of
@@ -40,6 +40,7 @@ class PaintingPage(Page[PaintingState, PaintingView]):
                 self._title = ui.label().classes("title")
                 self._about = hint()
                 self._verdict = Redrawn(self._draw_verdict)
+                self._limits = self.form.choice("Limits", "limits", blank="The usual ones")
             with box("sections") as self._of_result:
                 self._add_view_controls()
                 self._analysis = AnalysisPane(self)
@@ -85,9 +86,9 @@ class PaintingPage(Page[PaintingState, PaintingView]):
         self._vacancy.text = "" if state.file else "No result here yet. Make one on the Process page."
         self._title.text = painting.caption.object.name if painting else ""
         self._about.text = _about(painting) if painting else ""
-        self._verdict.show(
-            painting.verdict if painting else None, bool(painting and painting.is_checked_whole)
-        )
+        self._verdict.show(view.verdict, painting is not None and is_checked_whole(painting.file))
+        self._limits.offer(view.limits_files)
+        self._limits.visible = painting is not None and bool(view.limits_files or state.limits)
         self._of_result.visible = painting is not None
         self._tools.visible = painting is not None and painting.wavelengths_nm is not None
         if painting:
@@ -129,9 +130,9 @@ class PaintingPage(Page[PaintingState, PaintingView]):
         self._illuminant.visible = "colour" in painting.shows
         self._analysis.draw(view)
 
-    def _draw_verdict(self, verdict: Verdict | None, is_checked_whole: bool) -> None:
+    def _draw_verdict(self, verdict: Verdict | None, is_checked: bool) -> None:
         draw_verdict(verdict, self.in_words)
-        if verdict and not is_checked_whole:
+        if verdict and not is_checked:
             hint(_NOT_CHECKED_WHOLE)
 
     def _pick(self, region: Region) -> None:
@@ -157,6 +158,7 @@ class PaintingPage(Page[PaintingState, PaintingView]):
                 illuminant=light,
                 observer_deg=int(state.report_observer),
                 progress=progress,
+                limits=self.folder.path(state.limits) if state.limits else None,
             )
 
         await self.download(f"{PurePath(state.file).stem}-report.html", write)

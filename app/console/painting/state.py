@@ -53,6 +53,7 @@ class PaintingState(State):
     }
 
     file: str = ""
+    limits: str = ""
     show: str = "colour"
     illuminant: str = "D65"
     wavelength: int = Field(default=-1, ge=-1)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from ....base import InputError
 from ....processing.analysis.regions import parse_region
 from ....processing.analysis.spots import Spot, read_spots
+from ....processing.quality.judging import Verdict
 from ....processing.windows import Region
 from ....spectra import Illuminant, load_illuminant
 from ....spectra.colorimetry import rgb_weights
@@ -16,7 +17,7 @@ from ...summaries.maps import Summary
 from ..catalogue import Catalogue
 from ..folder import File, Folder
 from ..state import View
-from .facts import ResultFacts, is_map_of, kept_open, result_facts
+from .facts import ResultFacts, is_map_of, kept_open, result_facts, result_verdict
 from .picks import PickedSpectrum, candidates, paint_finder, picked_spectrum
 from .pictures import MapPlane, ResultPicture, Shown, map_plane, read_map
 from .state import PaintingState
@@ -32,6 +33,8 @@ class PaintingView(View[PaintingState]):
     maps: list[str] = field(default_factory=list)
     map_planes: dict[str, str] = field(default_factory=dict)
     painting: ResultFacts | None = None
+    limits_files: list[str] = field(default_factory=list)
+    verdict: Verdict | None = None
     illuminant: Illuminant = "D65"
     picture: ResultPicture | None = None
     title: str = ""
@@ -56,6 +59,7 @@ def load_painting(catalogue: Catalogue, state: PaintingState) -> PaintingView:
         state,
         results=catalogue.stored("camera result"),
         lamps=[*_USUAL_LAMPS, *catalogue.names("lamp"), *illuminant_names()],
+        limits_files=catalogue.settings("quality limits"),
         spectra_files=catalogue.tables,
         spot_lists=catalogue.names("spot list"),
     )
@@ -66,6 +70,8 @@ def load_painting(catalogue: Catalogue, state: PaintingState) -> PaintingView:
     if (painting := view.painting) is None:
         return view
     view.simulated = painting.simulated
+    with view.attempting():
+        view.verdict = result_verdict(painting.file, folder.file(state.limits) if state.limits else None)
     view.maps = [file.name for file in catalogue.stored_files("map") if is_map_of(file, painting.file)]
     with view.attempting(illuminant="D65"):
         view.illuminant = _illuminant(folder, state.illuminant, painting)

@@ -43,6 +43,8 @@ def test_a_dry_run_stays_one_and_a_held_key_answers_one_prompt(server, visit, wr
     expect(tab(".outcome")).to_contain_text("Wrote plan-scan.h5")
     expect(tab(".verdict .status")).to_have_text("Pass")
     expect(tab("#made")).to_have_count(0)
+    (server.folder / "plan-scan.h5").touch()
+    expect(tab(".verdict")).to_have_count(0)
     tab.press("Process it")
     expect(tab.choice("Scan")).to_have_text("plan-scan.h5")
 

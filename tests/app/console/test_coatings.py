@@ -80,8 +80,10 @@ def test_a_master_is_kept_and_its_lots_are_recorded_only_when_asked(server, visi
     tab.press("Add the master")
     expect(tab.news("Added Silver, version 1")).to_be_visible()
     expect(tab(".matches tbody td").first).to_contain_text("Silver")
+    tab.page.wait_for_timeout(2100)
 
     tab.open("coatings?file=batch.h5&master_file=masters.db&lot=L7").press("Judge the batch")
+    expect(tab.news("Added Silver")).to_have_count(0)
     expect(tab(".batch .toned")).to_have_text(["master", "pass", "pass", "fail"])
     with open_masters(folder / "masters.db") as database:
         assert not database.history("Silver").lots

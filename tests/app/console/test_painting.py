@@ -156,3 +156,16 @@ def test_a_palette_whose_scale_is_open_can_be_given_one(paintings):
     (problem,) = load_painting(catalogue, state).problems
     assert "“Scale" in for_console(problem, paintings)
     assert load_painting(catalogue, state.changed(palette_scale="percent")).problems == []
+
+
+def test_a_verdict_is_by_the_chosen_limits_or_is_not_given(paintings):
+    (paintings / "strict.toml").write_text("[require]\nmax_drift = 1e-9")
+    (paintings / "misspelt.toml").write_text("[require]\nmax_drft = 1e-9")
+    catalogue = Catalogue(Folder(paintings))
+    usual, strict, misspelt = (
+        load_painting(catalogue, PaintingState(file="a.h5", limits=name))
+        for name in ("", "strict.toml", "misspelt.toml")
+    )
+    assert usual.limits_files == ["misspelt.toml", "strict.toml"]
+    assert (usual.verdict.status, strict.verdict.status, misspelt.verdict) == ("pass", "fail", None)
+    assert "max_drft" in str(misspelt.problems[0])
