@@ -160,7 +160,7 @@ class ImageRecord(Caption):
     @classmethod
     def from_format_1(cls, details: dict[str, Any]) -> dict[str, Any]:
         model = CameraModelRecord.from_format_1(details["model"])
-        # Another scan's figures vouch for nothing here. Only a recheck is known to be this scan's.
+        # Another scan's figures say nothing of this one. Only a recheck is known to be this scan's.
         charts = model.get("charts", []) if model["scan"]["id"] == details["scan"]["id"] else []
         if recheck := details["model"].get("recheck"):
             charts = [{"role": "chart", "accuracy": recheck | {"basis": "recheck"}}]

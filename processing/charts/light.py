@@ -78,7 +78,7 @@ def chart_light(
     level, flare, infrared = np.ones(len(bands_nm)), np.zeros(len(bands_nm)), np.zeros(len(bands_nm))
     for band, fit in zip(covered, fits, strict=True):
         level[band] = max(fit.level[0], 1e-12) * np.exp(_shrinkage(fit.level))
-        flare[band] = _beyond_doubt(*fit.flare) / level[band]
+        flare[band] = _less_scatter(*fit.flare) / level[band]
         if (bands_nm[band] or 0) < _RED_BAND_NM:
             infrared[band] = _infrared_share(lobes_nm, fit.sensitivity)
     x, y = np.meshgrid(*(np.linspace(0, size, 12) for size in shape[::-1]))
@@ -196,8 +196,9 @@ def _light_step(fits: Sequence[_BandFit]) -> tuple[Floats, Floats]:
 def _shrinkage(level: tuple[float, float]) -> float:
     """The logarithm of the factor that brings a level as near to 1 as its error allows."""
     estimate = max(level[0], 1e-12)
-    return _beyond_doubt(np.log(estimate), min(level[1] / estimate, 0.1)) - float(np.log(estimate))
+    return _less_scatter(np.log(estimate), min(level[1] / estimate, 0.1)) - float(np.log(estimate))
 
 
-def _beyond_doubt(estimate: float, standard_error: float) -> float:
+def _less_scatter(estimate: float, standard_error: float) -> float:
+    """The estimate, brought as near to zero as its error allows."""
     return float(np.sign(estimate) * max(abs(estimate) - _STANDARD_ERRORS * standard_error, 0))

@@ -220,7 +220,7 @@ def test_the_verdict_follows_the_users_limits(session, tmp_path, cli):
     cli("init", tmp_path)
     limits = tmp_path / "limits.toml"
     limits.write_text(limits.read_text().replace("mean_de00 = 3.5", "mean_de00 = 0.01"))
-    assert "does not meet the FADGI 3-star" in cli("verify", session.model, "--limits", limits, status=1)
+    assert "does not meet the required" in cli("verify", session.model, "--limits", limits, status=1)
 
 
 def test_reports_are_self_contained_and_keep_names_as_text(session, tmp_path, cli):

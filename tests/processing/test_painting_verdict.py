@@ -2,15 +2,17 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from spectrarig.processing import Spot, calibrate, process, verify
-from spectrarig.processing.verdicts import check_references
+from spectrarig.processing import Recipe, Spot, calibrate, process, process_archive, verify
+from spectrarig.processing.imaging import patches
+from spectrarig.processing.verdicts import ScanVerdicts, check_references
 from spectrarig.simulators import Scene, painting
 from spectrarig.spectra import InputError
-from spectrarig.storage import Mask, open_result
+from spectrarig.storage import Mask, open_result, open_scan
 
 from .spoilt_captures import BLIND_SPOTS, CHART, CLOSING, FAULTS, OBJECT, Fault
 from .studio import Studio, rewritten, true_spectra
@@ -42,11 +44,26 @@ def test_a_spoilt_capture_fails_and_the_cause_is_named(studio, fault, cause):
     assert outcome.status == "fail" and cause in outcome.causes
 
 
-def test_a_wrong_filter_shows_in_the_alignment_even_of_a_grey_painting(tmp_path):
+@pytest.fixture(scope="module")
+def two_greys(tmp_path_factory):
     strokes = painting((240, 360), detail_px=240)
     grey = Scene(strokes.index, np.broadcast_to(strokes.palette[:, 100:101], strokes.palette.shape).copy())
-    studio = Studio(tmp_path, method="we", scenes={"painting": grey})
-    assert studio.trial(FAULTS["bands in reverse order"]).causes == ["filters' order"]
+    return Studio(tmp_path_factory.mktemp("greys"), method="we", scenes={"painting": grey, "another": grey})
+
+
+def test_a_wrong_filter_shows_in_the_alignment_even_of_a_grey_painting(two_greys):
+    assert two_greys.trial(FAULTS["bands in reverse order"]).causes == ["filters' order"]
+
+
+def test_a_scans_chart_is_read_once_for_all_its_objects(studio, two_greys, tmp_path, monkeypatch):
+    earlier_model, locate = studio.model, Mock(wraps=patches.locate_chart)
+    monkeypatch.setattr(patches, "locate_chart", locate)
+    (outcome,) = process_archive([two_greys.scan], tmp_path, Recipe(earlier_model))
+    assert (len(outcome.results), locate.call_count) == (2, 1)
+    with open_scan(two_greys.scan) as scan:
+        verdicts = ScanVerdicts(scan, earlier_model)
+        assert [verdicts.verdict(name).status for name in scan.targets()] == ["pass", "pass"]
+    assert locate.call_count == 2
 
 
 def test_busy_paint_that_is_out_of_focus_is_warned_of(studio):
