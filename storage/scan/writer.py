@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import FilePath, StorageError, new_file, require_new, require_space
-from ...base.files import holding_lock, remove_abandoned, sync, write_remedy
+from ...base.files import holding_lock, remove_abandoned, sole_writer, sync, write_remedy
 from ..hdf5 import store_details
 from ..streams import writable_hdf5
 from .header import ScanHeader
@@ -55,7 +55,8 @@ class ScanWriter:
             self.header, self._id, self.frames_done = scan.header, scan.id, scan.frames_done
         self._dtype = np.dtype(self.header.dtype)
         self._room = find_room(self.path)
-        remove_abandoned(self.path)
+        with sole_writer(self.path):  # Its lock too may have been left by a killed run.
+            remove_abandoned(self.path)
 
     @classmethod
     def create(cls, path: FilePath, header: ScanHeader, planned: int) -> "ScanWriter":

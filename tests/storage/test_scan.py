@@ -144,6 +144,7 @@ def test_files_that_are_not_scans_are_named_as_such(tmp_path, scan_path):
 
 def test_a_writer_clears_away_the_copy_that_a_killed_one_left(scan_path):
     scan_path.with_name(".scan.h5.0123abcd.part").write_bytes(b"half a larger copy")
+    scan_path.with_name(".scan.h5.part-lock").touch()
     ScanWriter(scan_path)
     assert list(scan_path.parent.iterdir()) == [scan_path]
 
