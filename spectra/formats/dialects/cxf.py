@@ -1,5 +1,6 @@
 """CxF3 (ISO 17972), which X-Rite also saves as .mxf, .pxf and .txf."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ....base import InputError
 from ....base.text import error_at, quoted
 from ...grid import Floats, describe_grid, same_grid
-from ..parsed import ParsedSpectra
+from ..parsed import DELETED_FROM, ParsedSpectra
 from ..sheet import parse_number
 
 if TYPE_CHECKING:
@@ -69,14 +70,24 @@ def _curve(
     if not start_nm or not step_nm or min(start_nm, step_nm) < 0:
         raise ValueError("has no StartWL and Increment")
     cells = (node.text or "").split()
-    values = [parse_number(cell) for cell in cells]
-    if None in values or not values:
-        raise ValueError(
-            f"holds {quoted(cells[values.index(None)]) if cells else 'nothing'} where a number belongs"
-        )
+    values = _numbers(cells)
     wavelengths_nm = start_nm + step_nm * np.arange(len(values))
     if first and not same_grid(wavelengths_nm, first[0][0]):
         raise ValueError(
             f"covers {describe_grid(wavelengths_nm)}, but the first covers {describe_grid(first[0][0])}"
         )
-    return wavelengths_nm, np.array(values, float)
+    node.clear()  # Its text is larger than its numbers.
+    return first[0][0] if first else wavelengths_nm, values
+
+
+def _numbers(cells: list[str]) -> Floats:
+    with suppress(ValueError):
+        values = np.array(cells, float)
+        if cells and np.abs(values).max() < DELETED_FROM:
+            return values
+    numbers = [parse_number(cell) for cell in cells]
+    if None in numbers or not numbers:
+        raise ValueError(
+            f"holds {quoted(cells[numbers.index(None)]) if cells else 'nothing'} where a number belongs"
+        )
+    return np.array(numbers, float)
