@@ -14,7 +14,7 @@ from .catalogue import Catalogue
 from .jobs import Console, Job, Meter, release_memory
 from .state import EXPECTED_ERRORS, PageState, State, View
 from .widgets.bar import Activity, Bar
-from .widgets.basic import box, set_prop
+from .widgets.basic import box, pane, set_prop
 from .widgets.form import Form
 from .widgets.notices import Notices
 from .wording import for_console
@@ -51,11 +51,11 @@ class Page(Generic[PageState, PageView]):
         ui.colors(primary="#8fb8de", dark="#333333", dark_page="#262626", negative="#f08a80")
         self._bar = Bar(state.path, self.folder.root.name)
         with box("panes") as self._panes:
-            self.controls = box("pane controls")
-            with box("centre"):
+            self.controls = pane("pane controls")
+            with pane("centre"):
                 self.stage = box("stage")
                 self._notices = Notices()
-            self.figures = box("pane figures")
+            self.figures = pane("pane figures")
 
     def load(self, catalogue: Catalogue, state: PageState) -> PageView:
         """Runs in a thread, and touches no widget."""
@@ -200,7 +200,7 @@ class Page(Generic[PageState, PageView]):
         self._notices.show(map(self.in_words, self.view.problems), ended)
 
     def _show_activities(self) -> None:
-        """A quick load shows nothing, since every update makes the browser go over the whole page."""
+        """A quick load shows nothing, since every update costs the browser time."""
         waits = [
             meter.describe(title) for meter, title in self._waits.items() if meter.elapsed_s > _NOTICEABLE_S
         ]

@@ -15,6 +15,11 @@ def box(classes: str, tag: str = "div") -> ui.element:
     return ui.element(tag).classes(classes)
 
 
+def pane(classes: str) -> ui.element:
+    """A box that is a Vue component, so that the browser goes over it alone when something in it changes."""
+    return box(classes, "q-card-section").props("horizontal")
+
+
 def section(title: str) -> ui.element:
     with box("section", "section") as made:
         ui.label(title).classes("heading").props("role=heading aria-level=2")
@@ -34,7 +39,7 @@ def folded(title: str) -> ui.element:
 
 
 def folded_until_wanted(title: str, draw: Callable[[], None]) -> None:
-    """As `folded`, but drawn only when it is opened, since every element slows each update of the page."""
+    """As `folded`, but drawn only when it is opened, since every element slows each update of its pane."""
 
     def fill() -> None:
         with inside.clear():
