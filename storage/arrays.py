@@ -1,15 +1,14 @@
-"""Small named arrays, stored whole."""
+"""Small numeric or string arrays by name, stored whole. A slash in a name makes a group."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import h5py
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-"""Numeric or string arrays by name; a slash in a name makes a group."""
+from ..spectra.grid import Arrays as Arrays
 
 
 def group_of(arrays: Arrays, group: str) -> Arrays:
