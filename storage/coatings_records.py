@@ -178,12 +178,13 @@ class AngleRecord(Record):
 
 
 class InstrumentCheck(Record):
-    """One day's test of a goniometer. Dates are ISO 8601.
+    """One day's test of a goniometer. Dates are ISO 8601. `device` is the scan's own name for the `instrument`.
 
     `tile_reflectance` is the stable tile's, as (geometries, wavelengths), for later checks to compare with.
     """
 
     instrument: str
+    device: str = ""
     date: str
     valid_until: str
     operator: str = ""

@@ -143,13 +143,19 @@ class MasterDatabase:
             )
 
     def checks(self, instrument: str) -> list[InstrumentCheck]:
-        """Oldest first."""
+        """Oldest first. The instrument's name ignores letter case."""
+        query = "SELECT instrument, json FROM instrument_checks ORDER BY date, rowid"
         with self._transaction() as sql:
-            rows = sql.execute(
-                "SELECT json FROM instrument_checks WHERE instrument = ? ORDER BY date, rowid",
-                [printable(instrument)],
-            )
-            return [InstrumentCheck.model_validate_json(text) for (text,) in rows]
+            texts = [text for name, text in sql.execute(query) if _key(name) == _key(instrument)]
+            return list(map(InstrumentCheck.model_validate_json, texts))
+
+    def names_of(self, device: str, *, simulated: bool) -> list[str]:
+        """The instruments whose checks were made from scans that name this device."""
+        query = """
+            SELECT DISTINCT instrument FROM instrument_checks
+            WHERE json_extract(json, '$.device') = ? AND json_extract(json, '$.simulated') = ?"""
+        with self._transaction() as sql:
+            return [name for (name,) in sql.execute(query, [printable(device), simulated])]
 
     def _require(self, sql: sqlite3.Connection, name: str) -> tuple[str, int]:
         """A master's name as it is spelt there, and its latest version."""

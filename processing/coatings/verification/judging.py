@@ -146,7 +146,7 @@ def _conditions(pair: Pair, sample: Sample) -> Iterator[Check]:
         if name in result.record.drift_unknown:
             finding = f"no white followed {whose}, so the lamp may have drifted"
             yield undecided("lamp drift", finding, "Measure it again.")
-    if sample.standard and sample.standard != master:
+    if sample.standard and sample.standard.casefold() != master.casefold():
         finding = f"the scan gives its standard as '{sample.standard}', not '{master}'"
         yield Check(
             name="standard", status="warn", finding=finding, remedy="Check that this is the right master."

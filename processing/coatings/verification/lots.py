@@ -1,5 +1,6 @@
 """Verdicts and instrument checks that use the database of masters, and are recorded there."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from ....base import FilePath, InputError, some
 from ....base.threads import Progress, no_progress
 from ....storage import AngleResult, Check, Origin
 from ....storage.coatings_records import InstrumentCheck
+from ...checks import undecided
 from ...masters import AngleDifference, Lot, Master, MasterDatabase, open_masters
-from ..dates import utc_text
+from ..dates import read_date, utc_text
 from ..models.model import AngleModel, ModelSource
 from ..sources import AngleSource, open_angles
 from ..tolerances import Tolerances
@@ -44,8 +46,9 @@ def verify_lots(
         if (limits := tolerances or standard.tolerances) is None:
             raise InputError(f"The master '{standard.name}' has no tolerances. Give some with `tolerances=`.")
         panels = open_angles(source, (model or standard.panel).wavelengths_nm)
-        panels = _labelled(_made_to(standard, panels, opened), lot, operator, instrument)
-        states = known_instrument_state(panels, database)
+        panels = _made_to(standard, panels, opened)
+        states = known_instrument_state(panels, database, instrument)
+        panels = _labelled(panels, lot, operator, instrument)
         verification = verify_panels(panels, standard.panel, limits, model=model, instrument_check=states)
         if record:
             opened.record(_lots(verification, standard, progress))
@@ -65,15 +68,20 @@ def check_instrument(
         raise InputError(
             f"A check cannot be valid for {valid_hours:g} hours. Give a positive `valid_hours=`."
         )
-    result = _labelled(open_angles(source), None, operator, instrument)
-    fingerprint = fingerprint_of(result)
-    when = utc_text(max(result.dates))
-    history = [
-        each
-        for each in _known_checks(database, result)
-        if each.fingerprint != fingerprint and each.date <= when
-    ]
+    scan = open_angles(source)
+    result = _labelled(scan, None, operator, instrument)
+    known, fingerprint = _known_checks(database, result), fingerprint_of(result)
+    history = [each for each in known if each.date <= utc_text(max(result.dates))]
+    if recorded := next((each for each in known if each.fingerprint == fingerprint), None):
+        hours = (read_date(recorded.valid_until) - read_date(recorded.date)).total_seconds() / 3600
+        if not math.isclose(hours, valid_hours) or recorded.operator != result.record.operator:
+            raise InputError(
+                f"{scan.source} is already recorded as a check, with another operator or period. "
+                "A record is never changed: scan the standards again."
+            )
+        return recorded
     check = assess_instrument(result, history, _instrument_name(result), result.record.operator, valid_hours)
+    check = check.model_copy(update={"device": scan.record.device})
     with open_masters(database, create=True) as opened:
         opened.add_check(check)
     return check
@@ -85,9 +93,18 @@ def known_instrument_state(
     """What a database's checks say of the instrument when it measured each panel. The file need not exist."""
     if not Path(database).is_file():
         return NO_INSTRUMENT_CHECK
-    panels = _labelled(open_angles(source), None, None, instrument)
-    history = _known_checks(database, panels)
-    name = _instrument_name(panels)
+    scan = open_angles(source)
+    panels = _labelled(scan, None, None, instrument)
+    history, name = _known_checks(database, panels), _instrument_name(panels)
+    # A forgotten or misspelt name must not hide a failed check. Two names with no device are two instruments.
+    if not history and (scan.record.device or not instrument):
+        with open_masters(database) as opened:
+            if others := opened.names_of(scan.record.device, simulated=scan.simulated):
+                return undecided(
+                    "instrument",
+                    f"{name} has no checks, but may be the instrument that was checked as {some(others)}",
+                    "Give that name as `instrument=`. If this is another instrument, check it.",
+                )
     by_date = {date: instrument_state(history, name, date) for date in set(panels.dates)}
     return {panel: by_date[date] for panel, date in zip(panels.names, panels.dates, strict=True)}
 
@@ -106,7 +123,9 @@ def _instrument_name(result: AngleResult) -> str:
 
 def _only_standard(source: AngleSource) -> str:
     panels = open_angles(source)
-    standards = list(dict.fromkeys(each.standard for each in panels.samples if each.standard))
+    standards = list(
+        {each.standard.casefold(): each.standard for each in panels.samples if each.standard}.values()
+    )
     if len(standards) != 1:
         problem = (
             f"names {len(standards)} standards ({some(standards)})" if standards else "names no standard"

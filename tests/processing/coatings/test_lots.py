@@ -25,11 +25,11 @@ def lab(measure, tmp_path):
     class Lab:
         database = tmp_path / "masters.db"
 
-        def check(self, hour, zero_deg=0.0, shift_nm=0.0, only=("glass", "tile")):
+        def check(self, hour, zero_deg=0.0, shift_nm=0.0, only=("glass", "tile"), **options):
             glass = 30 * np.exp(-(((ANGLES + zero_deg - 135) / 2.5) ** 2))[:, None] + 1e-3 + 1e-9 * hour
             tile = 0.1 + 0.4 * np.exp(-(((NM + shift_nm - 530) / 45) ** 2)) + 1e-9 * hour
             standards = {name: each for name, each in (("glass", glass), ("tile", tile)) if name in only}
-            return check_instrument(at_hour(measure(standards, ANGLES, NM), hour), self.database)
+            return check_instrument(at_hour(measure(standards, ANGLES, NM), hour), self.database, **options)
 
         def verify(self, hour, level=0.301, **options):
             lot = measure({"p": level + 1e-9 * hour}, ANGLES[:3]).noting(
@@ -116,3 +116,12 @@ def test_a_trial_of_looser_limits_does_not_stay_on_the_certificate(lab):
     with open_masters(lab.database) as database:
         standing, others = database.certified("grey", "L1")
     assert (standing.status, [each.status for each in others]) == ("fail", ["fail", "pass"])
+
+
+def test_a_forgotten_or_misspelt_instrument_does_not_hide_a_failed_check(lab):
+    failed = lab.check(0, zero_deg=0.5, instrument="Gonio A")
+    statuses = [lab.verify(1, instrument=name).status for name in ("gonio a", "Gonio 4", None)]
+    assert statuses == ["invalid", "undecided", "undecided"]
+    assert lab.check(0, zero_deg=0.5, instrument="Gonio A") == failed
+    with pytest.raises(InputError, match="already recorded"):
+        lab.check(0, zero_deg=0.5, instrument="Gonio A", valid_hours=99)
