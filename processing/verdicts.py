@@ -200,7 +200,7 @@ def _measure_edge(
     region, where = Region(*place), f"The edge at {Region(*place)}"
     region.require_inside(shape, "edge at")
     if max(region.shape) > _LARGEST_EDGE_PX:
-        raise InputError(f"{where} must be from 16 to {_LARGEST_EDGE_PX} pixels each way.")
+        raise InputError(f"{where} is too large. Give at most {_LARGEST_EDGE_PX} pixels each way.")
     planes, mask = read(region.rows, region.columns)
     if (Mask.SATURATED | Mask.BORDER | Mask.MISSING).found_in(mask).any():
         raise InputError(f"{where} has clipped or missing pixels, which would sharpen it. Choose another.")

@@ -19,14 +19,14 @@ _SAME_PIGMENTS = 0.004
 _ASIDE_NM, _WORSE_ASIDE = 10, 3
 
 # Rutile, the titanium white of nearly every chart, absorbs below its band gap. It reaches three quarters of its
-# plateau at 410-413 nm, and is at about half of it 10 nm before. Paper and yellowed whites rise more slowly.
-_RUTILE_NM, _EDGE, _BEFORE_EDGE = 411.5, 0.75, 0.58
+# plateau at 410-417 nm, and is at about half of it 10 nm before. Paper and yellowed whites rise more slowly.
+_RUTILE_NM, _EDGE, _BEFORE_EDGE = 413, 0.75, 0.58
 _WHITE_NM = np.arange(470.0, 671, 10)
 _LEAST_WHITE = 0.5
 # A brightened paper has a steep edge too, and then a hump.
 _HIGHEST_HUMP = 1.04
 # Lead white, zinc white and anatase have their edges below this, so one there shows nothing.
-_OTHER_WHITES_NM = 407
+_OTHER_WHITES_NM = 408
 
 
 class ReferenceShift(NamedTuple):

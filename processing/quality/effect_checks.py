@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...spectra import Floats, rmse
 from ...storage import Check
+from ...storage.arrays import Arrays
 from ...storage.painting_records import CameraModelRecord, ChartLight, ImageRecord
 from ..checks import at_most, not_measured, undecided
 from .chart_checks import NEARLY_LINEAR
@@ -14,6 +16,7 @@ from .limits import Requirements
 AGAINST_WHITE = "chart against white"
 LEAST_COVERAGE = 0.2
 """A chart that spans less of the frame says too little about the light on the rest."""
+_VISIBLE_TO_NM = 730
 
 
 def effect_checks(
@@ -40,6 +43,22 @@ def effect_checks(
     finding = f"The measured error and these effects together come to ΔE00 {combined:.1f}."
     remedy = "Mend the largest of the errors and effects above."
     return [*made, at_most("combined error", combined, require.max_combined_de00, "ΔE00", finding, remedy)]
+
+
+def infrared_checks(effects: Arrays, wavelengths_nm: Floats, require: Requirements) -> list[Check]:
+    """For spectra that go on past the visible, where no colour difference shows an effect."""
+    beyond = wavelengths_nm > _VISIBLE_TO_NM
+    if not beyond.any():
+        return []
+    figure = max(rmse(effects["measured"][:, beyond], each[:, beyond]).mean() for each in effects.values())
+    finding = (
+        f"Beyond {_VISIBLE_TO_NM} nm, the chart's disagreement with the other references, or the noise, moves the "
+        f"spectra by an RMSE of {figure:.3f}."
+    )
+    remedy = (
+        "Check the infrared bands' light on chart and white, and both references there. Capture them again."
+    )
+    return [at_most("infrared spectra", figure, require.max_rmse, "RMSE", finding, remedy)]
 
 
 class _Effects:

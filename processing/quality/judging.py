@@ -22,7 +22,7 @@ from ..imaging.validation import stored_patches, stored_reference
 from . import image_quality
 from .blind_spots import blind_spots
 from .chart_checks import BASES, chart_checks, colour_figures
-from .effect_checks import LEAST_COVERAGE, effect_checks
+from .effect_checks import LEAST_COVERAGE, effect_checks, infrared_checks
 from .frame_checks import frame_checks, reference_checks
 from .image_quality import Figures, Measure
 from .limits import PaintingLimits
@@ -165,6 +165,7 @@ def _accuracy_checks(
     if not labs or not errors_de00:
         return checks
     effects_de00 = {name: float(delta_e2000(labs["measured"], lab).mean()) for name, lab in labs.items()}
+    checks += infrared_checks(effects, judged.wavelengths_nm, limits.require)
     return checks + effect_checks(
         effects_de00, max(errors_de00), judged.subject, judged.model, limits.require
     )

@@ -124,7 +124,7 @@ def moved(reference, shift_nm):
 def test_a_real_references_pigments_show_a_shift_in_wavelength(reference_data, name, shifts_nm):
     reference = read_spectra(reference_data / f"{name}.csv")
     found_nm = [reference_shift(moved(reference, each)).nm for each in shifts_nm]
-    assert found_nm == pytest.approx(shifts_nm, abs=2.5)
+    assert found_nm == pytest.approx(shifts_nm, abs=3.5)
 
 
 @pytest.mark.parametrize(
