@@ -34,7 +34,8 @@ _LAMP_WORDS = re.compile(
     r"lamp|light(?! )|illumin|radiance|power|emission|(?<![a-z])(led|spd)(?![a-z])", re.I
 )
 _SQLITE_SIGNATURE = b"SQLite format 3\0"
-_READ_AT_ONCE, _READING_S = 30, 0.3
+_READ_AT_ONCE = 30
+_READING_S = 0.3
 """Stored files and tables are slow to tell apart. Past this many, and this long, the rest wait for the next update."""
 _MAX_EXAMINED_BYTES = 500_000
 """No lamp or list of spots is larger."""
@@ -45,24 +46,14 @@ _MIN_LAMP_SAMPLES = 24
 class Catalogue:
     """The folder's files at one moment, by kind. `updated` gives the next catalogue.
 
-    `known` holds the kinds that an earlier one found. Of the other files it reads the newest; `unread` are left.
+    `known` holds the kinds that an earlier one found. `unread` counts the files whose kind is still to be found.
     """
 
     def __init__(self, folder: Folder, known: Mapping[File, str] | None = None) -> None:
-        self.folder, self._files, known = folder, folder.files(), known or {}
-        self._kinds = {
-            file: known.get(file) or _kind(file)
-            for file in self._files
-            if file in known or not _is_slow(file)
-        }
-        unread = sorted(
-            (file for file in self._files if file not in self._kinds), key=lambda file: file.stamp
-        )
-        least_left, deadline_s = len(unread) - _READ_AT_ONCE, time.monotonic() + _READING_S
-        while unread and (len(unread) > least_left or time.monotonic() < deadline_s):
-            newest = unread.pop()
-            self._kinds[newest] = _kind(newest)
-        self.unread = len(unread)
+        self.folder = folder
+        self._files = folder.files()
+        self._kinds = _read_kinds(self._files, known or {})
+        self.unread = len(self._files) - len(self._kinds)
         self._by_kind: dict[str, list[File]] = defaultdict(list)
         for file in self._files:
             self._by_kind[self._kinds.get(file, "unread")].append(file)
@@ -101,6 +92,18 @@ class Catalogue:
     def importable(self) -> list[str]:
         """Cubes' headers, and whatever may be a frames list or an angle table."""
         return self.names("importable") + self.tables
+
+
+def _read_kinds(files: list[File], known: Mapping[File, str]) -> dict[File, str]:
+    """Of the files that are slow to read, the newest come first, and the rest may be left out."""
+    kinds = {file: known.get(file) or _kind(file) for file in files if file in known or not _is_slow(file)}
+    waiting = sorted((file for file in files if file not in kinds), key=lambda file: file.stamp, reverse=True)
+    deadline_s = time.monotonic() + _READING_S
+    for count, file in enumerate(waiting):
+        if count >= _READ_AT_ONCE and time.monotonic() >= deadline_s:
+            break
+        kinds[file] = _kind(file)
+    return kinds
 
 
 def _is_table(file: File) -> bool:

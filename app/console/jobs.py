@@ -23,7 +23,7 @@ _PATIENCE_S = 2
 _FOLDER_CHECK_S = 1.0
 
 
-class Meter:
+class ProgressMeter:
     """How far some work is, and how long it has taken. Pass it to the library as `progress=`."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Job:
     is_instrument_fault: bool = False
     """It may have left a shutter open or a lamp on, so every page shows it until it is dismissed."""
     is_dismissed: bool = False
-    meter: Meter = field(default_factory=Meter)
+    meter: ProgressMeter = field(default_factory=ProgressMeter)
     thread: threading.Thread = field(init=False)
 
     @property

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from nicegui import background_tasks, ui
 
 from .catalogue import Catalogue
-from .jobs import Console, Job, Meter, release_memory
+from .jobs import Console, Job, ProgressMeter, release_memory
 from .state import EXPECTED_ERRORS, PageState, State, View
 from .widgets.bar import Activity, Bar
 from .widgets.basic import box, pane, set_prop
@@ -46,7 +46,7 @@ class Page(Generic[PageState, PageView]):
         self._loading = asyncio.Lock()
         self._catalogue: Catalogue | None = None
         self._seen_jobs: object = None
-        self._waits: dict[Meter, str] = {}
+        self._waits: dict[ProgressMeter, str] = {}
         """What this tab alone is waiting for, with the words for it."""
         ui.colors(primary="#8fb8de", dark="#333333", dark_page="#262626", negative="#f08a80")
         self._bar = Bar(state.path, self.folder.root.name)
@@ -142,7 +142,7 @@ class Page(Generic[PageState, PageView]):
         finally:
             self._show_notices()
 
-    async def download(self, name: str, write: Callable[[Path, Meter], object]) -> None:
+    async def download(self, name: str, write: Callable[[Path, ProgressMeter], object]) -> None:
         """Hand the browser what `write` puts in a new file, which is made inside the folder and not kept."""
         with self.reporting(), TemporaryDirectory(prefix=".", dir=self.folder.root) as scratch:
             with self._waiting(f"Writing {name}") as meter:
@@ -150,8 +150,8 @@ class Page(Generic[PageState, PageView]):
             ui.download.content(path.read_bytes(), name)
 
     @contextmanager
-    def _waiting(self, title: str) -> Iterator[Meter]:
-        self._waits[meter := Meter()] = title
+    def _waiting(self, title: str) -> Iterator[ProgressMeter]:
+        self._waits[meter := ProgressMeter()] = title
         try:
             yield meter
         finally:

@@ -109,9 +109,10 @@ class BenchPage(Page[BenchState, BenchView]):
 
     def take_up(self, job: Job) -> bool:
         """A retake that is done is cleared, so that Resume does not repeat it."""
-        if job is not (latest := self._job):
+        latest = self._job
+        if job is not latest:
             return False
-        if latest.status == "done" and self.state.retake == latest.inputs.retake != "":
+        if latest.status == "done" and latest.inputs.retake and latest.inputs.retake == self.state.retake:
             self.change(retake="")
         return True
 

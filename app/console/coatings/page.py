@@ -15,7 +15,7 @@ from ...summaries.coatings import angle_table, describe_flop, judged_flop
 from ..bench.state import BenchState
 from ..catalogue import Catalogue
 from ..folder import stem_of
-from ..jobs import Console, Job, Meter
+from ..jobs import Console, Job, ProgressMeter
 from ..masters.state import MastersState
 from ..page import Page, go_to
 from ..widgets.basic import DataTable, Readouts, Redrawn, box, button, hint, section, set_prop
@@ -146,7 +146,7 @@ class CoatingsPage(Page[CoatingsState, CoatingsView]):
     async def _send_report(self) -> None:
         view = await self.refresh()
 
-        def write(path: Path, _: Meter) -> None:
+        def write(path: Path, _: ProgressMeter) -> None:
             from ...report.coatings import angle_result_page
 
             if (shown := view.judged.verification if view.judged else view.review) is None:

@@ -10,9 +10,9 @@ from ....processing import coatings
 from ....processing.coatings import ColourTravel, Review, Verification
 from ....processing.coatings.verification.lots import known_instrument_state, verify_lots
 from ....processing.masters import open_masters
+from ...commands.coatings.options import DEFAULT_DATABASE
 from ..catalogue import Catalogue
 from ..folder import File, Folder
-from ..masters.state import USUAL_DATABASE
 from ..state import State, View
 
 
@@ -95,7 +95,7 @@ def load_coatings(catalogue: Catalogue, state: CoatingsState) -> CoatingsView:
                 view.state.master,
                 tolerances=folder.file(state.tolerances) if state.tolerances else None,
                 model=model,
-                database=masters if view.uses_database else folder.file(USUAL_DATABASE),
+                database=masters if view.uses_database else folder.file(DEFAULT_DATABASE.name),
                 named_files=catalogue.small_files,
             )
             view.judged = _judged(inputs)

@@ -22,7 +22,7 @@ from ...summaries.masters import (
     warning_lines,
 )
 from ..catalogue import Catalogue
-from ..jobs import Console, Job, Meter
+from ..jobs import Console, Job, ProgressMeter
 from ..page import Page
 from ..widgets.basic import DataTable, Redrawn, box, button, hint, section, set_prop
 from ..widgets.plots import COLOURS, Plot, dots, line
@@ -73,7 +73,7 @@ class MastersPage(Page[MastersState, MastersView]):
             self._tolerances = form.choice("Its tolerances", "tolerances", blank="Its last version's, if any")
             button("Add the master", lambda: self._start("Adding a master", self._add), main=True)
         with section("Instrument") as self._checking:
-            hint("If this scan is of the black glass and the stable tile, it can vouch for the instrument.")
+            hint("This needs a scan of the black glass and the stable tile.")
             button("Check the instrument", lambda: self._start("Checking the instrument", self._check))
 
     def load(self, catalogue: Catalogue, state: MastersState) -> MastersView:
@@ -137,7 +137,7 @@ class MastersPage(Page[MastersState, MastersView]):
     async def _send_certificate(self) -> None:
         state = self.state
 
-        def write(path: Path, _: Meter) -> None:
+        def write(path: Path, _: ProgressMeter) -> None:
             from ...report.masters import certificate_page
 
             with open_masters(self.folder.path(state.database)) as database:

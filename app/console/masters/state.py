@@ -12,8 +12,6 @@ from ..catalogue import Catalogue
 from ..folder import File
 from ..state import State, View
 
-USUAL_DATABASE = str(DEFAULT_DATABASE)
-
 
 class MastersState(State):
     """`scan` and `panel` are a measurement to match against the masters, or to keep as one."""
@@ -54,7 +52,7 @@ def load_masters(catalogue: Catalogue, state: MastersState) -> MastersView:
     folder = catalogue.folder
     view = MastersView(
         state,
-        databases=catalogue.names("database") or [USUAL_DATABASE],
+        databases=catalogue.names("database") or [DEFAULT_DATABASE.name],
         scans=catalogue.stored("goniometer result", "goniometer scan"),
         tolerances=catalogue.settings("tolerances"),
     )

@@ -53,6 +53,7 @@ def start_spot_list(console: Console, view: PaintingView, *, suggest: bool) -> J
     """Write the spots that were placed, or suggested ones, with a numbered picture to work from."""
     folder, state = console.folder, view.state
     name = folder.unused_name(f"{stem_of(state.file, '-result')}-spots", ".csv")
+    picture_name = folder.unused_name(stem_of(name), ".png")
     if suggest and not state.spot_count.strip().isdecimal():
         raise InputError(f"'{state.spot_count}' is no number of spots. Type a whole number under “Spots”.")
 
@@ -65,9 +66,9 @@ def start_spot_list(console: Console, view: PaintingView, *, suggest: bool) -> J
             spots = suggest_spots(
                 result, int(state.spot_count), radius_px=view.spot_radius_px, progress=job.meter
             )
-        write_spots_picture(output.with_suffix(".png"), result, spots)
+        write_spots_picture(folder.path(picture_name), result, spots)
         write_spots(output, spots)
-        return f"Wrote {name}, and a numbered picture beside it."
+        return f"Wrote {name}, and the numbered picture {picture_name}."
 
     job = Job(folder, "Listing spots", state, onward=state.changed(spots_file=name))
     console.start(job, work)

@@ -67,12 +67,11 @@ def start_processing(console: Console, view: ProcessView) -> Job:
 
 def _calibrate(folder: Folder, view: ProcessView, output: Path, progress: Progress) -> CameraModel:
     state = view.state
+    chart = load_spectra(folder.path(state.chart), scale=state.chart_scale or None) if state.chart else None
     return calibrate(
         folder.path(state.scan),
         output,
-        chart=load_spectra(folder.path(state.chart), scale=state.chart_scale or None)
-        if state.chart
-        else None,
+        chart=chart,
         grid=parse_grid(state.grid) if state.grid.strip() else None,
         corners=[corner[:2] for corner in state.corner_pixels] or None,
         method=state.method or "auto",

@@ -38,19 +38,6 @@ def folded(title: str) -> ui.element:
         return box("section")
 
 
-def folded_until_wanted(title: str, draw: Callable[[], None]) -> None:
-    """As `folded`, but drawn only when it is opened, since every element slows each update of its pane."""
-
-    def fill() -> None:
-        with inside.clear():
-            draw()
-
-    with box("", "details").on("toggle", fill, js_handler="event => event.target.open && emit()"):
-        with ui.element("summary"):
-            ui.label(title)
-        inside = box("section")
-
-
 def button(text: str, action: Callable[..., Any], *, main: bool = False) -> ui.button:
     made = ui.button(text, on_click=action, color=None).props("unelevated no-caps :ripple=false")
     return made.classes("main" if main else "plain")

@@ -7,7 +7,7 @@ from nicegui import ui
 from ....processing.quality.judging import Verdict
 from ....storage import Check
 from ...summaries.painting import CheckRow, check_rows
-from .basic import box, folded, folded_until_wanted, hint
+from .basic import box, folded, hint
 
 _DECISIVE = ("fail", "undecided")
 
@@ -40,7 +40,8 @@ def draw_checks(checks: Sequence[Check], in_words: Callable[[str], str]) -> None
         title = f"{len(others)} other checks" if decisive else f"{len(others)} checks"
         if warnings := sum(check.status == "warn" for check in others):
             title += f", {warnings} with a warning"
-        folded_until_wanted(title, lambda: _draw_rows(others, in_words))
+        with folded(title):
+            _draw_rows(others, in_words)
 
 
 def _draw_rows(checks: Sequence[CheckRow], in_words: Callable[[str], str]) -> None:

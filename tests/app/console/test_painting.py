@@ -32,7 +32,6 @@ def test_looking_at_a_painting(server, visit, paintings, unchanged):
         tab = visit("painting?file=a.h5")
         expect(tab(".title")).to_have_text(MARKUP)
         expect(tab(".badge")).to_be_visible()
-        tab(".verdict summary").first.click()
         expect(tab(".check .name")).to_have_count(len(verify(server.folder / "a.h5").checks))
         tab.page.mouse.dblclick(*tab.on_screen(100, 60))
         cells = tab(".pick").nth(1).locator("> div")
