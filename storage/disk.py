@@ -13,6 +13,7 @@ from io import FileIO
 from itertools import pairwise
 from pathlib import Path
 from queue import LifoQueue
+from threading import Semaphore
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -28,6 +29,7 @@ _BULKY_BYTES = 400_000_000
 _BUFFERS, _BUFFER_BYTES = 8, 1 << 22
 # A write of less than this is not worth a buffer, nor a trip to the disk of its own.
 _SMALL_BYTES = 1 << 17
+_MOST_SMALL_WRITES = 256
 
 
 def is_bulky(shape: tuple[int, ...], dtype: DTypeLike) -> bool:
@@ -83,6 +85,7 @@ class BackgroundWriter:
         self._uncached = self._opened.enter_context(closing(UncachedFile(path, "r+")))
         self._thread = self._opened.enter_context(ThreadPoolExecutor(1))
         self._error: Exception | None = None
+        self._small_writes = Semaphore(_MOST_SMALL_WRITES)
         self._free: LifoQueue[Bytes] = LifoQueue()
         for _ in range(_BUFFERS):
             self._free.put(np.empty(0, np.uint8))
@@ -101,7 +104,9 @@ class BackgroundWriter:
             raise self._error
         content = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
         if len(content) < _SMALL_BYTES and not bypass_cache:
-            self._thread.submit(self._write, offset, content.copy(), bypass_cache)
+            self._small_writes.acquire()
+            queued = self._thread.submit(self._write, offset, content.copy(), bypass_cache)
+            queued.add_done_callback(lambda _: self._small_writes.release())
             return
         # Whole pages are written apart from the odd bytes at either end.
         first = min(-offset % PAGE_BYTES, len(content)) if bypass_cache else 0

@@ -1,4 +1,5 @@
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -42,3 +43,21 @@ def test_a_failure_of_the_last_write_is_not_lost(tmp_path):
     (tmp_path / "f").touch()
     with pytest.raises(OSError), BackgroundWriter(tmp_path / "f") as disk:
         disk.write(-1, np.zeros(1))
+
+
+@pytest.mark.parametrize("size", [100_000, 4_000_000])
+def test_a_stalled_disk_holds_the_workers_back(tmp_path, monkeypatch, size):
+    (tmp_path / "f").touch()
+    disk_wakes, handed_over = threading.Event(), []
+    monkeypatch.setattr(BackgroundWriter, "_write", lambda *_: disk_wakes.wait())
+    values = np.zeros(size, np.uint8)
+    with BackgroundWriter(tmp_path / "f") as disk:
+        worker = threading.Thread(
+            target=lambda: handed_over.extend(disk.write(0, values) for _ in range(80_000_000 // size))
+        )
+        worker.start()
+        worker.join(0.2)
+        waiting_bytes = size * len(handed_over)
+        disk_wakes.set()
+        worker.join()
+    assert waiting_bytes < 40_000_000
