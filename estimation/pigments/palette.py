@@ -115,12 +115,12 @@ def _share(words: str) -> float:
     """Of the paint, from "10%", "10% in white", "90% white" or "1:9". NaN if the words leave it open."""
     words = words.replace(",", ".").casefold()
     share = np.nan
-    if white := re.search(_NUMBER + r"\s*%\s*(of\s+)?(?!in |with |and |plus |on )(\w+\s+)?white", words):
+    if re.search(r"white.*%|white\s*:", words):
+        return np.nan
+    if white := re.search(_NUMBER + r"\s*%\s*(of )?((titanium|zinc|lead|flake) )?white", words):
         share = 1 - float(white[1]) / 100
-    elif re.search(r"white\s+" + _NUMBER + r"\s*%", words):
-        share = np.nan  # "Indigo + white 10%" may be either paint's share.
-    elif percent := re.search(_NUMBER + r"\s*%", words):
-        share = float(percent[1]) / 100
+    elif percent := re.search(_NUMBER + r"\s*%(?!.*white)|" + _NUMBER + r"\s*%\s*(\+|in |with )", words):
+        share = float(percent[1] or percent[2]) / 100
     elif (parts := re.search(_NUMBER + r"\s*:\s*" + _NUMBER, words)) and float(parts[1]):
         share = float(parts[1]) / (float(parts[1]) + float(parts[2]))
     return share if 0 < share < 1 else np.nan

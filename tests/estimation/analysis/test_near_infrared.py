@@ -32,7 +32,15 @@ def scene(paintings, reference_data, tmp_path_factory):
     calibrate(scan, folder / "model.h5", chart=chart, align="off")
     options = {"model": folder / "model.h5", "align": "off"}
     process(scan, folder / "result.h5", **options)
-    return SimpleNamespace(oils=oils, truth=truth, scan=scan, options=options, result=folder / "result.h5")
+    return SimpleNamespace(
+        chart=chart,
+        system=system,
+        oils=oils,
+        truth=truth,
+        scan=scan,
+        options=options,
+        result=folder / "result.h5",
+    )
 
 
 def estimates_and_coverage(path, truth):
@@ -50,6 +58,15 @@ def test_the_infrared_is_estimated_judged_and_exported(scene, cli, tmp_path):
     assert verify(scene.result).status == "pass"
     cli("export", scene.result, "-o", tmp_path / "cube.hdr")
     assert spectral.open_image(str(tmp_path / "cube.hdr")).bands.centers[-1] == 940
+
+
+def test_a_chart_that_is_dimmer_in_the_infrared_alone_fails(scene, paintings, tmp_path):
+    dimmed = scene.chart.values * np.interp(GRID, [780, 820], [1, 0.85])
+    rng = np.random.default_rng(0)
+    scan = paintings.photograph(tmp_path, "oils", scene.truth, scene.system, dimmed, rng, grid=GRID)
+    calibrate(scan, tmp_path / "model.h5", chart=scene.chart, method="we", align="off")
+    verdict = verify(scan, model=tmp_path / "model.h5")
+    assert "infrared spectra" in [check.name for check in verdict.checks if check.status == "fail"]
 
 
 def test_a_probe_that_stops_at_700_nm_leaves_the_infrared_as_uncertain_as_it_was(scene, paintings, tmp_path):

@@ -117,6 +117,9 @@ def test_spectrum_shortlists_a_large_library(primaries, reference_data, cli, tmp
         ("Indigo 10% + white", 0.1),
         ("Indigo 10% + 90% white", 0.1),
         ("Indigo + white 10%", np.nan),
+        ("Indigo 10% white 90%", np.nan),
+        ("Indigo 10% over white", np.nan),
+        ("Indigo (white:indigo 9:1)", np.nan),
         ("Indigo + white 1:3", 0.25),
     ],
 )
