@@ -65,10 +65,10 @@ def capture(
             if stored:
                 require_same_session(stored, header, session, path)
             runner = Runner(session, rig, monitor, taken, retakes, partial(_read_stored, path))
-            if not retakes and runner.was_retake_cut_short(readings_left):
+            if mixed := runner.abandoned_retake(taken, readings_left):
                 raise InputError(
-                    f"A retake in {path} was cut short, and resuming would leave new readings mixed with old "
-                    "ones. Give the same `retake=` again."
+                    f"The retake of '{mixed.target or mixed.role}' in {path} was cut short, which left new "
+                    "readings mixed with old ones. Give the same `retake=` again."
                 )
             forecast = runner.forecast(header.reading_bytes)
             require_space(path, forecast.size_bytes)

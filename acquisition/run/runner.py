@@ -55,12 +55,19 @@ class Runner:
         self._readings_done, self._busy_s = 0, 0.0
         self._schedule()
 
-    def was_retake_cut_short(self, readings_left: int) -> bool:
-        """A scan does not store which retakes were asked for, but it does count the readings that were to come."""
-        if not self._ledger.ends_in_retake:
-            return False
-        visits = self._ledger.remaining_steps(now_s=-math.inf)  # With the references that were valid then.
-        return readings_left > _count_steps(visits) + self._darks_ahead(visits)
+    def abandoned_retake(self, taken: Sequence[Reading], readings_left: int) -> Placement | None:
+        """What a retake was measuring when it was cut short, unless this run takes that again.
+
+        A scan does not store which retakes were asked for, but it does count the readings that were to come.
+        """
+        if self._ledger.last_retaken is None:
+            return None
+        placement, shot = self._ledger.last_retaken
+        if any(visit.placement == placement and shot in visit.shots for visit in self._visits):
+            return None
+        # With no retakes, and the references that were valid then.
+        visits = Ledger(self._session, taken, {}).remaining_steps(now_s=-math.inf)
+        return placement if readings_left > _count_steps(visits) + self._darks_ahead(visits) else None
 
     def forecast(self, reading_bytes: int) -> Forecast:
         detector, policy = self._rig.detector, self._session.plan.exposure

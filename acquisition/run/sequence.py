@@ -109,8 +109,8 @@ class Ledger:
         self._round = 0
         self._round_opened_s: float | None = None
         self._retakes: dict[Placement, set[Shot]] = {}
-        self.ends_in_retake = False
-        """Whether the last reading of a chart or an object superseded another."""
+        self.last_retaken: tuple[Placement, Shot] | None = None
+        """The last reading of a chart or an object, if it superseded another."""
         self.add(taken)
         self._retakes = retakes
 
@@ -126,7 +126,7 @@ class Ledger:
                 self._reference_rows[role, reading.round][shot] = self._rows
             else:
                 placement = Placement(role, reading.target, reading.spot)
-                self.ends_in_retake = shot in self._rounds[placement]
+                self.last_retaken = (placement, shot) if shot in self._rounds[placement] else None
                 self._rounds[placement][shot] = reading.round
                 self._last_target_row = self._rows
                 if placement in self._retakes:

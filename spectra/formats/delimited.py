@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ...base.text import error_at
 from .sheet import HEAD_CHARACTERS, Sheet, check_size, parse_number
@@ -46,14 +47,17 @@ def _without_remark(line: str) -> str:
 
 def _unquote(rows: list[str], separator: str, source: str, first_line: int) -> None:
     """Turn lines with quotes into rows. A quoted cell may run on over the next lines, whose rows are then empty."""
+    rows.append("")  # An open quotation swallows this last line too.
     reader = csv.reader((line + "\n" for line in rows), delimiter=separator, skipinitialspace=True)
     done = 0
-    try:
+    with suppress(csv.Error):
         for cells in reader:
+            if reader.line_num == len(rows) and cells:
+                break
             rows[done : reader.line_num] = [join_cells(cells)] + [""] * (reader.line_num - done - 1)
             done = reader.line_num
-    except csv.Error:
-        raise error_at(source, first_line + done, "a quotation mark is never closed. Remove it.") from None
+    if done < len(rows):
+        raise error_at(source, first_line + done, "a quotation mark is never closed. Remove it.")
 
 
 def join_cells(cells: Sequence[str]) -> str:

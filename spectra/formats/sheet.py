@@ -15,6 +15,7 @@ from ..grid import Floats
 MAX_CELLS = 20_000_000
 MAX_ROWS = 2_000_000
 MAX_TITLE_ROWS = 500
+MIXED_PERCENT = "but other values have one, so its unit is not clear. Format all the numbers alike."
 
 _LARGEST = 1e100
 """Larger numbers overflow when they are squared, and are never measurements."""
@@ -94,6 +95,7 @@ class Sheet:
 
     def numbers(self, columns: Sequence[int], *, allow_gaps: bool = False) -> Floats:
         """(rows, columns). A cell may end in %, which is dropped. Gaps become NaN, where they are allowed."""
+        self._refuse_mixed_percent(columns)
         values = np.empty((len(self), len(columns)))
         may_group_thousands = True
         for block in slices(len(self), _BLOCK_ROWS):
@@ -131,6 +133,16 @@ class Sheet:
                     f"column {column + 1} holds {content} where a number belongs. Correct it or delete the row.",
                 )
         return np.array(numbers, float)
+
+    def _refuse_mixed_percent(self, columns: Sequence[int]) -> None:
+        """A spreadsheet saves 0.1 as 10% only in the cells that are formatted so."""
+        with_sign = (row.split("\t") for row in self.rows if "%" in row)
+        marked = {column for cells in with_sign for column, cell in enumerate(cells) if "%" in cell}
+        for column in sorted(marked.intersection(columns)):
+            cells = self.column(column)
+            plain = next((row for row, cell in enumerate(cells) if parse_number(cell)), None)
+            if plain is not None:
+                raise self.error(plain, f"{cells[plain]} has no % sign, {MIXED_PERCENT}")
 
     def _refuse_thousands(self, columns: Sequence[int]) -> None:
         """Among 987 and 1,234 the comma may group thousands, unless some other cell shows that it cannot."""

@@ -26,7 +26,8 @@ def read_sheets(path: FilePath, *, head_only: bool = False) -> Iterator[Sheet]:
     if is_workbook(start):
         yield from workbook_sheets(read_bytes(path), str(path))
     elif head_only and len(start) == _START_BYTES:
-        yield split_text(decode(start, path).rpartition("\n")[0] + "\n", str(path))
+        # The cut may fall inside a quoted cell. This ending closes one, and is plain text anywhere else.
+        yield split_text(decode(start, path).rpartition("\n")[0] + '\n…"\n', str(path))
     else:
         yield split_text(read_text(path), str(path))
 

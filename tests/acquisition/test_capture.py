@@ -143,8 +143,9 @@ def test_a_retake_that_was_cut_short_is_never_resumed_into_a_mixture(lab, instru
         return {each.row >= first_run for each in lab.readings(Role.OBJECT) if each.target == name}
 
     assert are_new() == {True, False}
-    with pytest.raises(InputError, match="same `retake=` again"):
-        lab.run(resume=True)
+    for options in ({"resume": True}, {"retake": ["chart" if instrument == "camera" else "metallic-01"]}):
+        with pytest.raises(InputError, match=f"'{name}'.*same `retake=` again"):
+            lab.run(**options)
     with pytest.raises(KeyboardInterrupt):
         lab.run(retake=[name], stop_at="tile again")
     assert lab.run(resume=True).prompts == ["closing_white"]

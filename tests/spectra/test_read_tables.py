@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from spectrarig.spectra import InputError, Spectra, read_spectra, write_spectra
-from spectrarig.spectra.formats import write_csv
+from spectrarig.spectra.formats import find_rows, write_csv
 
 NAMES = ("Grün", "dark skin", "Grey 18 %")
 NM = [400, 450, 500, 550]
@@ -164,6 +164,10 @@ def test_a_spectrometers_export(read, header, separator):
         ("name,400,41O,420,430\na,.1,.2,.2,.3\n", "line 1: heading 3"),
         ("name,400,410,420,43O\na,.1,.2,.2,.3\n", "line 1: heading 5"),
         ("name,#REF!,410,420,430\na,.1,.2,.2,.3\n", "line 1: heading 2"),
+        ("name;400;550;700\na;10%;20%;30%\nb;.1;.2;.3\n", "line 3: .1 has no % sign"),
+        ("name;400;550;700\na;10%;.2;.3\nb;10%;.2;.3\n", "line 2: .2 has no % sign"),
+        ("nm,a\n400,.1\n410,20%\n420,30%\n", "line 2: .1 has no % sign"),
+        ('name,400,410,420\na,.1,.2,.3\n"b,.1,.2,.3\nc,.1,.2,.3\n', "line 3: a quotation mark is never"),
         ("name,400,410,420\n", "line 1: no spectra follow"),
         ("nm,a\n400,.1\n410,.2\n410,.3\n420,.4\n", "line 4: 410 nm is given twice"),
         ("nm,a\n4O0,.1\n410,.2\n420,.3\n430,.4\n", "line 2: '4O0' is not a wavelength"),
@@ -205,6 +209,12 @@ def test_written_spectra_keep_seven_digits(tmp_path_factory, values):
     write_spectra(path, Spectra(NAMES, np.array(NM, float), values), "emission")
     written = np.genfromtxt(path, delimiter=",", skip_header=1, encoding="utf-8-sig")[:, 2:]
     np.testing.assert_allclose(written, values, rtol=6e-7, atol=1e-200)
+
+
+def test_a_long_list_may_have_quoted_cells_of_several_lines(tmp_path):
+    remark = "a line\n" * 1000
+    (tmp_path / "list.csv").write_text("name,notes\n" + "".join(f'p{n},"{remark}"\n' for n in range(50)))
+    assert len(find_rows(tmp_path / "list.csv", {"name": "name"}, ["name"])) == 50
 
 
 def flat(level, title="", heading="sample"):

@@ -7,7 +7,7 @@ from ....base.text import quoted
 from ..parsed import ParsedSpectra, check_wavelengths, to_nanometres
 from ..quantities import Quantity, declared_full_scale, declared_quantity, quantity_of, refuse_other_axes
 from ..records import keyword
-from ..sheet import Sheet, parse_number
+from ..sheet import MIXED_PERCENT, Sheet, parse_number
 from .cells import COMMENTS, count_numbers, footer_notes, parse_wavelength, wavelength_headings
 
 _SPOILT_HEADING = re.compile(r"|nan|-?inf\w*|n/a|#.+|\d.*|.*\b\d{3}\b.*", re.IGNORECASE)
@@ -42,6 +42,9 @@ def spectra_in_rows(sheet: Sheet, header_row: int, *, is_stated: bool, allow_gap
     if not body:
         raise sheet.error(header_row, "no spectra follow these wavelengths. Check that the export finished.")
     body.refuse_overhang(len(header))
+    values = [first_row[column] for column in columns]
+    if any("%" in value for value in values) and (plain := next(filter(parse_number, values), None)):
+        raise body.error(0, f"{plain} has no % sign, {MIXED_PERCENT}")
 
     labels: dict[str, list[str]] = {}
     for column in sorted(set(range(len(header))) - set(columns))[:_MAX_LABELS]:
