@@ -29,7 +29,7 @@ _BULKY_BYTES = 400_000_000
 _BUFFERS, _BUFFER_BYTES = 8, 1 << 22
 # A write of less than this is not worth a buffer, nor a trip to the disk of its own.
 _SMALL_BYTES = 1 << 17
-_MOST_SMALL_WRITES = 256
+_MOST_SMALL_WRITES = 64
 
 
 def is_bulky(shape: tuple[int, ...], dtype: DTypeLike) -> bool:
