@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import tomli_w
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 # The tests already fill every core, and the threads of a linear-algebra library would only spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -15,6 +16,9 @@ os.environ["SPECTRARIG_DEBUG"] = "1"
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+# Hypothesis also draws on the constants in whichever modules are loaded, so a seeded test's cases would depend on
+# the tests that ran before it. It has no setting for that.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture(scope="session")
