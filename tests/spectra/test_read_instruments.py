@@ -352,6 +352,12 @@ def test_damage_is_never_a_traceback(tmp_path_factory, content, start, length, p
         assert np.isfinite(read_spectra(path).values).all()
 
 
+def test_an_asd_file_whose_numbers_have_shifted_is_refused(read):
+    content = READ["ASD 7"]
+    with pytest.raises(InputError, match="cut short or damaged"):
+        read(content[:560] + b"00" + content[560:])
+
+
 ONE_TILE = (
     "sed_percent.sed sed_fraction.sed svc.sig svc_overlap.sig jcamp_yfactor.jdx jcamp_xydata.jdx ocean.jaz"
 )

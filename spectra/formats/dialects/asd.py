@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 from ....base import InputError
-from ..parsed import ParsedSpectra
+from ..parsed import DELETED_FROM, ParsedSpectra
 from ..quantities import Quantity
 from .blocks import ratio_spectrum
 
@@ -36,8 +36,11 @@ def parse_asd(content: bytes, source: str) -> ParsedSpectra:
                 white = np.frombuffer(content, target.dtype, count, offset + _REFERENCE.size + described)
         if not (count > 1 and 100 <= first_nm < 30_000 and 0 < step_nm < 100):
             raise ValueError
-        if not np.isfinite(target).all() or (white is not None and not np.isfinite(white).all()):
-            raise ValueError
+        # Shifted bytes read as numbers of any size, which no count has.
+        for counts in (target,) if white is None else (target, white):
+            sizes = np.abs(counts[counts != 0].astype(float))
+            if not ((sizes > 1 / DELETED_FROM) & (sizes < DELETED_FROM)).all():
+                raise ValueError
     except (struct.error, KeyError, ValueError):
         raise InputError(f"{source} is an ASD file that is cut short or damaged. Copy it again.") from None
     wavelengths_nm = (first_nm + step_nm * np.arange(count)).round(4)
