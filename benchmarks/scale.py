@@ -120,5 +120,6 @@ def measure_rigs(run, led_px, dual_rgb_px, tile_px, painting_mm):
     )
 
 
-print_columns(measure_wheel, WHEEL_SIZES)
-print_columns(measure_rigs, RIG_SIZES)
+if __name__ == "__main__":
+    print_columns(measure_wheel, WHEEL_SIZES)
+    print_columns(measure_rigs, RIG_SIZES)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ....base import InputError
+from ....base import InputError, require_file
 from ...progress_line import progress_line
 from ...terminal import note, say, wrote
 from .. import options
@@ -109,7 +109,8 @@ def _separate(arguments: list[Path], spot_spectra: list[Path]) -> tuple[list[Pat
         return arguments, []
     stored = [path for path in arguments if path.suffix.lower() in HDF5_SUFFIXES]
     scans = [path for path in stored if identify(path)[:2] == ("scan", "camera")] or arguments[:1]
-    return scans, spot_spectra + [path for path in arguments if path not in scans]
+    others = [path for path in arguments if path not in scans]
+    return scans, list(map(require_file, [*spot_spectra, *others]))
 
 
 def _describe_picture(record: "ImageRecord") -> None:
