@@ -103,5 +103,5 @@ def _sample(stack: ImageStack) -> NDArray[Any]:
     count = len(stack.pages)
     chosen = np.unique(np.linspace(0.1 * count, 0.9 * count, _SAMPLED_BANDS).astype(int))
     with open_stack(stack.path) as opened:
-        bands = [opened.read(index).counts[::4, ::4] for index in chosen]
-    return np.array([np.quantile(np.nan_to_num(band, posinf=0, neginf=0), 0.95) for band in bands])
+        bands = (opened.read(index).counts[::4, ::4] for index in chosen)
+        return np.array([np.quantile(np.nan_to_num(band, posinf=0, neginf=0), 0.95) for band in bands])
