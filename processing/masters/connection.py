@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
 
-from ...base import InputError, SpectrarigError, StorageError, require_new
+from ...base import InputError, SpectrarigError, StorageError, require_file, require_new
 
 _APPLICATION_ID = int.from_bytes(b"sprg")
 _VERSION = 1
@@ -56,6 +56,8 @@ class Connection:
             raise InputError(
                 f"There is no database of masters at {path}. Check the path, or add a master to start one."
             )
+        if path.is_file():
+            require_file(path)  # It must be readable too.
         with self._reporting():
             self._sql = sqlite3.connect(path, _WAIT_S, isolation_level=None)
             try:

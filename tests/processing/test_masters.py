@@ -164,3 +164,9 @@ with open_masters(sys.argv[1]) as database:
     stored = [f"{each.lot}\n" for each in database.history("silver").lots]
     assert {line for line in acknowledged if line.endswith(("a\n", "b\n"))} <= set(stored)
     assert len(stored) % 2 == 0
+
+
+def test_an_unreadable_database_is_not_taken_for_a_full_disk(database, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)
+    with pytest.raises(InputError, match="may not read"), open_masters(database.path):
+        pass
