@@ -1,6 +1,6 @@
 """Does a spoilt capture ever pass, or a clean one fail? Scored against the simulator's truth.
 
-python benchmarks/verdicts.py spoilt|clean [wheel|LED|dual-RGB|mosaic ...] [--count 100] [--only TEXT] [--spots 8]
+python benchmarks/verdicts.py spoilt|clean [wheel|LED|dual-RGB|mosaic ...]; --help lists the options.
 """
 
 import argparse
@@ -58,7 +58,7 @@ def spoilt(rig, folder, options):
     scenes = None
     if options.kind:
         scenes = {"painting": paintings(rig, [options.kind], np.random.default_rng(options.seed))[0]}
-    studio = Studio(folder, rig, scenes=scenes, seed=options.seed, spots=options.spots)
+    studio = Studio(folder, rig, scenes=scenes, seed=options.seed, spots=options.spots, edge=options.edge)
     faults = {"none": Fault(saved_model=True)} | {
         name: each for name, each in (FAULTS | BLIND_SPOTS).items() if re.search(options.only, name)
     }
@@ -130,6 +130,7 @@ if __name__ == "__main__":
         "--kind", choices=KINDS, help="Spoil such a painting in real paints, not the simulator's."
     )
     parser.add_argument("--spots", type=int, default=0, help="So many spot spectra, in place of the chart.")
+    parser.add_argument("--edge", action="store_true", help="Measure a slanted edge on the spoilt painting.")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for rig_name in arguments.rigs:

@@ -11,7 +11,7 @@ import tomli_w
 
 from spectrarig.acquisition import capture, load_session, make_bench
 from spectrarig.processing import calibrate, process, suggest_spots, verify
-from spectrarig.simulators import FINE_NM
+from spectrarig.simulators import FINE_NM, Scene
 from spectrarig.spectra import Spectra, SpectrarigError, delta_e2000, resample
 from spectrarig.spectra.colorimetry import xyz_to_lab, xyz_weights
 from spectrarig.storage import open_result, open_scan
@@ -62,10 +62,11 @@ class Studio:
     """One rig with one painting, captured cleanly once.
 
     With `spots`, each trial's scan loses its chart once the model is fitted, and so many spot spectra stand in.
+    With `edge`, a card with a slanted edge hangs in the middle of the painting, and the verdict measures it.
     """
 
-    def __init__(self, folder, rig="wheel", *, method="auto", scenes=None, seed=0, spots=0):
-        self.spots, self._probed = spots, {}
+    def __init__(self, folder, rig="wheel", *, method="auto", scenes=None, seed=0, spots=0, edge=False):
+        self.spots, self.edge, self._probed = spots, edge, {}
         self.folder, self.method, self.scenes = Path(folder), method, scenes or {}
         size = {"size_mm": [150, 100]} if rig == "mosaic" else {}
         simulation = RIGS[rig].get("simulation", {}) | {"seed": seed}
@@ -129,9 +130,11 @@ class Studio:
             options |= self.probe(name)
         try:
             process(scan, result, object_name=name, threads=1, **options)
+            with open_result(result) as opened:
+                middle = (opened.shape[1] // 2 - 20, opened.shape[0] // 2 - 20, 40, 40)
+            verdict = verify(result, edges=[middle] if self.edge else [])
         except SpectrarigError as error:
             return Outcome("refused", [str(error)], np.nan)
-        verdict = verify(result)
         causes = [check.name for check in verdict.checks if check.status in ("fail", "undecided")]
         return Outcome(verdict.status, causes, true_error(result, self.bench.scene("object", name)), verdict)
 
@@ -139,12 +142,24 @@ class Studio:
         bench = make_bench(load_session(self.plan))
         for target, scene in self.scenes.items():
             bench.set_scene("object", target, scene)
+        if self.edge:
+            bench.set_scene("object", "painting", with_slanted_edge(bench.scene("object", "painting")))
         if fault.bench:
             fault.bench(bench)
         capture(self.plan, self.folder / name, bench=bench)
         if fault.afterwards:
             fault.afterwards(self.plan, self.folder / name, bench)
         return bench, self.folder / name
+
+
+def with_slanted_edge(scene):
+    y, x = np.indices(scene.index.shape) - np.array(scene.index.shape)[:, None, None] / 2
+    greys = np.linspace(0.04, 0.6, 17, dtype=scene.palette.dtype)[:, None].repeat(
+        scene.palette.shape[1], axis=1
+    )
+    card = len(scene.palette) + np.rint(16 * np.clip(x - 0.09 * y + 0.5, 0, 1))
+    index = np.where(np.maximum(abs(x), abs(y)) < 44, card, scene.index).astype(scene.index.dtype)
+    return Scene(index, np.vstack([scene.palette, greys]))
 
 
 def rewritten(source, path, fault):
