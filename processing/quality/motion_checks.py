@@ -41,26 +41,30 @@ def filter_order_check(
     ):
         return None
     shape = image.figures.mosaic.tile_shape if image.figures.mosaic else image.shape
-    offsets = _corner_motions(alignment, shape)[:, None] - _corner_motions(chart, shape)
-    apart_px = np.sqrt(np.mean(np.sum(offsets**2, axis=2), axis=2))
+    own, of_chart = _corners(alignment, shape), _corners(chart, shape)
+    # The two may have different reference bands. The mean allows for that under any order, and the median where one
+    # filter was used twice.
+    common = (average(own - of_chart, axis=0) for average in (np.mean, np.median))
+    candidates = (np.linalg.norm((own - each)[:, None] - of_chart, axis=2).mean(axis=2) for each in common)
+    apart_px = min(candidates, key=lambda each: each.min(axis=1).max())
     nearest = apart_px.argmin(axis=1)
     misplaced = np.flatnonzero(
         apart_px.diagonal() > max(_CLEARLY * apart_px.min(axis=1).max(), _LEAST_APART_PX)
     )
-    if len(set(nearest[misplaced])) < 2:
+    # Frames that were aligned beforehand would all lie nearest to one filter.
+    if not len(misplaced) or 2 * len(set(nearest)) <= len(names):
         return None
     first = misplaced[0]
     return Check(
         name="filters' order",
         status="fail",
-        finding=f"{len(misplaced)} bands are shifted and scaled just as other bands of the chart are: "
-        f"'{names[first]}' seems to have been taken through the filter of '{names[nearest[first]]}'.",
+        finding=f"By how it is shifted and scaled, band '{names[first]}' was taken through the filter of "
+        f"'{names[nearest[first]]}'. Bands out of place: {len(misplaced)}.",
         remedy="Check the wheel's slots, or which file is listed for which band, and retake or import the object.",
     )
 
 
-def _corner_motions(alignment: AlignmentFigures, shape: tuple[int, int]) -> Floats:
-    """(bands, x and y, corners), from the mean of all bands, so that it does not matter which is the reference."""
+def _corners(alignment: AlignmentFigures, shape: tuple[int, int]) -> Floats:
+    """Where each band has the picture's corners, as (bands, x and y, corners)."""
     height, width = shape
-    corners = np.array(alignment.maps) @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
-    return np.asarray(corners - corners.mean(axis=0))
+    return np.asarray(np.array(alignment.maps) @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])

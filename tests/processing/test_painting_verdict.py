@@ -51,8 +51,9 @@ def two_greys(tmp_path_factory):
     return Studio(tmp_path_factory.mktemp("greys"), method="we", scenes={"painting": grey, "another": grey})
 
 
-def test_a_wrong_filter_shows_in_the_alignment_even_of_a_grey_painting(two_greys):
-    assert two_greys.trial(FAULTS["bands in reverse order"]).causes == ["filters' order"]
+@pytest.mark.parametrize("fault", ["bands in reverse order", "wheel stuck for one band"])
+def test_a_wrong_filter_shows_in_the_alignment_even_of_a_grey_painting(two_greys, fault):
+    assert "filters' order" in two_greys.trial(FAULTS[fault]).causes
 
 
 def test_a_scans_chart_is_read_once_for_all_its_objects(studio, two_greys, tmp_path, monkeypatch):
