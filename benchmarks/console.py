@@ -19,9 +19,8 @@ from console_driver import Server, median_click_s, new_picture, new_tab
 from console_inputs import make_large, make_usual
 
 # Playwright's own waits look only every half second, after their first.
-HAS_TEXT = (
-    "([selector, text]) => [...document.querySelectorAll(selector)].some(e => e.textContent.includes(text))"
-)
+HAS_TEXT_OR_FAILED = """([selector, text]) => document.querySelector(".notice.failed")
+    || [...document.querySelectorAll(selector)].some(each => each.textContent.includes(text))"""
 
 
 class Timer:
@@ -34,12 +33,12 @@ class Timer:
     def __call__(self, name, selector="body", text=""):
         start_s, cpu_s = time.perf_counter(), self._server.cpu_s
         yield
-        self._tab.page.wait_for_function(HAS_TEXT, arg=[selector, text], polling=20)
+        self._tab.page.wait_for_function(HAS_TEXT_OR_FAILED, arg=[selector, text], polling=20)
         self.figures[name] = f"{time.perf_counter() - start_s:.1f} s"
         if self._with_cpu:
             self.figures[name] += f" ({self._server.cpu_s - cpu_s:.2f} CPU, {self._server.peak_mb:.0f} MB)"
         print(name, self.figures[name], file=sys.stderr)
-        assert not (complaints := self._tab.settled()(".complaint").all_inner_texts()), complaints
+        assert not (complaints := self._tab.settled()(".notice.failed").all_inner_texts()), complaints
 
 
 def bench(tab, timed):
@@ -75,7 +74,7 @@ def process(tab, timed):
     with timed("Processing, until the result opens", ".title", "Wheat field"):
         tab.press("Process")
     tab.open("process?scan=painting-scan.h5&sources=cube.hdr").page.get_by_text("Import a scan").click()
-    with timed("Importing a cube of 31 bands", ".controls", "cube-scan.h5"):
+    with timed("Importing a cube of 31 bands", ".assumed", "cube.hdr"):
         tab.press("Import")
 
 

@@ -28,7 +28,7 @@ def edit(path, **changes):
 
 
 def make_usual(folder):
-    """A painting of 768 × 514 pixels, another in 9 tiles, 30 panels, a batch of 4, and 30 masters."""
+    """A painting of 768 × 515 pixels, another in 9 tiles, 30 panels, a batch of 4, and 30 masters."""
     run_demo(folder)
     export(folder / "painting-result.h5", folder / "cube.hdr")
     add_masters(folder, masters=30, lots=100)

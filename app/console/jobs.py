@@ -118,12 +118,13 @@ class Console:
         self._listed_s = 0.0
 
     async def catalogue(self, max_age_s: float = _FOLDER_CHECK_S) -> Catalogue:
-        """The folder's files, which are listed once for all tabs. Each call reads more of any that are unread."""
+        """The folder's files, which are listed once for all tabs. Reading the unread ones gives way to jobs."""
         async with self._listing:
             is_old = time.monotonic() - self._listed_s >= max_age_s
+            is_idle = all(job.status != "running" for job in self.jobs)
             if self._catalogue is None:
                 self._catalogue = await self.folder.run(Catalogue, self.folder)
-            elif is_old or self._catalogue.unread:
+            elif is_old or (self._catalogue.unread and is_idle):
                 self._catalogue = await self.folder.run(self._catalogue.updated)
             else:
                 return self._catalogue
