@@ -9,6 +9,7 @@ class Forecast(NamedTuple):
     """What a capture is expected to take.
 
     `duration_s` is the devices' time at the first exposure tried; each of the `swaps` adds the operator's.
+    An angle scan's darks are not counted, since they depend on the exposures that it finds.
     """
 
     readings: int

@@ -23,6 +23,7 @@ _BLOCK_ROWS = 2048
 HEAD_CHARACTERS = 1000
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_BY_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _GAPS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _FORMULA_GUARD = re.compile(r"^'(?='* *[-=+@])")
@@ -107,6 +108,7 @@ class Sheet:
             if loaded is None:
                 if may_group_thousands:
                     self._refuse_thousands(columns)
+                    self._refuse_mixed_marks(columns)
                     may_group_thousands = False
                 loaded = _load([row.translate(_SWAP_MARKS) for row in rows], columns, allow_gaps)
             if loaded is None:
@@ -162,6 +164,22 @@ class Sheet:
                 f"the comma in {suspect[1]} may mark decimals or thousands. Save the numbers with a decimal "
                 "point and no thousands separator.",
             )
+
+    def _refuse_mixed_marks(self, columns: Sequence[int]) -> None:
+        """In a column that also has 987,5, the point in 1.234 may group thousands."""
+        suspects: dict[int, int] = {}
+        for row, text in enumerate(self.rows):
+            for column, cell in enumerate(text.split("\t") if _THOUSANDS_BY_POINT.search(text) else ()):
+                if _THOUSANDS_BY_POINT.fullmatch(cell.strip()):
+                    suspects.setdefault(column, row)
+        for column in sorted(suspects.keys() & columns):
+            cells, row = self.column(column), suspects[column]
+            if any("," in cell and parse_number(cell) is not None for cell in cells):
+                raise self.error(
+                    row,
+                    f"the point in {cells[row]} may mark decimals or thousands, since the column also has decimal "
+                    "commas. Save the numbers with one decimal mark and no thousands separator.",
+                )
 
 
 def _load(rows: list[str], columns: Sequence[int], allow_gaps: bool) -> Floats | None:

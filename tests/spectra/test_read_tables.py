@@ -176,6 +176,7 @@ def test_a_spectrometers_export(read, header, separator):
         ("nm,a\n400,.1\n410,.2\n420,.3\n43", "line 5"),
         ("nm,a,b\n400,,.1\n410,.2,.1\n420,.3,.1\n", "line 2: column 2 holds nothing"),
         ("nm\ta\n400\t987\n410\t1,234\n420\t2,500\n", "line 3: the comma in 1,234"),
+        ("nm;a\n400;987,5\n410;1.234\n420;2.500\n", "line 3: the point in 1.234"),
         ("Number of Pixels: 2048\n400\t1\n410\t2\n420\t3\n", "line 4: the data ends after 3 of the 2,048"),
         ("nm,Absorbance\n400,.1\n410,.2\n420,.3\n", "holds absorbance"),
         ("name,400,410,420\na,.1,.2\0\0\0", "line 2: a NUL"),
