@@ -13,6 +13,8 @@ from ...instruments.wires import SkippingClock, needs_terminals, on_terminal
 from ...instruments.workshop import Workshop
 from .tab import MARKUP, eventually
 
+pytestmark = pytest.mark.slow
+
 BENCH = "?plan=plan.toml"
 NO_CHART = {"chart": None, "references": {"dark_frames": 1, "flat_frames": 0}}
 

@@ -10,6 +10,8 @@ from spectrarig.storage import write_angle_result
 
 from .tab import MARKUP, eventually
 
+pytestmark = pytest.mark.slow
+
 
 def test_verdicts_stand_only_beside_what_gave_them(server, visit, coatings):
     folder, tab = server.serve(coatings), visit("coatings?file=batch.h5")

@@ -20,6 +20,8 @@ from spectrarig.storage import open_image_result
 
 from .tab import MARKUP, eventually
 
+pytestmark = pytest.mark.slow
+
 
 def contents(path):
     with open_image_result(path) as result:

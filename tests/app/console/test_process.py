@@ -14,6 +14,8 @@ from spectrarig.storage.painting_records import ImageRecord
 
 from .tab import MARKUP, SHAPE, eventually
 
+pytestmark = pytest.mark.slow
+
 CORNERS = chart_corners(SHAPE, (6, 4))
 
 
